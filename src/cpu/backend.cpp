@@ -1,0 +1,43 @@
+#include "cpu/backend.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "trivet/error.hpp"
+
+namespace trivet::cpu {
+namespace {
+
+class host_device final : public detail::device {
+public:
+    std::string name() const override { return fmt::format("CPU, {} thread{}", threads, threads == 1 ? "" : "s"); }
+    void synchronize() override {}
+
+    void* allocate(std::size_t bytes) override {
+        // Large arrays ask for huge pages: a fault every 4 kB costs more than the pass that fills them.
+        constexpr std::size_t huge_page = std::size_t{2} << 20;
+        const bool large = bytes >= 2 * huge_page;
+        void* memory = nullptr;
+        if (posix_memalign(&memory, large ? huge_page : 64, bytes) != 0)
+            throw error(errc::out_of_memory, fmt::format("trivet: out of host memory: {} bytes were asked for", bytes));
+        if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+        return memory;
+    }
+    void deallocate(void* memory) noexcept override { std::free(memory); }
+    void copy(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
+    void fill_bytes(void* to, unsigned char byte, std::size_t bytes) override { std::memset(to, byte, bytes); }
+};
+
+}  // namespace
+
+std::shared_ptr<detail::device> open_device(int threads) {
+    auto host = std::make_shared<host_device>();
+    host->threads = threads > 0 ? threads : omp_get_max_threads();
+    return host;
+}
+
+}  // namespace trivet::cpu

@@ -1,0 +1,92 @@
+// Launching kernels, and what every kernel knows of its place.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/scalar.hpp"
+#include "gpu/backend.hpp"
+
+namespace trivet::gpu {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned full_warp = 0xffffffffU;
+
+struct launch_shape {
+    std::int64_t blocks;
+    int threads;
+    std::size_t shared_bytes = 0;
+};
+
+/// Queues `kernel` on the context's stream. No blocks is no launch.
+template <class... Parameters, class... Arguments>
+void launch(const backend& gpu, void (*kernel)(Parameters...), launch_shape shape, Arguments&&... arguments) {
+    if (shape.blocks == 0) return;
+    if (shape.shared_bytes > 32 * 1024) {
+        // Always the same ceiling, so that threads which launch one kernel with different sizes cannot undercut it.
+        cudaFuncAttributes attributes{};
+        check(cudaFuncGetAttributes(&attributes, kernel));
+        const int ceiling = gpu.limits().shared_bytes - static_cast<int>(attributes.sharedSizeBytes);
+        if (attributes.maxDynamicSharedSizeBytes != ceiling)
+            check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, ceiling));
+    }
+    if (shape.blocks > INT32_MAX) check(cudaErrorInvalidConfiguration);
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(static_cast<unsigned>(shape.blocks));
+    config.blockDim = dim3(static_cast<unsigned>(shape.threads));
+    config.dynamicSmemBytes = shape.shared_bytes;
+    config.stream = gpu.stream();
+    check(cudaLaunchKernelEx(&config, kernel, static_cast<Arguments&&>(arguments)...));
+}
+
+/// Whole blocks that hold `count` threads.
+inline launch_shape threads_for(std::int64_t count, int block = 256) { return {core::ceil_div(count, block), block}; }
+
+__device__ inline std::int64_t thread_index() { return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % warp_size); }
+
+extern __shared__ __align__(16) unsigned char dynamic_shared_bytes[];
+
+/// The block's `shared_bytes`.
+template <class T>
+__device__ T* dynamic_shared() {
+    return reinterpret_cast<T*>(dynamic_shared_bytes);
+}
+
+template <class Body>
+__global__ void for_each_kernel(std::int64_t count, Body body) {
+    if (const std::int64_t i = thread_index(); i < count) body(i);
+}
+
+/// Queues body(i), a __device__ lambda, for every i below `count`.
+template <class Body>
+void for_each(const backend& gpu, std::int64_t count, Body body) {
+    launch(gpu, for_each_kernel<Body>, threads_for(count), count, body);
+}
+
+template <class V>
+__device__ V shuffle_xor(V value, int mask) {
+    if constexpr (core::is_complex<V>)
+        return {__shfl_xor_sync(full_warp, value.re, mask), __shfl_xor_sync(full_warp, value.im, mask)};
+    else
+        return __shfl_xor_sync(full_warp, value, mask);
+}
+
+template <class V>
+__device__ V shuffle(V value, int lane) {
+    if constexpr (core::is_complex<V>)
+        return {__shfl_sync(full_warp, value.re, lane), __shfl_sync(full_warp, value.im, lane)};
+    else
+        return __shfl_sync(full_warp, value, lane);
+}
+
+/// The sum over each aligned group of `lanes` lanes, a power of two, in all of them. The whole warp calls it.
+template <class V>
+__device__ V sum_over_lanes(V value, int lanes = warp_size) {
+    for (int step = lanes / 2; step > 0; step /= 2) value += shuffle_xor(value, step);
+    return value;
+}
+
+}  // namespace trivet::gpu

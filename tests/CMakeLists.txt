@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+add_library(trivet_test_support INTERFACE)
+target_include_directories(trivet_test_support INTERFACE .)
+target_link_libraries(trivet_test_support INTERFACE trivet trivet_internal GTest::gmock_main PkgConfig::openblas
+                                                    $<TARGET_NAME_IF_EXISTS:trivet_io>
+                                                    $<TARGET_NAME_IF_EXISTS:trivet_cuda_runtime>)
+# Tests are templates over eight type pairs, and optimising them fully costs more time than it saves.
+target_compile_options(trivet_test_support INTERFACE -O1)
+include(GoogleTest)
+
+# One program, test-NAME, from the given sources.
+function(trivet_add_test name)
+  add_executable(test-${name} ${ARGN})
+  target_link_libraries(test-${name} PRIVATE trivet_test_support)
+  gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS *_test.cpp)
+foreach(source IN LISTS suites)
+  string(REGEX REPLACE ".*/(.*)_test.cpp" "\\1" name ${source})
+  trivet_add_test(${name} ${source})
+endforeach()

@@ -1,0 +1,34 @@
+#include "support/backends.hpp"
+#include "trivet/buffer.hpp"
+
+namespace trivet::test {
+namespace {
+
+TRIVET_SUITE(Context);
+
+TEST_P(Context, BuffersRoundTrip) {
+    const std::vector<double> host{1, 2, 3};
+    buffer there(ctx, host);
+    EXPECT_EQ(there.to_host(), host);
+    EXPECT_EQ(there.to(context::cpu()).to(ctx).to_host(), host);
+    const buffer moved = std::move(there);
+    EXPECT_EQ(moved.to_host(), host);
+    EXPECT_TRUE(buffer<float>(ctx).to_host().empty());
+}
+
+TEST_P(Context, RunningOutOfMemoryIsAnErrorThatLeavesItUsable) {
+    EXPECT_THAT([&] { buffer<char>(ctx, std::int64_t{1} << 46); },
+                fails_with(errc::out_of_memory, ctx.is_gpu() ? "out of GPU memory" : "out of host memory"));
+    EXPECT_THAT([&] { buffer<double>(ctx, std::int64_t{1} << 62); }, fails_with(errc::out_of_memory, "elements"));
+    EXPECT_THAT([&] { buffer<double>(ctx, -1); }, fails_with(errc::invalid_argument, "-1"));
+    EXPECT_EQ(buffer(ctx, std::vector{7}).to_host(), std::vector{7});
+}
+
+TEST(Contexts, AnAbsentGpuIsAnErrorAndAutomaticSaysWhatItChose) {
+    EXPECT_EQ(context::automatic().is_gpu(), gpu_available());
+    EXPECT_EQ(context::cpu(3).name(), "CPU, 3 threads");
+    EXPECT_THAT([] { context::gpu(nullptr, gpu_available() ? 1000 : -1); }, fails_with(errc::no_device, "no GPU"));
+}
+
+}  // namespace
+}  // namespace trivet::test
