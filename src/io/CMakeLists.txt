@@ -1,0 +1,7 @@
+# Files and generated problems, for the command line, the benchmark and the tests. Not installed.
+find_package(ZLIB REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+
+file(GLOB io_sources CONFIGURE_DEPENDS *.cpp)
+add_library(trivet_io STATIC ${io_sources})
+target_link_libraries(trivet_io PUBLIC trivet trivet_internal PRIVATE ZLIB::ZLIB PkgConfig::libzip)

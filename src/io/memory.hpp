@@ -1,0 +1,22 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <string_view>
+
+#include "trivet/error.hpp"
+
+namespace trivet::io {
+
+/// Linux grants more memory than it has and kills the process later, so sizes from outside are checked first. They
+/// are doubles, whose products do not wrap.
+/// @throws error with errc::too_large: "`what` needs ...".
+inline void require_memory(double bytes, std::string_view what) {
+    const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+    if (bytes > installed)
+        throw error(errc::too_large, fmt::format("{} needs about {:.3g} GiB of memory, and this machine has {:.3g} GiB",
+                                                 what, bytes / 0x1p30, installed / 0x1p30));
+}
+
+}  // namespace trivet::io

@@ -1,0 +1,78 @@
+#include "io/read.hpp"
+
+#include "io/matrix_market.hpp"
+#include "io/memory.hpp"
+#include "io/text_reader.hpp"
+
+namespace trivet::io {
+namespace {
+
+void go_to_first_line(text_reader& in) {
+    if (!in.next_line()) in.fail("the file is empty");
+}
+
+host_tridiagonal parse_dat(text_reader& in) {
+    if (is_comment(in.rest())) in.next_record();
+    const std::int64_t n = in.integer("the order, with which a file without a Matrix Market banner starts,");
+    if (n < 0) in.fail("the order is {}; it cannot be negative", n);
+    in.end_record("the order of a file without a Matrix Market banner");
+    require_memory(4.0 * sizeof(double) * n, fmt::format("{}: a tridiagonal matrix of order {}", in.place(), n));
+    host_tridiagonal t;
+    for (std::int64_t i = 1; i <= n; ++i) {
+        if (!in.next_record()) in.fail("the file ends after {} of its {} rows", i - 1, n);
+        if (const std::int64_t row = in.integer("the row"); row != i)
+            in.fail("the row is {}, but {} comes next; each line is 'i d_i e_i', in order from 1", row, i);
+        t.diagonal.push_back(in.real("the diagonal entry"));
+        if (i < n)
+            t.off_diagonal.push_back(in.real("the off-diagonal entry"));
+        else if (!in.rest().empty() && !is_comment(in.rest()))
+            in.word("the last off-diagonal entry, which means nothing,");
+        in.end_record("the off-diagonal entry");
+    }
+    if (in.next_record()) in.fail("there are more rows than the order, {}", n);
+    return t;
+}
+
+}  // namespace
+
+host_csr read_sparse(const std::filesystem::path& path) {
+    text_reader in(path);
+    go_to_first_line(in);
+    return parse_matrix_market(in);
+}
+
+host_dense read_dense(const std::filesystem::path& path) {
+    const host_csr a = read_sparse(path);
+    return dense_block(a, path.string(), 0, 0, a.rows, a.cols);
+}
+
+host_tridiagonal read_tridiagonal(const std::filesystem::path& path) {
+    text_reader in(path);
+    go_to_first_line(in);
+    return at_banner(in) ? as_tridiagonal(parse_matrix_market(in), in.name()) : parse_dat(in);
+}
+
+host_tridiagonal as_tridiagonal(const host_csr& a, std::string_view name) {
+    const auto refuse = [&](const std::string& cause) {
+        throw error(errc::invalid_input,
+                    fmt::format("{}: {}; the matrix must be real, symmetric and tridiagonal", name, cause));
+    };
+    if (a.rows != a.cols) refuse(fmt::format("it is {} x {}", a.rows, a.cols));
+    std::vector<double> below(std::max<std::int64_t>(a.rows - 1, 0));
+    host_tridiagonal t{std::vector<double>(a.rows), below};
+    for (std::int64_t i = 0; i < a.rows; ++i)
+        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+            const std::int64_t j = a.indices[k];
+            if (a.value(k) == 0.0) continue;
+            if (a.value(k).imag() != 0) refuse(fmt::format("entry ({}, {}) is complex", i + 1, j + 1));
+            if (std::abs(i - j) > 1) refuse(fmt::format("entry ({}, {}) is off the three diagonals", i + 1, j + 1));
+            (j == i ? t.diagonal[i] : j > i ? t.off_diagonal[i] : below[j]) = a.real[k];
+        }
+    for (std::int64_t i = 0; i < std::ssize(below); ++i)
+        if (below[i] != t.off_diagonal[i])
+            refuse(fmt::format("entry ({0}, {1}) is {2}, but ({1}, {0}) is {3}", i + 1, i + 2, t.off_diagonal[i],
+                               below[i]));
+    return t;
+}
+
+}  // namespace trivet::io
