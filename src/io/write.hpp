@@ -1,0 +1,46 @@
+// Writers of results. Each fills a staged file, which its caller commits.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/host_dense.hpp"
+#include "io/staged_file.hpp"
+
+namespace trivet::io {
+
+/// A Matrix Market array, in the fewest digits that read back as the same doubles. Gzipped if its name ends in .gz.
+void write_array(const staged_file& file, const host_dense& a);
+
+/// Borrows an array, with NumPy's name for its type.
+struct numpy_array {
+    template <class T>
+    numpy_array(const std::vector<T>& elements)
+        : bytes(std::as_bytes(std::span(elements))), size(std::ssize(elements)) {
+        const char kind = std::is_integral_v<T> ? 'i' : std::is_floating_point_v<T> ? 'f' : 'c';
+        type = std::string{'<', kind} + std::to_string(sizeof(T));
+    }
+
+    std::span<const std::byte> bytes;
+    std::int64_t size;
+    std::string type;
+};
+
+/// A compressed matrix as SciPy holds it, with base 0.
+struct scipy_sparse {
+    /// "csr", "csc" or "bsr".
+    std::string_view format;
+    /// For "bsr", multiples of `block`.
+    std::int64_t rows, cols;
+    numpy_array offsets, indices, values;
+    /// For "bsr", the side of its square, row-major blocks.
+    std::int64_t block = 1;
+};
+
+/// An archive for scipy.sparse.load_npz.
+void write_npz(const staged_file& file, const scipy_sparse& a);
+
+}  // namespace trivet::io
