@@ -1,0 +1,11 @@
+# The library, its headers and the CMake package. Other folders add their own targets to the set trivet-targets.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS trivet EXPORT trivet-targets)
+install(DIRECTORY include/trivet TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/trivet)
+install(EXPORT trivet-targets NAMESPACE trivet:: DESTINATION ${package_folder})
+write_basic_package_version_file(trivet-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/trivet-config.cmake ${PROJECT_BINARY_DIR}/trivet-config-version.cmake DESTINATION ${package_folder})

@@ -1,0 +1,29 @@
+#!/bin/bash
+# check-package.sh BUILD
+# Installs a finished build in a scratch folder, and uses it from there as a newcomer would.
+set -euo pipefail
+build=$(realpath "${1:?give a finished build folder}")
+cd "$(dirname "$0")/.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# The package is used from another place than the one it was installed to, as an unpacked archive is.
+cmake --install "$build" --prefix "$scratch/first" >/dev/null
+prefix=$scratch/prefix
+mv "$scratch/first" "$prefix"
+
+echo "Each public header compiles alone"
+find "$prefix/include/trivet" -maxdepth 1 -name '*.hpp' -print0 |
+    xargs -0 -P "$(nproc)" -I{} c++ -std=c++20 -Wall -Wextra -Wpedantic -Werror -I "$prefix/include" -fsyntax-only \
+        -include {} -x c++ /dev/null
+
+"$prefix/bin/trivet" --version
+
+cp -r examples "$scratch"
+for example in "$scratch"/examples/*/CMakeLists.txt; do
+    folder=$(dirname "$example")
+    echo "Example $(basename "$folder")"
+    cmake -S "$folder" -B "$folder/build" -G Ninja -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+    cmake --build "$folder/build"
+    ctest --test-dir "$folder/build" --output-on-failure --no-tests=error
+done
