@@ -69,6 +69,18 @@ void subtract_product(const io::host_csr& a, op operation, const io::host_array<
 
 }  // namespace
 
+contender itsv_problem::compose(const context& ctx, std::size_t workspace, const std::function<double()>& residual,
+                                const std::function<void()>& correct) const {
+    const auto steps = std::make_shared<std::int64_t>();
+    const auto run = [=, this] {
+        for (*steps = 0; *steps < max_steps && !(residual() <= tolerance); ++*steps) correct();
+    };
+    return {run, workspace, [=, this] { clear_guess(ctx); },
+            [=] {
+                return facts{{"steps", static_cast<double>(*steps)}};
+            }};
+}
+
 triangular_bench::triangular_bench(session& s, const workload& w)
     : session_(s), workload_(w), lower_(s.ctx(), w.lower_triangle(), s.types_for(w)), b_(s.ctx()), x_(s.ctx()) {}
 

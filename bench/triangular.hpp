@@ -24,6 +24,13 @@ struct itsv_problem : triangular_system {
     std::int64_t max_steps;
     /// Of L's diagonal entries, in the context's memory.
     const void* reciprocals;
+
+    std::size_t vector_bytes() const { return x.rows * lower.type.scalar_bytes(); }
+    void clear_guess(const context& ctx) const { ctx.fill_bytes(x.data, 0, vector_bytes()); }
+
+    /// A peer from the two halves of a step: r = b - L x, which returns max |r|, and x += D^-1 r.
+    contender compose(const context& ctx, std::size_t workspace, const std::function<double()>& residual,
+                      const std::function<void()>& correct) const;
 };
 
 /// Owns a workload's triangle in the session's memory, and the present B and X.

@@ -1,0 +1,35 @@
+// Jacobi sweeps composed of MKL's sparse product, BLAS and vector functions.
+#include <mkl_cblas.h>
+#include <mkl_vml.h>
+
+#include "mkl/sparse.hpp"
+#include "triangular.hpp"
+
+namespace trivet::bench {
+namespace {
+
+std::optional<contender> composed(session& s, const itsv_problem& p) {
+    if (p.lower.type != types{}) return {};
+    constexpr matrix_descr general = {SPARSE_MATRIX_TYPE_GENERAL, SPARSE_FILL_MODE_FULL, SPARSE_DIAG_NON_UNIT};
+    const auto lower = describe_csr(p.lower);
+    check_status(mkl_sparse_set_mv_hint(lower.get(), SPARSE_OPERATION_NON_TRANSPOSE, general, many_calls));
+    check_status(mkl_sparse_optimize(lower.get()));
+    const auto n = static_cast<MKL_INT>(p.lower.rows);
+    const auto r = std::make_shared<buffer<double>>(s.ctx(), n);
+    double* x = p.x.as<double>().data;
+    const auto residual = [=] {
+        cblas_dcopy(n, p.b.as<double>().data, 1, r->data(), 1);
+        check_status(mkl_sparse_d_mv(SPARSE_OPERATION_NON_TRANSPOSE, -1, lower.get(), general, x, 1, r->data()));
+        return std::abs(r->data()[cblas_idamax(n, r->data(), 1)]);
+    };
+    const auto correct = [=] {
+        vdMul(n, r->data(), static_cast<const double*>(p.reciprocals), r->data());
+        cblas_daxpy(n, 1, r->data(), 1, x, 1);
+    };
+    return p.compose(s.ctx(), r->bytes(), residual, correct);
+}
+
+const bool added = add_peer<itsv_problem>({"MKL", runs_on::cpu, composed});
+
+}  // namespace
+}  // namespace trivet::bench

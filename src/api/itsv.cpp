@@ -1,0 +1,248 @@
+#include "trivet/itsv.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <variant>
+
+#include "api/checks.hpp"
+#include "api/dispatch.hpp"
+#include "cpu/itsv.hpp"
+#include "cpu/triangle.hpp"
+#include "gpu/itsv.hpp"
+#include "gpu/triangle.hpp"
+
+namespace trivet {
+namespace {
+
+using any_layout = std::variant<cpu::sweep_layout, gpu::sweep_layout>;
+
+template <class Backend>
+using layout_on = std::conditional_t<std::is_same_v<Backend, cpu::backend>, cpu::sweep_layout, gpu::sweep_layout>;
+
+/// The steps that may be queued before the host looks at their residuals.
+constexpr std::int64_t longest_batch = 64;
+
+/// A look at the residuals stalls a GPU, and a sweep queued past convergence still costs its launch. So a batch holds
+/// the steps that the latest rate of convergence calls for.
+std::int64_t next_batch(const std::vector<double>& history, const itsv_options& options) {
+    if (!options.tolerance) return longest_batch;
+    constexpr std::size_t span = 3;
+    double steps = 8;
+    if (history.size() > span) {
+        const double rate = std::log(history.back() / history[history.size() - 1 - span]) / span;
+        const double needed = std::log(*options.tolerance / history.back()) / rate;
+        steps = needed > 0 ? std::ceil(needed) : longest_batch;
+    }
+    const double most = std::min(8 + 3.0 * static_cast<double>(history.size()),
+                                 longest_batch / (1 + static_cast<double>(options.free_sweeps)));
+    return std::max<std::int64_t>(1, static_cast<std::int64_t>(std::min(steps, most)));
+}
+
+/// Queues a sweep, given where it puts its residual and where the last test put its own; either may be null.
+using sweeper = std::function<void(std::uint64_t number, double* residual, const double* earlier_residual)>;
+
+/// Sets `sweeps` to the number of updates that the answer has had.
+itsv_result iterate(buffer<double>& residuals, const itsv_options& options, const sweeper& queue,
+                    std::uint64_t& sweeps) {
+    const context& ctx = residuals.context();
+    itsv_result result;
+    for (sweeps = 0; result.steps < options.max_steps;) {
+        const std::int64_t batch = std::min(next_batch(result.history, options), options.max_steps - result.steps);
+        ctx.fill_bytes(residuals.data(), 0, residuals.bytes());
+        std::uint64_t queued = sweeps;
+        for (std::int64_t k = 0; k < batch; ++k) {
+            const double* earlier = options.tolerance && k > 0 ? residuals.data() + k - 1 : nullptr;
+            for (std::int64_t f = 0; f < options.free_sweeps; ++f) queue(queued++, nullptr, earlier);
+            queue(queued++, residuals.data() + k, earlier);
+        }
+        const std::vector<double> found = residuals.to_host();
+        for (std::int64_t k = 0; k < batch; ++k, ++sweeps, ++result.steps) {
+            sweeps += options.free_sweeps;
+            result.history.push_back(found[k]);
+            if (options.tolerance && found[k] <= *options.tolerance) {
+                result.stop = itsv_stop::converged;
+                return result;
+            }
+        }
+    }
+    return result;
+}
+
+}  // namespace
+
+template <scalar T, sparse_index I>
+struct itsv_plan<T, I>::state {
+    using V = core::native<T>;
+
+    context ctx;
+    std::int64_t rows, nnz;
+    op operation;
+    std::optional<std::int64_t> missing_diagonal;
+    any_layout layout;
+    buffer<I> sources, diagonal_sources, repeats;
+
+    buffer<V> values{ctx, sources.size()};
+    buffer<V> diagonal{ctx, diagonal_sources.size()};
+    buffer<std::uint32_t> zero_pivot{ctx, 1};
+    /// Iterates alternate between the caller's x and this.
+    buffer<V> other{ctx, rows};
+    buffer<V> partial_sums{ctx, std::visit([](const auto& l) { return l.partial_sums(); }, layout)};
+    buffer<double> residuals{ctx, longest_batch};
+
+    void check_vectors(std::string_view routine, vector_view<const T> b, vector_view<T> x) const {
+        check_vector(routine, "b", b, rows, "rows");
+        check_vector(routine, "x", x, rows, "columns");
+        require(rows == 0 || b.data != x.data, routine, "x is b, which every sweep needs; give x memory of its own");
+    }
+
+    /// Queues update `number`, counted from 0.
+    void queue_sweep(vector_view<const T> b, vector_view<T> x, factor<T> alpha, std::uint64_t number,
+                     double* residual = nullptr, const double* earlier_residual = nullptr, double tolerance = 0) {
+        const std::array<vector_view<V>, 2> iterates = {core::to_native(x), other.view()};
+        const bool odd = number % 2 != 0;
+        const core::sweep<V> job{values.data(),
+                                 diagonal.data(),
+                                 partial_sums.data(),
+                                 core::to_native(alpha),
+                                 core::to_native(b),
+                                 iterates[odd],
+                                 iterates[!odd],
+                                 residual,
+                                 earlier_residual,
+                                 tolerance,
+                                 odd};
+        dispatch(ctx, [&]<class Backend>(const Backend& backend) {
+            run_sweep(backend, std::get<layout_on<Backend>>(layout), job);
+        });
+    }
+
+    void copy(vector_view<const V> from, vector_view<V> to) const {
+        dispatch(ctx, [&](const auto& backend) { copy_vector(backend, from, to); });
+    }
+};
+
+template <scalar T, sparse_index I>
+itsv_plan<T, I>::itsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation) {
+    constexpr std::string_view routine = "itsv_plan";
+    check_csr(routine, "A", a);
+    require(a.rows == a.cols, routine, "A is {} x {}, but must be square", a.rows, a.cols);
+    if (a.rows >= INT32_MAX) fail(errc::too_large, routine, "A has {} rows; the limit is {}", a.rows, INT32_MAX - 1);
+    const bool transposed = operation != op::none;
+    dispatch(ctx, [&](const auto& backend) {
+        core::triangle<I> t = extract_triangle(backend, core::pattern_of(a), {part, diagonal, transposed});
+        const int side = (part == uplo::lower) != transposed ? -1 : 1;
+        auto layout = lay_out_sweeps(backend, core::dependencies_of(t), side, t.sources);
+        state_.reset(new state{ctx, a.rows, a.nnz, operation, t.missing_diagonal, std::move(layout),
+                               std::move(t.sources), std::move(t.diagonal), std::move(t.repeats)});
+    });
+    update({a.values, a.nnz});
+    ctx.synchronize();
+}
+
+template <scalar T, sparse_index I>
+itsv_plan<T, I>::itsv_plan(std::unique_ptr<state> s) : state_(std::move(s)) {}
+template <scalar T, sparse_index I>
+itsv_plan<T, I>::itsv_plan(itsv_plan&&) noexcept = default;
+template <scalar T, sparse_index I>
+itsv_plan<T, I>& itsv_plan<T, I>::operator=(itsv_plan&&) noexcept = default;
+template <scalar T, sparse_index I>
+itsv_plan<T, I>::~itsv_plan() = default;
+
+template <scalar T, sparse_index I>
+void itsv_plan<T, I>::update(vector_view<const T> values) {
+    update(values, state_->operation);
+}
+
+template <scalar T, sparse_index I>
+void itsv_plan<T, I>::update(vector_view<const T> values, op operation) {
+    constexpr std::string_view routine = "itsv_plan::update";
+    using V = core::native<T>;
+    state& s = *state_;
+    check_vector(routine, "values", values, s.nnz, "entries");
+    require((operation == op::none) == (s.operation == op::none), routine,
+            "a matrix and its transpose need a plan each");
+    s.operation = operation;
+    buffer<V> contiguous(s.ctx, values.stride == 1 ? 0 : s.nnz);
+    if (contiguous.data()) s.copy(core::to_native(values), contiguous.view());
+    s.ctx.fill_bytes(s.zero_pivot.data(), 0xff, s.zero_pivot.bytes());
+    const core::new_values<V, I> job{contiguous.data() ? contiguous.data() : core::to_native(values.data),
+                                     operation == op::conjugate_transpose,
+                                     s.values.size(),
+                                     s.sources.data(),
+                                     s.values.data(),
+                                     s.diagonal.size(),
+                                     s.diagonal_sources.data(),
+                                     s.repeats.data(),
+                                     s.diagonal.data(),
+                                     s.zero_pivot.data()};
+    dispatch(s.ctx, [&](const auto& backend) { take_values(backend, job); });
+}
+
+template <scalar T, sparse_index I>
+itsv_result itsv_plan<T, I>::solve(vector_view<const T> b, vector_view<T> x, const itsv_options& options,
+                                   factor<T> alpha) {
+    constexpr std::string_view routine = "itsv_plan::solve";
+    state& s = *state_;
+    s.check_vectors(routine, b, x);
+    require(options.max_steps >= 0 && options.free_sweeps >= 0, routine,
+            "max_steps is {} and free_sweeps {}; counts cannot be negative", options.max_steps, options.free_sweeps);
+    if (const auto row = zero_pivot()) return {.stop = itsv_stop::zero_pivot, .zero_pivot = row};
+    const auto queue = [&](std::uint64_t number, double* residual, const double* earlier_residual) {
+        s.queue_sweep(b, x, alpha, number, residual, earlier_residual, options.tolerance.value_or(0));
+    };
+    std::uint64_t sweeps = 0;
+    itsv_result result = iterate(s.residuals, options, queue, sweeps);
+    if (sweeps % 2 != 0) {
+        s.copy(s.other.cview(), core::to_native(x));
+        s.ctx.synchronize();
+    }
+    return result;
+}
+
+template <scalar T, sparse_index I>
+void itsv_plan<T, I>::sweep(vector_view<const T> b, vector_view<T> x, std::int64_t count, factor<T> alpha) {
+    constexpr std::string_view routine = "itsv_plan::sweep";
+    state& s = *state_;
+    s.check_vectors(routine, b, x);
+    require(count >= 0, routine, "the count is {}; it cannot be negative", count);
+    for (std::int64_t k = 0; k < count; ++k) s.queue_sweep(b, x, alpha, k);
+    if (count % 2 != 0) s.copy(s.other.cview(), core::to_native(x));
+}
+
+template <scalar T, sparse_index I>
+std::optional<std::int64_t> itsv_plan<T, I>::zero_pivot() const {
+    const std::uint32_t row = detail::read_value(state_->ctx, state_->zero_pivot.data());
+    if (row == core::no_zero_pivot) return {};
+    return row;
+}
+
+template <scalar T, sparse_index I>
+std::optional<std::int64_t> itsv_plan<T, I>::missing_diagonal() const {
+    return state_->missing_diagonal;
+}
+
+template <scalar T, sparse_index I>
+std::size_t itsv_plan<T, I>::bytes() const {
+    const state& s = *state_;
+    return std::visit([](const auto& l) { return l.bytes(); }, s.layout) + s.sources.bytes() +
+           s.diagonal_sources.bytes() + s.repeats.bytes() + s.values.bytes() + s.diagonal.bytes() +
+           s.zero_pivot.bytes() + s.other.bytes() + s.partial_sums.bytes() + s.residuals.bytes();
+}
+
+template <scalar T, sparse_index I>
+itsv_plan<T, I> itsv_plan<T, I>::clone(const context& ctx) const {
+    const state& s = *state_;
+    require(ctx.is_gpu() == s.ctx.is_gpu(), "itsv_plan::clone", "the plan is on {}, and the context is {}",
+            s.ctx.name(), ctx.name());
+    return itsv_plan(std::unique_ptr<state>(new state{
+        ctx, s.rows, s.nnz, s.operation, s.missing_diagonal,
+        std::visit([&](const auto& l) { return any_layout(l.to(ctx)); }, s.layout), s.sources.to(ctx),
+        s.diagonal_sources.to(ctx), s.repeats.to(ctx), s.values.to(ctx), s.diagonal.to(ctx), s.zero_pivot.to(ctx)}));
+}
+
+#define INSTANTIATE(T, I) template class itsv_plan<T, I>;
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
+
+}  // namespace trivet

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/itsv.hpp"
+#include "gpu/backend.hpp"
+
+namespace trivet::gpu {
+
+/// Up to a few hundred entries of a long row: one warp's work.
+struct row_piece {
+    std::int64_t start;
+    std::int32_t length, row;
+    /// The row's pieces are `siblings` in a run from `first`.
+    std::int32_t first, siblings;
+};
+
+/// The pattern of N in slices of 32 rows, with no padding and no reordering of rows.
+///
+/// A slice holds the first entry of each short row that has one, then the second, and so on, so that a warp with a lane
+/// for each row reads consecutive addresses. The slice's long rows follow whole. A column is kept as its distance from
+/// the diagonal, in two halves; a slice whose distances are all below 2^16 never reads the high one.
+struct sweep_layout {
+    std::int64_t rows;
+    /// -1 if N lies left of the diagonal, else 1.
+    int side;
+    /// Twice the slice's first entry, plus 1 if it needs `high`.
+    buffer<std::int64_t> slices;
+    /// Of each short row; 255 marks a long one.
+    buffer<std::uint8_t> lengths;
+    /// `high` is empty if no slice needs it.
+    buffer<std::uint16_t> low, high;
+    buffer<row_piece> pieces;
+    /// At a row's first piece, how many of its pieces are done. Zero between sweeps.
+    buffer<unsigned> arrivals;
+
+    std::int64_t partial_sums() const { return pieces.size(); }
+    std::size_t bytes() const {
+        return slices.bytes() + lengths.bytes() + low.bytes() + high.bytes() + pieces.bytes() + arrivals.bytes();
+    }
+    sweep_layout to(const context& ctx) const {
+        return {rows,        side,         slices.to(ctx), lengths.to(ctx),
+                low.to(ctx), high.to(ctx), pieces.to(ctx), arrivals.to(ctx)};
+    }
+};
+
+/// Also puts `sources` in the layout's order. Waits.
+template <class I>
+sweep_layout lay_out_sweeps(const backend& gpu, core::dependencies n, int side, buffer<I>& sources);
+
+template <class V, class I>
+void take_values(const backend& gpu, const core::new_values<V, I>& job);
+
+template <class V>
+void run_sweep(const backend& gpu, sweep_layout& layout, const core::sweep<V>& job);
+
+template <class V>
+void copy_vector(const backend& gpu, vector_view<const V> from, vector_view<V> to);
+
+}  // namespace trivet::gpu
