@@ -25,7 +25,10 @@ struct vector_view {
     constexpr vector_view(R&& range)  // NOLINT(bugprone-forwarding-reference-overload): constrained above
         : data(std::data(range)), size(std::ssize(range)) {}
 
-    constexpr operator vector_view<const T>() const { return {data, size, stride}; }
+    template <std::same_as<const T> U>
+    constexpr operator vector_view<U>() const {
+        return {data, size, stride};
+    }
     constexpr T& operator[](std::int64_t i) const { return data[i * stride]; }
 };
 
@@ -38,7 +41,10 @@ struct matrix_view {
     std::int64_t ld = 0;
     layout order = layout::column_major;
 
-    constexpr operator matrix_view<const T>() const { return {data, rows, cols, ld, order}; }
+    template <std::same_as<const T> U>
+    constexpr operator matrix_view<U>() const {
+        return {data, rows, cols, ld, order};
+    }
     constexpr std::int64_t row_stride() const { return order == layout::row_major ? ld : 1; }
     constexpr std::int64_t col_stride() const { return order == layout::row_major ? 1 : ld; }
     constexpr T& operator()(std::int64_t i, std::int64_t j) const { return data[i * row_stride() + j * col_stride()]; }
@@ -67,7 +73,10 @@ struct csr_view {
     T* values = nullptr;
     int base = 0;
 
-    constexpr operator csr_view<const T, I>() const { return {rows, cols, nnz, offsets, indices, values, base}; }
+    template <std::same_as<const T> U>
+    constexpr operator csr_view<U, I>() const {
+        return {rows, cols, nnz, offsets, indices, values, base};
+    }
 };
 
 /// Input views whose element type follows from the other arguments.
