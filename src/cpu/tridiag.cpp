@@ -1,0 +1,243 @@
+// Threads take teams, and SIMD lanes the shifts of a team. Teams do not depend on the thread count, so no result does.
+#include "cpu/tridiag.hpp"
+
+#include <cblas.h>
+#include <omp.h>
+
+#include <array>
+
+#include "core/instantiate.hpp"
+#include "core/tridiag_search.hpp"
+#include "core/tridiag_vector.hpp"
+#include "trivet/buffer.hpp"
+
+#ifdef __x86_64__
+#define TRIVET_FOR_EACH_ISA __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define TRIVET_FOR_EACH_ISA __attribute__((flatten))
+#endif
+
+namespace trivet::cpu {
+namespace {
+
+using namespace core::tridiag;
+
+/// Two AVX-512 registers or four of AVX2: enough independent chains to hide most of a multiply-add's latency.
+constexpr int lanes = 16;
+/// Entries of Z worth a thread, in the steps that spend some hundred operations on each, and in those that spend a few.
+constexpr std::int64_t search_grain = 1 << 10, pass_grain = 1 << 14;
+
+using lane_values = std::array<double, lanes>;
+using lane_counts = std::array<std::int64_t, lanes>;
+
+template <class Sequence>
+lane_counts counts_of(const Sequence& sequence) {
+    lane_counts counts;
+    for (int l = 0; l < lanes; ++l) counts[l] = sequence.count(l);
+    return counts;
+}
+
+template <class Sequence>
+lane_counts count_with(const problem& p, const block& b, const lane_values& shifts) {
+    Sequence sequence;
+    for (int l = 0; l < lanes; ++l) sequence.start(l, shifts[l]);
+    advance(sequence, b.size, [rows = p.rows + b.begin](std::int64_t i) { return rows[i]; });
+    return counts_of(sequence);
+}
+
+template <class Sequence>
+void walk_precisely(Sequence& sequence, const problem& p, const block& b, bool from_bottom = false) {
+    advance(sequence, b.size, [&](std::int64_t i) { return precise_row_at(p, b, i, from_bottom); });
+}
+
+/// Narrows the searches of a team until all are done. count_at(members, points) serves one round.
+template <class Search, class Counter>
+void multisect(const problem& p, team t, std::array<Search, lanes>& searches, const Counter& count_at) {
+    for (;;) {
+        std::array<int, lanes> open, members;
+        int opened = 0;
+        for (int m = 0; m < t.size; ++m)
+            if (!searches[m].done()) open[opened++] = m;
+        if (opened == 0) return;
+        const int each = lanes / opened;
+        lane_values points;
+        for (int l = 0; l < lanes; ++l) {
+            members[l] = open[std::min(l / each, opened - 1)];
+            points[l] = searches[members[l]].point(l % each, each);
+        }
+        const lane_counts counts = count_at(members, points);
+        for (int o = 0; o < opened; ++o) {
+            const std::int64_t index = p.targets[t.first + open[o]].index;
+            tally seen{};
+            for (int l = o * each; l < (o + 1) * each; ++l) {
+                seen.below_previous += counts[l] < index;
+                seen.below_target += counts[l] <= index;
+                seen.below_next += counts[l] <= index + 1;
+            }
+            narrow(searches[open[o]], seen, each);
+        }
+    }
+}
+
+TRIVET_FOR_EACH_ISA void find_team_values(const problem& p, team t, accuracy wanted) {
+    const block& b = p.blocks[p.targets[t.first].block];
+    std::array<value_search, lanes> searches;
+    for (int m = 0; m < t.size; ++m) searches[m] = {b, p.targets[t.first + m].index, wanted};
+    multisect(p, t, searches, [&](const auto& /*members*/, const lane_values& shifts) {
+        const bool by_minors =
+            std::ranges::all_of(shifts, [&](double s) { return minor_sequence<lanes>::suits(b, s); });
+        return by_minors ? count_with<minor_sequence<lanes>>(p, b, shifts)
+                         : count_with<pivot_sequence<lanes>>(p, b, shifts);
+    });
+    for (int m = 0; m < t.size; ++m) p.estimates[t.first + m] = searches[m].result();
+}
+
+TRIVET_FOR_EACH_ISA void run_precisely(precise_sequence<lanes>& started, const problem& p, const block& b) {
+    precise_sequence<lanes> sequence = started;  // a local, which can live in registers
+    walk_precisely(sequence, p, b);
+    started = sequence;
+}
+
+void find_team_offsets(const problem& p, const block& b, team t) {
+    estimate* found = p.estimates + t.first;
+    std::array<offset_search, lanes> searches;
+    for (int m = 0; m < t.size; ++m) searches[m] = {b, found[m]};
+    precise_sequence<lanes> lower, upper;
+    multisect(p, t, searches, [&](const auto& members, const lane_values& offsets) {
+        for (int l = 0; l < lanes; ++l) lower.start(l, found[members[l]].value, offsets[l]);
+        run_precisely(lower, p, b);
+        return counts_of(lower);
+    });
+    for (int l = 0; l < lanes; ++l) {
+        const int m = std::min(l, t.size - 1);
+        lower.start(l, found[m].value, searches[m].known.lower);
+        upper.start(l, found[m].value, searches[m].known.upper);
+    }
+    run_precisely(lower, p, b);
+    run_precisely(upper, p, b);
+    for (int m = 0; m < t.size; ++m) found[m].offset = searches[m].result(lower.determinant(m), upper.determinant(m));
+}
+
+void assemble(const twisted_minors& minors, double* z) {
+    std::int64_t twist = 0, heaviest = INT64_MIN;
+    for (std::int64_t i = 0; i < minors.size; ++i)
+        if (const std::int64_t weight = minors.weight(i); weight > heaviest) heaviest = weight, twist = i;
+    const twisted_vector vector(minors, twist);
+    double sum = 0;
+    for (std::int64_t i = 0; i < minors.size; ++i) {
+        z[i] = vector[i];
+        sum += z[i] * z[i];
+    }
+    const double norm = std::sqrt(sum);
+#pragma omp simd
+    for (std::int64_t i = 0; i < minors.size; ++i) z[i] /= norm;
+}
+
+TRIVET_FOR_EACH_ISA void find_team_vectors(const problem& p, const block& b, team t, minor_run* scratch,
+                                           matrix_view<double> z) {
+    const std::int64_t runs = core::ceil_div(b.size, run_rows), top = b.begin % p.order;
+    const auto runs_of = [&](int member, int from_bottom) { return scratch + (2 * member + from_bottom) * runs; };
+    for (int from_bottom = 0; from_bottom < 2; ++from_bottom) {
+        recording_sequence<lanes> sequence;
+        for (int l = 0; l < lanes; ++l)
+            sequence.start(l, p.estimates[t.first + std::min(l, t.size - 1)],
+                           l < t.size ? runs_of(l, from_bottom) : nullptr);
+        walk_precisely(sequence, p, b, from_bottom);
+    }
+    for (int m = 0; m < t.size; ++m) {
+        double* column = &z(0, t.first + m);
+        std::fill(column, column + top, 0);
+        assemble({runs_of(m, 0), runs_of(m, 1), p.vector_rows + b.begin, b.size}, column + top);
+        std::fill(column + top + b.size, column + z.rows, 0);
+    }
+}
+
+int threads_for_teams(const backend& cpu, const problem& p, std::span<const team> teams) {
+    return cpu.threads_for(std::ssize(teams) * std::min(p.order * lanes, search_grain), search_grain);
+}
+
+}  // namespace
+
+void count_eigenvalues(const backend& cpu, const problem& p, std::int64_t count, std::int64_t* counts) {
+#pragma omp parallel for num_threads(cpu.threads_for(count* p.order, pass_grain))
+    for (std::int64_t j = 0; j < count; ++j)
+        counts[j] = count_up_to(p.rows, p.blocks[p.targets[j].block], p.estimates[j].value);
+}
+
+void find_values(const backend& cpu, const problem& p, std::span<const target> targets, accuracy wanted) {
+    const std::vector<team> teams = teams_of(targets, lanes);
+#pragma omp parallel for schedule(dynamic) num_threads(threads_for_teams(cpu, p, teams))
+    for (const team& t : teams) find_team_values(p, t, wanted);
+}
+
+void find_vectors(const backend& cpu, const problem& p, std::span<const target> targets, matrix_view<double> z) {
+    const std::vector<team> teams = teams_of(targets, lanes);
+    const int threads = threads_for_teams(cpu, p, teams);
+    const std::int64_t share = 2 * std::min<std::int64_t>(lanes, z.cols) * core::ceil_div(p.order, run_rows);
+    buffer<minor_run> scratch(cpu, threads * share);
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (const team& t : teams) {
+        const block& b = p.blocks[targets[t.first].block];
+        find_team_offsets(p, b, t);
+        find_team_vectors(p, b, t, &scratch[omp_get_thread_num() * share], z);
+    }
+}
+
+template <class V>
+void deliver_vectors(const backend& cpu, const problem& p, matrix_view<const double> z, const std::int64_t* columns,
+                     matrix_view<V> out, double* residuals) {
+    using R = core::real<V>;
+#pragma omp parallel for num_threads(cpu.threads_for(z.rows* z.cols, pass_grain))
+    for (std::int64_t j = 0; j < z.cols; ++j) {
+        const block& b = p.blocks[p.targets[j].block];
+        const double *column = &z(0, j), *inside = column + b.begin % p.order;
+        double sum = 0;
+        R largest = 0;
+        for (std::int64_t i = 0; i < b.size; ++i) {
+            const double r = residual_at(p, b, p.estimates[j].value, inside, i);
+            sum += r * r;
+            if (std::abs(static_cast<R>(inside[i])) > std::abs(largest)) largest = static_cast<R>(inside[i]);
+        }
+        residuals[j] = std::sqrt(sum);
+        const vector_view<V> to = out.column(columns[j]);
+        for (std::int64_t i = 0; i < z.rows; ++i) to[i] = static_cast<R>(largest < 0 ? 0 - column[i] : column[i]);
+    }
+}
+
+void form_gram(const backend& cpu, matrix_view<const double> z, std::span<const gram_tile> tiles, int width,
+               double limit, double* gram, char* stray) {
+    const std::int64_t count = std::ssize(tiles);
+#pragma omp parallel num_threads(cpu.threads_for(count* std::min(z.rows* width, pass_grain), pass_grain))
+    {
+        omp_set_num_threads(1);  // for OpenBLAS, and only until the region ends
+#pragma omp for schedule(dynamic)
+        for (std::int64_t t = 0; t < count; ++t) {
+            double* product = gram + t * width * width;
+            cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, width, width, z.rows, 1, &z(0, tiles[t].left), z.ld,
+                        &z(0, tiles[t].right), z.ld, 0, product, width);
+            bool found = false;
+            for (int j = 0; j < width; ++j)
+                for (int i = 0; i < width; ++i)
+                    found |= !(std::abs(gram_error(product, tiles[t], width, i, j)) <= limit);
+            stray[t] = found;
+        }
+    }
+}
+
+void correct_vectors(const backend& cpu, matrix_view<double> z, std::span<const correction> corrections) {
+#pragma omp parallel for num_threads(cpu.threads_for(z.rows* std::ssize(corrections), pass_grain))
+    for (std::int64_t i = 0; i < z.rows; ++i) correct_row(z, i, corrections.data(), std::ssize(corrections));
+}
+
+template <class V>
+void copy_matrix(const backend& /*cpu*/, matrix_view<const V> from, matrix_view<V> to) {
+    for (std::int64_t j = 0; j < from.cols; ++j)
+        for (std::int64_t i = 0; i < from.rows; ++i) to(i, j) = from(i, j);
+}
+
+#define INSTANTIATE(T)                                                                    \
+    template decltype(deliver_vectors<core::native<T>>) deliver_vectors<core::native<T>>; \
+    template decltype(copy_matrix<core::native<T>>) copy_matrix<core::native<T>>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::cpu

@@ -1,0 +1,39 @@
+// The steps of the tridiagonal eigensolver on a CPU. `targets` is always the host's copy of those in the problem, and
+// column j of z, which is column-major, belongs to target j.
+#pragma once
+
+#include "core/tridiag.hpp"
+#include "cpu/backend.hpp"
+
+namespace trivet::cpu {
+
+namespace tri = core::tridiag;
+
+/// For each of `count` targets, how many eigenvalues of its block are at or below its estimate.
+void count_eigenvalues(const backend& cpu, const tri::problem& p, std::int64_t count, std::int64_t* counts);
+
+/// Sets the value and the clearance of every estimate.
+void find_values(const backend& cpu, const tri::problem& p, std::span<const tri::target> targets, tri::accuracy wanted);
+
+/// Sets the offset of every estimate, and writes unit vectors.
+void find_vectors(const backend& cpu, const tri::problem& p, std::span<const tri::target> targets,
+                  matrix_view<double> z);
+
+/// Measures the residual norm of every column of z, and stores column j as column columns[j] of `out`, with its sign
+/// settled. `out` may be z itself if no column moves.
+template <class V>
+void deliver_vectors(const backend& cpu, const tri::problem& p, matrix_view<const double> z,
+                     const std::int64_t* columns, matrix_view<V> out, double* residuals);
+
+/// Forms `tiles` (on the host) of Z^T Z, each width x width and column-major, and sets `stray` to whether each is more
+/// than `limit` from the identity anywhere.
+void form_gram(const backend& cpu, matrix_view<const double> z, std::span<const tri::gram_tile> tiles, int width,
+               double limit, double* gram, char* stray);
+
+/// Applies `corrections` (on the host) in order.
+void correct_vectors(const backend& cpu, matrix_view<double> z, std::span<const tri::correction> corrections);
+
+template <class V>
+void copy_matrix(const backend& cpu, matrix_view<const V> from, matrix_view<V> to);
+
+}  // namespace trivet::cpu
