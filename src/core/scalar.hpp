@@ -118,6 +118,15 @@ TRIVET_HD real<V> abs(V a) {
         return std::abs(a);
 }
 
+/// |re| + |im|.
+template <class V>
+TRIVET_HD real<V> abs1(V a) {
+    if constexpr (is_complex<V>)
+        return std::abs(a.re) + std::abs(a.im);
+    else
+        return std::abs(a);
+}
+
 template <class A, class B>
 TRIVET_HD constexpr auto ceil_div(A a, B b) {
     return a / b + (a % b != 0);

@@ -35,11 +35,11 @@ inline constexpr int no_entry = -1;
 /// Its own inverse.
 TRIVET_HD constexpr std::int64_t repeated(std::int64_t k) { return -2 - k; }
 
-/// The value of a row's diagonal; 0 if it has none.
-template <class V, class I>
-TRIVET_HD V diagonal_value(const V* values, I diagonal, const I* repeats) {
+/// The value of a row's diagonal; 0 if it has none. `values` is a pointer or a vector_view.
+template <class Values, class I>
+TRIVET_HD auto diagonal_value(Values values, I diagonal, const I* repeats) {
     if (diagonal >= 0) return values[diagonal];
-    V sum = 0;
+    std::remove_cvref_t<decltype(values[0])> sum = 0;
     if (diagonal != no_entry)
         for (const I* place = repeats + repeated(diagonal); *place != no_entry; ++place) sum += values[*place];
     return sum;

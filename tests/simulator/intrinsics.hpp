@@ -145,6 +145,7 @@ template <class T> T atomicSub(T* p, simulator::same<T> v) { return std::exchang
 template <class T> T atomicOr(T* p, simulator::same<T> v) { return std::exchange(*p, *p | v); }
 template <class T> T atomicMin(T* p, simulator::same<T> v) { return std::exchange(*p, min(*p, v)); }
 template <class T> T atomicMax(T* p, simulator::same<T> v) { return std::exchange(*p, max(*p, v)); }
+inline unsigned atomicInc(unsigned* p, unsigned last) { return std::exchange(*p, *p >= last ? 0 : *p + 1); }
 template <class T> T atomicCAS(T* p, simulator::same<T> expected, simulator::same<T> v) {
     return std::exchange(*p, *p == expected ? v : *p);
 }
