@@ -188,6 +188,22 @@ TEST_P(Itsv, MatchesTheDefinitionOnRandomStructures) {
     });
 }
 
+TEST_P(Itsv, MatchesTheDefinitionOnStencilsWithFlaws) {
+    dice d(5);
+    for_each_solver([&](const solver& s) {
+        for (int trial = 0; trial < (quick() ? 3 : 20); ++trial) {
+            SCOPED_TRACE(trial);
+            const std::int64_t n = d.between(8, 300);
+            sparse a{n, n};
+            for (int arm = 0; arm < trial + 2; ++arm)
+                for (std::int64_t i = 0, offset = d.between(-n / 4, n / 4); i < n; ++i)
+                    if (const auto j = i + offset + d.one_in(300); j >= 0 && j < n && !d.one_in(300))
+                        a.entries.push_back({i, j, 0});
+            expect_same_iterates_as_oracle(ctx, with_random_data(a, d), s);
+        }
+    });
+}
+
 TEST_P(Itsv, ReachesColumnsAtAnyDistance) {
     dice d(2);
     constexpr std::int64_t n = 66'000;

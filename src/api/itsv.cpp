@@ -91,36 +91,56 @@ struct itsv_plan<T, I>::state {
     buffer<V> partial_sums{ctx, std::visit([](const auto& l) { return l.partial_sums(); }, layout)};
     buffer<double> residuals{ctx, longest_batch};
 
-    void check_vectors(std::string_view routine, vector_view<const T> b, vector_view<T> x) const {
-        check_vector(routine, "b", b, rows, "rows");
-        check_vector(routine, "x", x, rows, "columns");
-        require(rows == 0 || b.data != x.data, routine, "x is b, which every sweep needs; give x memory of its own");
-    }
-
-    /// Queues update `number`, counted from 0.
-    void queue_sweep(vector_view<const T> b, vector_view<T> x, factor<T> alpha, std::uint64_t number,
-                     double* residual = nullptr, const double* earlier_residual = nullptr, double tolerance = 0) {
-        const std::array<vector_view<V>, 2> iterates = {core::to_native(x), other.view()};
-        const bool odd = number % 2 != 0;
-        const core::sweep<V> job{values.data(),
-                                 diagonal.data(),
-                                 partial_sums.data(),
-                                 core::to_native(alpha),
-                                 core::to_native(b),
-                                 iterates[odd],
-                                 iterates[!odd],
-                                 residual,
-                                 earlier_residual,
-                                 tolerance,
-                                 odd};
-        dispatch(ctx, [&]<class Backend>(const Backend& backend) {
-            run_sweep(backend, std::get<layout_on<Backend>>(layout), job);
-        });
-    }
-
     void copy(vector_view<const V> from, vector_view<V> to) const {
         dispatch(ctx, [&](const auto& backend) { copy_vector(backend, from, to); });
     }
+
+    /// The elements of `v` side by side: its own if they are so already, else a copy in `scratch`.
+    template <class Element>
+    Element* contiguous(vector_view<Element> v, buffer<V>& scratch) const {
+        if (v.stride == 1) return v.data;
+        scratch = buffer<V>(ctx, v.size);
+        copy(v, scratch.view());
+        return scratch.data();
+    }
+
+    /// The sweeps of one call.
+    class iteration {
+    public:
+        iteration(state& s, std::string_view routine, vector_view<const T> b, vector_view<T> x, factor<T> alpha)
+            : s_(s), x_(core::to_native(x)), alpha_(core::to_native(alpha)), b_copy_(s.ctx), x_copy_(s.ctx) {
+            check_vector(routine, "b", b, s.rows, "rows");
+            check_vector(routine, "x", x, s.rows, "columns");
+            require(s.rows == 0 || b.data != x.data, routine, "x is b, which every sweep needs; give x its own memory");
+            b_ = s.contiguous(core::to_native(b), b_copy_);
+            iterates_ = {s.contiguous(x_, x_copy_), s.other.data()};
+        }
+
+        /// Queues update `number`, counted from 0.
+        void queue(std::uint64_t number, double* residual = nullptr, const double* earlier_residual = nullptr,
+                   double tolerance = 0) {
+            const bool odd = number % 2 != 0;
+            const core::sweep<V> job{
+                s_.values.data(), s_.diagonal.data(), s_.partial_sums.data(), alpha_,    b_, iterates_[odd],
+                iterates_[!odd],  residual,           earlier_residual,       tolerance, odd};
+            dispatch(s_.ctx, [&]<class Backend>(const Backend& backend) {
+                run_sweep(backend, std::get<layout_on<Backend>>(s_.layout), job);
+            });
+        }
+
+        /// Leaves in x the iterate that has had so many updates.
+        void deliver(std::uint64_t updates) {
+            if (const V* last = iterates_[updates % 2]; last != x_.data) s_.copy({last, s_.rows}, x_);
+        }
+
+    private:
+        state& s_;
+        vector_view<V> x_;
+        core::native_factor<V> alpha_;
+        buffer<V> b_copy_, x_copy_;
+        const V* b_;
+        std::array<V*, 2> iterates_;
+    };
 };
 
 template <scalar T, sparse_index I>
@@ -164,10 +184,9 @@ void itsv_plan<T, I>::update(vector_view<const T> values, op operation) {
     require((operation == op::none) == (s.operation == op::none), routine,
             "a matrix and its transpose need a plan each");
     s.operation = operation;
-    buffer<V> contiguous(s.ctx, values.stride == 1 ? 0 : s.nnz);
-    if (contiguous.data()) s.copy(core::to_native(values), contiguous.view());
+    buffer<V> scratch(s.ctx);
     s.ctx.fill_bytes(s.zero_pivot.data(), 0xff, s.zero_pivot.bytes());
-    const core::new_values<V, I> job{contiguous.data() ? contiguous.data() : core::to_native(values.data),
+    const core::new_values<V, I> job{s.contiguous(core::to_native(values), scratch),
                                      operation == op::conjugate_transpose,
                                      s.values.size(),
                                      s.sources.data(),
@@ -184,31 +203,27 @@ template <scalar T, sparse_index I>
 itsv_result itsv_plan<T, I>::solve(vector_view<const T> b, vector_view<T> x, const itsv_options& options,
                                    factor<T> alpha) {
     constexpr std::string_view routine = "itsv_plan::solve";
-    state& s = *state_;
-    s.check_vectors(routine, b, x);
+    typename state::iteration sweeps(*state_, routine, b, x, alpha);
     require(options.max_steps >= 0 && options.free_sweeps >= 0, routine,
             "max_steps is {} and free_sweeps {}; counts cannot be negative", options.max_steps, options.free_sweeps);
     if (const auto row = zero_pivot()) return {.stop = itsv_stop::zero_pivot, .zero_pivot = row};
     const auto queue = [&](std::uint64_t number, double* residual, const double* earlier_residual) {
-        s.queue_sweep(b, x, alpha, number, residual, earlier_residual, options.tolerance.value_or(0));
+        sweeps.queue(number, residual, earlier_residual, options.tolerance.value_or(0));
     };
-    std::uint64_t sweeps = 0;
-    itsv_result result = iterate(s.residuals, options, queue, sweeps);
-    if (sweeps % 2 != 0) {
-        s.copy(s.other.cview(), core::to_native(x));
-        s.ctx.synchronize();
-    }
+    std::uint64_t updates = 0;
+    itsv_result result = iterate(state_->residuals, options, queue, updates);
+    sweeps.deliver(updates);
+    state_->ctx.synchronize();
     return result;
 }
 
 template <scalar T, sparse_index I>
 void itsv_plan<T, I>::sweep(vector_view<const T> b, vector_view<T> x, std::int64_t count, factor<T> alpha) {
     constexpr std::string_view routine = "itsv_plan::sweep";
-    state& s = *state_;
-    s.check_vectors(routine, b, x);
+    typename state::iteration sweeps(*state_, routine, b, x, alpha);
     require(count >= 0, routine, "the count is {}; it cannot be negative", count);
-    for (std::int64_t k = 0; k < count; ++k) s.queue_sweep(b, x, alpha, k);
-    if (count % 2 != 0) s.copy(s.other.cview(), core::to_native(x));
+    for (std::int64_t k = 0; k < count; ++k) sweeps.queue(k);
+    sweeps.deliver(count);
 }
 
 template <scalar T, sparse_index I>

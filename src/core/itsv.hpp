@@ -16,8 +16,8 @@ struct sweep {
     const V* diagonal;  ///< null for ones
     V* partial_sums;    ///< as many as the layout asks for
     native_factor<V> alpha;
-    vector_view<const V> b, from;
-    vector_view<V> to;
+    const V *b, *from;
+    V* to;
     /// If set, it holds 0 and becomes max |alpha b - (D + N) from|, or NaN.
     double* residual = nullptr;
     /// If set, and at most `tolerance`, the sweep does nothing. So sweeps can be queued past the one that converges.

@@ -3,14 +3,17 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "core/search.hpp"
+#include "cpu/simd.hpp"
 
 namespace trivet::cpu {
 namespace {
 
 constexpr std::int64_t block_rows = 64;
+constexpr int bundle_rows = 8;
 /// A row's four vector elements cost about as much as this many entries.
 constexpr std::int64_t row_cost = 3;
 /// The entries that repay waking one more thread.
@@ -20,22 +23,53 @@ std::uint32_t distance(core::dependencies n, int side, std::int64_t row, std::in
     return static_cast<std::uint32_t>((n.columns[k] - row) * side);
 }
 
-template <class Length, class Distance>
-void pack(const backend& cpu, core::dependencies n, int side, buffer<Length>& lengths, buffer<Distance>& distances) {
+bool starts_bundle(core::dependencies n, std::int64_t first) {
+    const std::int64_t length = n.length(first);
+    for (int lane = 1; lane < bundle_rows; ++lane)
+        if (n.length(first + lane) != length) return false;
+    const std::int32_t* columns = n.columns + n.offsets[first];
+    for (std::int64_t k = 0; k < length * (bundle_rows - 1); ++k)
+        if (columns[k + length] != columns[k] + 1) return false;
+    return true;
+}
+
+template <class I, class Length, class Distance>
+void pack(const backend& cpu, core::dependencies n, sweep_layout& a, buffer<Length>& lengths,
+          buffer<Distance>& distances, buffer<I>& sources) {
     lengths = buffer<Length>(cpu, n.rows);
     distances = buffer<Distance>(cpu, n.entries);
-#pragma omp parallel for schedule(guided, block_rows) num_threads(cpu.threads_for(n.rows + n.entries, grain))
-    for (std::int64_t row = 0; row < n.rows; ++row) {
-        lengths[row] = static_cast<Length>(n.length(row));
-        for (std::int64_t k = n.offsets[row]; k < n.offsets[row + 1]; ++k)
-            distances[k] = static_cast<Distance>(distance(n, side, row, k));
+    buffer<I> moved(cpu, n.entries);
+#pragma omp parallel for schedule(guided) num_threads(cpu.threads_for(n.rows + n.entries, grain))
+    for (std::int64_t first = 0; first < n.rows; first += block_rows) {
+        // Keys hold, from the top, whether the record is a bundle, its length and its row.
+        std::array<std::uint64_t, block_rows> keys;
+        int records = 0;
+        for (std::int64_t i = 0, count = std::min(block_rows, n.rows - first); i < count;) {
+            const bool bundle = i + bundle_rows <= count && starts_bundle(n, first + i);
+            keys[records++] = std::uint64_t{bundle} << 63 | (n.length(first + i) * block_rows + i);
+            i += bundle ? bundle_rows : 1;
+        }
+        std::sort(keys.begin(), keys.begin() + records);
+        std::int64_t next_value = n.offsets[first], next_distance = next_value;
+        for (int r = 0; r < records; ++r) {
+            const bool bundle = keys[r] >> 63 != 0;
+            const std::int64_t slot = keys[r] % block_rows, row = first + slot, length = n.length(row);
+            a.slots[first + r] = static_cast<std::uint8_t>(slot + (bundle ? block_rows : 0));
+            lengths[first + r] = static_cast<Length>(length);
+            for (std::int64_t k = n.offsets[row]; k < n.offsets[row + 1]; ++k) {
+                distances[next_distance++] = static_cast<Distance>(distance(n, a.side, row, k));
+                for (int lane = 0; lane < (bundle ? bundle_rows : 1); ++lane)
+                    moved[next_value++] = sources[k + lane * length];
+            }
+        }
     }
+    sources = std::move(moved);
 }
 
 /// Four sums side by side hide the latency of an addition.
 template <class V, class Distance>
-V row_product(const V* values, const Distance* distances, std::int64_t length, const V* x, std::int64_t step) {
-    const auto term = [&](std::int64_t k) { return values[k] * x[distances[k] * step]; };
+V row_product(const V* values, const Distance* distances, std::int64_t length, const V* x, std::int64_t side) {
+    const auto term = [&](std::int64_t k) { return values[k] * x[distances[k] * side]; };
     V sum = 0;
     std::int64_t k = 0;
     if (length >= 4) {
@@ -48,6 +82,18 @@ V row_product(const V* values, const Distance* distances, std::int64_t length, c
     return sum;
 }
 
+template <class V, class Distance>
+void bundle_products(const V* values, const Distance* distances, std::int64_t length, const V* x, std::int64_t side,
+                     V* products) {
+    V sums[bundle_rows] = {};
+    for (std::int64_t k = 0; k < length; ++k) {
+        const V* unknowns = x + distances[k] * side;
+#pragma omp simd
+        for (int lane = 0; lane < bundle_rows; ++lane) sums[lane] += values[k * bundle_rows + lane] * unknowns[lane];
+    }
+    std::copy_n(sums, bundle_rows, products);
+}
+
 /// Sizes have no sign, so their bits order as they do, with NaN above all.
 std::int64_t ordered_bits(double size) { return std::bit_cast<std::int64_t>(std::abs(size)); }
 
@@ -58,14 +104,13 @@ void finish_rows(const core::sweep<V>& s, std::int64_t first, std::int64_t count
     const V alpha = s.alpha.get();
     const V *b = &s.b[first], *from = &s.from[first], *diagonal = s.diagonal ? s.diagonal + first : nullptr;
     V* to = &s.to[first];
-    const std::int64_t b_stride = s.b.stride, from_stride = s.from.stride, to_stride = s.to.stride;
     V residuals[block_rows];
     const auto update = [&](auto unit) {
 #pragma omp simd
         for (std::int64_t i = 0; i < count; ++i) {
-            const V rest = alpha * b[i * b_stride] - products[i], x = from[i * from_stride];
-            residuals[i] = rest - (unit ? x : diagonal[i] * x);
-            to[i * to_stride] = unit ? rest : rest / diagonal[i];
+            const V rest = alpha * b[i] - products[i];
+            residuals[i] = rest - (unit ? from[i] : diagonal[i] * from[i]);
+            to[i] = unit ? rest : rest / diagonal[i];
         }
     };
     if (diagonal)
@@ -83,38 +128,42 @@ void finish_rows(const core::sweep<V>& s, std::int64_t first, std::int64_t count
     largest = most;
 }
 
-/// Threads take runs of blocks of equal cost. A row is summed by one thread, so their number does not change the bits.
+/// Returns the bits of the largest residual.
 template <class V, class Length, class Distance>
-void sweep_rows(const backend& cpu, const sweep_layout& a, const Length* lengths, const Distance* distances,
-                const core::sweep<V>& s) {
-    const std::int64_t blocks = a.blocks.size() - 1, step = a.side * s.from.stride;
-    const auto cost_before = [&](std::int64_t block) { return a.blocks[block] + block * block_rows * row_cost; };
+TRIVET_FOR_EACH_ISA std::int64_t sweep_blocks(const sweep_layout& a, const Length* lengths,
+                                              const Distance* all_distances, const core::sweep<V>& s,
+                                              std::int64_t begin, std::int64_t end) {
     std::int64_t largest = 0;
-#pragma omp parallel num_threads(cpu.threads_for(cost_before(blocks), grain)) reduction(max : largest)
-    {
-        const auto first_block = [&](int thread) {
-            const std::int64_t cost = cost_before(blocks) * thread / omp_get_num_threads();
-            return core::first_not(std::int64_t{0}, blocks, [&](std::int64_t b) { return cost_before(b) < cost; });
-        };
-        const std::int64_t end = first_block(omp_get_thread_num() + 1);
-        for (std::int64_t block = first_block(omp_get_thread_num()); block < end; ++block) {
-            const std::int64_t first = block * block_rows, count = std::min(block_rows, a.rows - first);
-            V products[block_rows];
-            for (std::int64_t i = 0, k = a.blocks[block]; i < count; k += lengths[first + i++])
-                products[i] = row_product(s.values + k, distances + k, lengths[first + i], &s.from[first + i], step);
-            finish_rows(s, first, count, products, largest);
+    for (std::int64_t block = begin; block < end; ++block) {
+        const std::int64_t first = block * block_rows, count = std::min(block_rows, a.rows - first);
+        const V* values = s.values + a.blocks[block];
+        const Distance* distances = all_distances + a.blocks[block];
+        V products[block_rows];
+        for (std::int64_t record = first, left = count; left > 0; ++record) {
+            const std::int64_t length = lengths[record], i = a.slots[record] % block_rows;
+            const V* x = s.from + first + i;
+            const int rows = a.slots[record] < block_rows ? 1 : bundle_rows;
+            if (rows == 1)
+                products[i] = row_product(values, distances, length, x, a.side);
+            else
+                bundle_products(values, distances, length, x, a.side, products + i);
+            values += rows * length;
+            distances += length;
+            left -= rows;
         }
+        finish_rows(s, first, count, products, largest);
     }
-    if (s.residual) *s.residual = std::bit_cast<double>(std::max<std::int64_t>(largest, 0));
+    return largest;
 }
 
 }  // namespace
 
 template <class I>
-sweep_layout lay_out_sweeps(const backend& cpu, core::dependencies n, int side, buffer<I>& /*sources*/) {
+sweep_layout lay_out_sweeps(const backend& cpu, core::dependencies n, int side, buffer<I>& sources) {
     sweep_layout layout{n.rows,
                         side,
                         buffer<std::int64_t>(cpu, core::ceil_div(n.rows, block_rows) + 1),
+                        buffer<std::uint8_t>(cpu, n.rows),
                         buffer<std::uint16_t>(cpu),
                         buffer<std::uint16_t>(cpu),
                         buffer<std::int64_t>(cpu),
@@ -131,9 +180,9 @@ sweep_layout lay_out_sweeps(const backend& cpu, core::dependencies n, int side, 
             widest = std::max<std::int64_t>(widest, distance(n, side, row, k));
     }
     if (widest <= UINT16_MAX)
-        pack(cpu, n, side, layout.short_lengths, layout.short_distances);
+        pack(cpu, n, layout, layout.short_lengths, layout.short_distances, sources);
     else
-        pack(cpu, n, side, layout.lengths, layout.distances);
+        pack(cpu, n, layout, layout.lengths, layout.distances, sources);
     return layout;
 }
 
@@ -154,10 +203,23 @@ void take_values(const backend& cpu, const core::new_values<V, I>& job) {
 template <class V>
 void run_sweep(const backend& cpu, sweep_layout& layout, const core::sweep<V>& job) {
     if (job.needless()) return;
-    if (layout.lengths.size() == 0)
-        sweep_rows(cpu, layout, layout.short_lengths.data(), layout.short_distances.data(), job);
-    else
-        sweep_rows(cpu, layout, layout.lengths.data(), layout.distances.data(), job);
+    const sweep_layout& a = layout;
+    // Threads take runs of blocks of equal cost. One thread sums a row, so their number does not change the bits.
+    const std::int64_t blocks = a.blocks.size() - 1;
+    const auto cost_before = [&](std::int64_t block) { return a.blocks[block] + block * block_rows * row_cost; };
+    std::int64_t largest = 0;
+#pragma omp parallel num_threads(cpu.threads_for(cost_before(blocks), grain)) reduction(max : largest)
+    {
+        const auto first_block = [&](int thread) {
+            const std::int64_t cost = cost_before(blocks) * thread / omp_get_num_threads();
+            return core::first_not(std::int64_t{0}, blocks, [&](std::int64_t b) { return cost_before(b) < cost; });
+        };
+        const std::int64_t begin = first_block(omp_get_thread_num()), end = first_block(omp_get_thread_num() + 1);
+        largest = a.lengths.size() == 0
+                      ? sweep_blocks(a, a.short_lengths.data(), a.short_distances.data(), job, begin, end)
+                      : sweep_blocks(a, a.lengths.data(), a.distances.data(), job, begin, end);
+    }
+    if (job.residual) *job.residual = std::bit_cast<double>(largest);
 }
 
 template <class V>

@@ -5,14 +5,20 @@
 
 namespace trivet::cpu {
 
-/// The pattern of N by rows, in as few bytes as it fits: a sweep is bound by memory.
+/// The pattern of N in blocks of 64 rows. A column is kept as its distance from the diagonal.
+///
+/// A block is a list of records, shortest first, so that the ends of their loops are predictable. A record is one row,
+/// or a bundle: eight consecutive rows with the same distances, as a stencil or a band has them. A bundle stores the
+/// distances once and interleaves the values, so that SIMD lanes take its rows with no gather.
 struct sweep_layout {
     std::int64_t rows;
     /// -1 if N lies left of the diagonal, else 1.
     int side;
-    /// The first entry of each block of rows, and the end of the last.
+    /// Where each block's values and distances start, and where the last one's end.
     buffer<std::int64_t> blocks;
-    /// If all fit in 16 bits, each row's length and each entry's distance from the diagonal. Otherwise empty.
+    /// A record's first row in its block, plus 64 for a bundle. A block's records start at its first row's number.
+    buffer<std::uint8_t> slots;
+    /// If all fit in 16 bits, the records' lengths and the distances. Otherwise empty.
     buffer<std::uint16_t> short_lengths, short_distances;
     /// The same otherwise.
     buffer<std::int64_t> lengths;
@@ -20,12 +26,14 @@ struct sweep_layout {
 
     std::int64_t partial_sums() const { return 0; }
     std::size_t bytes() const {
-        return blocks.bytes() + short_lengths.bytes() + short_distances.bytes() + lengths.bytes() + distances.bytes();
+        return blocks.bytes() + slots.bytes() + short_lengths.bytes() + short_distances.bytes() + lengths.bytes() +
+               distances.bytes();
     }
     sweep_layout to(const context& ctx) const {
         return {rows,
                 side,
                 blocks.to(ctx),
+                slots.to(ctx),
                 short_lengths.to(ctx),
                 short_distances.to(ctx),
                 lengths.to(ctx),
@@ -33,7 +41,7 @@ struct sweep_layout {
     }
 };
 
-/// Entries keep their order, so `sources` stays as it is.
+/// Also puts `sources` in the layout's order.
 template <class I>
 sweep_layout lay_out_sweeps(const backend& cpu, core::dependencies n, int side, buffer<I>& sources);
 

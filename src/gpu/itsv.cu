@@ -124,9 +124,9 @@ template <class V>
 struct row_entries {
     const V* values;
     const std::uint16_t *low, *high;
-    /// The row's own element of the iterate, and the step to the element at distance 1.
+    /// The row's own element of the iterate.
     const V* x;
-    std::int64_t step;
+    int side;
 
     __device__ row_entries(const layout_view& a, const core::sweep<V>& s, std::int64_t start, bool with_high,
                            std::int64_t row)
@@ -134,7 +134,7 @@ struct row_entries {
           low(a.low + start),
           high(with_high ? a.high + start : nullptr),
           x(&s.from[row]),
-          step(a.side * s.from.stride) {}
+          side(a.side) {}
 
     /// Adds the products of the first `count` of these places, if any, with all their loads in flight together.
     __device__ void add_products(V& sum, const int (&places)[batch], int count) const {
@@ -148,7 +148,7 @@ struct row_entries {
 #pragma unroll
         for (int u = 0; u < batch; ++u) distance[u] |= high && u < count ? std::uint32_t{high[places[u]]} << 16 : 0;
 #pragma unroll
-        for (int u = 0; u < batch; ++u) unknown[u] = u < count ? x[distance[u] * step] : V{0};
+        for (int u = 0; u < batch; ++u) unknown[u] = u < count ? x[static_cast<int>(distance[u]) * side] : V{0};
 #pragma unroll
         for (int u = 0; u < batch; ++u) sum += value[u] * unknown[u];
     }
