@@ -7,18 +7,18 @@ add_custom_target(trivet_bench_commit BYPRODUCTS commit.cpp
                   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/commit.cmake)
 
 file(GLOB common CONFIGURE_DEPENDS *.cpp)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api/trsv.cpp)
-  list(FILTER common EXCLUDE REGEX /trsv.cpp)
-endif()
+list(FILTER common EXCLUDE REGEX "/main.cpp$")
 add_library(trivet_bench OBJECT ${common} commit.cpp)
 target_include_directories(trivet_bench PUBLIC .)
-target_link_libraries(trivet_bench PUBLIC trivet_io PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(trivet_bench PUBLIC trivet_io PRIVATE nlohmann_json::nlohmann_json)
 # Nothing here is timed, and full optimisation of it is slow.
 target_compile_options(trivet_bench PUBLIC -O1)
+add_library(trivet_bench_main OBJECT main.cpp)
+target_link_libraries(trivet_bench_main PRIVATE trivet_bench CLI11::CLI11)
 
 file(GLOB cpu_peers CONFIGURE_DEPENDS cpu/*.cpp)
 add_executable(trivet-bench ${cpu_peers})
-target_link_libraries(trivet-bench PRIVATE trivet_bench PkgConfig::openblas)
+target_link_libraries(trivet-bench PRIVATE trivet_bench trivet_bench_main PkgConfig::openblas)
 if(TRIVET_GPU STREQUAL "cuda")
   file(GLOB gpu_peers CONFIGURE_DEPENDS gpu/*.cpp)
   target_sources(trivet-bench PRIVATE ${gpu_peers})
@@ -32,7 +32,7 @@ if(TRIVET_MKL_ROOT)
   set(mkl intel_lp64 gnu_thread core)
   list(TRANSFORM mkl REPLACE ".+" "${TRIVET_MKL_ROOT}/lib/libmkl_\\0.a")
   target_include_directories(trivet-bench-mkl SYSTEM PRIVATE ${TRIVET_MKL_ROOT}/include)
-  target_link_libraries(trivet-bench-mkl PRIVATE "$<LINK_GROUP:RESCAN,${mkl}>" trivet_bench OpenMP::OpenMP_CXX
-                                                 ${CMAKE_DL_LIBS})
+  target_link_libraries(trivet-bench-mkl PRIVATE "$<LINK_GROUP:RESCAN,${mkl}>" trivet_bench trivet_bench_main
+                                                 OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
   target_link_options(trivet-bench-mkl PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
 endif()

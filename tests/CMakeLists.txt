@@ -21,3 +21,8 @@ foreach(source IN LISTS suites)
   string(REGEX REPLACE ".*/(.*)_test.cpp" "\\1" name ${source})
   trivet_add_test(${name} ${source})
 endforeach()
+
+if(TARGET trivet_bench)
+  trivet_add_test(bench bench/harness_test.cpp)
+  target_link_libraries(test-bench PRIVATE trivet_bench)
+endif()

@@ -351,13 +351,13 @@ TEST_P(Itsv, NamesBadArguments) {
     const auto expect_error = [](const std::function<void()>& call, const char* words) {
         EXPECT_THAT(call, fails_with(errc::invalid_argument, words));
     };
-    expect_error([&] { itsv_plan(ctx, wide_a.cview(), uplo::lower); }, "must be square");
+    expect_error([&] { itsv_plan(ctx, wide_a.cview(), uplo::lower); }, "square matrix");
     expect_error([&] { plan.solve(three.cview(), x.view(), {}); }, "b has 3 entries");
     expect_error([&] { plan.solve(x.cview(), x.view(), {}); }, "x is b");
     expect_error([&] { plan.solve(b.cview(), x.view(), {.free_sweeps = -1}); }, "negative");
     expect_error([&] { plan.sweep(b.cview(), x.view(), -1); }, "negative");
     expect_error([&] { plan.update(three.cview()); }, "values has 3 entries");
-    expect_error([&] { plan.update(a.values.cview(), op::transpose); }, "a plan each");
+    expect_error([&] { plan.update(a.values.cview(), op::transpose); }, "another plan");
 }
 
 TEST_P(Itsv, SolvesTheRealMatrices) {

@@ -34,7 +34,7 @@ std::optional<contender> planned(session& s, const trsv_problem& p) {
 /// Without the optimisation, which one solve does not repay.
 std::optional<contender> once(session& /*s*/, const trsv_once_problem& p) {
     if (p.lower.type != types{}) return {};
-    return contender{[p] { solve(describe_csr(p.lower).get(), p); }};
+    return contender{[p, lower = describe_csr(p.lower)] { solve(lower.get(), p); }};
 }
 
 std::optional<contender> many(session& /*s*/, const trsm_problem& p) {

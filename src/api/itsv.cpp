@@ -6,8 +6,8 @@
 #include <functional>
 #include <variant>
 
-#include "api/checks.hpp"
 #include "api/dispatch.hpp"
+#include "api/triangular.hpp"
 #include "cpu/itsv.hpp"
 #include "cpu/triangle.hpp"
 #include "gpu/itsv.hpp"
@@ -145,10 +145,7 @@ struct itsv_plan<T, I>::state {
 
 template <scalar T, sparse_index I>
 itsv_plan<T, I>::itsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation) {
-    constexpr std::string_view routine = "itsv_plan";
-    check_csr(routine, "A", a);
-    require(a.rows == a.cols, routine, "A is {} x {}, but must be square", a.rows, a.cols);
-    if (a.rows >= INT32_MAX) fail(errc::too_large, routine, "A has {} rows; the limit is {}", a.rows, INT32_MAX - 1);
+    check_triangular("itsv_plan", a);
     const bool transposed = operation != op::none;
     dispatch(ctx, [&](const auto& backend) {
         core::triangle<I> t = extract_triangle(backend, core::pattern_of(a), {part, diagonal, transposed});
@@ -177,12 +174,9 @@ void itsv_plan<T, I>::update(vector_view<const T> values) {
 
 template <scalar T, sparse_index I>
 void itsv_plan<T, I>::update(vector_view<const T> values, op operation) {
-    constexpr std::string_view routine = "itsv_plan::update";
     using V = core::native<T>;
     state& s = *state_;
-    check_vector(routine, "values", values, s.nnz, "entries");
-    require((operation == op::none) == (s.operation == op::none), routine,
-            "a matrix and its transpose need a plan each");
+    check_update("itsv_plan::update", values, s.nnz, s.operation, operation);
     s.operation = operation;
     buffer<V> scratch(s.ctx);
     s.ctx.fill_bytes(s.zero_pivot.data(), 0xff, s.zero_pivot.bytes());
