@@ -49,7 +49,7 @@ TRIVET_HD double power_of_two(std::int64_t exponent) {
 /// Rows that no negligible entry splits, scaled so that their largest entry lies in [1/2, 1).
 struct block {
     std::int64_t begin, size;
-    double norm;          ///< the 1-norm, or 1/2 for a zero block
+    double norm;          ///< the 1-norm, but 1/2 for several rows of zeros
     double lower, upper;  ///< hold every eigenvalue
     int exponent;         ///< of the power of two that the entries were divided by
     bool tame;            ///< no off-diagonal entry is below `least_coupling`

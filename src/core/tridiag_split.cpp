@@ -25,7 +25,7 @@ auto scaling(int exponent) {
 }
 
 block scale_block(const entries& t, std::int64_t begin, std::int64_t end, row* rows) {
-    block b{begin, end - begin, 0.5, HUGE_VAL, -HUGE_VAL, exponent_of(t, begin, end), true};
+    block b{begin, end - begin, end - begin > 1 ? 0.5 : 0, HUGE_VAL, -HUGE_VAL, exponent_of(t, begin, end), true};
     const auto scale = scaling(b.exponent);
     double left = 0;
     for (std::int64_t i = begin; i < end; ++i) {
