@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <tuple>
 
 #include "api/dispatch.hpp"
 #include "core/instantiate.hpp"
@@ -150,14 +149,16 @@ std::vector<tridiag_solver::overlap> tridiag_solver::overlaps_above(double limit
     // A matrix's last tile shares columns with the one before it.
     const auto place = [](const overlap& o) { return std::pair(o.right, o.left); };
     std::ranges::stable_sort(found, {}, place);
-    found.erase(std::ranges::unique(found, {}, place).begin(), found.end());
+    const auto same_place = [&](const overlap& a, const overlap& b) { return place(a) == place(b); };
+    found.erase(std::unique(found.begin(), found.end(), same_place), found.end());
     return found;
 }
 
 std::vector<std::int64_t> tridiag_solver::certify(matrix_view<double> z, double type_epsilon,
                                                   const std::function<void(double*)>& deliver) {
     const double bound = 2 * static_cast<double>(matrix_.order) * type_epsilon;
-    const double goal = std::max(bound / 2, 3 * tri::epsilon);  // less is the rounding of Z^T Z itself
+    // Well inside the bound, but not so far as to chase the rounding errors of Z^T Z itself.
+    const double goal = std::max(bound / 8, std::min(0.75 * bound, 8 * tri::epsilon));
     const int width = std::min(tile_width, z.cols / (std::ssize(matrix_.rows) / matrix_.order));
     buffer<double> measured(context_, z.cols);
     std::vector<double> residuals;

@@ -9,13 +9,8 @@
 #include "core/instantiate.hpp"
 #include "core/tridiag_search.hpp"
 #include "core/tridiag_vector.hpp"
+#include "cpu/simd.hpp"
 #include "trivet/buffer.hpp"
-
-#ifdef __x86_64__
-#define TRIVET_FOR_EACH_ISA __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define TRIVET_FOR_EACH_ISA __attribute__((flatten))
-#endif
 
 namespace trivet::cpu {
 namespace {
