@@ -8,22 +8,7 @@ namespace trivet::bench {
 namespace {
 
 template <class T>
-struct blas;
-template <>
-struct blas<float> {
-    static constexpr auto iamax = cublasIsamax;
-    static constexpr auto dgmm = cublasSdgmm;
-    static constexpr auto gbmv = cublasSgbmv;
-};
-template <>
-struct blas<double> {
-    static constexpr auto iamax = cublasIdamax;
-    static constexpr auto dgmm = cublasDdgmm;
-    static constexpr auto gbmv = cublasDgbmv;
-};
-
-template <class T>
-contender composed(session& s, const itsv_problem& p, bool band) {
+contender composed(session& s, const itsv_problem& p, auto dgmm) {
     const context& ctx = s.ctx();
     const types type = p.lower.type;
     const int n = static_cast<int>(p.lower.rows);
@@ -48,26 +33,20 @@ contender composed(session& s, const itsv_problem& p, bool band) {
         return double{std::abs(*static_cast<const T*>(s.on_host(r->data() + largest - 1, sizeof(T))))};
     };
     const auto correct = [=] {
-        const T one = 1;
-        const T* d = static_cast<const T*>(p.reciprocals);
-        T* x = p.x.as<T>().data;
-        if (band)
-            return check_status(blas<T>::gbmv(cublas(), CUBLAS_OP_N, n, n, 0, 0, &one, d, 1, r->data(), 1, &one, x, 1));
-        check_status(blas<T>::dgmm(cublas(), CUBLAS_SIDE_LEFT, n, 1, r->data(), n, d, 1, r->data(), n));
-        check_status(cublasAxpyEx(cublas(), n, &one, data_type(type), r->data(), data_type(type), 1, x, data_type(type),
-                                  1, data_type(type)));
+        const cudaDataType t = data_type(type);
+        check_status(dgmm(cublas(), CUBLAS_SIDE_LEFT, n, 1, r->data(), n, static_cast<const T*>(p.reciprocals), 1,
+                          r->data(), n));
+        check_status(cublasAxpyEx(cublas(), n, any_scalar(type, 1).address(), t, r->data(), t, 1, p.x.data, t, 1, t));
     };
     return p.compose(ctx, r->bytes() + scratch->bytes(), residual, correct);
 }
 
-template <bool band>
 std::optional<contender> prepare(session& s, const itsv_problem& p) {
     if (p.lower.type.is_complex) return {};
-    return p.lower.type.is_double ? composed<double>(s, p, band) : composed<float>(s, p, band);
+    return p.lower.type.is_double ? composed<double>(s, p, cublasDdgmm) : composed<float>(s, p, cublasSdgmm);
 }
 
-const bool added = add_peer<itsv_problem>({"cuSPARSE", runs_on::gpu, prepare<true>}) &&
-                   add_peer<itsv_problem>({"dgmm", runs_on::gpu, prepare<false>});
+const bool added = add_peer<itsv_problem>({"cuSPARSE", runs_on::gpu, prepare});
 
 }  // namespace
 }  // namespace trivet::bench

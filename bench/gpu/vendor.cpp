@@ -7,9 +7,8 @@
 
 namespace trivet::bench {
 
-void check_status(int status, std::source_location where) {
-    if (status != 0)
-        throw std::runtime_error(fmt::format("status {} at {}:{}", status, where.file_name(), where.line()));
+void check_status(int status, const char* file, int line) {
+    if (status != 0) throw std::runtime_error(fmt::format("status {} at {}:{}", status, file, line));
 }
 
 cublasHandle_t cublas() {

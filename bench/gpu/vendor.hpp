@@ -6,14 +6,13 @@
 #include <cusparse.h>
 
 #include <memory>
-#include <source_location>
 
 #include "types.hpp"
 
 namespace trivet::bench {
 
 /// Throws for a status other than success, which is 0 in all of NVIDIA's libraries.
-void check_status(int status, std::source_location where = std::source_location::current());
+void check_status(int status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
 
 /// One of each for the process, in host pointer mode.
 cublasHandle_t cublas();

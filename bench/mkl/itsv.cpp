@@ -1,6 +1,7 @@
 // Jacobi sweeps composed of MKL's sparse product, BLAS and vector functions.
 #include <mkl_cblas.h>
 #include <mkl_vml.h>
+#include <omp.h>
 
 #include "mkl/sparse.hpp"
 #include "triangular.hpp"
@@ -26,7 +27,19 @@ std::optional<contender> composed(session& s, const itsv_problem& p) {
         vdMul(n, r->data(), static_cast<const double*>(p.reciprocals), r->data());
         cblas_daxpy(n, 1, r->data(), 1, x, 1);
     };
-    return p.compose(s.ctx(), r->bytes(), residual, correct);
+    // On small vectors each of these calls wants another number of threads, and resizing the team costs more than they
+    // save. So the peer runs on one thread where that is faster.
+    const auto on_one_thread = [](const std::function<void()>& run) {
+        return [run] {
+            omp_set_num_threads(1);  // the harness restores it
+            run();
+        };
+    };
+    const auto step = [&] { residual(), correct(); };
+    p.clear_guess(s.ctx());
+    contender sweeps = p.compose(s.ctx(), r->bytes(), residual, correct);
+    if (s.time_aside(on_one_thread(step)) < s.time_aside(step)) sweeps.run = on_one_thread(sweeps.run);
+    return sweeps;
 }
 
 const bool added = add_peer<itsv_problem>({"MKL", runs_on::cpu, composed});
