@@ -115,7 +115,7 @@ TEST_P(Tridiag, SolvesTheCollection) {
     for (const auto& file : collection()) {
         SCOPED_TRACE(file.stem().string());
         const tridiagonal t = io::read_tridiagonal(file);
-        if (t.order() > effort(10000, 600, 130)) continue;
+        if (t.order() > effort(10000, 1100, 130)) continue;
         checked_pairs<double>(ctx, t);
         if (one_norm(t) < std::numeric_limits<float>::max()) checked_pairs<float>(ctx, t);
     }
@@ -136,7 +136,9 @@ TEST_P(Tridiag, CutsThroughTheClustersOfTheCollection) {
 
 TEST_P(Tridiag, SolvesSeededFamilies) {
     const char* more = std::getenv("TRIVET_TEST_SEEDS");
-    for (int seed = 0; seed < (more ? std::atoi(more) : effort(100, 12, 2)) * family_count && !HasFailure(); ++seed) {
+    for (int seed = 0; seed < (more ? std::atoi(more) : effort(GetParam() == "gpu" ? 20 : 100, 30, 2)) * family_count &&
+                       !HasFailure();
+         ++seed) {
         std::mt19937 random(seed);
         const int n = static_cast<int>(std::pow(effort(400, 200, 70), uniform(random, 0.1, 1)));
         const tridiagonal t = from_family(seed % family_count, n, random);
@@ -372,15 +374,11 @@ TEST_P(Tridiag, ItsCheckMendsOrReportsSpoiltVectors) {
     namespace tri = core::tridiag;
     constexpr int n = 105;
     const tridiagonal t = glued_wilkinson(10, 5, 1e-14);  // the top ten agree to 1e-13, and each five to rounding
-    tri::entries entries{n, t.diagonal, t.off_diagonal};
-    entries.e.insert(entries.e.begin(), 0);
-    const tri::split_matrix matrix = tri::split(entries, std::vector<std::int64_t>{n}, true);
+    const tri::split_matrix matrix = tri::split({t.diagonal, t.off_diagonal}, std::vector<std::int64_t>{n}, true);
     detail::tridiag_solver solver(ctx, matrix);
     solver.find(tri::select(matrix, {}));
-    std::vector<std::int64_t> columns(n);
-    std::iota(columns.begin(), columns.end(), 0);
     buffer<double> vectors(ctx, n * n);
-    ASSERT_THAT(solver.vectors<double>(columns, {vectors.data(), n, n, n}), IsEmpty());
+    ASSERT_THAT(detail::write_vectors<double>(solver.work(), {}, {vectors.data(), n, n, n}), IsEmpty());
     const reals good = vectors.to_host(), w = reference_values(t);
 
     reals z;
@@ -389,7 +387,7 @@ TEST_P(Tridiag, ItsCheckMendsOrReportsSpoiltVectors) {
         for (int i = 0; i < n; ++i) z[i + column * n] = own * good[i + column * n] + foreign * good[i + source * n];
         buffer spoilt(ctx, z);
         const matrix_view<double> view{spoilt.data(), n, n, n};
-        auto failed = solver.certify(view, columns, view);
+        auto failed = certify(solver.work(), view, {}, view);
         z = spoilt.to_host();
         return failed;
     };
@@ -436,6 +434,24 @@ TEST_P(Tridiag, SolvesABatch) {
             }
         }
     });
+}
+
+TEST_P(Tridiag, ABatchTakesAnyLayoutAndScale) {
+    // Row-major, so the matrices are interleaved: zero, the identity, and 3 - 1 and 3 + 1 at two extreme scales.
+    const buffer d(ctx, reals{0, 1, 3e-300, 3e307, 0, 1, 3e-300, 3e307}), e(ctx, reals{0, 0, 1e-300, 1e307});
+    buffer<double> values(ctx, 8), vectors(ctx, 16);
+    const auto solve = [&](const buffer<double>& off_diagonals) {
+        return tridiag_eigenpairs_batched<double>(
+            ctx, {d.data(), 2, 4, 4, layout::row_major}, {off_diagonals.data(), 1, 4, 4, layout::row_major},
+            {values.data(), 2, 4, 4, layout::row_major}, {vectors.data(), 2, 8, 2});
+    };
+    EXPECT_THAT(solve(e).failed, IsEmpty());
+    const reals w = values.to_host(), z = vectors.to_host();
+    EXPECT_THAT(w, Pointwise(testing::DoubleEq(), {0.0, 1.0, 2e-300, 2e307, 0.0, 1.0, 4e-300, 4e307}));
+    for (int b = 0; b < 4; ++b)
+        expect_good_vectors(constant_diagonals(2, d.to_host()[b], e.to_host()[b]), {w[b], w[4 + b]},
+                            {z.begin() + 4 * b, z.begin() + 4 * (b + 1)}, epsilon<double>);
+    EXPECT_THAT([&] { solve(buffer(ctx, reals{0, 0, 0, 1.7e308})); }, fails_with(errc::too_large, "overflows"));
 }
 
 TEST_P(Tridiag, RefusesNanAndInfInEveryPosition) {

@@ -21,72 +21,57 @@ using detail::tridiag_solver;
 using indices = std::vector<std::int64_t>;
 
 template <class T>
-matrix_view<T> as_column(vector_view<T> v) {
-    return {v.data, v.size, 1, v.stride, layout::row_major};
+void copy_strided(const context& ctx, in_vector<T> from, vector_view<T> to) {
+    dispatch(ctx, [&](const auto& backend) { copy_vector(backend, core::to_native(from), core::to_native(to)); });
 }
 
-template <class T>
-bool is_packed(matrix_view<T> a) {
-    return (a.rows <= 1 || a.row_stride() == 1) && (a.cols <= 1 || a.col_stride() == a.rows);
-}
-
-template <class T>
-void copy_view(const context& ctx, in_matrix<T> from, matrix_view<T> to) {
-    dispatch(ctx, [&](const auto& backend) { copy_matrix(backend, core::to_native(from), core::to_native(to)); });
-}
-
-/// Column after column.
 template <class R>
-std::vector<R> download(const context& ctx, matrix_view<const R> a) {
-    std::vector<R> host(a.rows * a.cols);
-    buffer<R> packed(ctx, is_packed(a) ? 0 : std::ssize(host));
-    if (!is_packed(a)) copy_view<R>(ctx, a, {packed.data(), a.rows, a.cols, a.rows});
-    ctx.copy(host.data(), is_packed(a) ? a.data : packed.data(), host.size() * sizeof(R));
+std::vector<double> download(const context& ctx, vector_view<const R> v) {
+    const bool strided = v.stride != 1 && v.size > 1;
+    std::vector<R> host(v.size);
+    buffer<R> packed(ctx, strided ? v.size : 0);
+    if (strided) copy_strided<R>(ctx, v, packed);
+    ctx.copy(host.data(), strided ? packed.data() : v.data, host.size() * sizeof(R));
     ctx.synchronize();
-    return host;
+    return {host.begin(), host.end()};
 }
 
 template <class T>
-void upload(const context& ctx, const std::vector<T>& host, matrix_view<T> a) {
-    const buffer<T> packed = is_packed(a) ? buffer<T>(ctx) : buffer(ctx, host);
-    if (is_packed(a))
-        ctx.copy(a.data, host.data(), host.size() * sizeof(T));
+void upload(const context& ctx, const std::vector<T>& host, vector_view<T> v) {
+    if (v.stride == 1)
+        ctx.copy(v.data, host.data(), host.size() * sizeof(T));
     else
-        copy_view<T>(ctx, {packed.data(), a.rows, a.cols, a.rows}, a);
+        copy_strided<T>(ctx, buffer(ctx, host).cview(), v);
     ctx.synchronize();
 }
 
-/// Reads a matrix from each column of `d` and `e`.
-template <class R>
-tri::entries read_entries(std::string_view routine, const context& ctx, matrix_view<const R> d,
-                          matrix_view<const R> e) {
-    if (d.rows > INT32_MAX) fail(errc::too_large, routine, "the order is {}; the limit is 2^31 - 1", d.rows);
-    const std::vector<R> diagonals = download(ctx, d), off_diagonals = download(ctx, e);
-    tri::entries t{d.rows, {diagonals.begin(), diagonals.end()}, std::vector<double>(diagonals.size())};
-    for (std::int64_t m = 0, at = 0; m < d.cols; ++m) {
-        for (std::int64_t i = 0; i < d.rows; ++i, ++at) {
-            const double right = i < e.rows ? off_diagonals[at - m] : 0;
-            if (i < e.rows) t.e[at + 1] = right;
-            if (std::isfinite(t.d[at]) && std::isfinite(right)) continue;
-            const bool beside = std::isfinite(t.d[at]);
-            throw error(errc::invalid_input,
-                        fmt::format("trivet::{}: {} entry {} (from 0){} is {}; every entry must be finite", routine,
-                                    beside ? "off-diagonal" : "diagonal", i,
-                                    d.cols > 1 ? fmt::format(" of matrix {}", m) : "", beside ? right : t.d[at]),
-                        i);
-        }
-    }
-    return t;
+void check_order(std::string_view routine, std::int64_t n) {
+    require(n >= 0, routine, "the order is {}; sizes cannot be negative", n);
+    if (n > INT32_MAX) fail(errc::too_large, routine, "the order is {}; the limit is 2^31 - 1", n);
+}
+
+void check_finite(std::string_view routine, std::string_view name, const std::vector<double>& x,
+                  std::string_view whose) {
+    const std::int64_t i = std::ranges::find_if(x, [](double entry) { return !std::isfinite(entry); }) - x.begin();
+    if (i == std::ssize(x)) return;
+    throw error(errc::invalid_input,
+                fmt::format("trivet::{}: {} entry {} (from 0){} is {}; every entry must be finite", routine, name, i,
+                            whose, x[i]),
+                i);
 }
 
 template <class R>
-tri::entries read_entries(std::string_view routine, const context& ctx, tridiag_view<R> t) {
+tri::entries read_entries(std::string_view routine, const context& ctx, tridiag_view<R> t,
+                          std::string_view whose = "") {
     const std::int64_t n = t.diagonal.size;
-    require(n >= 0, routine, "the diagonal has {} entries; sizes cannot be negative", n);
+    check_order(routine, n);
     check_vector(routine, "the diagonal", t.diagonal, n, "rows");
     check_vector(routine, "the off-diagonal", t.off_diagonal, std::max<std::int64_t>(n - 1, 0),
                  "pairs of adjacent rows");
-    return read_entries(routine, ctx, as_column(t.diagonal), as_column(t.off_diagonal));
+    tri::entries entries{download(ctx, t.diagonal), download(ctx, t.off_diagonal)};
+    check_finite(routine, "diagonal", entries.d, whose);
+    check_finite(routine, "off-diagonal", entries.e, whose);
+    return entries;
 }
 
 void check_range(std::string_view routine, tridiag_range range, std::int64_t n) {
@@ -110,7 +95,7 @@ void check_room(std::string_view routine, matrix_view<T> vectors, std::int64_t n
             vectors.rows, vectors.cols, n, count);
 }
 
-/// Split matrices, and the eigenvalues wanted of them.
+/// A split matrix, and the eigenvalues wanted of it.
 struct selection {
     tri::split_matrix matrix;
     std::vector<tri::target> targets;
@@ -121,7 +106,7 @@ struct selection {
 
 template <class R>
 selection select(std::string_view routine, const tri::entries& t, tridiag_range range, bool for_vectors) {
-    check_range(routine, range, t.order);
+    check_range(routine, range, std::ssize(t.d));
     using limits = std::numeric_limits<R>;
     selection s{tri::split(t, tri::find_block_ends(t, limits::epsilon(), limits::min()), for_vectors), {}, range};
     s.targets = tri::select(s.matrix, range);
@@ -134,6 +119,13 @@ tri::accuracy accuracy_of(double tolerance) {
     return {tolerance, std::is_same_v<R, float> ? std::uint64_t{1} << 25 : 1};
 }
 
+template <class R>
+void check_fits(std::string_view routine, double value) {
+    if (std::abs(value) > std::numeric_limits<R>::max())
+        fail(errc::too_large, routine, "an eigenvalue overflows {} precision; scale the matrix down",
+             std::is_same_v<R, float> ? "single" : "double");
+}
+
 /// The solver's values, rounded to R without leaving the range.
 template <class R>
 std::vector<R> rounded_values(std::string_view routine, const tridiag_solver& solver, tridiag_range range) {
@@ -142,9 +134,7 @@ std::vector<R> rounded_values(std::string_view routine, const tridiag_solver& so
     for (std::int64_t j = 0; R & w : values) {
         double value = solver.value(j++);
         if (range.by == tridiag_range::kind::value) value = std::clamp(value, range.lower, range.upper);
-        if (std::abs(value) > std::numeric_limits<R>::max())
-            fail(errc::too_large, routine, "an eigenvalue overflows {} precision; scale the matrix down",
-                 std::is_same_v<R, float> ? "single" : "double");
+        check_fits<R>(routine, value);
         w = static_cast<R>(value);
         if (range.by != tridiag_range::kind::value) continue;
         if (w <= range.lower) w = std::nextafter(w, infinity);
@@ -153,16 +143,13 @@ std::vector<R> rounded_values(std::string_view routine, const tridiag_solver& so
     return values;
 }
 
-/// The place of each target when those of each matrix ascend.
-indices ascending_places(const tridiag_solver& solver, std::int64_t matrices) {
-    const std::int64_t count = std::ssize(solver.targets()), each = count / matrices;
-    indices order(count), places(count);
-    std::iota(order.begin(), order.end(), 0);
-    for (std::int64_t first = 0; first < count; first += each)
-        if (solver.targets()[first].block != solver.targets()[first + each - 1].block)
-            std::ranges::stable_sort(std::span(order).subspan(first, each), {},
-                                     [&](std::int64_t j) { return solver.value(j); });
-    for (std::int64_t at = 0; at < count; ++at) places[order[at]] = at;
+/// The place of each target when their values ascend.
+indices ascending_places(const tridiag_solver& solver) {
+    std::vector<std::pair<double, std::int64_t>> order;
+    for (std::int64_t j = 0; j < std::ssize(solver.targets()); ++j) order.emplace_back(solver.value(j), j);
+    if (!std::ranges::is_sorted(order)) std::ranges::sort(order);
+    indices places(order.size());
+    for (std::int64_t at = 0; at < std::ssize(order); ++at) places[order[at].second] = at;
     return places;
 }
 
@@ -173,20 +160,49 @@ std::vector<T> placed(const std::vector<T>& items, const indices& places) {
     return result;
 }
 
-/// Fills `values`, a column for each matrix, and `vectors` if it has columns.
 template <class R>
-tridiag_report solve(std::string_view routine, const context& ctx, selection s, matrix_view<R> values,
+tridiag_report solve(std::string_view routine, const context& ctx, selection s, vector_view<R> values,
                      matrix_view<R> vectors) {
-    if (s.count() == 0) return {};
-    tridiag_report report{vectors.cols > 0 ? s.count() : 0, {}};
+    tridiag_report report{s.count(), {}};
     tridiag_solver solver(ctx, s.matrix);
-    solver.find(std::move(s.targets), report.count > 0 ? tri::accuracy{} : accuracy_of<R>(0));
-    const indices places = ascending_places(solver, values.cols);
+    solver.find(std::move(s.targets));
+    const indices places = ascending_places(solver);
     upload(ctx, placed(rounded_values<R>(routine, solver, s.range), places), values);
-    if (report.count > 0)
-        for (const std::int64_t j : solver.vectors(places, vectors)) report.failed.push_back(places[j]);
+    for (const std::int64_t j : write_vectors(solver.work(), places, vectors)) report.failed.push_back(places[j]);
     std::ranges::sort(report.failed);
     return report;
+}
+
+/// Stays in the context's memory, so that the host spends little on each matrix and nothing on each entry.
+template <class R>
+tridiag_report solve_batch(std::string_view routine, const context& ctx, const tri::batch<R>& all,
+                           matrix_view<R> vectors) {
+    const std::int64_t n = all.diagonals.rows, matrices = all.values.cols, each = all.values.rows;
+    const bool with_vectors = vectors.cols > 0;
+    detail::tridiag_work work(ctx, n, matrices);
+    work.blocks = buffer<tri::block>(ctx, matrices);
+    work.rows = buffer<tri::row>(ctx, n * matrices);
+    work.vector_rows = buffer<tri::vector_row>(ctx, with_vectors ? n * matrices : 0);
+    work.targets = buffer<tri::target>(ctx, each * matrices);
+    dispatch(ctx, [&](const auto& backend) { prepare_batch(backend, work.problem(), all); });
+    work.host_blocks = work.blocks.to_host();
+    work.groups.reserve(matrices);
+    for (std::int64_t m = 0; m < matrices; ++m) {
+        if (!std::isfinite(work.host_blocks[m].norm))  // throws, with the entry
+            read_entries<R>(routine, ctx, {all.diagonals.column(m), all.off_diagonals.column(m)},
+                            fmt::format(" of matrix {}", m));
+        work.groups.push_back({m, m * each, each});
+    }
+    estimate_values(work, with_vectors ? tri::accuracy{} : accuracy_of<R>(0));
+    dispatch(ctx, [&](const auto& backend) { store_batch_values(backend, work.problem(), all.values); });
+    for (std::int64_t m = 0; const tri::block& b : work.host_blocks) {
+        if (b.exponent >= std::numeric_limits<R>::max_exponent - 2)  // an eigenvalue is under 3 times the largest entry
+            for (const double value : download<R>(ctx, all.values.column(m))) check_fits<R>(routine, value);
+        ++m;
+    }
+    ctx.synchronize();
+    if (!with_vectors) return {};
+    return {each * matrices, write_vectors(work, {}, vectors)};
 }
 
 /// The columns whose values can be eigenvalues of their blocks, by block and then by value.
@@ -229,7 +245,7 @@ tridiag_spectrum<R> tridiag_eigenvalues(const context& ctx, tridiag_view<R> t, t
     for (const tri::target& found : solver.targets()) spectrum.blocks.push_back(found.block);
     for (const tri::block& b : s.matrix.blocks) spectrum.block_ends.push_back(b.begin + b.size);
     if (options.order == tridiag_order::ascending) {
-        const indices places = ascending_places(solver, 1);
+        const indices places = ascending_places(solver);
         spectrum.values = placed(spectrum.values, places);
         spectrum.blocks = placed(spectrum.blocks, places);
     }
@@ -240,10 +256,9 @@ template <real_scalar R>
 tridiag_pairs<R> tridiag_eigenpairs(const context& ctx, tridiag_view<R> t, tridiag_range range) {
     constexpr std::string_view routine = "tridiag_eigenpairs";
     selection s = select<R>(routine, read_entries(routine, ctx, t), range, true);
-    const std::int64_t n = s.matrix.order, count = s.count();
+    const std::int64_t n = s.matrix.order(), count = s.count();
     buffer<R> values(ctx, count), vectors(ctx, n * count);
-    tridiag_report report =
-        solve<R>(routine, ctx, std::move(s), as_column(values.view()), {vectors.data(), n, count, n});
+    tridiag_report report = solve<R>(routine, ctx, std::move(s), values, {vectors.data(), n, count, n});
     return {std::move(report), n, std::move(values), std::move(vectors)};
 }
 
@@ -256,8 +271,8 @@ tridiag_report tridiag_eigenpairs(const context& ctx, tridiag_view<R> t, tridiag
             s.count());
     values.size = s.count();
     check_vector(routine, "values", values, s.count(), "eigenvalues in the range");
-    check_room(routine, vectors, s.matrix.order, s.count());
-    return solve(routine, ctx, std::move(s), as_column(values), vectors);
+    check_room(routine, vectors, s.matrix.order(), s.count());
+    return solve(routine, ctx, std::move(s), values, vectors);
 }
 
 template <scalar T>
@@ -289,14 +304,14 @@ tridiag_report tridiag_eigenvectors(const context& ctx, in<tridiag_view<real_of<
         written[columns[j]] = true;
         good[columns[j]] = std::abs(solver.value(j) - claims[j].value) <= tolerance + slack;
     }
-    for (const std::int64_t j : solver.vectors(columns, vectors)) good[columns[j]] = false;
+    for (const std::int64_t j : write_vectors(solver.work(), columns, vectors)) good[columns[j]] = false;
 
     tridiag_report report{count, {}};
     std::vector<T> unit(n);
     if (n > 0) unit[0] = 1;
     for (std::int64_t j = 0; j < count; ++j) {
         if (!good[j]) report.failed.push_back(j);
-        if (!written[j] && n > 0) upload(ctx, unit, as_column(vectors.column(j)));
+        if (!written[j] && n > 0) upload(ctx, unit, vectors.column(j));
     }
     return report;
 }
@@ -315,10 +330,10 @@ tridiag_report tridiag_eigenpairs_batched(const context& ctx, in_matrix<R> diago
     require(values.cols == matrices, routine, "values has {} columns, but there are {} matrices", values.cols,
             matrices);
     if (vectors.cols != 0) check_room(routine, vectors, n, values.rows * matrices);
-    return solve(routine, ctx,
-                 select<R>(routine, read_entries(routine, ctx, diagonals, off_diagonals),
-                           tridiag_range::by_index(first, values.rows), vectors.cols != 0),
-                 values, vectors);
+    check_order(routine, n);
+    check_range(routine, tridiag_range::by_index(first, values.rows), n);
+    if (values.rows == 0 || matrices == 0) return {};
+    return solve_batch<R>(routine, ctx, {diagonals, off_diagonals, values, first}, vectors);
 }
 
 #define INSTANTIATE_REAL(R)                                                                                    \

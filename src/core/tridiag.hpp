@@ -16,6 +16,8 @@ inline constexpr double smallest_normal = 0x1p-1022;
 /// A scaled off-diagonal entry below this is far under the rounding error of its block. Recurrences without a division
 /// need such a floor, or they could underflow between two rescalings.
 inline constexpr double least_coupling = 0x1p-60;
+/// Past every eigenvalue of a scaled block.
+inline constexpr double far_away = 8;
 
 TRIVET_HD std::int64_t bits_of(double x) {
     std::int64_t bits;
@@ -91,11 +93,24 @@ struct accuracy {
 /// One matrix, or a batch joined into one, and the eigenvalues wanted of it. All in the context's memory.
 struct problem {
     std::int64_t order;  ///< of one matrix
-    const block* blocks;
-    const row* rows;
-    const vector_row* vector_rows;  ///< with one more after the last
-    const target* targets;
+    block* blocks;
+    row* rows;
+    vector_row* vector_rows;  ///< null if only values are wanted
+    target* targets;
     estimate* estimates;
+};
+
+/// The caller's arrays for a batch, with a column for each matrix.
+template <class R>
+struct batch {
+    matrix_view<const R> diagonals, off_diagonals;
+    matrix_view<R> values;
+    std::int64_t first;
+};
+
+/// All the targets of one block.
+struct group {
+    std::int64_t block, first, count;
 };
 
 /// Consecutive targets of one block, which share the lanes of a warp or of a few SIMD registers.
@@ -104,12 +119,11 @@ struct team {
     int size;
 };
 
-inline std::vector<team> teams_of(std::span<const target> targets, int largest) {
+inline std::vector<team> teams_of(std::span<const group> groups, int largest) {
     std::vector<team> teams;
-    for (std::int64_t j = 0; j < std::ssize(targets); ++j) {
-        if (j == 0 || targets[j].block != targets[j - 1].block || teams.back().size == largest) teams.push_back({j, 0});
-        ++teams.back().size;
-    }
+    for (const group& g : groups)
+        for (std::int64_t j = 0; j < g.count; j += largest)
+            teams.push_back({g.first + j, static_cast<int>(std::min<std::int64_t>(largest, g.count - j))});
     return teams;
 }
 

@@ -24,23 +24,26 @@ struct bracket {
     TRIVET_HD double clearance() const { return std::min(lower - clear_from, clear_to - upper); }
 };
 
-/// Past every eigenvalue of a scaled block.
-inline constexpr double far_away = 8;
-
 /// How many points of a round lie below the previous eigenvalue, below the target, and below the next eigenvalue.
 struct tally {
     int below_previous, below_target, below_next;
 };
 
-template <class Search>
-TRIVET_HD void narrow(Search& search, tally t, int points) {
-    bracket next = search.known;
-    if (t.below_target > 0) next.lower = search.point(t.below_target - 1, points);
-    if (t.below_target < points) next.upper = search.point(t.below_target, points);
-    if (t.below_previous < t.below_target)
-        next.clear_from = std::min(next.clear_from, search.point(t.below_previous, points));
-    if (t.below_target < t.below_next) next.clear_to = std::max(next.clear_to, search.point(t.below_next - 1, points));
-    search.known = next;
+/// How far through its bracket point i of a round lies.
+TRIVET_HD double share_of(int i, int points) { return (i + 1.0) / (points + 1); }
+
+/// After a round at point(0) to point(points - 1), which ascend.
+template <class Point>
+TRIVET_HD bracket narrowed(bracket b, tally t, int points, const Point& point) {
+    const auto at = [&](int i) { return point(std::clamp(i, 0, points - 1)); };
+    // Which way a round goes is a coin toss, so this selects by bits where a branch would be mispredicted.
+    const auto choose = [](bool first, double x, double y) {
+        return from_bits(bits_of(y) ^ ((bits_of(x) ^ bits_of(y)) & -std::int64_t{first}));
+    };
+    return {choose(t.below_target > 0, at(t.below_target - 1), b.lower),
+            choose(t.below_target < points, at(t.below_target), b.upper),
+            choose(t.below_previous < t.below_target, std::min(b.clear_from, at(t.below_previous)), b.clear_from),
+            choose(t.below_target < t.below_next, std::max(b.clear_to, at(t.below_next - 1)), b.clear_to)};
 }
 
 /// For an eigenvalue, in working precision.
@@ -59,8 +62,7 @@ struct value_search {
 
     /// Parts hold equally many doubles, so that 64 halvings reach any eigenvalue, however tiny. But most doubles are
     /// tiny and few eigenvalues are, so a wide bracket around zero is cut into equal lengths.
-    TRIVET_HD double point(int i, int points) const {
-        const double share = (i + 1.0) / (points + 1);
+    TRIVET_HD double point(double share) const {
         if (known.lower <= 0x1p-40 && known.upper >= -0x1p-40 && known.width() > 0x1p-20)
             return known.lower + share * known.width();
         const auto span = static_cast<double>(ulps_between(known.lower, known.upper));
@@ -88,7 +90,7 @@ struct offset_search {
 
     /// The secant step squares width / clearance, which is then the error of the vector. Under 2^-98 counts are noise.
     TRIVET_HD bool done() const { return known.width() <= std::max(0x1p-27 * known.clearance(), 0x1p-98); }
-    TRIVET_HD double point(int i, int points) const { return known.lower + (i + 1.0) / (points + 1) * known.width(); }
+    TRIVET_HD double point(double share) const { return known.lower + share * known.width(); }
 
     /// Takes the determinants at the two ends.
     TRIVET_HD double result(wide at_lower, wide at_upper) const {

@@ -58,15 +58,10 @@ std::pair<counts, counts> ends_of(const row* rows, std::span<const block> blocks
 }  // namespace
 
 std::vector<target> select(const split_matrix& m, tridiag_range range) {
+    const auto [from, to] = ends_of(m.rows.data(), m.blocks, range);
     std::vector<target> targets;
-    for (auto first = m.blocks.begin(); first != m.blocks.end();) {
-        const auto end =
-            std::find_if(first + 1, m.blocks.end(), [&](const block& b) { return b.begin % m.order == 0; });
-        const auto [from, to] = ends_of(m.rows.data(), {first, end}, range);
-        for (std::size_t b = 0; first != end; ++first, ++b)
-            for (std::int64_t index = from[b]; index < to[b]; ++index)
-                targets.push_back({first - m.blocks.begin(), index});
-    }
+    for (std::int64_t b = 0; b < std::ssize(m.blocks); ++b)
+        for (std::int64_t index = from[b]; index < to[b]; ++index) targets.push_back({b, index});
     return targets;
 }
 

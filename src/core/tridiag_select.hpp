@@ -9,7 +9,7 @@
 
 namespace trivet::core::tridiag {
 
-/// The targets in a valid `range` of each matrix. Ties at the end of an index range go to the upper blocks.
+/// The targets in a valid `range`. Ties at the end of an index range go to the upper blocks.
 std::vector<target> select(const split_matrix& m, tridiag_range range);
 
 /// Eigenvalue numbers `first` to `last` of a block.

@@ -1,4 +1,4 @@
-// Splitting and scaling, on the host.
+// Splitting a matrix into blocks, on the host.
 #pragma once
 
 #include <span>
@@ -8,9 +8,8 @@
 
 namespace trivet::core::tridiag {
 
-/// Finite matrices of one order, end to end. e[i] lies to the left of d[i], and is 0 in each matrix's first row.
+/// A finite matrix. e[i] lies between rows i and i + 1.
 struct entries {
-    std::int64_t order;
     std::vector<double> d, e;
 };
 
@@ -18,10 +17,11 @@ struct entries {
 std::vector<std::int64_t> find_block_ends(const entries& t, double type_epsilon, double type_minimum);
 
 struct split_matrix {
-    std::int64_t order;
     std::vector<block> blocks;
     std::vector<row> rows;
     std::vector<vector_row> vector_rows;  ///< empty unless asked for
+
+    std::int64_t order() const { return std::ssize(rows); }
 };
 
 split_matrix split(const entries& t, std::span<const std::int64_t> block_ends, bool for_vectors);

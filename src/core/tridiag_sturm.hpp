@@ -100,7 +100,7 @@ struct alignas(16) precise_row {
 /// The row met at `step` of a walk over a block, from its top or from its bottom.
 TRIVET_HD precise_row precise_row_at(const problem& p, const block& b, std::int64_t step, bool from_bottom) {
     const std::int64_t i = b.begin + (from_bottom ? b.size - 1 - step : step);
-    const double e = p.vector_rows[i + from_bottom].e, e2 = rounded_product(e, e);
+    const double e = step > 0 ? p.vector_rows[i + from_bottom].e : 0, e2 = rounded_product(e, e);
     return {p.rows[i].d, p.vector_rows[i].jitter, e2, std::fma(e, e, -e2)};
 }
 

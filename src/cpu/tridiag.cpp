@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/instantiate.hpp"
+#include "core/tridiag_prepare.hpp"
 #include "core/tridiag_search.hpp"
 #include "core/tridiag_vector.hpp"
 #include "cpu/simd.hpp"
@@ -48,18 +49,21 @@ void walk_precisely(Sequence& sequence, const problem& p, const block& b, bool f
 /// Narrows the searches of a team until all are done. count_at(members, points) serves one round.
 template <class Search, class Counter>
 void multisect(const problem& p, team t, std::array<Search, lanes>& searches, const Counter& count_at) {
-    for (;;) {
-        std::array<int, lanes> open, members;
+    lane_values shares, points{};
+    std::array<int, lanes> members{};
+    for (int each = 0;;) {
+        std::array<int, lanes> open;
         int opened = 0;
         for (int m = 0; m < t.size; ++m)
             if (!searches[m].done()) open[opened++] = m;
         if (opened == 0) return;
-        const int each = lanes / opened;
-        lane_values points;
-        for (int l = 0; l < lanes; ++l) {
-            members[l] = open[std::min(l / each, opened - 1)];
-            points[l] = searches[members[l]].point(l % each, each);
+        if (each != lanes / opened) {  // those that are done pass their lanes on
+            each = lanes / opened;
+            for (int i = 0; i < each; ++i) shares[i] = share_of(i, each);
         }
+        for (int o = 0, l = 0; o < opened; ++o)
+            for (int i = 0; i < each; ++i, ++l) members[l] = open[o], points[l] = searches[open[o]].point(shares[i]);
+        std::fill(points.begin() + opened * each, points.end(), points[0]);
         const lane_counts counts = count_at(members, points);
         for (int o = 0; o < opened; ++o) {
             const std::int64_t index = p.targets[t.first + open[o]].index;
@@ -69,7 +73,8 @@ void multisect(const problem& p, team t, std::array<Search, lanes>& searches, co
                 seen.below_target += counts[l] <= index;
                 seen.below_next += counts[l] <= index + 1;
             }
-            narrow(searches[open[o]], seen, each);
+            bracket& known = searches[open[o]].known;
+            known = narrowed(known, seen, each, [&](int i) { return points[o * each + i]; });
         }
     }
 }
@@ -153,26 +158,38 @@ int threads_for_teams(const backend& cpu, const problem& p, std::span<const team
 
 }  // namespace
 
+template <class R>
+void prepare_batch(const backend& cpu, const problem& p, const batch<R>& all) {
+#pragma omp parallel for num_threads(cpu.threads_for(p.order* all.values.cols, search_grain))
+    for (std::int64_t m = 0; m < all.values.cols; ++m) prepare_member(p, all, m);
+}
+
+template <class R>
+void store_batch_values(const backend& cpu, const problem& p, matrix_view<R> values) {
+#pragma omp parallel for num_threads(cpu.threads_for(values.rows* values.cols, pass_grain))
+    for (std::int64_t m = 0; m < values.cols; ++m) store_member_values(p, values, m);
+}
+
 void count_eigenvalues(const backend& cpu, const problem& p, std::int64_t count, std::int64_t* counts) {
 #pragma omp parallel for num_threads(cpu.threads_for(count* p.order, pass_grain))
     for (std::int64_t j = 0; j < count; ++j)
         counts[j] = count_up_to(p.rows, p.blocks[p.targets[j].block], p.estimates[j].value);
 }
 
-void find_values(const backend& cpu, const problem& p, std::span<const target> targets, accuracy wanted) {
-    const std::vector<team> teams = teams_of(targets, lanes);
+void find_values(const backend& cpu, const problem& p, std::span<const group> groups, accuracy wanted) {
+    const std::vector<team> teams = teams_of(groups, lanes);
 #pragma omp parallel for schedule(dynamic) num_threads(threads_for_teams(cpu, p, teams))
     for (const team& t : teams) find_team_values(p, t, wanted);
 }
 
-void find_vectors(const backend& cpu, const problem& p, std::span<const target> targets, matrix_view<double> z) {
-    const std::vector<team> teams = teams_of(targets, lanes);
+void find_vectors(const backend& cpu, const problem& p, std::span<const group> groups, matrix_view<double> z) {
+    const std::vector<team> teams = teams_of(groups, lanes);
     const int threads = threads_for_teams(cpu, p, teams);
     const std::int64_t share = 2 * std::min<std::int64_t>(lanes, z.cols) * core::ceil_div(p.order, run_rows);
     buffer<minor_run> scratch(cpu, threads * share);
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (const team& t : teams) {
-        const block& b = p.blocks[targets[t.first].block];
+        const block& b = p.blocks[p.targets[t.first].block];
         find_team_offsets(p, b, t);
         find_team_vectors(p, b, t, &scratch[omp_get_thread_num() * share], z);
     }
@@ -194,7 +211,7 @@ void deliver_vectors(const backend& cpu, const problem& p, matrix_view<const dou
             if (std::abs(static_cast<R>(inside[i])) > std::abs(largest)) largest = static_cast<R>(inside[i]);
         }
         residuals[j] = std::sqrt(sum);
-        const vector_view<V> to = out.column(columns[j]);
+        const vector_view<V> to = out.column(columns ? columns[j] : j);
         for (std::int64_t i = 0; i < z.rows; ++i) to[i] = static_cast<R>(largest < 0 ? 0 - column[i] : column[i]);
     }
 }
@@ -225,14 +242,18 @@ void correct_vectors(const backend& cpu, matrix_view<double> z, std::span<const 
 }
 
 template <class V>
-void copy_matrix(const backend& /*cpu*/, matrix_view<const V> from, matrix_view<V> to) {
-    for (std::int64_t j = 0; j < from.cols; ++j)
-        for (std::int64_t i = 0; i < from.rows; ++i) to(i, j) = from(i, j);
+void copy_vector(const backend& /*cpu*/, vector_view<const V> from, vector_view<V> to) {
+    for (std::int64_t i = 0; i < from.size; ++i) to[i] = from[i];
 }
 
 #define INSTANTIATE(T)                                                                    \
     template decltype(deliver_vectors<core::native<T>>) deliver_vectors<core::native<T>>; \
-    template decltype(copy_matrix<core::native<T>>) copy_matrix<core::native<T>>;
+    template decltype(copy_vector<core::native<T>>) copy_vector<core::native<T>>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+#define INSTANTIATE_REAL(R)                                                       \
+    template void prepare_batch(const backend&, const problem&, const batch<R>&); \
+    template void store_batch_values(const backend&, const problem&, matrix_view<R>);
+TRIVET_FOR_EACH_REAL(INSTANTIATE_REAL)
 
 }  // namespace trivet::cpu

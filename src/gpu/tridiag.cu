@@ -2,6 +2,7 @@
 #include "gpu/tridiag.hpp"
 
 #include "core/instantiate.hpp"
+#include "core/tridiag_prepare.hpp"
 #include "core/tridiag_search.hpp"
 #include "core/tridiag_vector.hpp"
 #include "gpu/blas.hpp"
@@ -53,22 +54,28 @@ __device__ __forceinline__ std::int64_t count_with(const problem& p, const block
 struct seat {
     std::int64_t target;
     int each, place;
+    double share;
     bool reports;
 
-    __device__ explicit seat(team t) : each(warp_size / t.size), place(lane_index() % each) {
+    __device__ explicit seat(team t)
+        : each(warp_size / t.size), place(lane_index() % each), share(share_of(place, each)) {
         const int member = lane_index() / each;
         target = t.first + min(member, t.size - 1);
         reports = member < t.size && place == 0;
         leader_ = min(member, t.size - 1) * each;
     }
-    __device__ int votes(bool vote) const {
-        return __popc(__ballot_sync(full_warp, vote) >> leader_ & full_warp >> (warp_size - each));
-    }
-    __device__ tally tally_of(std::int64_t count, std::int64_t index) const {
-        return {votes(count < index), votes(count <= index), votes(count <= index + 1)};
+    /// Ends a round in which this lane found `count` eigenvalues up to `point`. The whole warp calls it.
+    template <class Search>
+    __device__ void narrow(Search& search, std::int64_t index, double point, std::int64_t count) const {
+        const tally seen{votes(count < index), votes(count <= index), votes(count <= index + 1)};
+        const bracket next = narrowed(search.known, seen, each, [&](int i) { return shuffle(point, leader_ + i); });
+        if (!search.done()) search.known = next;
     }
 
 private:
+    __device__ int votes(bool vote) const {
+        return __popc(__ballot_sync(full_warp, vote) >> leader_ & full_warp >> (warp_size - each));
+    }
     int leader_;
 };
 
@@ -82,12 +89,11 @@ __global__ void __launch_bounds__(block_warps* warp_size)
     const block b = p.blocks[mine.block];
     value_search search(b, mine.index, wanted);
     while (!__all_sync(full_warp, search.done())) {
-        const double shift = search.point(me.place, me.each);
+        const double shift = search.point(me.share);
         const bool by_minors = __all_sync(full_warp, search.done() || minor_sequence<1>::suits(b, shift));
         const std::int64_t below =
             by_minors ? count_with<minor_sequence<1>>(p, b, shift) : count_with<pivot_sequence<1>>(p, b, shift);
-        const tally seen = me.tally_of(below, mine.index);
-        if (!search.done()) narrow(search, seen, me.each);
+        me.narrow(search, mine.index, shift, below);
     }
     if (me.reports) p.estimates[me.target] = search.result();
 }
@@ -107,11 +113,11 @@ __global__ void __launch_bounds__(block_warps* warp_size)
     for (;;) {
         const bool last = __all_sync(full_warp, search.done());
         const double end = me.place == 0 ? search.known.lower : search.known.upper;
-        sequence.start(0, found.value, last ? end : search.point(me.place, me.each));
+        const double offset = last ? end : search.point(me.share);
+        sequence.start(0, found.value, offset);
         walk(sequence, b.size, [&](std::int64_t i) { return precise_row_at(p, b, i, false); });
         if (last) break;
-        const tally seen = me.tally_of(sequence.count(0), mine.index);
-        if (!search.done()) narrow(search, seen, me.each);
+        me.narrow(search, mine.index, offset, sequence.count(0));
     }
     const wide at_lower = sequence.determinant(0);
     const wide at_upper{__shfl_down_sync(full_warp, at_lower.mantissa, 1),
@@ -210,7 +216,7 @@ __global__ void deliver_kernel(problem p, matrix_view<const double> z, const std
     const bool flip = inside[largest] < 0;
     sum = sum_over_block(sum);  // also the barrier between the reads of z and the writes to `out`
     if (threadIdx.x == 0) residuals[j] = std::sqrt(sum);
-    const vector_view<V> to = out.column(columns[j]);
+    const vector_view<V> to = out.column(columns ? columns[j] : j);
     if (!flip && static_cast<const void*>(to.data) == column) return;
     for (std::int64_t i = threadIdx.x; i < z.rows; i += blockDim.x)
         to[i] = static_cast<R>(flip ? 0 - column[i] : column[i]);
@@ -218,13 +224,24 @@ __global__ void deliver_kernel(problem p, matrix_view<const double> z, const std
 
 /// More lanes for a target shorten its search but add to the work, so a target gets those that would otherwise idle:
 /// the FP64 pipes are full at about two warps a scheduler. It gets two at least, for the secant step.
-buffer<team> search_teams(const backend& gpu, std::span<const target> targets) {
+buffer<team> search_teams(const backend& gpu, std::span<const group> groups) {
     const std::int64_t warps = 2 * block_warps * gpu.limits().multiprocessors;
-    const auto size = std::min<std::int64_t>(core::ceil_div(std::ssize(targets), warps), warp_size / 2);
-    return {gpu, teams_of(targets, warp_size / (warp_size / static_cast<int>(size)))};
+    const auto size =
+        std::min<std::int64_t>(core::ceil_div(groups.back().first + groups.back().count, warps), warp_size / 2);
+    return {gpu, teams_of(groups, warp_size / (warp_size / static_cast<int>(size)))};
 }
 
 }  // namespace
+
+template <class R>
+void prepare_batch(const backend& gpu, const problem& p, const batch<R>& all) {
+    for_each(gpu, all.values.cols, [=] __device__(std::int64_t m) { prepare_member(p, all, m); });
+}
+
+template <class R>
+void store_batch_values(const backend& gpu, const problem& p, matrix_view<R> values) {
+    for_each(gpu, values.cols, [=] __device__(std::int64_t m) { store_member_values(p, values, m); });
+}
 
 void count_eigenvalues(const backend& gpu, const problem& p, std::int64_t count, std::int64_t* counts) {
     for_each(gpu, count, [=] __device__(std::int64_t j) {
@@ -232,14 +249,14 @@ void count_eigenvalues(const backend& gpu, const problem& p, std::int64_t count,
     });
 }
 
-void find_values(const backend& gpu, const problem& p, std::span<const target> targets, accuracy wanted) {
-    const buffer<team> teams = search_teams(gpu, targets);
+void find_values(const backend& gpu, const problem& p, std::span<const group> groups, accuracy wanted) {
+    const buffer<team> teams = search_teams(gpu, groups);
     launch(gpu, values_kernel, warps_for(teams.size()), p, teams.data(), teams.size(), wanted);
 }
 
-void find_vectors(const backend& gpu, const problem& p, std::span<const target> targets, matrix_view<double> z) {
-    const buffer<team> searching = search_teams(gpu, targets);
-    const std::vector<team> teams = teams_of(targets, warp_size);
+void find_vectors(const backend& gpu, const problem& p, std::span<const group> groups, matrix_view<double> z) {
+    const buffer<team> searching = search_teams(gpu, groups);
+    const std::vector<team> teams = teams_of(groups, warp_size);
     const buffer<team> recording(gpu, teams);
     launch(gpu, offsets_kernel, warps_for(searching.size()), p, searching.data(), searching.size());
 
@@ -292,16 +309,19 @@ void correct_vectors(const backend& gpu, matrix_view<double> z, std::span<const 
 }
 
 template <class V>
-void copy_matrix(const backend& gpu, matrix_view<const V> from, matrix_view<V> to) {
-    for_each(gpu, from.rows * from.cols, [=] __device__(std::int64_t at) {
-        to(at % from.rows, at / from.rows) = from(at % from.rows, at / from.rows);
-    });
+void copy_vector(const backend& gpu, vector_view<const V> from, vector_view<V> to) {
+    for_each(gpu, from.size, [=] __device__(std::int64_t i) { to[i] = from[i]; });
 }
 
 #define INSTANTIATE(T)                                                                                            \
     template void deliver_vectors(const backend&, const problem&, matrix_view<const double>, const std::int64_t*, \
                                   matrix_view<core::native<T>>, double*);                                         \
-    template void copy_matrix(const backend&, matrix_view<const core::native<T>>, matrix_view<core::native<T>>);
+    template void copy_vector(const backend&, vector_view<const core::native<T>>, vector_view<core::native<T>>);
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+#define INSTANTIATE_REAL(R)                                                       \
+    template void prepare_batch(const backend&, const problem&, const batch<R>&); \
+    template void store_batch_values(const backend&, const problem&, matrix_view<R>);
+TRIVET_FOR_EACH_REAL(INSTANTIATE_REAL)
 
 }  // namespace trivet::gpu
