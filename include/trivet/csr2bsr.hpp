@@ -35,7 +35,8 @@ struct bsr_view {
     T* values = nullptr;
     int base = 0;
 
-    constexpr operator bsr_view<const T, I>() const {
+    template <std::same_as<const T> U>
+    constexpr operator bsr_view<U, I>() const {
         return {block_rows, block_cols, blocks, block, order, offsets, indices, values, base};
     }
 };

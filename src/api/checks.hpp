@@ -7,6 +7,7 @@
 #include <limits>
 #include <string_view>
 
+#include "trivet/coo2csr.hpp"
 #include "trivet/error.hpp"
 #include "trivet/views.hpp"
 
@@ -56,6 +57,23 @@ void check_csr(std::string_view routine, std::string_view name, csr_view<T, I> a
     require(a.offsets || a.rows == 0, routine, "the offsets of {} are a null pointer", name);
     require(a.indices || a.nnz == 0, routine, "the indices of {} are a null pointer", name);
     require(a.values || a.nnz == 0 || !with_values, routine, "the values of {} are a null pointer", name);
+}
+
+template <class T, class I>
+void check_coo(std::string_view routine, coo_view<T, I> a) {
+    const I any_offset = 0;
+    check_csr(routine, "A", csr_view<const T, I>{a.rows, a.cols, a.nnz, &any_offset, a.col_indices, a.values, a.base});
+    require(a.row_indices || a.nnz == 0, routine, "the row indices of A are a null pointer");
+}
+
+/// `out` can take a result of this shape with this many entries.
+template <class T, class I>
+void check_result(std::string_view routine, csr_view<T, I> out, std::int64_t rows, std::int64_t cols, std::int64_t nnz,
+                  bool with_values = true) {
+    require(out.rows == rows && out.cols == cols && out.nnz == nnz, routine,
+            "the output is {} x {} with {} entries, but the result is {} x {} with {}", out.rows, out.cols, out.nnz,
+            rows, cols, nnz);
+    check_csr(routine, "the output", out, with_values);
 }
 
 }  // namespace trivet

@@ -24,6 +24,9 @@ protected:
         if (!gpu_available() && !std::getenv("TRIVET_REQUIRE_GPU")) GTEST_SKIP() << "no GPU";
         ctx = context::gpu();
     }
+    /// On a CPU, one thread for an even `turn` and five for an odd one, whatever the machine has.
+    context context_for(unsigned turn) const { return ctx.is_gpu() ? ctx : context::cpu(turn % 2 ? 5 : 1); }
+
     context ctx = context::cpu();
 };
 
@@ -37,6 +40,10 @@ protected:
         ASSERT_FALSE(std::getenv("CI")) << "CI needs TRIVET_DATA";        \
         GTEST_SKIP() << "set TRIVET_DATA to the folder of test matrices"; \
     }
+
+/// For a test that takes tens of gigabytes.
+#define TRIVET_NEED_HUGE() \
+    if (!std::getenv("TRIVET_TEST_HUGE")) GTEST_SKIP() << "set TRIVET_TEST_HUGE on a machine with 64 GB to spare"
 
 inline std::filesystem::path data_folder() {
     const char* folder = std::getenv("TRIVET_DATA");

@@ -1,0 +1,73 @@
+#include "cpu/validate.hpp"
+
+#include <algorithm>
+
+#include "api/checks.hpp"
+#include "api/dispatch.hpp"
+#include "core/instantiate.hpp"
+#include "core/search.hpp"
+#include "gpu/validate.hpp"
+#include "trivet/coo2csr.hpp"
+#include "trivet/csr.hpp"
+
+namespace trivet {
+namespace {
+
+using detail::read_value;
+
+template <class IsBad>
+std::int64_t find_fault(const context& ctx, std::int64_t count, IsBad is_bad) {
+    return dispatch(ctx, [&](const auto& device) { return first_fault(device, count, is_bad); });
+}
+
+[[noreturn]] void reject_row(std::int64_t row, const std::string& fault) {
+    throw error(errc::invalid_input, fmt::format("trivet::validate: row {} (counted from 0) {}", row, fault), row);
+}
+
+template <class I>
+void validate_pattern(const context& ctx, core::pattern<I> a) {
+    if (a.rows == 0 && a.nnz > 0) fail(errc::invalid_input, "validate", "A has {} entries, but no rows", a.nnz);
+    if (!a.offsets) return;
+    const auto offset = [&](std::int64_t i) { return read_value(ctx, a.offsets + i); };
+    const std::int64_t bad_offset = find_fault(ctx, a.rows + 1, core::offset_is_bad<I>{a});
+    if (bad_offset == 0) reject_row(0, fmt::format("starts at offset {}, but the base is {}", offset(0), a.base));
+
+    const std::int64_t bad_entry = find_fault(ctx, a.nnz, core::index_is_bad<I>{a.indices, a.cols, a.base});
+    const std::int64_t sound_rows = std::min(a.rows, bad_offset - 1);
+    if (bad_entry != core::no_fault) {
+        const std::int64_t row = core::first_not(std::int64_t{0}, sound_rows,
+                                                 [&](std::int64_t i) { return offset(i + 1) - a.base <= bad_entry; });
+        if (row < sound_rows)
+            reject_row(row, fmt::format("has the column index {}, outside {} to {}",
+                                        read_value(ctx, a.indices + bad_entry), a.base, a.cols - 1 + a.base));
+    }
+    if (bad_offset != core::no_fault)
+        reject_row(sound_rows, fmt::format("runs from offset {} to {}, but offsets must ascend from {} to {}",
+                                           offset(sound_rows), offset(bad_offset), a.base, a.nnz + a.base));
+}
+
+}  // namespace
+
+template <scalar T, sparse_index I>
+void validate(const context& ctx, csr_view<const T, I> a) {
+    check_csr("validate", "A", a, false);
+    validate_pattern(ctx, core::pattern_of(a));
+}
+
+template <scalar T, sparse_index I>
+void validate(const context& ctx, coo_view<T, I> a) {
+    check_coo("validate", a);
+    const std::int64_t k = std::min(find_fault(ctx, a.nnz, core::index_is_bad<I>{a.row_indices, a.rows, a.base}),
+                                    find_fault(ctx, a.nnz, core::index_is_bad<I>{a.col_indices, a.cols, a.base}));
+    if (k != core::no_fault)
+        fail(errc::invalid_input, "validate",
+             "entry {} (counted from 0) has the indices ({}, {}), but A is {} x {} with base {}", k,
+             read_value(ctx, a.row_indices + k), read_value(ctx, a.col_indices + k), a.rows, a.cols, a.base);
+}
+
+#define INSTANTIATE(T, I)                                               \
+    template void validate<T, I>(const context&, csr_view<const T, I>); \
+    template void validate<T, I>(const context&, coo_view<T, I>);
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
+
+}  // namespace trivet

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cpu/backend.hpp"
+#include "trivet/csr2bsr.hpp"
+
+namespace trivet::cpu {
+
+template <class V, class I>
+void expand_blocks(const backend& device, bsr_view<const V, I> a, csr_view<V, I> out);
+
+}  // namespace trivet::cpu

@@ -1,0 +1,45 @@
+// Dealing out work among threads.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <exception>
+
+#include "core/pattern.hpp"
+
+namespace trivet::cpu {
+
+/// Calls body(part) for each part below `parts`, which the threads draw in order. Rethrows the first exception.
+template <class Body>
+void for_each_part(int threads, std::int64_t parts, const Body& body) {
+    if (threads == 1) {
+        for (std::int64_t part = 0; part < parts; ++part) body(part);
+        return;
+    }
+    std::exception_ptr failure;
+    std::atomic_flag failed;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (std::int64_t part = 0; part < parts; ++part) {
+        try {
+            body(part);
+        } catch (...) {
+            if (!failed.test_and_set()) failure = std::current_exception();
+        }
+    }
+    if (failure) std::rethrow_exception(failure);
+}
+
+/// Where part `part` of `parts` equal ones of `count` items starts.
+inline std::int64_t share_start(std::int64_t count, std::int64_t part, std::int64_t parts) {
+    return count / parts * part + std::min(part, count % parts);
+}
+
+/// The first row of part `part`, when rows are dealt out by their entries.
+template <class I>
+std::int64_t first_row_of(core::pattern<I> a, std::int64_t part, std::int64_t parts) {
+    if (part == parts) return a.rows;
+    return std::lower_bound(a.offsets, a.offsets + a.rows, share_start(a.nnz, part, parts) + a.base) - a.offsets;
+}
+
+}  // namespace trivet::cpu

@@ -1,0 +1,85 @@
+// What the threads of a warp or a block do together in the conversions.
+#pragma once
+
+#include "core/duplicates.hpp"
+#include "gpu/launch.cuh"
+
+namespace trivet::gpu {
+
+__device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_size); }
+__device__ inline unsigned lanes_below() { return (1U << lane_index()) - 1; }
+
+/// Starts to bring a cache line into L2, without holding a register for it.
+__device__ inline void prefetch([[maybe_unused]] const void* address) {
+#ifndef TRIVET_SIMULATOR
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
+template <class I>
+__device__ I min_over_lanes(I value) {
+    for (int step = warp_size / 2; step > 0; step /= 2) value = min(value, shuffle_xor(value, step));
+    return value;
+}
+
+template <class I>
+struct block_sums {
+    I before;  ///< over the threads below this one
+    I total;
+};
+
+/// The whole block, of whole warps, calls it. It passes two barriers.
+template <class I>
+__device__ block_sums<I> sum_over_block(I value) {
+    __shared__ I of_warp[warp_size];
+    I through = value;
+    for (int step = 1; step < warp_size; step *= 2) {
+        const I lower = __shfl_up_sync(full_warp, through, step);
+        if (lane_index() >= step) through += lower;
+    }
+    __syncthreads();
+    if (lane_index() == warp_size - 1) of_warp[warp_index()] = through;
+    __syncthreads();
+    const I other = lane_index() < static_cast<int>(blockDim.x / warp_size) ? of_warp[lane_index()] : 0;
+    return {through - value + sum_over_lanes<I>(lane_index() < warp_index() ? other : 0), sum_over_lanes(other)};
+}
+
+/// Sets rows[i] to the last row, from `low` to `high`, that starts at position(i) or earlier. The searches run in step,
+/// so that their loads overlap.
+template <int Items, class Row, class I, class Position>
+__device__ void find_rows(const I* starts, Row low, Row high, Position position, Row (&rows)[Items]) {
+#pragma unroll
+    for (int i = 0; i < Items; ++i) rows[i] = low;
+    for (Row candidates = high - low + 1; candidates > 1; candidates -= candidates / 2) {
+#pragma unroll
+        for (int i = 0; i < Items; ++i)
+            if (starts[rows[i] + candidates / 2] <= position(i)) rows[i] += candidates / 2;
+    }
+}
+
+/// The same for a warp whose positions lie from `first` to `last`: it narrows the search to their rows beforehand.
+template <int Items, class Row, class I, class Position>
+__device__ void find_rows(const I* starts, Row low, Row high, I first, I last, Position position, Row (&rows)[Items]) {
+    Row bound[1];
+    find_rows(
+        starts, low, high, [&](int) { return lane_index() == 0 ? first : last; }, bound);
+    find_rows(starts, shuffle(bound[0], 0), shuffle(bound[0], 1), position, rows);
+}
+
+/// A warp combines values[k], for k from `begin` to `end` in turn, into *place(k); a null place drops the entry.
+template <class V, class Place>
+__device__ void combine_row(const V* values, std::int64_t begin, std::int64_t end, duplicates rule, Place place) {
+    for (std::int64_t k = begin + lane_index(); k < end; k += warp_size)
+        if (V* held = place(k)) *held = core::vacant<V>();
+    for (std::int64_t first = begin; first < end; first += warp_size) {
+        __syncwarp();
+        V* held = first + lane_index() < end ? place(first + lane_index()) : nullptr;
+        unsigned alike = __match_any_sync(full_warp, reinterpret_cast<unsigned long long>(held));
+        if (!held || (alike & lanes_below())) continue;
+        V value = *held;
+        for (; alike; alike &= alike - 1) value = core::combine(value, values[first + __ffs(alike) - 1], rule);
+        *held = value;
+    }
+}
+
+}  // namespace trivet::gpu

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/pattern.hpp"
+#include "gpu/backend.hpp"
+#include "trivet/csr2bsr.hpp"
+
+namespace trivet::gpu {
+
+template <class I>
+void block_offsets(const backend& device, core::pattern<I> a, block_shape block, I* offsets, int base);
+
+template <class V, class I>
+void fill_blocks(const backend& device, csr_view<const V, I> a, bsr_view<V, I> out, duplicates rule);
+
+}  // namespace trivet::gpu

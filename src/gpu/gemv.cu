@@ -1,0 +1,189 @@
+// gemv for every shape with one kernel.
+// Method:   a block's threads form a grid of `along` the contiguous lines by the rest across them. Each thread keeps
+//           Outputs sums and loads Terms terms of each at once. Where the outputs are too few to fill the GPU, the
+//           terms are cut into slabs, and the slabs' sums are added by a second launch, as a product with a vector of
+//           ones.
+// Traffic:  A once. Loads are one element wide and coalesced, so no offset or leading dimension needs another path.
+// Rounding: the order of each sum follows from the shape alone, so every run gives the same bits.
+#include <algorithm>
+#include <bit>
+
+#include "core/instantiate.hpp"
+#include "gpu/gemv.hpp"
+#include "gpu/launch.cuh"
+#include "trivet/buffer.hpp"
+
+namespace trivet::gpu {
+namespace {
+
+constexpr int most_threads = 512;
+
+struct tiling {
+    int threads;
+    int along_bits;
+    unsigned tiles, slabs;
+    std::int64_t slab_terms;
+};
+
+template <class V>
+__device__ V load(const V* address) {
+    if constexpr (core::is_complex<V>)
+        return {__ldg(&address->re), __ldg(&address->im)};
+    else
+        return __ldg(address);
+}
+
+template <class V>
+__device__ void add_product(V& sum, V a, V x) {
+    if constexpr (core::is_complex<V>)
+        sum = {sum.re + a.re * x.re - a.im * x.im, sum.im + a.re * x.im + a.im * x.re};
+    else
+        sum += a * x;
+}
+
+/// Adds up `sums` over the threads that differ only in the bits `mask` of their index, into the first of them.
+template <class V, int Outputs>
+__device__ void sum_over_threads(V (&sums)[Outputs], unsigned mask) {
+    for (int step = 1; step < warp_size; step *= 2) {
+        if (!(mask & step)) continue;
+#pragma unroll
+        for (int o = 0; o < Outputs; ++o) sums[o] += shuffle_xor(sums[o], step);
+    }
+    const unsigned warps = mask & ~(warp_size - 1U), step = warps & -warps;
+    if (warps == 0) return;
+    V* mine = dynamic_shared<V>() + threadIdx.x;
+#pragma unroll
+    for (int o = 0; o < Outputs; ++o) mine[o * blockDim.x] = sums[o];
+    __syncthreads();
+    if (threadIdx.x & mask) return;
+    for (unsigned other = step; other <= warps; other += step) {
+#pragma unroll
+        for (int o = 0; o < Outputs; ++o) sums[o] += mine[o * blockDim.x + other];
+    }
+}
+
+/// `partial`, if there are slabs, takes the sums by product, slab and output, and then a one.
+template <class V, bool Dots, int Outputs, int Terms>
+__global__ void __launch_bounds__(most_threads, 2) multiply(core::gemv_problem<V> p, tiling t, V* partial) {
+    const unsigned slab = blockIdx.x / t.tiles, tile = blockIdx.x - slab * t.tiles, product = slab / t.slabs;
+    p.advance(product);
+    const int along = 1 << t.along_bits, across = static_cast<int>(blockDim.x) >> t.along_bits;
+    const int along_lane = static_cast<int>(threadIdx.x) & (along - 1),
+              across_lane = static_cast<int>(threadIdx.x) >> t.along_bits;
+    const int output_lanes = Dots ? across : along, term_lanes = Dots ? along : across;
+    const int term_lane = Dots ? along_lane : across_lane;
+    const std::int64_t first_output = std::int64_t{tile} * output_lanes * Outputs + (Dots ? across_lane : along_lane);
+    const std::int64_t begin = (slab - product * t.slabs) * t.slab_terms + term_lane;
+    const std::int64_t term_stride = Dots ? 1 : p.ld, a_step = term_lanes * term_stride,
+                       x_step = term_lanes * p.x.stride;
+
+    V sums[Outputs];
+    const V* a[Outputs];
+#pragma unroll
+    for (int o = 0; o < Outputs; ++o) {
+        sums[o] = V{0};
+        // Lanes past the last output repeat it, which spares the loop a test.
+        a[o] = p.a + min(first_output + o * output_lanes, p.y.size - 1) * (Dots ? p.ld : 1) + begin * term_stride;
+    }
+    const V* x = p.x.data + begin * p.x.stride;
+    for (std::int64_t left = min(p.terms() - begin, t.slab_terms - term_lane); left > 0; left -= Terms * term_lanes) {
+        const int ahead = static_cast<int>(min(left, std::int64_t{Terms} * most_threads));
+        V elements[Terms][Outputs], factors[Terms];
+#pragma unroll
+        for (int k = 0; k < Terms; ++k, x += x_step) {
+            const bool inside = k * term_lanes < ahead;
+#pragma unroll
+            for (int o = 0; o < Outputs; a[o++] += a_step) elements[k][o] = inside ? load(a[o]) : V{0};
+            factors[k] = inside ? load(x) : V{0};
+        }
+#pragma unroll
+        for (int k = 0; k < Terms; ++k) {
+#pragma unroll
+            for (int o = 0; o < Outputs; ++o) add_product(sums[o], elements[k][o], p.oriented(factors[k]));
+        }
+    }
+
+    sum_over_threads(sums, Dots ? along - 1 : blockDim.x - along);
+    if (term_lane != 0) return;
+#pragma unroll
+    for (int o = 0; o < Outputs; ++o) {
+        const std::int64_t i = first_output + o * output_lanes;
+        if (i >= p.y.size) break;
+        if (partial)
+            partial[slab * p.y.size + i] = sums[o];
+        else
+            p.finish(i, sums[o]);
+    }
+    if (partial && thread_index() == 0) partial[gridDim.x / t.tiles * p.y.size] = V{1};
+}
+
+int bits_for(std::int64_t count) {
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1) - 1)));
+}
+
+template <class V>
+void multiply_any(const backend& gpu, const core::gemv_problem<V>& p, bool may_split);
+
+template <class V, bool Dots, int Outputs, int Terms>
+void multiply_with(const backend& gpu, const core::gemv_problem<V>& p, bool may_split) {
+    const std::int64_t outputs = p.y.size, terms = p.x.size, count = p.batch.count;
+    const std::int64_t multiprocessors = gpu.limits().multiprocessors;
+    const int output_need = bits_for(core::ceil_div(outputs, Outputs)),
+              term_need = bits_for(core::ceil_div(terms, Terms));
+    const int block_bits = std::clamp(output_need + term_need, 5, may_split ? 9 : 9);
+    // As many lanes along the lines as they can use, and across them what is left.
+    int term_bits = Dots ? std::min(term_need, block_bits) : block_bits - std::min(output_need, block_bits);
+    const auto tiles = [&] { return core::ceil_div(outputs, Outputs << (block_bits - term_bits)); };
+    if constexpr (!Dots) {
+        const int narrowest = bits_for(64 / sizeof(V));
+        while (tiles() * count < multiprocessors * 3 / 4 && term_bits < term_need && block_bits - term_bits > narrowest)
+            ++term_bits;
+    }
+    if (may_split && -1 >= 0) term_bits = Dots ? std::min(0, block_bits) : block_bits - std::min(0, block_bits);
+    const std::int64_t round = Terms << term_bits, rounds = core::ceil_div(terms, round);
+    const std::int64_t wanted = multiprocessors * (2 << (9 - block_bits)) / (tiles() * count);
+    const std::int64_t slab_rounds = may_split && wanted > 2 && rounds > 4 ? core::ceil_div(rounds, wanted) : rounds;
+    const std::int64_t slabs = rounds == 0 ? 1 : core::ceil_div(rounds, slab_rounds);
+
+    const tiling t{1 << block_bits, Dots ? term_bits : block_bits - term_bits, static_cast<unsigned>(tiles()),
+                   static_cast<unsigned>(slabs), slab_rounds * round};
+    buffer<V> partial(gpu, slabs > 1 ? count * slabs * outputs + 1 : 0);
+    const bool across_warps = Dots ? term_bits > 5 : term_bits > 0;
+    launch(gpu, multiply<V, Dots, Outputs, Terms>,
+           {tiles() * slabs * count, t.threads, across_warps ? t.threads * Outputs * sizeof(V) : 0}, p, t,
+           partial.data());
+    if (slabs == 1) return;
+    core::gemv_problem<V> rest = p;
+    rest.a = partial.data();
+    rest.length = rest.ld = outputs;
+    rest.lines = slabs;
+    rest.dots = false;
+    rest.x = {partial.end() - 1, slabs, 0};
+    rest.batch = {count, slabs * outputs, 0, p.batch.y_stride};
+    multiply_any(gpu, rest, false);
+}
+
+template <class V>
+void multiply_any(const backend& gpu, const core::gemv_problem<V>& p, bool may_split) {
+    constexpr int deep = sizeof(V) == 16 ? 2 : 4;
+    const bool small = p.length * p.lines * p.batch.count * sizeof(V) <= (32 << 20);
+    const int variant = may_split ? small : 1;
+    if (variant == 0)
+        p.dots ? multiply_with<V, true, 4, deep>(gpu, p, may_split)
+               : multiply_with<V, false, 4, deep>(gpu, p, may_split);
+    if (variant == 1)
+        p.dots ? multiply_with<V, true, 1, 2 * deep>(gpu, p, may_split)
+               : multiply_with<V, false, 1, 2 * deep>(gpu, p, may_split);
+}
+
+}  // namespace
+
+template <class V>
+void gemv(const backend& gpu, const core::gemv_problem<V>& problem) {
+    multiply_any(gpu, problem, true);
+}
+
+#define INSTANTIATE(T) template decltype(gemv<core::native<T>>) gemv<core::native<T>>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::gpu
