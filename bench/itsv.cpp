@@ -9,11 +9,14 @@ namespace {
 template <class T, class I>
 void measure(session& s, const workload& w, triangular_bench& bench) {
     const io::host_csr& lower = w.lower_triangle();
-    const auto reciprocals = io::tabulate<T>(s.ctx(), lower.rows, [&](std::int64_t i) {
+    auto reciprocals = io::tabulate<T>(s.ctx(), lower.rows, [&](std::int64_t i) {
         return io::narrow<T>(1.0 / lower.value(lower.offsets[i + 1] - 1));
     });
+    auto ramp = io::tabulate<I>(s.ctx(), lower.rows + 1, [](std::int64_t i) { return i; });
+    const any_csr inverse{bench.lower().type, lower.rows,  lower.rows,        lower.rows,
+                          ramp.data(),        ramp.data(), reciprocals.data()};
     // In single precision, rounding alone leaves residuals near 1e-4 in the longest rows.
-    const itsv_problem p{bench.pose(op::none), bench.lower().type.is_double ? 1e-10 : 1e-3, 5000, reciprocals.data()};
+    const itsv_problem p{bench.pose(op::none), bench.lower().type.is_double ? 1e-10 : 1e-3, 5000, inverse};
     const auto a = p.lower.as<T, I>();
     itsv_plan<T, I> plan(s.ctx(), a, uplo::lower);
 

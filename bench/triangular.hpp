@@ -22,8 +22,7 @@ struct trsm_problem : triangular_system {};
 struct itsv_problem : triangular_system {
     double tolerance;
     std::int64_t max_steps;
-    /// Of L's diagonal entries, in the context's memory.
-    const void* reciprocals;
+    any_csr inverse_diagonal;
 
     std::size_t vector_bytes() const { return x.rows * lower.type.scalar_bytes(); }
     void clear_guess(const context& ctx) const { ctx.fill_bytes(x.data, 0, vector_bytes()); }

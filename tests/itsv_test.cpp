@@ -9,6 +9,10 @@
 #include "support/backends.hpp"
 #include "support/sparse.hpp"
 
+#ifdef TRIVET_HAS_GPU
+#include <cuda_runtime.h>
+#endif
+
 namespace trivet::test {
 namespace {
 
@@ -219,6 +223,26 @@ TEST_P(Itsv, ReachesColumnsAtAnyDistance) {
     }
 }
 
+// Only in a large matrix does a GPU's lane take a row of dozens of entries.
+TEST_P(Itsv, MatchesTheDefinitionOnPatchesOfALargeMatrix) {
+    dice d(6);
+    const std::int64_t n = quick() ? 7001 : 250'001;
+    sparse a{n, n};
+    for (int patch = 0; patch < 24; ++patch) {
+        const std::int64_t first = d.between(0, n - 70), reach = patch % 2 ? n : 2000, one_in = 1 + patch % 3 * 3;
+        for (std::int64_t i = first; i < first + 70; ++i)
+            for (std::int64_t k = d.one_in(one_in) ? d.between(patch * 4, 110) : d.between(0, 3); k > 0; --k) {
+                const std::int64_t j = d.between(std::max<std::int64_t>(0, i - reach), i);
+                a.entries.insert(a.entries.end(),
+                                 {{i, j, 0}, {j, i, 0}, {n - 1 - i, n - 1 - j, 0}, {n - 1 - j, n - 1 - i, 0}});
+            }
+    }
+    int pair = 0;
+    for_each_solver([&](const solver& s) {
+        if (pair++ % 2 == 0) expect_same_iterates_as_oracle(ctx, with_random_data(a, d), s);
+    });
+}
+
 TEST_P(Itsv, ReturnsTheIterateThatPassed) {
     problem p = halving_chain(300);
     for (const int free_sweeps : {0, 1, 2})
@@ -332,6 +356,31 @@ TEST_P(Itsv, SweepsStridedVectorsWithAFactorInMemory) {
         EXPECT_THAT(x.to_host(), ElementsAre(last, 7, testing::_, 7, count > 0 ? 8 : 0));
     }
 }
+
+#if defined(TRIVET_HAS_GPU) && !defined(TRIVET_SIMULATOR)
+TEST_P(Itsv, ReplaysFromAGraph) {
+    if (!ctx.is_gpu()) GTEST_SKIP() << "graphs are CUDA's";
+    ctx.set_stream(cudaStreamPerThread);
+    auto a = upload<double, std::int32_t>(ctx, halving_chain(3).a);
+    itsv_plan plan(ctx, a.cview(), uplo::lower, diag::unit);
+    auto b = vector_on<double>(ctx, {1, 1, 1}), x = vector_on<double>(ctx, {0, 0, 0});
+    cudaGraph_t recorded = nullptr;
+    cudaGraphExec_t graph = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(ctx.stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+    plan.update(a.values.cview());
+    plan.sweep(b.cview(), x.view(), 3);
+    ASSERT_EQ(cudaStreamEndCapture(ctx.stream(), &recorded), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiate(&graph, recorded), cudaSuccess);
+    for (const double v : {2.0, 3.0}) {
+        const double values[] = {-v, -v};
+        ctx.copy(a.values.data(), values, sizeof values);
+        EXPECT_EQ(cudaGraphLaunch(graph, ctx.stream()), cudaSuccess);
+        EXPECT_THAT(x.to_host(), ElementsAre(1, 1 + v, 1 + v + v * v));
+    }
+    cudaGraphExecDestroy(graph);
+    cudaGraphDestroy(recorded);
+}
+#endif
 
 TEST_P(Itsv, GivesTheSameBitsOnEveryRun) {
     dice d(3);

@@ -1,52 +1,65 @@
 // Jacobi sweeps composed of cuSPARSE's SpMV and cuBLAS, with the norm read by the host in each.
-#include <cstdlib>
-
 #include "gpu/vendor.hpp"
 #include "triangular.hpp"
 
 namespace trivet::bench {
 namespace {
 
-template <class T>
-contender composed(session& s, const itsv_problem& p, auto dgmm) {
-    const context& ctx = s.ctx();
+/// y += alpha A x, preprocessed.
+class product {
+public:
+    product(const context& ctx, double alpha, const any_csr& a, const any_dense& x, const any_dense& y)
+        : type_(a.type),
+          alpha_(type_, alpha),
+          a_(describe_csr(a)),
+          x_(describe_vector(type_, x)),
+          y_(describe_vector(type_, y)),
+          scratch_(ctx) {
+        std::size_t bytes = 0;
+        call(cusparseSpMV_bufferSize, &bytes);
+        scratch_ = buffer<std::byte>(ctx, static_cast<std::int64_t>(bytes));
+        call(cusparseSpMV_preprocess, scratch_.data());
+    }
+
+    void apply() { call(cusparseSpMV, scratch_.data()); }
+    std::size_t bytes() const { return scratch_.bytes(); }
+
+private:
+    void call(auto function, auto last) {
+        check_status(function(cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, alpha_.address(), a_.get(), x_.get(),
+                              any_scalar(type_, 1).address(), y_.get(), data_type(type_), CUSPARSE_SPMV_ALG_DEFAULT,
+                              last));
+    }
+
+    types type_;
+    any_scalar alpha_;
+    std::shared_ptr<cusparseSpMatDescr> a_;
+    std::shared_ptr<cusparseDnVecDescr> x_, y_;
+    buffer<std::byte> scratch_;
+};
+
+/// D^-1 is applied as a sparse matrix too, which takes two thirds of the time of cuBLAS's dgmm and axpy.
+contender composed(session& s, const itsv_problem& p) {
     const types type = p.lower.type;
-    const int n = static_cast<int>(p.lower.rows);
-    const auto r = std::make_shared<buffer<T>>(ctx, n);
-    const auto product = [type, lower = describe_csr(p.lower), x = describe_vector(type, p.x),
-                          y = describe_vector(type, {r->data(), n, 1, layout::column_major})](auto function,
-                                                                                              auto last) {
-        check_status(function(cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, any_scalar(type, -1).address(), lower.get(),
-                              x.get(), any_scalar(type, 1).address(), y.get(), data_type(type),
-                              CUSPARSE_SPMV_ALG_DEFAULT, last));
-    };
-    std::size_t bytes = 0;
-    product(cusparseSpMV_bufferSize, &bytes);
-    const auto scratch = std::make_shared<buffer<std::byte>>(ctx, bytes);
-    product(cusparseSpMV_preprocess, scratch->data());
-
+    const std::int64_t n = p.lower.rows;
+    const auto storage = std::make_shared<buffer<std::byte>>(s.ctx(), p.vector_bytes());
+    const any_dense r{storage->data(), n, 1, layout::column_major};
+    const auto subtract = std::make_shared<product>(s.ctx(), -1, p.lower, p.x, r);
+    const auto correct = std::make_shared<product>(s.ctx(), 1, p.inverse_diagonal, r, p.x);
     const auto residual = [=, &s] {
-        ctx.copy(r->data(), p.b.data, r->bytes());
-        product(cusparseSpMV, scratch->data());
+        s.ctx().copy(r.data, p.b.data, storage->bytes());
+        subtract->apply();
         int largest = 0;
-        check_status(cublasIamaxEx(cublas(), n, r->data(), data_type(type), 1, &largest));
-        return double{std::abs(*static_cast<const T*>(s.on_host(r->data() + largest - 1, sizeof(T))))};
+        check_status(cublasIamaxEx(cublas(), static_cast<int>(n), r.data, data_type(type), 1, &largest));
+        return type.with_scalar([&]<class T>() -> double {
+            return std::abs(*static_cast<const T*>(s.on_host(r.as<T>().data + largest - 1, sizeof(T))));
+        });
     };
-    const auto correct = [=] {
-        const cudaDataType t = data_type(type);
-        check_status(dgmm(cublas(), CUBLAS_SIDE_LEFT, n, 1, r->data(), n, static_cast<const T*>(p.reciprocals), 1,
-                          r->data(), n));
-        check_status(cublasAxpyEx(cublas(), n, any_scalar(type, 1).address(), t, r->data(), t, 1, p.x.data, t, 1, t));
-    };
-    return p.compose(ctx, r->bytes() + scratch->bytes(), residual, correct);
+    return p.compose(s.ctx(), storage->bytes() + subtract->bytes() + correct->bytes(), residual,
+                     [=] { correct->apply(); });
 }
 
-std::optional<contender> prepare(session& s, const itsv_problem& p) {
-    if (p.lower.type.is_complex) return {};
-    return p.lower.type.is_double ? composed<double>(s, p, cublasDdgmm) : composed<float>(s, p, cublasSdgmm);
-}
-
-const bool added = add_peer<itsv_problem>({"cuSPARSE", runs_on::gpu, prepare});
+const bool added = add_peer<itsv_problem>({"cuSPARSE", runs_on::gpu, composed});
 
 }  // namespace
 }  // namespace trivet::bench

@@ -24,7 +24,7 @@ std::optional<contender> composed(session& s, const itsv_problem& p) {
         return std::abs(r->data()[cblas_idamax(n, r->data(), 1)]);
     };
     const auto correct = [=] {
-        vdMul(n, r->data(), static_cast<const double*>(p.reciprocals), r->data());
+        vdMul(n, r->data(), static_cast<const double*>(p.inverse_diagonal.values), r->data());
         cblas_daxpy(n, 1, r->data(), 1, x, 1);
     };
     // On small vectors each of these calls wants another number of threads, and resizing the team costs more than they

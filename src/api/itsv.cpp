@@ -35,7 +35,7 @@ std::int64_t next_batch(const std::vector<double>& history, const itsv_options& 
         const double needed = std::log(*options.tolerance / history.back()) / rate;
         steps = needed > 0 ? std::ceil(needed) : longest_batch;
     }
-    const double most = std::min(8 + 3.0 * static_cast<double>(history.size()),
+    const double most = std::min(8 + static_cast<double>(history.size()),
                                  longest_batch / (1 + static_cast<double>(options.free_sweeps)));
     return std::max<std::int64_t>(1, static_cast<std::int64_t>(std::min(steps, most)));
 }

@@ -68,6 +68,5 @@ struct new_values {
     template void run_sweep(const backend&, sweep_layout&, const core::sweep<core::native<T>>&); \
     template void copy_vector(const backend&, vector_view<const core::native<T>>, vector_view<core::native<T>>);
 #define TRIVET_INSTANTIATE_SWEEPS                         \
-    TRIVET_FOR_EACH_INDEX(TRIVET_SWEEP_LAYOUT)            \
     TRIVET_FOR_EACH_SCALAR_AND_INDEX(TRIVET_SWEEP_VALUES) \
     TRIVET_FOR_EACH_SCALAR(TRIVET_SWEEP)

@@ -228,6 +228,7 @@ void copy_vector(const backend& cpu, vector_view<const V> from, vector_view<V> t
     for (std::int64_t i = 0; i < from.size; ++i) to[i] = from[i];
 }
 
+TRIVET_FOR_EACH_INDEX(TRIVET_SWEEP_LAYOUT)
 TRIVET_INSTANTIATE_SWEEPS
 
 }  // namespace trivet::cpu

@@ -1,171 +1,143 @@
 #include "gpu/itsv.hpp"
 
-#include "gpu/launch.cuh"
-#include "gpu/primitives.hpp"
+#include <algorithm>
+
+#include "gpu/itsv_layout.cuh"
 
 namespace trivet::gpu {
 namespace {
 
-constexpr int long_row = 255;
-constexpr int block_warps = 8;
-/// A row is long if it has more entries than this, or than twice its slice's mean plus `slack`.
-constexpr int longest_short = 96, slack = 16;
-constexpr int piece_length = 512;
-/// The entries that a lane loads at once.
-constexpr int batch = 4;
+using namespace sweeps;
 
-struct layout_view {
-    std::int64_t rows, slice_count, piece_count;
-    int side;
-    std::int64_t* slices;
-    std::uint8_t* lengths;
-    std::uint16_t *low, *high;
-    row_piece* pieces;
-    unsigned* arrivals;
-};
-
-layout_view view_of(sweep_layout& l) {
-    return {l.rows,           l.slices.size(), l.pieces.size(), l.side,          l.slices.data(),
-            l.lengths.data(), l.low.data(),    l.high.data(),   l.pieces.data(), l.arrivals.data()};
-}
-
-launch_shape warps_for(std::int64_t count) { return threads_for(count * warp_size, block_warps * warp_size); }
-__device__ std::int64_t warp_index() { return thread_index() / warp_size; }
-
-/// Steps through a slice's short rows. The whole warp calls `next`.
-struct slice_cursor {
-    int taken = 0;
-
-    /// The place in the slice of this lane's next entry, if it `has` one.
-    __device__ int next(bool has) {
-        const unsigned lanes = __ballot_sync(full_warp, has);
-        const int place = taken + __popc(lanes & ((1U << lane_index()) - 1));
-        taken += __popc(lanes);
-        return place;
-    }
-};
-
-// Analysis. A warp takes a slice, and then a piece.
-
-/// A lane runs through a short row while the rest of its warp waits, so a row is long if it stands out in its slice.
-__global__ void classify_rows(core::dependencies n, layout_view a, std::int32_t* piece_counts) {
-    const std::int64_t row = thread_index(), length = row < n.rows ? n.length(row) : 0;
-    const int mean = sum_over_lanes(static_cast<int>(length <= longest_short ? length : 0)) / warp_size;
-    const bool is_long = length > min(longest_short, slack + 2 * mean);
-    const int pieces = sum_over_lanes(is_long ? static_cast<int>(core::ceil_div(length, piece_length)) : 0);
-    if (row >= n.rows) return;
-    a.lengths[row] = static_cast<std::uint8_t>(is_long ? long_row : length);
-    if (lane_index() == 0) piece_counts[warp_index()] = pieces;
-}
-
-template <class I>
-struct entry_mover {
-    core::dependencies n;
-    layout_view a;
-    const I* sources;
-    I* moved_sources;
-    int* any_high;
-
-    /// Returns whether the entry needs its high half.
-    __device__ bool move(std::int64_t row, std::int64_t from, std::int64_t to) const {
-        const auto distance = static_cast<std::uint32_t>((n.columns[from] - row) * a.side);
-        a.low[to] = static_cast<std::uint16_t>(distance);
-        a.high[to] = static_cast<std::uint16_t>(distance >> 16);
-        moved_sources[to] = sources[from];
-        return distance >> 16 != 0;
-    }
-};
-
-template <class I>
-__global__ void pack_slices(entry_mover<I> m, const std::int32_t* first_pieces) {
-    const std::int64_t slice = warp_index(), row = thread_index();
-    if (slice >= m.a.slice_count) return;
-    const int length = row < m.n.rows ? m.a.lengths[row] : 0, steps = length == long_row ? 0 : length;
-    const std::int64_t start = m.n.offsets[slice * warp_size], from = steps > 0 ? m.n.offsets[row] : 0;
-    slice_cursor cursor;
-    bool high = false;
-    for (int k = 0; __any_sync(full_warp, k < steps); ++k) {
-        const int place = cursor.next(k < steps);
-        if (k < steps) high |= m.move(row, from + k, start + place);
-    }
-    high = __any_sync(full_warp, high);
-    if (lane_index() == 0) m.a.slices[slice] = 2 * start + high;
-    if (lane_index() == 0 && high) *m.any_high = 1;
-
-    std::int64_t next = start + cursor.taken;
-    std::int32_t first = first_pieces[slice];
-    for (unsigned left = __ballot_sync(full_warp, length == long_row); left != 0; left &= left - 1) {
-        const auto owner = static_cast<std::int32_t>(slice * warp_size + __ffs(left) - 1);
-        const std::int64_t entries = m.n.length(owner);
-        const auto siblings = static_cast<std::int32_t>(core::ceil_div(entries, piece_length));
-        for (std::int64_t p = lane_index(); p < siblings; p += warp_size) {
-            const auto count = static_cast<std::int32_t>(min(std::int64_t{piece_length}, entries - p * piece_length));
-            m.a.pieces[first + p] = {next + p * piece_length, count, owner, first, siblings};
-        }
-        next += entries;
-        first += siblings;
-    }
-}
-
-template <class I>
-__global__ void pack_pieces(entry_mover<I> m) {
-    if (warp_index() >= m.a.piece_count) return;
-    const row_piece piece = m.a.pieces[warp_index()];
-    const std::int64_t from = m.n.offsets[piece.row] + piece.start - m.a.pieces[piece.first].start;
-    bool high = false;
-    for (int k = lane_index(); k < piece.length; k += warp_size) high |= m.move(piece.row, from + k, piece.start + k);
-    if (__any_sync(full_warp, high) && lane_index() == 0) *m.any_high = 1;
-}
-
-// The sweep.
-
-/// The entries of a slice or a piece, as one row's lanes see them.
+/// As many as fit without spilling registers. On an H100 in double precision, 4 is up to 12% slower and 6 up to 26%.
 template <class V>
-struct row_entries {
-    const V* values;
+constexpr int resident_blocks = core::is_complex<V> ? 5 - sizeof(V) / 8 : 5;
+
+/// Keeps a pointer in registers. The compiler would rather work it out again for every load, in 64-bit arithmetic.
+template <class T>
+__device__ const T* held(const T* p) {
+#ifndef TRIVET_SIMULATOR
+    asm("" : "+l"(p));
+    __builtin_assume(__isGlobal(p));
+#endif
+    return p;
+}
+
+/// The entries of a slice or a piece.
+template <class V, bool WithHigh>
+struct entry_reader {
+    const V *values, *x;
     const std::uint16_t *low, *high;
-    /// The row's own element of the iterate.
-    const V* x;
-    int side;
 
-    __device__ row_entries(const layout_view& a, const core::sweep<V>& s, std::int64_t start, bool with_high,
-                           std::int64_t row)
-        : values(s.values + start),
-          low(a.low + start),
-          high(with_high ? a.high + start : nullptr),
-          x(&s.from[row]),
-          side(a.side) {}
+    __device__ entry_reader(const layout_view& a, const core::sweep<V>& s, std::int64_t start, int row)
+        : values(held(s.values + start)),
+          x(held(s.from + origin(row, a.side))),
+          low(held(a.low + start)),
+          high(WithHigh ? held(a.high + start) : nullptr) {}
 
-    /// Adds the products of the first `count` of these places, if any, with all their loads in flight together.
-    __device__ void add_products(V& sum, const int (&places)[batch], int count) const {
-        std::uint32_t distance[batch];
-        V value[batch], unknown[batch];
+    /// The products of the entries at these places. No load has a condition, so that all are in flight together: a
+    /// lane with nothing to do passes place 0 and ignores the product.
+    template <int Count>
+    __device__ void multiply(const int (&places)[Count], V (&products)[Count]) const {
+        int columns[Count];
 #pragma unroll
-        for (int u = 0; u < batch; ++u) {
-            distance[u] = u < count ? low[places[u]] : 0;
-            value[u] = u < count ? values[places[u]] : V{0};
+        for (int u = 0; u < Count; ++u) {
+            columns[u] = low[places[u]] | (WithHigh ? high[places[u]] << 16 : 0);
+            products[u] = values[places[u]];
         }
+        // Short of registers, the compiler would finish one product before it starts the next. It cannot move loads
+        // across these.
+        __syncwarp();
+        V unknowns[Count];
 #pragma unroll
-        for (int u = 0; u < batch; ++u) distance[u] |= high && u < count ? std::uint32_t{high[places[u]]} << 16 : 0;
+        for (int u = 0; u < Count; ++u) unknowns[u] = x[columns[u]];
+        __syncwarp();
 #pragma unroll
-        for (int u = 0; u < batch; ++u) unknown[u] = u < count ? x[static_cast<int>(distance[u]) * side] : V{0};
+        for (int u = 0; u < Count; ++u) products[u] *= unknowns[u];
+    }
+
+    /// The same for the warp's batch of consecutive entries from `first`, with zeros from `end` on.
+    __device__ void multiply_run(int first, int end, V (&products)[batch]) const {
+        first += lane_index();
+        int places[batch];
 #pragma unroll
-        for (int u = 0; u < batch; ++u) sum += value[u] * unknown[u];
+        for (int u = 0; u < batch; ++u) places[u] = first + u * warp_size < end ? first + u * warp_size : 0;
+        multiply(places, products);
+#pragma unroll
+        for (int u = 0; u < batch; ++u) products[u] = first + u * warp_size < end ? products[u] : V{0};
     }
 };
+
+template <int Count, class V, bool WithHigh>
+__device__ V sum_interleaved(const entry_reader<V, WithHigh>& entries, int length, int longest) {
+    slice_cursor cursor;
+    V sum = 0;
+#pragma unroll 1
+    for (int k = 0; k < longest; k += Count) {
+        int places[Count];
+        V products[Count];
+#pragma unroll
+        for (int u = 0; u < Count; ++u) places[u] = cursor.next(k + u < length);
+        entries.multiply(places, products);
+#pragma unroll
+        for (int u = 0; u < Count; ++u) sum += k + u < length ? products[u] : V{0};
+    }
+    return sum;
+}
+
+/// All lanes share the loads evenly, and hand the products to the rows' lanes in shared memory.
+template <class V, bool WithHigh>
+__device__ V sum_by_rows(const entry_reader<V, WithHigh>& entries, int length) {
+    V* shared = dynamic_shared<V>() + threadIdx.x / warp_size * warp_batch;
+    const int end = running_sum(length), total = shuffle(end, warp_size - 1);
+    V sum = 0;
+    for (int first = 0; first < total; first += warp_batch) {
+        V products[batch];
+        entries.multiply_run(first, total, products);
+#pragma unroll
+        for (int u = 0; u < batch; ++u) shared[u * warp_size + lane_index()] = products[u];
+        __syncwarp();
+        const int last = min(end - first, warp_batch);
+#pragma unroll 2
+        for (int k = max(end - length - first, 0); k < last; ++k) sum += shared[k];
+        __syncwarp();
+    }
+    return sum;
+}
+
+/// Each lane's sum over its short row.
+template <class V, bool WithHigh>
+__device__ V sum_slice(const entry_reader<V, WithHigh>& entries, std::int64_t head, int length) {
+    if (head & by_rows) return sum_by_rows(entries, length);
+    const auto longest = static_cast<int>(head & length_mask);
+    return longest <= 2 ? sum_interleaved<2>(entries, length, longest)
+                        : sum_interleaved<batch>(entries, length, longest);
+}
+
+template <class V, bool WithHigh>
+__device__ V sum_piece(const entry_reader<V, WithHigh>& entries, int length) {
+    V sum = 0;
+#pragma unroll 1
+    for (int first = 0; first < length; first += warp_batch) {
+        V products[batch];
+        entries.multiply_run(first, length, products);
+        for (const V product : products) sum += product;
+    }
+    return sum_over_lanes(sum);
+}
 
 /// A row's own terms, loaded before its products so that the two latencies overlap.
 template <class V>
 struct row_terms {
     V b = 0, diagonal = 1, x = 0;
 
-    __device__ void load(const core::sweep<V>& s, std::int64_t row) {
+    __device__ void load(const core::sweep<V>& s, int row) {
         b = s.b[row];
         if (s.diagonal) diagonal = s.diagonal[row];
         if (s.residual) x = s.from[row];
     }
     /// Stores the row's update, and returns the size of its residual.
-    __device__ double finish(const core::sweep<V>& s, std::int64_t row, V products) const {
+    __device__ double finish(const core::sweep<V>& s, int row, V products) const {
         const V rest = s.alpha.get() * b - products;
         s.to[row] = s.diagonal ? rest / diagonal : rest;
         return s.residual ? core::abs(rest - diagonal * x) : 0;
@@ -173,20 +145,15 @@ struct row_terms {
 };
 
 template <class V>
-__device__ double sweep_slice(const layout_view& a, const core::sweep<V>& s, std::int64_t slice) {
-    const std::int64_t row = slice * warp_size + lane_index(), head = a.slices[slice];
-    const int marked = row < a.rows ? a.lengths[row] : long_row, length = marked == long_row ? 0 : marked;
+__device__ double sweep_slice(const layout_view& a, const core::sweep<V>& s, int slice) {
+    const int row = min(slice * warp_size + lane_index(), a.rows - 1);
+    const std::int64_t head = a.slices[slice];
+    const int stored = a.lengths[row], marked = row % warp_size == lane_index() ? stored : long_row;
     row_terms<V> own;
-    if (row < a.rows) own.load(s, row);
-    const row_entries<V> entries(a, s, head >> 1, head & 1, row);
-    slice_cursor cursor;
-    V sum = 0;
-    for (int left = length; __any_sync(full_warp, left > 0); left -= batch) {
-        int places[batch];
-#pragma unroll
-        for (int u = 0; u < batch; ++u) places[u] = cursor.next(u < left);
-        entries.add_products(sum, places, left);
-    }
+    own.load(s, row);
+    const int length = marked == long_row ? 0 : marked;
+    const V sum = head & needs_high ? sum_slice(entry_reader<V, true>(a, s, head >> head_bits, row), head, length)
+                                    : sum_slice(entry_reader<V, false>(a, s, head >> head_bits, row), head, length);
     return marked == long_row ? 0 : own.finish(s, row, sum);
 }
 
@@ -200,20 +167,13 @@ __device__ V load_from_l2(const V* p) {
 }
 
 template <class V>
-__device__ double sweep_piece(const layout_view& a, const core::sweep<V>& s, std::int64_t index) {
+__device__ double sweep_piece(const layout_view& a, const core::sweep<V>& s, int index) {
     const row_piece piece = a.pieces[index];
     const int lane = lane_index();
     row_terms<V> own;
     own.load(s, piece.row);
-    const row_entries<V> entries(a, s, piece.start, a.high != nullptr, piece.row);
-    V sum = 0;
-    for (int k = lane; k < piece.length; k += batch * warp_size) {
-        int places[batch];
-#pragma unroll
-        for (int u = 0; u < batch; ++u) places[u] = k + u * warp_size;
-        entries.add_products(sum, places, (piece.length - k + warp_size - 1) / warp_size);
-    }
-    sum = sum_over_lanes(sum);
+    V sum = a.high ? sum_piece(entry_reader<V, true>(a, s, piece.start, piece.row), piece.length)
+                   : sum_piece(entry_reader<V, false>(a, s, piece.start, piece.row), piece.length);
     if (piece.siblings > 1) {
         // Nobody waits: the warp that arrives last adds the pieces up, in an order that does not depend on who it is.
         bool last = false;
@@ -235,14 +195,14 @@ __device__ double sweep_piece(const layout_view& a, const core::sweep<V>& s, std
 
 /// Sizes have no sign, so their bits order as they do, with NaN above all.
 __device__ void raise_to_block_maximum(double* maximum, double size) {
-    __shared__ unsigned long long of_warp[block_warps];
-    auto bits = static_cast<unsigned long long>(__double_as_longlong(size)) << 1 >> 1;
-    for (int step = warp_size / 2; step > 0; step /= 2) bits = max(bits, shuffle_xor(bits, step));
+    using size_bits = unsigned long long;
+    __shared__ size_bits of_warp[block_warps];
+    size_bits bits = max_over_lanes(static_cast<size_bits>(__double_as_longlong(size)) << 1 >> 1);
     if (lane_index() == 0) of_warp[threadIdx.x / warp_size] = bits;
     __syncthreads();
     if (threadIdx.x != 0) return;
-    for (const unsigned long long other : of_warp) bits = max(bits, other);
-    atomicMax(reinterpret_cast<unsigned long long*>(maximum), bits);
+    for (unsigned w = 1; w < blockDim.x / warp_size; ++w) bits = max(bits, of_warp[w]);
+    atomicMax(reinterpret_cast<size_bits*>(maximum), bits);
 }
 
 // One Jacobi sweep: the product, the update and the residual norm.
@@ -250,15 +210,16 @@ __device__ void raise_to_block_maximum(double* maximum, double size) {
 // Traffic:  sizeof(V) + 2 or 4 bytes an entry and 4 sizeof(V) + 1 a row, streamed; the gathers of x hit the caches.
 // Rounding: every sum has a fixed order, and a maximum has none, so every run gives the same bits.
 template <class V>
-__global__ void __launch_bounds__(block_warps* warp_size) sweep_kernel(layout_view a, core::sweep<V> s) {
+__global__ void __launch_bounds__(block_warps* warp_size, resident_blocks<V>)
+    sweep_kernel(layout_view a, core::sweep<V> s) {
     if (s.needless()) return;
-    const auto in_order = [&](std::int64_t k, std::int64_t count) { return s.backwards ? count - 1 - k : k; };
-    const std::int64_t piece = warp_index(), slice = piece - a.piece_count;
+    const auto in_order = [&](int k, int count) { return s.backwards ? count - 1 - k : k; };
+    const int piece = static_cast<int>(task_index()), slice = piece - a.piece_count;
     double residual = 0;
     if (slice < 0)
-        residual = sweep_piece<V>(a, s, in_order(piece, a.piece_count));
+        residual = sweep_piece(a, s, in_order(piece, a.piece_count));
     else if (slice < a.slice_count)
-        residual = sweep_slice<V>(a, s, in_order(slice, a.slice_count));
+        residual = sweep_slice(a, s, in_order(slice, a.slice_count));
     if (s.residual) raise_to_block_maximum(s.residual, residual);
 }
 
@@ -284,36 +245,6 @@ __global__ void take_values_kernel(core::new_values<V, I> job) {
 
 }  // namespace
 
-template <class I>
-sweep_layout lay_out_sweeps(const backend& gpu, core::dependencies n, int side, buffer<I>& sources) {
-    const std::int64_t slices = core::ceil_div(n.rows, warp_size);
-    sweep_layout layout{n.rows,
-                        side,
-                        buffer<std::int64_t>(gpu, slices),
-                        buffer<std::uint8_t>(gpu, n.rows),
-                        buffer<std::uint16_t>(gpu, n.entries),
-                        buffer<std::uint16_t>(gpu, n.entries),
-                        buffer<row_piece>(gpu),
-                        buffer<unsigned>(gpu)};
-    buffer<std::int32_t> first_pieces(gpu, slices + 1), any_high(gpu, 1);
-    gpu.fill_bytes(first_pieces.data(), 0, first_pieces.bytes());
-    gpu.fill_bytes(any_high.data(), 0, any_high.bytes());
-    launch(gpu, classify_rows, warps_for(slices), n, view_of(layout), first_pieces.data());
-    exclusive_sum(gpu, first_pieces.data(), first_pieces.data(), slices + 1);
-    const std::int64_t pieces = detail::read_value(gpu, first_pieces.data() + slices);
-    layout.pieces = buffer<row_piece>(gpu, pieces);
-    layout.arrivals = buffer<unsigned>(gpu, pieces);
-    gpu.fill_bytes(layout.arrivals.data(), 0, layout.arrivals.bytes());
-
-    buffer<I> moved(gpu, n.entries);
-    const entry_mover<I> mover{n, view_of(layout), sources.data(), moved.data(), any_high.data()};
-    launch(gpu, pack_slices<I>, warps_for(slices), mover, first_pieces.data());
-    launch(gpu, pack_pieces<I>, warps_for(pieces), mover);
-    if (detail::read_value(gpu, any_high.data()) == 0) layout.high = buffer<std::uint16_t>(gpu);
-    sources = std::move(moved);
-    return layout;
-}
-
 template <class V, class I>
 void take_values(const backend& gpu, const core::new_values<V, I>& job) {
     const std::int64_t threads = core::ceil_div(std::max(job.entries, job.diagonal_rows), gathers);
@@ -322,7 +253,10 @@ void take_values(const backend& gpu, const core::new_values<V, I>& job) {
 
 template <class V>
 void run_sweep(const backend& gpu, sweep_layout& layout, const core::sweep<V>& job) {
-    launch(gpu, sweep_kernel<V>, warps_for(layout.pieces.size() + layout.slices.size()), view_of(layout), job);
+    const int warps = block_warps;
+    launch_shape shape = threads_for((layout.pieces.size() + layout.slices.size()) * warp_size, warps * warp_size);
+    shape.shared_bytes = layout.ragged ? sizeof(V) * warps * warp_batch : 0;
+    launch(gpu, sweep_kernel<V>, shape, view_of(layout), job);
 }
 
 template <class V>

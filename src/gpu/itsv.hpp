@@ -15,14 +15,17 @@ struct row_piece {
 
 /// The pattern of N in slices of 32 rows, with no padding and no reordering of rows.
 ///
-/// A slice holds the first entry of each short row that has one, then the second, and so on, so that a warp with a lane
-/// for each row reads consecutive addresses. The slice's long rows follow whole. A column is kept as its distance from
-/// the diagonal, in two halves; a slice whose distances are all below 2^16 never reads the high one.
+/// A slice interleaves its short rows: the first entry of each that has one, then the second, and so on, so that a warp
+/// with a lane for each row reads consecutive addresses. A ragged slice, where that would leave most lanes idle, holds
+/// them row by row instead. The slice's long rows follow whole. Columns count from a place near the slice and are kept
+/// in two halves; a slice that reaches no farther than 2^16 never reads the high one.
 struct sweep_layout {
     std::int64_t rows;
     /// -1 if N lies left of the diagonal, else 1.
     int side;
-    /// Twice the slice's first entry, plus 1 if it needs `high`.
+    /// Whether any slice is.
+    bool ragged;
+    /// Each slice's head: its first entry, above a few bits that describe it.
     buffer<std::int64_t> slices;
     /// Of each short row; 255 marks a long one.
     buffer<std::uint8_t> lengths;
@@ -37,7 +40,7 @@ struct sweep_layout {
         return slices.bytes() + lengths.bytes() + low.bytes() + high.bytes() + pieces.bytes() + arrivals.bytes();
     }
     sweep_layout to(const context& ctx) const {
-        return {rows,        side,         slices.to(ctx), lengths.to(ctx),
+        return {rows,        side,         ragged,         slices.to(ctx),  lengths.to(ctx),
                 low.to(ctx), high.to(ctx), pieces.to(ctx), arrivals.to(ctx)};
     }
 };
