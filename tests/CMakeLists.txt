@@ -26,3 +26,12 @@ if(TARGET trivet_bench)
   trivet_add_test(bench bench/harness_test.cpp)
   target_link_libraries(test-bench PRIVATE trivet_bench)
 endif()
+
+if(TARGET trivet-cli)
+  set(TRIVET_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest and SciPy, for the command line's tests")
+  set(pytest ${TRIVET_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py)
+  add_test(NAME cli/cpu COMMAND ${pytest} -k "not gpu")
+  add_test(NAME cli/gpu COMMAND ${pytest} -k gpu)
+  set_tests_properties(cli/cpu cli/gpu PROPERTIES ENVIRONMENT TRIVET_PROGRAM=$<TARGET_FILE:trivet-cli>
+                                                  SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
+endif()

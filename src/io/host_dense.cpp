@@ -2,9 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "io/memory.hpp"
 
 namespace trivet::io {
+
+std::complex<double> element(const host_csr& a, std::int64_t i, std::int64_t j) {
+    const auto end = a.indices.begin() + a.offsets[i + 1];
+    const auto found = std::lower_bound(a.indices.begin() + a.offsets[i], end, j);
+    return found != end && *found == j ? a.value(found - a.indices.begin()) : 0;
+}
 
 host_dense dense_block(const host_csr& a, std::string_view name, std::int64_t first_row, std::int64_t first_col,
                        std::int64_t rows, std::int64_t cols) {

@@ -26,6 +26,9 @@ struct host_dense {
     std::complex<double> operator()(std::int64_t i, std::int64_t j) const { return value(i + j * rows); }
 };
 
+/// a(i, j), or zero if it is not stored.
+std::complex<double> element(const host_csr& a, std::int64_t i, std::int64_t j);
+
 /// The `rows` x `cols` block of `a` whose first element is (first_row, first_col). `name` stands for `a` in an error.
 /// @throws error with errc::too_large if it would not fit in memory.
 host_dense dense_block(const host_csr& a, std::string_view name, std::int64_t first_row, std::int64_t first_col,

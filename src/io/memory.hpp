@@ -11,12 +11,13 @@ namespace trivet::io {
 
 /// Linux grants more memory than it has and kills the process later, so sizes from outside are checked first. They
 /// are doubles, whose products do not wrap.
-/// @throws error with errc::too_large: "`what` needs ...".
-inline void require_memory(double bytes, std::string_view what) {
+/// @throws error with errc::too_large: "`what` needs ...; `way_out`".
+inline void require_memory(double bytes, std::string_view what, std::string_view way_out = "") {
     const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
     if (bytes > installed)
-        throw error(errc::too_large, fmt::format("{} needs about {:.3g} GiB of memory, and this machine has {:.3g} GiB",
-                                                 what, bytes / 0x1p30, installed / 0x1p30));
+        throw error(errc::too_large,
+                    fmt::format("{} needs about {:.3g} GiB of memory, and this machine has {:.3g} GiB{}{}", what,
+                                bytes / 0x1p30, installed / 0x1p30, way_out.empty() ? "" : "; ", way_out));
 }
 
 }  // namespace trivet::io

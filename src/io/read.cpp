@@ -33,16 +33,34 @@ host_tridiagonal parse_dat(text_reader& in) {
     return t;
 }
 
+host_csr as_sparse(const host_tridiagonal& t) {
+    host_csr a{t.order(), t.order()};
+    const auto add = [&](std::int64_t col, double value) {
+        if (value != 0) a.indices.push_back(col), a.real.push_back(value);
+    };
+    for (std::int64_t i = 0; i < a.rows; ++i) {
+        if (i > 0) add(i - 1, t.off_diagonal[i - 1]);
+        add(i, t.diagonal[i]);
+        if (i + 1 < a.rows) add(i + 1, t.off_diagonal[i]);
+        a.offsets.push_back(a.nnz());
+    }
+    return a;
+}
+
 }  // namespace
 
 host_csr read_sparse(const std::filesystem::path& path) {
     text_reader in(path);
     go_to_first_line(in);
-    return parse_matrix_market(in);
+    const bool one_number =
+        in.rest().find_first_not_of(" \t", in.rest().find_first_not_of("0123456789")) == std::string_view::npos;
+    return one_number ? as_sparse(parse_dat(in)) : parse_matrix_market(in);
 }
 
 host_dense read_dense(const std::filesystem::path& path) {
-    const host_csr a = read_sparse(path);
+    text_reader in(path);
+    go_to_first_line(in);
+    const host_csr a = parse_matrix_market(in);
     return dense_block(a, path.string(), 0, 0, a.rows, a.cols);
 }
 

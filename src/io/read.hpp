@@ -11,10 +11,10 @@
 namespace trivet::io {
 
 /// A Matrix Market matrix or vector of any form, field and symmetry. The other triangle is filled in, duplicates are
-/// summed, pattern entries are 1, and stored zeros are kept.
+/// summed, pattern entries are 1, and stored zeros are kept. A tridiagonal .dat file gives its nonzero entries.
 host_csr read_sparse(const std::filesystem::path& path);
 
-/// The same files, with zeros where nothing is stored. A vector is one column.
+/// A Matrix Market file, with zeros where nothing is stored. A vector is one column.
 host_dense read_dense(const std::filesystem::path& path);
 
 /// A Matrix Market file of a real symmetric tridiagonal matrix, or the .dat form of STCollection: a line with the order

@@ -21,7 +21,7 @@ staged_file::staged_file(fs::path destination) : destination_(std::move(destinat
     if (fs::is_directory(old) || !destination_.has_filename()) fail("that is a folder; give the name of a file");
     if (fs::exists(old) && access(destination_.c_str(), W_OK) != 0) fail(std::strerror(errno));
     const bool is_stream = fs::is_other(old) || fs::equivalent(destination_, "/dev/stdout", unknown);
-    if (!is_stream) replaced_ = fs::exists(old) ? fs::canonical(destination_) : destination_;
+    if (!is_stream) replaced_ = fs::weakly_canonical(fs::absolute(destination_));
 
     const fs::path folder = is_stream ? fs::temp_directory_path() : replaced_.parent_path();
     temporary_ = folder / fmt::format(".trivet-{}-{:08x}", getpid(), std::random_device()());

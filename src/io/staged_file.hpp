@@ -18,6 +18,8 @@ public:
     ~staged_file();
 
     const std::filesystem::path& destination() const { return destination_; }
+    /// The destination with its links resolved; empty for a pipe or a device.
+    const std::filesystem::path& replaced() const { return replaced_; }
     /// Where to write.
     const std::filesystem::path& temporary() const { return temporary_; }
     void commit();
@@ -25,8 +27,7 @@ public:
     [[noreturn]] void fail(std::string_view cause) const;
 
 private:
-    std::filesystem::path destination_, temporary_;
-    std::filesystem::path replaced_;  // the destination with its links resolved; empty for a pipe or a device
+    std::filesystem::path destination_, temporary_, replaced_;
 };
 
 }  // namespace trivet::io

@@ -1,0 +1,103 @@
+#include "files.hpp"
+
+#include <cmath>
+#include <filesystem>
+#include <list>
+#include <set>
+#include <span>
+
+#include "io/generate.hpp"
+#include "io/read.hpp"
+#include "io/write.hpp"
+
+namespace trivet::cli {
+namespace {
+
+/// A file comes before a generated problem of the same name. Where it cannot be told, the reader will say why.
+bool is_file(const std::string& name) {
+    std::error_code ignored;
+    const auto type = std::filesystem::status(name, ignored).type();
+    return type != std::filesystem::file_type::not_found && type != std::filesystem::file_type::directory;
+}
+
+io::host_csr generate(const std::string& name) {
+    if (auto a = io::generate_sparse(name)) return std::move(*a);
+    refuse("{}: there is no such file, and no such generated problem; those are {}", name, io::generated_names());
+}
+
+void round_values(const settings& s, const std::string& name, std::initializer_list<std::span<double>> arrays) {
+    if (!s.single) return;
+    for (const std::span<double> values : arrays)
+        for (double& value : values) {
+            if (std::isinf(static_cast<float>(value)))
+                refuse("{}: the value {} is too large for single precision; use --precision double", name, value);
+            value = static_cast<float>(value);
+        }
+}
+
+}  // namespace
+
+void matrix_argument(options& o, std::string& name) {
+    o.text("A", "MATRIX", name, "A Matrix Market file, or a generated problem", options::need::required);
+}
+
+io::host_csr load_matrix(const settings& s, const std::string& name, report& out) {
+    io::host_csr a = is_file(name) ? io::read_sparse(name) : generate(name);
+    round_values(s, name, {a.real, a.imag});
+    const char* field = a.is_complex ? "complex" : "real";
+    out.line("matrix", fmt::format("{}: {} x {}, {} entries, {}", name, a.rows, a.cols, a.nnz(), field));
+    out.field("matrix", name);
+    out.field("rows", a.rows);
+    out.field("cols", a.cols);
+    out.field("nnz", a.nnz());
+    out.field("field", field);
+    return a;
+}
+
+io::host_tridiagonal load_tridiagonal(const settings& s, const std::string& name, report& out) {
+    io::host_tridiagonal t = is_file(name) ? io::read_tridiagonal(name) : io::as_tridiagonal(generate(name), name);
+    round_values(s, name, {t.diagonal, t.off_diagonal});
+    out.line("matrix", fmt::format("{}: symmetric tridiagonal, of order {}", name, t.order()));
+    out.field("matrix", name);
+    out.field("rows", t.order());
+    return t;
+}
+
+io::host_dense load_vector(const settings& s, const std::string& name, std::int64_t size) {
+    if (name.empty()) return {size, 1, std::vector<double>(size, 1.0)};
+    io::host_dense v = io::read_dense(name);
+    if (v.size() != size || (v.rows != 1 && v.cols != 1))
+        refuse("{}: it is {} x {}, but the matrix needs a vector of {} elements", name, v.rows, v.cols, size);
+    round_values(s, name, {v.real, v.imag});
+    v.rows = size, v.cols = 1;
+    return v;
+}
+
+index_range within(const std::optional<index_range>& range, std::int64_t size, std::string_view option,
+                   std::string_view things) {
+    if (range && range->first + range->count > size)
+        refuse("{} ends at {}, but the matrix has {} {}", option, range->first + range->count, size, things);
+    return range.value_or(index_range{0, size});
+}
+
+void check_writable(std::initializer_list<std::string> names) {
+    std::set<std::filesystem::path> taken;
+    for (const std::string& name : names) {
+        if (name.empty()) continue;
+        const io::staged_file trial(name);
+        if (!trial.replaced().empty() && !taken.insert(trial.replaced()).second)
+            refuse("{} is named for two results; give each its own file", name);
+    }
+}
+
+void save(std::initializer_list<output> outputs, report& out) {
+    std::list<io::staged_file> files;
+    for (const output& o : outputs)
+        if (!o.name.empty()) io::write_array(files.emplace_back(o.name), o.array);
+    for (io::staged_file& file : files) {
+        file.commit();
+        out.line("wrote", file.destination().string());
+    }
+}
+
+}  // namespace trivet::cli

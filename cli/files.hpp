@@ -1,0 +1,48 @@
+// The subcommands' inputs and outputs. Inputs come back rounded to the precision of the work, so that a check judges
+// the problem that was solved.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "command.hpp"
+#include "io/host_dense.hpp"
+
+namespace trivet::cli {
+
+/// Throws the error for bad usage or bad input.
+template <class... Arguments>
+[[noreturn]] void refuse(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+    throw error(errc::invalid_input, fmt::format(message, std::forward<Arguments>(arguments)...));
+}
+
+/// Declares the positional argument A.
+void matrix_argument(options& o, std::string& name);
+
+/// A file or a generated problem, which it also describes in `out`.
+io::host_csr load_matrix(const settings& s, const std::string& name, report& out);
+io::host_tridiagonal load_tridiagonal(const settings& s, const std::string& name, report& out);
+/// One row or one column of `size` elements, as a column. All ones if `name` is empty.
+io::host_dense load_vector(const settings& s, const std::string& name, std::int64_t size);
+
+/// `range`, or everything if there is none. `option` and `things` name it and what it counts in an error.
+index_range within(const std::optional<index_range>& range, std::int64_t size, std::string_view option,
+                   std::string_view things);
+
+/// Fails now, before the work, if the files could not all be written after it. Empty names are passed over.
+void check_writable(std::initializer_list<std::string> names);
+
+struct output {
+    const std::string& name;
+    const io::host_dense& array;
+};
+
+/// Writes the arrays that have names. None takes its name before all are whole.
+void save(std::initializer_list<output> outputs, report& out);
+
+}  // namespace trivet::cli

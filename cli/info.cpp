@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "files.hpp"
+#include "steps.hpp"
+#include "trivet/csr2bsr.hpp"
+
+namespace trivet::cli {
+namespace {
+
+/// By the values, whatever the file's banner says.
+const char* symmetry_of(const io::host_csr& a) {
+    if (a.rows != a.cols) return "general";
+    bool symmetric = true, hermitian = true, skew = true;
+    for (std::int64_t i = 0; i < a.rows && (symmetric || hermitian || skew); ++i)
+        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+            const std::complex<double> mirrored = element(a, a.indices[k], i);
+            symmetric &= a.value(k) == mirrored;
+            hermitian &= a.value(k) == std::conj(mirrored);
+            skew &= a.value(k) == -mirrored;
+        }
+    return symmetric ? "symmetric" : hermitian ? "hermitian" : skew ? "skew-symmetric" : "general";
+}
+
+void describe(const io::host_csr& a, report& out) {
+    std::int64_t longest_row = 0, empty_rows = 0, stored_zeros = 0, zero_diagonal = 0, below = 0, above = 0;
+    long double squares = 0;
+    for (std::int64_t i = 0; i < a.rows; ++i) {
+        longest_row = std::max(longest_row, a.offsets[i + 1] - a.offsets[i]);
+        empty_rows += a.offsets[i + 1] == a.offsets[i];
+        zero_diagonal += i < a.cols && element(a, i, i) == 0.0;
+        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+            below = std::max(below, i - a.indices[k]);
+            above = std::max(above, a.indices[k] - i);
+            stored_zeros += a.value(k) == 0.0;
+            squares += std::norm(std::complex<long double>(a.value(k)));
+        }
+    }
+    const auto frobenius = static_cast<double>(std::sqrt(squares));
+    const char* symmetry = symmetry_of(a);
+
+    out.line("symmetry", symmetry);
+    out.line("rows", fmt::format("the longest has {} entries; {} are empty", longest_row, empty_rows));
+    out.line("band", fmt::format("{} below the diagonal, {} above", below, above));
+    out.line("zeros", fmt::format("{} stored; {} on the diagonal, stored or not", stored_zeros, zero_diagonal));
+    out.line("norm", fmt::format("{:.7g} (Frobenius)", frobenius));
+    out.field("symmetry", symmetry);
+    out.field("longest_row", longest_row);
+    out.field("empty_rows", empty_rows);
+    out.field("lower_bandwidth", below);
+    out.field("upper_bandwidth", above);
+    out.field("stored_zeros", stored_zeros);
+    out.field("diagonal_zeros", zero_diagonal);
+    out.field("frobenius", frobenius);
+}
+
+action declare(options& o) {
+    const auto name = std::make_shared<std::string>();
+    matrix_argument(o, *name);
+    return [name](const settings& s, report& out) {
+        const io::host_csr a = load_matrix(s, *name, out);
+        describe(a, out);
+        natural_block(s, a, out);
+    };
+}
+
+const command info_command(10, "info", "Describe A: its size, symmetry, band and natural block size", declare);
+
+}  // namespace
+
+int natural_block(const settings& s, const io::host_csr& a, report& out) {
+    constexpr int largest_side = 8;
+    // Scalar stencils and bare diagonals fill half of their 2 x 2 blocks, so real blocks must do clearly better.
+    constexpr double least_fill = 0.6;
+    // The divisors of a natural size fill a little better than it does, and its multiples far worse.
+    constexpr double share_of_best = 0.9;
+
+    std::vector<double> fills(largest_side);
+    s.with_matrix(a, a.is_complex, [&](auto view) {
+        for (int side = 1; side <= largest_side && a.nnz() > 0; ++side)
+            fills[side - 1] =
+                static_cast<double>(a.nnz()) / static_cast<double>(count_blocks(s.ctx, view, side) * side * side);
+    });
+    const double enough = std::max(least_fill, share_of_best * *std::max_element(fills.begin() + 1, fills.end()));
+    int side = largest_side;
+    while (side > 1 && fills[side - 1] < enough) --side;
+
+    out.line("blocks", side > 1
+                           ? fmt::format("the natural ones are {0} x {0}, {1:.0f}% full", side, 100 * fills[side - 1])
+                           : fmt::format("no natural ones; 2 x 2 would be {:.0f}% full", 100 * fills[1]));
+    out.field("block_size", side);
+    out.field("block_fill", fills[side - 1]);
+    out.field("block_fills", fills);
+    return side;
+}
+
+}  // namespace trivet::cli

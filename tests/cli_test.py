@@ -1,0 +1,351 @@
+"""Runs the program that TRIVET_PROGRAM names as a user would. SciPy judges its answers."""
+
+import functools
+import gzip
+import json
+import os
+import resource
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.linalg
+import scipy.sparse
+from numpy.typing import NDArray
+
+PROGRAM = Path(os.environ["TRIVET_PROGRAM"]).resolve()
+DATA = Path(os.environ["TRIVET_DATA"]).resolve() if "TRIVET_DATA" in os.environ else None
+GENERAL = "%%MatrixMarket matrix coordinate real general\n"
+Array = NDArray[Any]
+
+
+def run(*words: object, status: int = 0, **options: Any) -> subprocess.CompletedProcess[str]:  # noqa: ANN401
+    done = subprocess.run([str(PROGRAM), *map(str, words)], capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert bool(done.stderr) == (status != 0), done.stderr
+    return done
+
+
+def report(device: str, line: str, *files: object, status: int = 0) -> dict[str, Any]:
+    found: dict[str, Any] = json.loads(run(*line.split(), *files, "--device", device, "--json", status=status).stdout)
+    assert (found["device"], found["ok"]) == (device, status == 0)
+    return found
+
+
+@functools.cache
+def has_gpu() -> bool:
+    return bool(json.loads(run("info", "laplace2d:1", "--json").stdout)["device"] == "gpu")
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request: pytest.FixtureRequest) -> str:
+    if request.param == "gpu" and "TRIVET_REQUIRE_GPU" not in os.environ and not has_gpu():
+        pytest.skip("no GPU")
+    return str(request.param)
+
+
+@pytest.fixture
+def data() -> Path:
+    if DATA is None:
+        assert "CI" not in os.environ, "CI needs TRIVET_DATA"
+        pytest.skip("set TRIVET_DATA to the folder of test matrices")
+    return DATA
+
+
+@pytest.fixture(autouse=True)
+def _work_in_scratch_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+
+
+def read(name: str | Path) -> Array:
+    a = scipy.io.mmread(str(name))
+    return np.asarray(a.toarray() if scipy.sparse.issparse(a) else a)
+
+
+def write(name: str, a: Array, sparse: bool = False) -> Array:
+    scipy.io.mmwrite(name, scipy.sparse.coo_matrix(a) if sparse else a, precision=17)
+    return a
+
+
+def random(rows: int, cols: int, is_complex: bool = False, density: float = 1) -> Array:
+    dice = np.random.default_rng([rows, cols])
+    a: Array = dice.uniform(-1, 1, (rows, cols))
+    if is_complex:
+        a = a + 1j * dice.uniform(-1, 1, (rows, cols))
+    return np.where(dice.random((rows, cols)) < density, a, 0)
+
+
+def applied(op: str, a: Array) -> Array:
+    return {"N": a, "T": a.T, "C": a.conj().T}[op]
+
+
+def assert_close(found: Array, expected: Array, precision: str = "double", at_least: float = 0) -> None:
+    assert found.shape == expected.shape
+    tolerance = max(at_least, 1e-5 if precision == "single" else 1e-13)
+    assert abs(found - expected).max() <= tolerance * abs(expected).max()
+
+
+@pytest.mark.parametrize(
+    ("flags", "op", "precision", "complex_a", "complex_b"),
+    [
+        ("", "N", "double", False, False),
+        ("--upper", "T", "single", False, True),
+        ("--unit", "C", "double", True, False),
+        ("--upper --unit --method jacobi", "N", "single", False, False),
+        ("--method jacobi --tol 1e-12", "C", "double", True, True),
+    ],
+)
+def test_trsv_agrees_with_scipy(
+    device: str, flags: str, op: str, precision: str, complex_a: bool, complex_b: bool
+) -> None:
+    a = write("a.mtx", random(150, 150, complex_a, 0.05) / 8 + 2 * np.eye(150), sparse=True)
+    b = write("b.mtx", 1e-20 * random(150, 1, complex_b))
+    found = report(device, f"trsv a.mtx -b b.mtx -o x.mtx {flags} --op {op} --precision {precision}")
+    m = np.triu(a) if "--upper" in flags else np.tril(a)
+    if "--unit" in flags:
+        np.fill_diagonal(m, 1)
+    swept = 0 if "jacobi" not in flags else 1e-11 if "--tol" in flags else 1e-3
+    assert_close(read("x.mtx"), np.linalg.solve(applied(op, m), b), precision, swept)
+    assert found["checked"]
+    assert found["ms"] > 0
+
+
+@pytest.mark.parametrize(("method", "entry", "cause"), [("direct", "2 2 0", "is zero"), ("jacobi", "1 2 5", "missing")])
+def test_zero_pivot_names_its_row_and_spares_the_output(device: str, method: str, entry: str, cause: str) -> None:
+    Path("a.mtx").write_text(f"{GENERAL}3 3 5\n1 1 2\n2 1 1\n{entry}\n3 2 1\n3 3 4\n")
+    Path("x.mtx").write_text("precious")
+    found = report(device, f"trsv a.mtx -o x.mtx --method {method}", status=1)
+    assert found["zero_pivot"] == 2
+    assert found["error"].startswith("a.mtx: zero pivot in row 2")
+    assert cause in found["error"]
+    assert Path("x.mtx").read_text() == "precious"
+    assert sorted(os.listdir()) == ["a.mtx", "x.mtx"]
+
+
+def test_sweeps_count_their_updates(device: str) -> None:
+    # Each sweep makes one more unknown exact, and until the last the residual stays 1.
+    write("a.mtx", np.eye(700) - np.eye(700, k=-1), sparse=True)
+    found = report(device, "trsv a.mtx --method jacobi -o x.mtx")
+    assert (found["iterations"], found["history"]) == (700, [1] * 700 + [0])
+    assert read("x.mtx").ravel().tolist() == list(range(1, 701))
+    found = report(device, "trsv a.mtx --method jacobi --maxiter 699", status=1)
+    assert (found["converged"], found["iterations"]) == (False, 699)
+
+
+def test_hopeless_solves_say_why() -> None:
+    write("a.mtx", np.eye(900) - 30 * np.eye(900, k=-1), sparse=True)
+    assert "overflows in row 210" in report("cpu", "trsv a.mtx -o x.mtx", status=1)["error"]
+    assert "diverge" in report("cpu", "trsv a.mtx -o x.mtx --method jacobi", status=1)["error"]
+    assert not Path("x.mtx").exists()
+
+
+def test_zero_right_hand_side_takes_no_sweep() -> None:
+    write("b.mtx", np.zeros((1, 9)))
+    found = report("cpu", "trsv laplace2d:3 -b b.mtx --method jacobi")
+    assert (found["iterations"], found["relative_residual"]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("to", "block", "dtype"),
+    [("csr", 1, "float32"), ("csc", 1, "complex128"), ("bsr", 3, "float64"), ("bsr", 16, "complex64")],
+)
+def test_convert_opens_in_scipy(device: str, to: str, block: int, dtype: str) -> None:
+    a = write("a.mtx", random(50, 71, "complex" in dtype, 0.05), sparse=True)
+    precision = "single" if dtype in ("float32", "complex64") else "double"
+    report(device, f"convert a.mtx --to {to} --block {block} -o b.npz --precision {precision}")
+    b = scipy.sparse.load_npz("b.npz")
+    b.check_format()
+    assert (b.format, b.dtype, getattr(b, "blocksize", (1, 1))) == (to, dtype, (block, block))
+    assert np.array_equal(b.toarray(), np.pad(a, [(0, -50 % block), (0, -71 % block)]).astype(dtype))
+
+
+def test_empty_matrices_pass_through_every_command() -> None:
+    Path("a.mtx").write_text(f"{GENERAL}3 4 0\n")
+    for to, shape in [("csr", (3, 4)), ("csc", (3, 4)), ("bsr", (4, 4))]:
+        report("cpu", f"convert a.mtx --to {to} --block 2 -o b.npz")
+        b = scipy.sparse.load_npz("b.npz")
+        assert (b.shape, b.nnz) == (shape, 0)
+    Path("a.mtx").write_text(f"{GENERAL}0 0 0\n")
+    for line in ["info", "trsv", "trsv --method jacobi", "gemv", "tridiag", "tridiag --vectors z.mtx", "demo"]:
+        assert report("cpu", line, "a.mtx")["rows"] == 0
+
+
+@pytest.mark.parametrize(
+    ("selection", "precision"),
+    [("", "double"), ("--index 3:17", "single"), ("--range -0.5:0.75", "double"), ("--range -inf:0", "double")],
+)
+def test_tridiag_agrees_with_scipy(device: str, selection: str, precision: str) -> None:
+    d, e = random(60, 2).T
+    Path("t.dat").write_text("60\n" + "".join(f"{i + 1} {d[i]:.17g} {e[i]:.17g}\n" for i in range(60)))
+    t = np.diag(d) + np.diag(e[:-1], 1) + np.diag(e[:-1], -1)
+    w = scipy.linalg.eigvalsh(t)
+    if "--index" in selection:
+        w = w[2:17]
+    elif selection:
+        low, high = map(float, selection.split()[1].split(":"))
+        w = w[(low < w) & (w <= high)]
+    found = report(device, f"tridiag t.dat {selection} -o w.mtx --vectors z.mtx --precision {precision}")
+    assert found["eigenvalues"] == read("w.mtx").ravel().tolist()
+    assert_close(read("w.mtx").ravel(), w, precision)
+    z = read("z.mtx")
+    assert_close(t @ z, z * w, precision)
+    assert_close(z.T @ z, np.eye(len(w)), precision)
+
+
+def test_tridiag_range_is_open_below_and_closed_above(device: str) -> None:
+    write("t.mtx", np.diag([3.0, 1, 2, 4]), sparse=True)
+    assert report(device, "tridiag t.mtx --range 1:3")["eigenvalues"] == pytest.approx([2, 3], rel=1e-15)
+    assert report(device, "tridiag t.mtx --range 7:8 --vectors z.mtx")["count"] == 0
+    assert Path("z.mtx").read_text().splitlines()[1:] == ["4 0"]
+
+
+@pytest.mark.parametrize(
+    ("op", "precision", "is_complex"), [("N", "double", False), ("T", "single", True), ("C", "double", True)]
+)
+def test_gemv_agrees_with_numpy(device: str, op: str, precision: str, is_complex: bool) -> None:
+    part = applied(op, write("a.mtx", random(40, 70, is_complex))[1:33, 4:70])
+    x = write("x.mtx", random(part.shape[1], 1, is_complex))
+    report(device, f"gemv a.mtx -x x.mtx -o y.mtx --op {op} --rows 2:33 --cols 5:70 --precision {precision}")
+    assert_close(read("y.mtx"), part @ x, precision)
+
+
+def test_info_describes_the_matrix(device: str) -> None:
+    write("a.mtx", np.kron(np.eye(20) + np.eye(20, k=4), np.ones((3, 3))), sparse=True)
+    expected = {"rows": 60, "cols": 60, "nnz": 324, "symmetry": "general", "longest_row": 6, "frobenius": 18}
+    expected |= {"lower_bandwidth": 2, "upper_bandwidth": 14, "diagonal_zeros": 0, "block_size": 3, "block_fill": 1}
+    assert expected.items() <= report(device, "info a.mtx").items()
+    expected = {"rows": 216, "nnz": 1296, "symmetry": "symmetric", "block_size": 1}
+    assert expected.items() <= report(device, "info laplace3d:6").items()
+
+
+@pytest.mark.parametrize(
+    ("name", "symmetry", "side", "percent"),
+    [
+        ("bcsstk14.mtx.gz", "symmetric", 6, 86),
+        ("bcsstk16.mtx.gz", "symmetric", 3, 98),
+        ("sherman5.mtx.gz", "general", 3, 61),
+        ("plskz362.mtx", "skew-symmetric", 1, 100),
+        ("mhd1280b.mtx.gz", "hermitian", 4, 75),
+    ],
+)
+def test_info_finds_natural_blocks(data: Path, name: str, symmetry: str, side: int, percent: int) -> None:
+    found = report("cpu", "info", data / "sparse" / name)
+    assert (found["symmetry"], found["block_size"], round(100 * found["block_fill"])) == (symmetry, side, percent)
+
+
+def test_every_form_reads_as_in_scipy(data: Path) -> None:
+    # io_test.cpp has the files that SciPy refuses or misreads.
+    beyond_scipy = ("vector_", "cr_only", "russell", "fortran_d")
+    names = [name for name in (data / "formats").glob("*.mtx") if not name.name.startswith(beyond_scipy)]
+    assert len(names) > 30
+    for name in names:
+        report("cpu", "convert --to csr -o a.npz", name)
+        # Older versions of SciPy also need the banner in its usual spelling, and no blank lines.
+        banner, *lines = filter(None, map(str.strip, name.read_text().splitlines()))
+        Path("plain.mtx").write_text("\n".join([" ".join(["%%MatrixMarket", *banner.lower().split()[1:]]), *lines, ""]))
+        assert np.array_equal(scipy.sparse.load_npz("a.npz").toarray(), read("plain.mtx")), name
+
+
+STEPS = ["trsv", "itsv", "csr2csc", "csr2bsr", "tridiag", "gemv"]
+
+
+def test_demo_checks_every_step(device: str) -> None:
+    found = report(device, "demo laplace3d:9")
+    assert all(found[step]["checked"] and found[step]["ms"] > 0 for step in STEPS)
+
+
+def test_demo_says_what_does_not_apply() -> None:
+    write("wide.mtx", random(5, 9, density=0.5), sparse=True)
+    found = report("cpu", "demo wide.mtx")
+    assert [step for step in STEPS if "skipped" in found[step]] == ["trsv", "itsv", "tridiag"]
+    write("hollow.mtx", 1j * (1 - np.eye(6)), sparse=True)
+    text = run("demo", "hollow.mtx", "--device", "cpu").stdout
+    assert "zero pivot in row 1" in text
+    assert "6 steps passed" in text
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("", "Usage"),
+        ("invert a.mtx", "invert"),
+        ("trsv", "A is required"),
+        ("info none.mtx", "none.mtx: there is no such file"),
+        ("info broken.mtx", "broken.mtx, line 4: the value is 'x'"),
+        ("info huge.mtx", "huge.mtx, line 2"),
+        ("info laplace2d:0", "laplace2d"),
+        ("info laplace3d:1000000", "memory"),
+        ("info a.mtx --device tpu", "give auto|cpu|gpu"),
+        ("trsv a.mtx", "needs a square matrix"),
+        ("trsv laplace2d:2 -b a.mtx", "a.mtx: it is 2 x 3, but the matrix needs a vector of 4"),
+        ("trsv laplace2d:2 --op X", "give N, T or C"),
+        ("trsv laplace2d:2 --tol nan", "--tol is 'nan'"),
+        ("trsv laplace2d:2 --maxiter -1", "--maxiter is '-1'"),
+        ("trsv laplace2d:2 -o none/x.mtx", "cannot write none/x.mtx"),
+        ("convert a.mtx -o b.npz", "--to is required"),
+        ("convert a.mtx --to bsr --block 0 -o b.npz", "--block is '0'"),
+        ("convert a.mtx --to bsr --block 2000000000 -o b.npz", "give a smaller --block"),
+        ("tridiag laplace2d:3", "off the three diagonals"),
+        ("tridiag toeplitz-5 --index 0:2", "1 <= I <= J"),
+        ("tridiag toeplitz-5 --index 2:6", "--index ends at 6, but the matrix has 5"),
+        ("tridiag toeplitz-5 --range 2:1", "LO < HI"),
+        ("tridiag toeplitz-5 --range 1:2 --index 1:2", "not both"),
+        ("tridiag toeplitz-5 -o w.mtx --vectors ./w.mtx", "two results"),
+        ("tridiag toeplitz-2000000 --vectors z.mtx", "choose fewer"),
+        ("gemv a.mtx --cols 2:4", "--cols ends at 4"),
+        ("gemv a.mtx --precision single", "too large for single precision"),
+        ("gemv toeplitz-2000000", "choose a part with --rows and --cols"),
+    ],
+)
+def test_bad_usage_and_input_exit_with_2(line: str, words: str) -> None:
+    Path("a.mtx").write_text(f"{GENERAL}2 3 1\n1 1 1e300\n")
+    Path("broken.mtx").write_text(f"{GENERAL}2 2 2\n1 1 1\n2 2 x\n")
+    Path("huge.mtx").write_text(f"{GENERAL}3 3 4000000000000\n")
+    done = run(*line.split(), status=2, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+    assert words in done.stderr
+    assert not done.stdout
+    assert sorted(os.listdir()) == ["a.mtx", "broken.mtx", "huge.mtx"]
+
+
+def test_missing_card_is_never_a_silent_switch() -> None:
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    assert "no GPU" in run("trsv", "laplace2d:2", "--device", "gpu", status=2, env=hidden).stderr
+    assert "chosen by auto, which found no GPU" in run("trsv", "laplace2d:2", env=hidden).stdout
+
+
+@pytest.mark.parametrize(
+    "line", ["trsv laplace2d:50", "convert laplace2d:50 --to csc", "tridiag toeplitz-40 --vectors z"]
+)
+def test_full_disk_spares_the_old_output(line: str) -> None:
+    Path("out").write_text("precious")
+    limit: Callable[[], None] = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (4096, 4096))
+    assert "cannot write" in run(*line.split(), "-o", "out", "--device", "cpu", status=2, preexec_fn=limit).stderr
+    assert Path("out").read_text() == "precious"
+    assert os.listdir() == ["out"]
+
+
+def test_pipes_and_odd_names_work() -> None:
+    text = f"{GENERAL}1 2 2\n1 1 3\n1 2 4\n"
+    piped = run("gemv", "/dev/stdin", "-o", "/dev/stdout", "--device", "cpu", input=text).stdout
+    assert piped.startswith("%%MatrixMarket matrix array real general\n1 1\n7\n")
+    name = 'é "{0}" $(x)\\\n.mtx'
+    Path(name).write_bytes(gzip.compress(text.encode()))
+    assert report("cpu", "info", name)["matrix"] == name
+
+
+def test_help_lists_every_command_and_its_options() -> None:
+    overview = run("--help").stdout
+    assert "laplace2d:N" in overview
+    for command, option in [
+        ("info", "--json"),
+        ("trsv", "--unit"),
+        ("convert", "--block"),
+        ("tridiag", "--range"),
+        ("gemv", "--rows"),
+    ]:
+        assert command in overview
+        assert option in run(command, "--help").stdout
