@@ -1,0 +1,80 @@
+#!/bin/bash
+# check-gpu.sh [--programs FOLDER] [--results FOLDER] [STAGE...]
+#
+# What needs a GPU. The stages, all of them by default:
+#   tests       the GPU half of every test program
+#   cli         the GPU half of the command line's tests
+#   memcheck, synccheck, racecheck
+#               the quick form of those test programs, under that tool of compute-sanitizer
+#   bench       trivet-bench, alone on the GPU
+#
+# It builds first, unless --programs names a folder that holds test-*, trivet and trivet-bench. Logs and bench.json go
+# to --results [build/gpu-results]. JOBS programs run at a time [4], each for at most LIMIT seconds [1800]. PYTHON has
+# pytest and SciPy [/usr/bin/python3]. TRIVET_DATA names the folder of real matrices.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+programs="" results=$here/../build/gpu-results stages=()
+while (($#)); do
+    case $1 in
+        --programs) programs=$(realpath "$2") && shift ;;
+        --results) results=$2 && shift ;;
+        tests | cli | memcheck | synccheck | racecheck | bench) stages+=("$1") ;;
+        *) sed -n '2,/^set /s/^# \?//p' "$0" >&2 && exit 2 ;;
+    esac
+    shift
+done
+((${#stages[@]})) || stages=(tests cli memcheck synccheck racecheck bench)
+
+nvidia-smi -L
+if [[ -z $programs ]]; then
+    "$here/install-packages.sh" build test
+    (cd "$here/.." && cmake --preset release -DTRIVET_GPU=cuda && cmake --build build/release -j "$(nproc)")
+    programs=$here/../build/release/bin
+fi
+cli_tests=$here/../tests/cli_test.py
+[[ -f $cli_tests ]] || cli_tests=$programs/cli_test.py
+mkdir -p "$results"
+: >"$results/summary"
+export TRIVET_REQUIRE_GPU=1 TRIVET_PROGRAM=$programs/trivet OMP_WAIT_POLICY=passive
+
+# check NAME COMMAND...: logs the command, and adds a line to the summary.
+check() {
+    local name=$1 log=$results/$1.log start=$SECONDS verdict=passed
+    shift
+    timeout -k 5 "${LIMIT:-1800}" "$@" >"$log" 2>&1 || verdict="FAILED with status $?"
+    [[ $verdict == passed ]] || tail -n 30 "$log"
+    echo "$name: $verdict, $((SECONDS - start)) s;" \
+        "$(grep -aE '^\[  (PASSED|SKIPPED) +\] [0-9]|SUMMARY|^[0-9]+ passed' "$log" | xargs)" | tee -a "$results/summary"
+}
+
+# each_suite STAGE [WRAPPER...]: checks every test program that has a GPU half.
+each_suite() {
+    local stage=$1 suite listed
+    shift
+    for suite in "$programs"/test-*; do
+        # A program that cannot even list its tests is run, so that it fails in the summary.
+        listed=$("$suite" --gtest_list_tests --gtest_filter='*/gpu*') && [[ $listed != */gpu* ]] && continue
+        while (($(jobs -pr | wc -l) >= ${JOBS:-4})); do wait -n; done
+        check "$stage-${suite##*/test-}" "$@" "$suite" --gtest_filter='*/gpu*' &
+    done
+    wait
+}
+
+for stage in "${stages[@]}"; do
+    case $stage in
+        tests) each_suite tests ;;
+        cli) check cli "${PYTHON:-/usr/bin/python3}" -B -m pytest -q -p no:cacheprovider -k gpu "$cli_tests" ;;
+        bench)
+            check bench env -u OMP_WAIT_POLICY "$programs/trivet-bench" --device gpu --json "$results/bench.json" \
+                ${TRIVET_DATA:+--data "$TRIVET_DATA"}
+            cat "$results/bench.log"
+            ;;
+        # Some tests provoke errors of the CUDA runtime on purpose, and the others fail on any.
+        *) each_suite "$stage" env TRIVET_TEST_QUICK=1 compute-sanitizer --tool "$stage" --error-exitcode 1 --report-api-errors no ;;
+    esac
+done
+
+failed=$(grep -c ': FAILED' "$results/summary" || true)
+passed=$(grep -c ': passed' "$results/summary" || true)
+echo "$passed passed, $failed failed"
+((failed == 0 && passed > 0))
