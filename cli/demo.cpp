@@ -53,6 +53,9 @@ void demonstrate(const settings& s, const io::host_csr& a, report& out) {
             part.line("skipped", fmt::format("this step does not apply: {}", e.what()));
             part.field("skipped", e.what());
             ++skipped;
+        } catch (const wrong_answer&) {
+            out.section(key, heading, part);
+            throw;
         }
         out.section(key, heading, part);
     };

@@ -20,7 +20,8 @@ struct failure : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-/// An answer failed its check, which is a fault in trivet or in the machine. The exit status is 1.
+/// An answer failed its check, or the library's own, which is a fault in trivet or in the machine. The exit status
+/// is 1.
 struct wrong_answer : std::runtime_error {
     using std::runtime_error::runtime_error;
 };

@@ -8,7 +8,6 @@
 
 #include "files.hpp"
 #include "io/memory.hpp"
-#include "residual.hpp"
 #include "steps.hpp"
 
 namespace trivet::cli {
@@ -130,7 +129,7 @@ eigenpairs compute(const context& ctx, const io::host_tridiagonal& t, tridiag_ra
     out.time("ms", timed(ctx, [&] { pairs.reset(), pairs = tridiag_eigenpairs(ctx, view, range); }),
              fmt::format("for {} eigenvalues and their vectors", count));
     if (!pairs->failed.empty())
-        throw failure(
+        throw wrong_answer(
             fmt::format("no convergence for {} of the eigenvectors, first for column {}; the eigenvalues can be had "
                         "without --vectors",
                         pairs->failed.size(), pairs->failed.front() + 1));
@@ -171,8 +170,9 @@ const command tridiag_command(40, "tridiag", "Find eigenvalues and eigenvectors 
 eigenpairs solve_tridiagonal(const settings& s, const io::host_tridiagonal& t, tridiag_range range, bool with_vectors,
                              report& out) {
     eigenpairs pairs = (s.single ? compute<float> : compute<double>)(s.ctx, t, range, with_vectors, out);
-    require_finite(s, pairs.values, "the list of eigenvalues");
-    require_finite(s, pairs.vectors, "an eigenvector");
+    for (const std::vector<double>* numbers : {&pairs.values.real, &pairs.vectors.real})
+        if (!std::ranges::all_of(*numbers, [](double x) { return std::isfinite(x); }))
+            throw wrong_answer("an eigenpair is not finite");
     out.preview("eigenvalues", pairs.values);
     out.field("count", pairs.values.size());
     out.field("eigenvalues", pairs.values.real);

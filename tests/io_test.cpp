@@ -84,6 +84,7 @@ TEST_F(files, HoldNumbersAsProgramsPrintThem) {
         {"1E+000", 1}, {"2.5-100", 2.5e-100}, {"1e-400", 0}, {"4.9e-324", 0x1p-1074}, {"7 % seven", 7}};
     for (const auto& [text, value] : numbers) EXPECT_EQ(read(general + "1 1 1\n1 1 " + text), table{{value}}) << text;
     EXPECT_EQ(read(general + "1 2 1\n+1 2.000e+00 3\n"), (table{{0, 3}}));
+    EXPECT_EQ(read(general + "1 1 1\n1\u00a01\u00a03\n"), table{{3}});
 }
 
 // Large enough that lines, and the two bytes of a line's end, straddle the reader's chunks.

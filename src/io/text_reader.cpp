@@ -15,7 +15,8 @@ namespace {
 
 constexpr unsigned chunk_bytes = 1U << 18;
 
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
+/// The last two are the bytes of the no-break space, which text copied from a web page has.
+bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\xC2' || c == '\xA0'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Only ASCII means anything in these formats, so any other character may become '?'.
