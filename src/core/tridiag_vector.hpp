@@ -14,14 +14,17 @@ struct alignas(16) minor_run {
     std::int64_t exponent;
 };
 
+/// The runs of one walk of one target. Those of other targets may lie between them.
+using minor_runs = vector_view<minor_run>;
+
 /// A precise sequence that keeps its minors.
 template <int Lanes>
 struct recording_sequence {
     precise_sequence<Lanes> sequence;
     double run[run_rows][Lanes] = {};
-    minor_run* next[Lanes];  ///< null in an idle lane
+    minor_runs next[Lanes];  ///< null in an idle lane
 
-    TRIVET_HD void start(int l, estimate found, minor_run* runs) {
+    TRIVET_HD void start(int l, estimate found, minor_runs runs) {
         sequence.start(l, found.value, found.offset);
         next[l] = runs;
     }
@@ -31,11 +34,12 @@ struct recording_sequence {
     }
     TRIVET_HD void end_run() {
         for (int l = 0; l < Lanes; ++l) {
-            if (!next[l]) continue;
-            minor_run& out = *next[l]++;
+            if (!next[l].data) continue;
+            minor_run& out = next[l][0];
             TRIVET_UNROLL
             for (int k = 0; k < run_rows; ++k) out.minor[k] = run[k][l];
             out.exponent = sequence.exponent[l];
+            next[l].data += next[l].stride;
         }
         sequence.end_run();
     }
@@ -43,8 +47,7 @@ struct recording_sequence {
 
 /// The minors of one target, from both walks. Rows count from the top of the block.
 struct twisted_minors {
-    const minor_run* from_top;
-    const minor_run* from_bottom;
+    minor_runs from_top, from_bottom;
     const vector_row* rows;
     std::int64_t size;
 
@@ -63,8 +66,9 @@ struct twisted_minors {
     }
 
 private:
-    TRIVET_HD static wide at(const minor_run* runs, std::uint64_t step) {
-        return widen(runs[step / run_rows].minor[step % run_rows], runs[step / run_rows].exponent);
+    TRIVET_HD static wide at(minor_runs runs, std::uint64_t step) {
+        const minor_run& run = runs[static_cast<std::int64_t>(step / run_rows)];
+        return widen(run.minor[step % run_rows], run.exponent);
     }
     TRIVET_HD static std::int64_t logarithm(wide x) { return x.exponent * 256 + (bits_of(x.mantissa) >> 44 & 255); }
 };

@@ -136,12 +136,14 @@ void assemble(const twisted_minors& minors, double* z) {
 TRIVET_FOR_EACH_ISA void find_team_vectors(const problem& p, const block& b, team t, minor_run* scratch,
                                            matrix_view<double> z) {
     const std::int64_t runs = core::ceil_div(b.size, run_rows), top = b.begin % p.order;
-    const auto runs_of = [&](int member, int from_bottom) { return scratch + (2 * member + from_bottom) * runs; };
+    const auto runs_of = [&](int member, int from_bottom) {
+        return minor_runs{scratch + (2 * member + from_bottom) * runs, runs};
+    };
     for (int from_bottom = 0; from_bottom < 2; ++from_bottom) {
         recording_sequence<lanes> sequence;
         for (int l = 0; l < lanes; ++l)
             sequence.start(l, p.estimates[t.first + std::min(l, t.size - 1)],
-                           l < t.size ? runs_of(l, from_bottom) : nullptr);
+                           l < t.size ? runs_of(l, from_bottom) : minor_runs{});
         walk_precisely(sequence, p, b, from_bottom);
     }
     for (int m = 0; m < t.size; ++m) {
@@ -152,8 +154,13 @@ TRIVET_FOR_EACH_ISA void find_team_vectors(const problem& p, const block& b, tea
     }
 }
 
-int threads_for_teams(const backend& cpu, const problem& p, std::span<const team> teams) {
-    return cpu.threads_for(std::ssize(teams) * std::min(p.order * lanes, search_grain), search_grain);
+int threads_for_teams(const backend& cpu, std::int64_t order, std::int64_t teams) {
+    return cpu.threads_for(teams * std::min(order * lanes, search_grain), search_grain);
+}
+
+/// As many as found the vectors: when one parallel region is smaller than the last, OpenMP ends the spare threads.
+int threads_for_vectors(const backend& cpu, matrix_view<const double> z) {
+    return threads_for_teams(cpu, z.rows, core::ceil_div(z.cols, lanes));
 }
 
 }  // namespace
@@ -178,13 +185,13 @@ void count_eigenvalues(const backend& cpu, const problem& p, std::int64_t count,
 
 void find_values(const backend& cpu, const problem& p, std::span<const group> groups, accuracy wanted) {
     const std::vector<team> teams = teams_of(groups, lanes);
-#pragma omp parallel for schedule(dynamic) num_threads(threads_for_teams(cpu, p, teams))
+#pragma omp parallel for schedule(dynamic) num_threads(threads_for_teams(cpu, p.order, std::ssize(teams)))
     for (const team& t : teams) find_team_values(p, t, wanted);
 }
 
 void find_vectors(const backend& cpu, const problem& p, std::span<const group> groups, matrix_view<double> z) {
     const std::vector<team> teams = teams_of(groups, lanes);
-    const int threads = threads_for_teams(cpu, p, teams);
+    const int threads = threads_for_teams(cpu, p.order, std::ssize(teams));
     const std::int64_t share = 2 * std::min<std::int64_t>(lanes, z.cols) * core::ceil_div(p.order, run_rows);
     buffer<minor_run> scratch(cpu, threads * share);
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
@@ -199,7 +206,7 @@ template <class V>
 void deliver_vectors(const backend& cpu, const problem& p, matrix_view<const double> z, const std::int64_t* columns,
                      matrix_view<V> out, double* residuals) {
     using R = core::real<V>;
-#pragma omp parallel for num_threads(cpu.threads_for(z.rows* z.cols, pass_grain))
+#pragma omp parallel for num_threads(threads_for_vectors(cpu, z))
     for (std::int64_t j = 0; j < z.cols; ++j) {
         const block& b = p.blocks[p.targets[j].block];
         const double *column = &z(0, j), *inside = column + b.begin % p.order;
@@ -219,7 +226,7 @@ void deliver_vectors(const backend& cpu, const problem& p, matrix_view<const dou
 void form_gram(const backend& cpu, matrix_view<const double> z, std::span<const gram_tile> tiles, int width,
                double limit, double* gram, char* stray) {
     const std::int64_t count = std::ssize(tiles);
-#pragma omp parallel num_threads(cpu.threads_for(count* std::min(z.rows* width, pass_grain), pass_grain))
+#pragma omp parallel num_threads(threads_for_vectors(cpu, z))
     {
         omp_set_num_threads(1);  // for OpenBLAS, and only until the region ends
 #pragma omp for schedule(dynamic)
@@ -237,7 +244,7 @@ void form_gram(const backend& cpu, matrix_view<const double> z, std::span<const 
 }
 
 void correct_vectors(const backend& cpu, matrix_view<double> z, std::span<const correction> corrections) {
-#pragma omp parallel for num_threads(cpu.threads_for(z.rows* std::ssize(corrections), pass_grain))
+#pragma omp parallel for num_threads(threads_for_vectors(cpu, z))
     for (std::int64_t i = 0; i < z.rows; ++i) correct_row(z, i, corrections.data(), std::ssize(corrections));
 }
 

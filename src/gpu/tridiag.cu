@@ -14,21 +14,17 @@ namespace {
 
 using namespace core::tridiag;
 
-/// One for each scheduler of a multiprocessor.
-constexpr int block_warps = 4;
 /// A stage's arithmetic outlasts the fetch of the next from L2.
 constexpr int stage_rows = 2 * warp_size;
 
-launch_shape warps_for(std::int64_t count) {
-    return {core::ceil_div(count, block_warps), block_warps * warp_size,
-            sizeof(precise_row) * block_warps * stage_rows};
-}
+/// A block for each warp, which spreads a few warps over as many multiprocessors.
+launch_shape lone_warps(std::int64_t count) { return {count, warp_size, sizeof(precise_row) * stage_rows}; }
 
 /// Takes the sequences of a whole warp through `size` rows, which pass through shared memory a stage at a time.
 template <class Sequence, class Rows>
 __device__ __forceinline__ void walk(Sequence& sequence, std::int64_t size, const Rows& row_at) {
     using Row = decltype(row_at(0));
-    Row* stage = reinterpret_cast<Row*>(dynamic_shared<precise_row>() + threadIdx.x / warp_size * stage_rows);
+    Row* stage = dynamic_shared<Row>();
     const int lane = lane_index();
     const auto fetch = [&](std::int64_t i) { return row_at(std::min(i + lane, size - 1)); };
     Row front = fetch(0), back = fetch(warp_size);
@@ -80,11 +76,8 @@ private:
 };
 
 // Eigenvalues by multisection. A row costs three FP64 instructions, one of them on the critical path.
-__global__ void __launch_bounds__(block_warps* warp_size)
-    values_kernel(problem p, const team* teams, std::int64_t count, accuracy wanted) {
-    const std::int64_t warp = thread_index() / warp_size;
-    if (warp >= count) return;
-    const seat me(teams[warp]);
+__global__ void __launch_bounds__(warp_size) values_kernel(problem p, const team* teams, accuracy wanted) {
+    const seat me(teams[blockIdx.x]);
     const target mine = p.targets[me.target];
     const block b = p.blocks[mine.block];
     value_search search(b, mine.index, wanted);
@@ -100,11 +93,8 @@ __global__ void __launch_bounds__(block_warps* warp_size)
 
 // Offsets by multisection in twice the precision. In the last round, which is the only one for eigenvalues that stand
 // apart, a target's first two lanes take the ends of its bracket.
-__global__ void __launch_bounds__(block_warps* warp_size)
-    offsets_kernel(problem p, const team* teams, std::int64_t count) {
-    const std::int64_t warp = thread_index() / warp_size;
-    if (warp >= count) return;
-    const seat me(teams[warp]);
+__global__ void __launch_bounds__(warp_size) offsets_kernel(problem p, const team* teams) {
+    const seat me(teams[blockIdx.x]);
     const target mine = p.targets[me.target];
     const block b = p.blocks[mine.block];
     const estimate found = p.estimates[me.target];
@@ -125,27 +115,26 @@ __global__ void __launch_bounds__(block_warps* warp_size)
     if (me.reports) p.estimates[me.target].offset = search.result(at_lower, at_upper);
 }
 
-/// The minors of the targets from `first` on.
+/// The minors of the targets from `first` on. Those of 32 neighbours are interleaved, so that a warp's stores stay
+/// within a few lines and one page: that halves the time of the kernel that writes them.
 struct minor_store {
     minor_run* data;
     std::int64_t first, runs;
 
-    __device__ minor_run* of(std::int64_t target, bool from_bottom) const {
-        return data + (2 * (target - first) + from_bottom) * runs;
+    __device__ minor_runs of(std::int64_t target, bool from_bottom) const {
+        const std::int64_t j = target - first;
+        return {data + (j / warp_size * 2 + from_bottom) * runs * warp_size + j % warp_size, runs, warp_size};
     }
 };
 
 // Two warps a team, one from each end of the block, and a lane for each target.
-__global__ void __launch_bounds__(block_warps* warp_size)
-    minors_kernel(problem p, const team* teams, std::int64_t count, minor_store store) {
-    const std::int64_t warp = thread_index() / warp_size;
-    if (warp >= 2 * count) return;
-    const team t = teams[warp / 2];
-    const bool from_bottom = warp % 2 != 0;
+__global__ void __launch_bounds__(warp_size) minors_kernel(problem p, const team* teams, minor_store store) {
+    const team t = teams[blockIdx.x / 2];
+    const bool from_bottom = blockIdx.x % 2 != 0;
     const std::int64_t j = t.first + min(lane_index(), t.size - 1);
     const block b = p.blocks[p.targets[j].block];
     recording_sequence<1> sequence;
-    sequence.start(0, p.estimates[j], lane_index() < t.size ? store.of(j, from_bottom) : nullptr);
+    sequence.start(0, p.estimates[j], lane_index() < t.size ? store.of(j, from_bottom) : minor_runs{});
     walk(sequence, b.size, [&](std::int64_t i) { return precise_row_at(p, b, i, from_bottom); });
 }
 
@@ -222,10 +211,10 @@ __global__ void deliver_kernel(problem p, matrix_view<const double> z, const std
         to[i] = static_cast<R>(flip ? 0 - column[i] : column[i]);
 }
 
-/// More lanes for a target shorten its search but add to the work, so a target gets those that would otherwise idle:
-/// the FP64 pipes are full at about two warps a scheduler. It gets two at least, for the secant step.
+/// More lanes for a target shorten its search but add to the work, so a target gets those that would otherwise idle: a
+/// multiprocessor runs 8 warps about as fast as one. It gets two at least, for the secant step.
 buffer<team> search_teams(const backend& gpu, std::span<const group> groups) {
-    const std::int64_t warps = 2 * block_warps * gpu.limits().multiprocessors;
+    const std::int64_t warps = 8 * gpu.limits().multiprocessors;
     const auto size =
         std::min<std::int64_t>(core::ceil_div(groups.back().first + groups.back().count, warps), warp_size / 2);
     return {gpu, teams_of(groups, warp_size / (warp_size / static_cast<int>(size)))};
@@ -251,25 +240,25 @@ void count_eigenvalues(const backend& gpu, const problem& p, std::int64_t count,
 
 void find_values(const backend& gpu, const problem& p, std::span<const group> groups, accuracy wanted) {
     const buffer<team> teams = search_teams(gpu, groups);
-    launch(gpu, values_kernel, warps_for(teams.size()), p, teams.data(), teams.size(), wanted);
+    launch(gpu, values_kernel, lone_warps(teams.size()), p, teams.data(), wanted);
 }
 
 void find_vectors(const backend& gpu, const problem& p, std::span<const group> groups, matrix_view<double> z) {
     const buffer<team> searching = search_teams(gpu, groups);
     const std::vector<team> teams = teams_of(groups, warp_size);
     const buffer<team> recording(gpu, teams);
-    launch(gpu, offsets_kernel, warps_for(searching.size()), p, searching.data(), searching.size());
+    launch(gpu, offsets_kernel, lone_warps(searching.size()), p, searching.data());
 
     // Minors take 20 bytes for each entry of Z, so many vectors come in turns.
     constexpr std::int64_t budget = (std::int64_t{2} << 30) / sizeof(minor_run);
     const std::int64_t runs = core::ceil_div(p.order, run_rows);
-    const std::int64_t turn = std::min(z.cols, std::max<std::int64_t>(budget / (2 * runs), warp_size));
+    const std::int64_t turn = core::round_up(std::clamp<std::int64_t>(budget / (2 * runs), 1, z.cols), warp_size);
     buffer<minor_run> minors(gpu, 2 * runs * turn);
     for (std::int64_t first = 0, end = 0; first < std::ssize(teams); first = end) {
         std::int64_t columns = 0;
         while (end < std::ssize(teams) && columns + teams[end].size <= turn) columns += teams[end++].size;
         const minor_store store{minors.data(), teams[first].first, runs};
-        launch(gpu, minors_kernel, warps_for(2 * (end - first)), p, recording.data() + first, end - first, store);
+        launch(gpu, minors_kernel, lone_warps(2 * (end - first)), p, recording.data() + first, store);
         launch(gpu, assemble_kernel, blocks_for_columns(z.rows, columns), p, store, z);
     }
 }
