@@ -216,7 +216,8 @@ TEST_P(Tridiag, FindsTinyEigenvaluesToFullRelativeAccuracy) {
 }
 
 TEST_P(Tridiag, FindsAFewPairsOfAHugeMatrix) {
-    const int n = effort(1'000'000, 20'000, 2'000), count = GetParam() == "gpu" && !quick() ? 100 : 8;
+    // Enough that a GPU finds the vectors in two turns.
+    const int n = effort(1'200'000, 20'000, 2'000), count = GetParam() == "gpu" && !quick() ? 100 : 8;
     const stored<double> s(ctx, constant_diagonals(n, 2, -1));
     const auto pairs = tridiag_eigenpairs(ctx, s.view(), tridiag_range::by_index(0, count));
     const reals w = pairs.values.to_host();
