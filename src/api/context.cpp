@@ -41,10 +41,14 @@ void context::set_stream(CUstream_st* stream) const {
     if (is_gpu()) device_->stream = stream;
 }
 
-void* context::allocate(std::size_t bytes) const { return bytes > 0 ? device_->allocate(bytes) : nullptr; }
+void* context::allocate(std::size_t bytes) const {
+    if (bytes == 0) return nullptr;
+    void* const borrowed = device_->lent.take(bytes);
+    return borrowed ? borrowed : device_->allocate(bytes);
+}
 
 void context::deallocate(void* memory) const noexcept {
-    if (memory) device_->deallocate(memory);
+    if (memory && !device_->lent.give_back(memory)) device_->deallocate(memory);
 }
 
 void context::copy(void* to, const void* from, std::size_t bytes) const {

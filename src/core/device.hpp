@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 
+#include "core/workspace.hpp"
 #include "trivet/context.hpp"
 
 namespace trivet::detail {
@@ -25,6 +26,8 @@ public:
     bool is_gpu = false;
     int threads = 1;
     CUstream_st* stream = nullptr;
+    /// Serves allocations before the back end does.
+    workspace lent;
 };
 
 /// One value from the context's memory. Waits.
