@@ -4,6 +4,7 @@ project(trivet VERSION 0.1.0 LANGUAGES C CXX
 
 include(CheckLanguage)
 include(GNUInstallDirs)
+include(cmake/pkg-config.cmake)
 
 set(TRIVET_GPU auto CACHE STRING "GPU back end: auto (cuda where nvcc is found), cuda, none or simulator")
 option(TRIVET_PROGRAMS "Build the command line and the benchmark" ON)

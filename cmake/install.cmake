@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS trivet EXPORT trivet-targets)
 install(DIRECTORY include/trivet TYPE INCLUDE)
+trivet_install_pkg_config(trivet "${PROJECT_DESCRIPTION}" ${CMAKE_INSTALL_INCLUDEDIR} "")
 install(FILES LICENSE TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/trivet)

@@ -1,0 +1,170 @@
+/* trivet's C interface, for C99 and for other languages' foreign function interfaces.
+
+   Each function is the C++ routine of the same name, whose header holds the full contract. Arrays are in the memory of
+   the context; scalars, options and results are on the host. Rows, blocks and eigenvalues count from 0. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Enumerations are 32-bit integers, so that their size is fixed and any value can be checked. */
+typedef int32_t trivet_status, trivet_scalar_type, trivet_index_type, trivet_op, trivet_uplo, trivet_diag,
+    trivet_layout, trivet_itsv_stop, trivet_range_kind;
+
+enum {
+    TRIVET_SUCCESS = 0,
+    TRIVET_INVALID_ARGUMENT = 1,
+    TRIVET_INVALID_INPUT = 2,
+    TRIVET_TOO_LARGE = 3,
+    TRIVET_OUT_OF_MEMORY = 4,
+    TRIVET_NO_DEVICE = 5,
+    TRIVET_DEVICE_FAILURE = 6,
+    TRIVET_ZERO_PIVOT = 7,
+    TRIVET_IO_ERROR = 8,
+    TRIVET_INTERNAL_ERROR = 100
+};
+/* A complex number is two reals, the real part first. */
+enum { TRIVET_FLOAT = 1, TRIVET_DOUBLE = 2, TRIVET_COMPLEX_FLOAT = 3, TRIVET_COMPLEX_DOUBLE = 4 };
+enum { TRIVET_INT32 = 32, TRIVET_INT64 = 64 };
+enum { TRIVET_OP_NONE = 0, TRIVET_OP_TRANSPOSE = 1, TRIVET_OP_CONJUGATE_TRANSPOSE = 2 };
+enum { TRIVET_LOWER = 0, TRIVET_UPPER = 1 };
+enum { TRIVET_DIAG_STORED = 0, TRIVET_DIAG_UNIT = 1 };
+enum { TRIVET_ROW_MAJOR = 0, TRIVET_COLUMN_MAJOR = 1 };
+enum { TRIVET_ITSV_CONVERGED = 0, TRIVET_ITSV_LIMIT = 1, TRIVET_ITSV_ZERO_PIVOT = 2 };
+enum { TRIVET_RANGE_ALL = 0, TRIVET_RANGE_INDEX = 1, TRIVET_RANGE_VALUE = 2 };
+
+const char* trivet_version(void);
+/* The message of this thread's latest failure, valid until its next; empty if there has been none. */
+const char* trivet_last_error(void);
+
+/* Contexts. A plan keeps its context's state alive, so the two may be destroyed in any order. Destroying null is fine.
+ */
+typedef struct trivet_context trivet_context;
+
+int trivet_gpu_available(void);
+/* 0 threads takes OpenMP's default. */
+trivet_status trivet_context_create_cpu(int threads, trivet_context** ctx);
+/* `stream` is a cudaStream_t. Ordinal -1 takes the thread's current GPU. */
+trivet_status trivet_context_create_gpu(void* stream, int ordinal, trivet_context** ctx);
+void trivet_context_destroy(trivet_context* ctx);
+trivet_status trivet_context_set_stream(trivet_context* ctx, void* stream);
+trivet_status trivet_synchronize(trivet_context* ctx);
+trivet_status trivet_allocate(trivet_context* ctx, size_t bytes, void** memory);
+trivet_status trivet_deallocate(trivet_context* ctx, void* memory);
+/* Queued. Either side may be host memory, which must stay valid until trivet_synchronize. */
+trivet_status trivet_copy(trivet_context* ctx, void* to, const void* from, size_t bytes);
+
+/* Compressed sparse rows: rows + 1 offsets from base to nnz + base, and nnz column numbers plus base. */
+typedef struct trivet_csr {
+    trivet_scalar_type scalar_type;
+    trivet_index_type index_type;
+    int64_t rows, cols, nnz;
+    void *offsets, *indices, *values;
+    int32_t base;
+} trivet_csr;
+
+/* Element (i, j) is data[i * ld + j] when row-major, and data[i + j * ld] when column-major. */
+typedef struct trivet_dense {
+    trivet_scalar_type scalar_type;
+    trivet_layout layout;
+    int64_t rows, cols, ld;
+    void* data;
+} trivet_dense;
+
+/* The other routines trust the contents of a matrix; this checks them. Waits. */
+trivet_status trivet_validate(trivet_context* ctx, const trivet_csr* a);
+
+/* Triangular solves, op(M) x = alpha b. Vectors are contiguous and of the matrix's scalar type, as is *alpha; a null
+   `alpha` means 1. `update` takes new values on the same pattern. */
+typedef struct trivet_trsv_plan trivet_trsv_plan;
+
+trivet_status trivet_trsv_create(trivet_context* ctx, const trivet_csr* a, trivet_uplo part, trivet_diag diagonal,
+                                 trivet_op op, trivet_trsv_plan** plan);
+trivet_status trivet_trsv_update(trivet_trsv_plan* plan, const void* values);
+/* Queued. A zero pivot counts as 1, so ask trivet_trsv_zero_pivot after each create or update. */
+trivet_status trivet_trsv_solve(trivet_trsv_plan* plan, const void* alpha, const void* b, void* x);
+trivet_status trivet_trsv_solve_many(trivet_trsv_plan* plan, const void* alpha, const trivet_dense* b,
+                                     const trivet_dense* x);
+/* The first row whose diagonal entry is missing or zero, or -1. Waits. */
+trivet_status trivet_trsv_zero_pivot(trivet_trsv_plan* plan, int64_t* row);
+void trivet_trsv_destroy(trivet_trsv_plan* plan);
+
+typedef struct trivet_itsv_plan trivet_itsv_plan;
+
+typedef struct trivet_itsv_options {
+    double tolerance; /* on max |alpha b - op(M) x|; if negative, every step is taken */
+    int64_t max_steps, free_sweeps;
+    double* history; /* null, or room on the host for the residual at each of max_steps tests */
+} trivet_itsv_options;
+
+typedef struct trivet_itsv_result {
+    trivet_itsv_stop stop;
+    int64_t steps, tests;
+    int64_t zero_pivot; /* the row, or -1 */
+} trivet_itsv_result;
+
+trivet_status trivet_itsv_create(trivet_context* ctx, const trivet_csr* a, trivet_uplo part, trivet_diag diagonal,
+                                 trivet_op op, trivet_itsv_plan** plan);
+trivet_status trivet_itsv_update(trivet_itsv_plan* plan, const void* values);
+/* Iterates from the guess in x, and waits. Not converging is a result, not a failure. */
+trivet_status trivet_itsv_solve(trivet_itsv_plan* plan, const void* alpha, const void* b, void* x,
+                                const trivet_itsv_options* options, trivet_itsv_result* result);
+/* Queues `count` untested updates of the guess in x. */
+trivet_status trivet_itsv_sweep(trivet_itsv_plan* plan, const void* alpha, const void* b, void* x, int64_t count);
+void trivet_itsv_destroy(trivet_itsv_plan* plan);
+
+/* Queued. `transposed` describes the CSC arrays as a matrix of a->cols rows. If its values are null, only the pattern
+   is converted. */
+trivet_status trivet_csr2csc(trivet_context* ctx, const trivet_csr* a, const trivet_csr* transposed);
+
+/* Block sparse rows: a CSR matrix whose rows, cols and nnz count blocks, each of block_height x block_width values. */
+typedef struct trivet_bsr {
+    trivet_csr blocks;
+    int32_t block_height, block_width;
+    trivet_layout layout;
+} trivet_bsr;
+
+/* The first step, which waits. Takes the block shape, the base and room for ceil(a->rows / block_height) + 1 offsets
+   from `out`; writes the offsets, and sets the types and the three counts. */
+trivet_status trivet_count_blocks(trivet_context* ctx, const trivet_csr* a, trivet_bsr* out);
+/* The second, queued, once `out` also has room for its indices and values. Duplicates add up. */
+trivet_status trivet_csr2bsr(trivet_context* ctx, const trivet_csr* a, const trivet_bsr* out);
+trivet_status trivet_bsr2csr(trivet_context* ctx, const trivet_bsr* a, const trivet_csr* out);
+
+/* A real symmetric tridiagonal matrix: n diagonal and n - 1 off-diagonal entries. */
+typedef struct trivet_tridiag {
+    trivet_scalar_type scalar_type;
+    int64_t n;
+    const void *diagonal, *off_diagonal;
+} trivet_tridiag;
+
+/* All eigenvalues, `count` of them from number `first`, or those in (lower, upper]. A null range means all. */
+typedef struct trivet_tridiag_range {
+    trivet_range_kind by;
+    int64_t first, count;
+    double lower, upper;
+} trivet_tridiag_range;
+
+/* These three wait. Eigenvalues ascend, and `room` or the columns of `vectors` say how many `values` can hold.
+   `failed` is the number of vectors that miss the bounds of tridiag.hpp; `failed_columns` is null, or has room on the
+   host for one number for each column. */
+trivet_status trivet_tridiag_count(trivet_context* ctx, const trivet_tridiag* t, const trivet_tridiag_range* range,
+                                   int64_t* count);
+trivet_status trivet_tridiag_eigenvalues(trivet_context* ctx, const trivet_tridiag* t,
+                                         const trivet_tridiag_range* range, void* values, int64_t room, int64_t* count);
+trivet_status trivet_tridiag_eigenpairs(trivet_context* ctx, const trivet_tridiag* t, const trivet_tridiag_range* range,
+                                        void* values, const trivet_dense* vectors, int64_t* count, int64_t* failed,
+                                        int64_t* failed_columns);
+
+/* Queues y = alpha op(A) x + beta y. Element i of x is x[i * x_stride], also for a negative stride. A null `alpha`
+   means 1, and a null `beta` 0. */
+trivet_status trivet_gemv(trivet_context* ctx, trivet_op op, const void* alpha, const trivet_dense* a, const void* x,
+                          int64_t x_stride, const void* beta, void* y, int64_t y_stride);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,180 @@
+// trivet.h. The routines have suites of their own; this one checks that each argument arrives, and each failure.
+#include "support/backends.hpp"
+#include "support/sparse.hpp"
+#include "trivet/trivet.h"
+
+namespace trivet::test {
+namespace {
+
+using testing::ElementsAre;
+
+class CApi : public on_each_backend {
+protected:
+    void SetUp() override {
+        on_each_backend::SetUp();
+        if (IsSkipped()) return;
+        ASSERT_EQ(ctx.is_gpu() ? trivet_context_create_gpu(nullptr, -1, &c) : trivet_context_create_cpu(1, &c), 0);
+    }
+    void TearDown() override { trivet_context_destroy(c); }
+
+    buffer<double> doubles(const std::vector<double>& values) const { return buffer(ctx, values); }
+
+    trivet_context* c = nullptr;
+};
+INSTANTIATE_TEST_SUITE_P(, CApi, testing::Values("cpu", "gpu"), [](const auto& backend) { return backend.param; });
+
+#define ASSERT_OK(call) ASSERT_EQ(call, TRIVET_SUCCESS) << trivet_last_error()
+
+void expect_failure(trivet_status status, trivet_status expected, const char* words) {
+    EXPECT_EQ(status, expected);
+    EXPECT_THAT(trivet_last_error(), testing::HasSubstr(words));
+}
+
+template <class T, class I>
+trivet_csr describe(csr_matrix<T, I>& a) {
+    return {1 + std::is_same_v<real_of<T>, double> + 2 * !real_scalar<T>,
+            8 * sizeof(I),
+            a.rows,
+            a.cols,
+            a.nnz(),
+            a.offsets.data(),
+            a.indices.data(),
+            a.values.data(),
+            a.base};
+}
+
+const sparse two_by_two{2, 2, {{0, 0, 2}, {0, 1, 3}, {1, 0, 1}, {1, 1, 4}}};
+
+TEST_P(CApi, TagsPickEveryType) {
+    for_each_scalar_and_index([&]<class T, class I>() {
+        auto matrix = upload<T, I>(ctx, two_by_two, 1);
+        const trivet_csr a = describe(matrix);
+        buffer x(ctx, std::vector<T>{2, 9});
+        const T alpha = 3;
+        trivet_trsv_plan* plan = nullptr;
+        trivet_trsv_create(c, &a, TRIVET_LOWER, TRIVET_DIAG_STORED, TRIVET_OP_NONE, &plan);
+        trivet_trsv_solve(plan, &alpha, x.data(), x.data());
+        EXPECT_TRUE(x.to_host() == std::vector<T>({3, 6})) << trivet_last_error();
+        trivet_trsv_destroy(plan);
+    });
+}
+
+TEST_P(CApi, Substitutes) {
+    auto matrix = upload<double, int>(ctx, two_by_two);
+    const trivet_csr a = describe(matrix);
+    trivet_trsv_plan* plan = nullptr;
+    ASSERT_OK(trivet_trsv_create(c, &a, TRIVET_UPPER, TRIVET_DIAG_STORED, TRIVET_OP_TRANSPOSE, &plan));
+    trivet_context_destroy(std::exchange(c, nullptr));
+    auto b = doubles({2, 4, 11, 10}), x = doubles({0, 0, 0, 0});
+    const trivet_dense by_rows{TRIVET_DOUBLE, TRIVET_ROW_MAJOR, 2, 2, 2, b.data()};
+    trivet_dense by_columns{TRIVET_DOUBLE, TRIVET_COLUMN_MAJOR, 2, 2, 2, x.data()};
+    ASSERT_OK(trivet_trsv_solve_many(plan, nullptr, &by_rows, &by_columns));
+    EXPECT_THAT(x.to_host(), ElementsAre(1, 2, 2, 1));
+    by_columns.scalar_type = TRIVET_FLOAT;
+    expect_failure(trivet_trsv_solve_many(plan, nullptr, &by_rows, &by_columns), TRIVET_INVALID_ARGUMENT,
+                   "type tag of x");
+
+    std::int64_t row = 9;
+    ASSERT_OK(trivet_trsv_zero_pivot(plan, &row));
+    EXPECT_EQ(row, -1);
+    ASSERT_OK(trivet_trsv_update(plan, doubles({1, 1, 1, 0}).data()));
+    ASSERT_OK(trivet_trsv_zero_pivot(plan, &row));
+    EXPECT_EQ(row, 1);
+    trivet_trsv_destroy(plan);
+}
+
+TEST_P(CApi, Sweeps) {
+    auto matrix = upload<double, int>(ctx, two_by_two);
+    const trivet_csr a = describe(matrix);
+    trivet_itsv_plan* plan = nullptr;
+    ASSERT_OK(trivet_itsv_create(c, &a, TRIVET_LOWER, TRIVET_DIAG_STORED, TRIVET_OP_NONE, &plan));
+    auto b = doubles({2, 9}), x = doubles({0, 0});
+    double history[4] = {-1, -1, -1, -1};
+    trivet_itsv_options options{1e-12, 4, 0, history};
+    trivet_itsv_result result{};
+    const auto outcome = [&] {
+        return std::vector<std::int64_t>{result.stop, result.steps, result.tests, result.zero_pivot};
+    };
+    ASSERT_OK(trivet_itsv_solve(plan, nullptr, b.data(), x.data(), &options, &result));
+    EXPECT_THAT(outcome(), ElementsAre(TRIVET_ITSV_CONVERGED, 2, 3, -1));
+    EXPECT_THAT(history, ElementsAre(9, 1, 0, -1));
+    options = {-1, 3, 0, nullptr};
+    ASSERT_OK(trivet_itsv_solve(plan, nullptr, b.data(), x.data(), &options, &result));
+    EXPECT_THAT(outcome(), ElementsAre(TRIVET_ITSV_LIMIT, 3, 3, -1));
+    const double alpha = 2;
+    ASSERT_OK(trivet_itsv_sweep(plan, &alpha, b.data(), x.data(), 1));
+    EXPECT_THAT(x.to_host(), ElementsAre(2, 4.25));
+    ASSERT_OK(trivet_itsv_update(plan, doubles({0, 1, 1, 1}).data()));
+    ASSERT_OK(trivet_itsv_solve(plan, nullptr, b.data(), x.data(), &options, &result));
+    EXPECT_THAT(outcome(), ElementsAre(TRIVET_ITSV_ZERO_PIVOT, 0, 0, 0));
+    trivet_itsv_destroy(plan);
+}
+
+TEST_P(CApi, Converts) {
+    auto matrix = upload<double, int>(ctx, {2, 6, {{0, 4, 5}, {1, 1, 7}}});
+    auto transposed = csr_matrix<double>::allocate(ctx, 6, 2, 2), expanded = csr_matrix<double>::allocate(ctx, 2, 6, 8);
+    const trivet_csr a = describe(matrix), back = describe(expanded);
+    trivet_csr csc = describe(transposed);
+    ASSERT_OK(trivet_validate(c, &a));
+    ASSERT_OK(trivet_csr2csc(c, &a, &csc));
+    csc.values = nullptr, csc.base = 1;
+    ASSERT_OK(trivet_csr2csc(c, &a, &csc));
+    EXPECT_THAT(transposed.values.to_host(), ElementsAre(7, 5));
+    EXPECT_THAT(transposed.indices.to_host(), ElementsAre(2, 1));
+
+    buffer<int> offsets(ctx, 2), indices(ctx, 2);
+    buffer<double> values(ctx, 8);
+    trivet_bsr bsr{{0, 0, 0, 0, 0, offsets.data(), indices.data(), values.data(), 0}, 2, 2, TRIVET_COLUMN_MAJOR};
+    ASSERT_OK(trivet_count_blocks(c, &a, &bsr));
+    ASSERT_THAT(std::vector({bsr.blocks.rows, bsr.blocks.cols, bsr.blocks.nnz}), ElementsAre(1, 3, 2));
+    ASSERT_OK(trivet_csr2bsr(c, &a, &bsr));
+    EXPECT_THAT(values.to_host(), ElementsAre(0, 0, 0, 7, 5, 0, 0, 0));
+    ASSERT_OK(trivet_bsr2csr(c, &bsr, &back));
+    EXPECT_THAT(expanded.values.to_host(), ElementsAre(0, 0, 5, 0, 0, 7, 0, 0));
+    bsr.block_width = 0;
+    expect_failure(trivet_count_blocks(c, &a, &bsr), TRIVET_INVALID_ARGUMENT, "blocks of 2 x 0");
+}
+
+TEST_P(CApi, FindsEigenpairsAndMultiplies) {
+    auto d = doubles({2, 2}), e = doubles({1}), w = doubles({0, 0}), z = doubles({0, 0}), y = doubles({1, -7, 2});
+    trivet_tridiag t{TRIVET_DOUBLE, 2, d.data(), e.data()};
+    const trivet_tridiag_range top{TRIVET_RANGE_INDEX, 1, 1, 0, 0}, low{TRIVET_RANGE_VALUE, 0, 0, 0, 2};
+    const trivet_dense vector{TRIVET_DOUBLE, TRIVET_COLUMN_MAJOR, 2, 1, 2, z.data()};
+    std::int64_t count = 0, failed = 9;
+    ASSERT_OK(trivet_tridiag_count(c, &t, &low, &count));
+    EXPECT_EQ(count, 1);
+    expect_failure(trivet_tridiag_eigenvalues(c, &t, nullptr, w.data(), 1, &count), TRIVET_INVALID_ARGUMENT,
+                   "room for 1");
+    ASSERT_OK(trivet_tridiag_eigenvalues(c, &t, nullptr, w.data(), 2, &count));
+    EXPECT_THAT(w.to_host(), testing::Pointwise(testing::DoubleNear(1e-14), {1, 3}));
+    ASSERT_OK(trivet_tridiag_eigenpairs(c, &t, &top, w.data(), &vector, &count, &failed, nullptr));
+    EXPECT_TRUE(count == 1 && failed == 0);
+    const double alpha = std::sqrt(2), beta = 10;
+    ASSERT_OK(trivet_gemv(c, TRIVET_OP_NONE, &alpha, &vector, w.data(), 1, &beta, y.data() + 2, -2));
+    EXPECT_THAT(y.to_host(), testing::Pointwise(testing::DoubleNear(1e-13), {13, -7, 23}));
+    t.scalar_type = TRIVET_COMPLEX_FLOAT;
+    expect_failure(trivet_tridiag_count(c, &t, nullptr, &count), TRIVET_INVALID_ARGUMENT, "complex");
+}
+
+TEST_P(CApi, FailuresAreStatusesWithMessages) {
+    auto matrix = upload<double, int>(ctx, {2, 2, {{1, 5, 1}}});
+    trivet_csr a = describe(matrix);
+    trivet_trsv_plan* plan = nullptr;
+    trivet_context* other = nullptr;
+    void* memory = nullptr;
+    expect_failure(trivet_validate(c, &a), TRIVET_INVALID_INPUT, "row 1");
+    expect_failure(trivet_validate(nullptr, &a), TRIVET_INVALID_ARGUMENT, "the context is a null pointer");
+    expect_failure(trivet_trsv_create(c, &a, 2, 0, 0, &plan), TRIVET_INVALID_ARGUMENT, "2 is not a trivet_uplo");
+    expect_failure(trivet_trsv_solve(plan, nullptr, nullptr, nullptr), TRIVET_INVALID_ARGUMENT,
+                   "plan is a null pointer");
+    a.index_type = 16;
+    expect_failure(trivet_validate(c, &a), TRIVET_INVALID_ARGUMENT, "16 is not a trivet_index_type");
+    expect_failure(trivet_context_create_gpu(nullptr, 1000, &other), TRIVET_NO_DEVICE, "no GPU");
+    expect_failure(trivet_allocate(c, std::size_t{1} << 46, &memory), TRIVET_OUT_OF_MEMORY, "memory");
+    EXPECT_TRUE(!plan && !other && !memory);
+    EXPECT_EQ(trivet_gpu_available(), gpu_available());
+    EXPECT_STREQ(trivet_version(), version());
+}
+
+}  // namespace
+}  // namespace trivet::test
