@@ -16,6 +16,13 @@ echo "Each public header compiles alone"
 find "$prefix/include/trivet" -maxdepth 1 -name '*.hpp' -print0 |
     xargs -0 -P "$(nproc)" -I{} c++ -std=c++20 -Wall -Wextra -Wpedantic -Werror -I "$prefix/include" -fsyntax-only \
         -include {} -x c++ /dev/null
+for compiler in "cc -std=c99 -x c" "c++ -std=c++17 -x c++"; do
+    # shellcheck disable=SC2086  # $compiler is a command with its flags
+    find "$prefix/include/trivet" -name '*.h' -printf '#include "%p"\nint main(void) { return 0; }\n\0' |
+        while read -r -d '' source; do
+            $compiler -Wall -Wextra -Wpedantic -Werror -fsyntax-only - <<<"$source"
+        done
+done
 
 "$prefix/bin/trivet" --version
 

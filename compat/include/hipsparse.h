@@ -1,0 +1,2 @@
+/* The spelling that older programs use. */
+#include "hipsparse/hipsparse.h"

@@ -1,0 +1,2 @@
+/* The spelling that older programs use. */
+#include "rocblas/rocblas.h"

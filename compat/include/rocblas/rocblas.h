@@ -1,0 +1,76 @@
+/* The rocBLAS handle, as rocSOLVER uses it. Link trivet-rocsolver. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "../hip/hip_runtime_api.h"
+#include "../trivet_compat/complex.h"
+
+typedef int32_t rocblas_int;
+typedef int64_t rocblas_stride;
+typedef struct _rocblas_handle* rocblas_handle;
+typedef TRIVET_COMPLEX_TYPE(float, _rocblas_handle) rocblas_float_complex;
+typedef TRIVET_COMPLEX_TYPE(double, _rocblas_handle) rocblas_double_complex;
+
+typedef enum rocblas_status_ TRIVET_INT_BASED {
+    rocblas_status_success = 0,
+    rocblas_status_invalid_handle = 1,
+    rocblas_status_not_implemented = 2,
+    rocblas_status_invalid_pointer = 3,
+    rocblas_status_invalid_size = 4,
+    rocblas_status_memory_error = 5,
+    rocblas_status_internal_error = 6,
+    rocblas_status_perf_degraded = 7,
+    rocblas_status_size_query_mismatch = 8,
+    rocblas_status_size_increased = 9,
+    rocblas_status_size_unchanged = 10,
+    rocblas_status_invalid_value = 11,
+    rocblas_status_continue = 12,
+    rocblas_status_check_numerics_fail = 13,
+    rocblas_status_excluded_from_build = 14,
+    rocblas_status_arch_mismatch = 15
+} rocblas_status;
+
+typedef enum rocblas_pointer_mode_ TRIVET_INT_BASED {
+    rocblas_pointer_mode_host = 0,
+    rocblas_pointer_mode_device = 1
+} rocblas_pointer_mode;
+
+typedef enum rocblas_operation_ TRIVET_INT_BASED {
+    rocblas_operation_none = 111,
+    rocblas_operation_transpose = 112,
+    rocblas_operation_conjugate_transpose = 113
+} rocblas_operation;
+
+typedef enum rocblas_layer_mode_ TRIVET_INT_BASED {
+    rocblas_layer_mode_none = 0,
+    rocblas_layer_mode_log_trace = 1,
+    rocblas_layer_mode_log_bench = 2,
+    rocblas_layer_mode_log_profile = 4
+} rocblas_layer_mode;
+
+TRIVET_BEGIN_C
+
+void rocblas_initialize(void);
+const char* rocblas_status_to_string(rocblas_status status);
+
+rocblas_status rocblas_create_handle(rocblas_handle* handle);
+rocblas_status rocblas_destroy_handle(rocblas_handle handle);
+rocblas_status rocblas_set_stream(rocblas_handle handle, hipStream_t stream);
+rocblas_status rocblas_get_stream(rocblas_handle handle, hipStream_t* stream);
+rocblas_status rocblas_set_pointer_mode(rocblas_handle handle, rocblas_pointer_mode mode);
+rocblas_status rocblas_get_pointer_mode(rocblas_handle handle, rocblas_pointer_mode* mode);
+
+/* Between these two, solvers compute nothing and record the workspace that they need. */
+rocblas_status rocblas_start_device_memory_size_query(rocblas_handle handle);
+rocblas_status rocblas_stop_device_memory_size_query(rocblas_handle handle, size_t* size);
+bool rocblas_is_device_memory_size_query(rocblas_handle handle);
+
+/* A fixed workspace, the handle's own or the caller's. A size of 0 hands the matter back to the library. */
+rocblas_status rocblas_set_device_memory_size(rocblas_handle handle, size_t size);
+rocblas_status rocblas_set_workspace(rocblas_handle handle, void* memory, size_t size);
+rocblas_status rocblas_get_device_memory_size(rocblas_handle handle, size_t* size);
+
+TRIVET_END_C

@@ -1,0 +1,2 @@
+/* The spelling that older programs use. */
+#include "rocsparse/rocsparse.h"

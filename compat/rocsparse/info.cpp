@@ -1,0 +1,48 @@
+#include "rocsparse/info.hpp"
+
+using namespace trivet::compat;
+
+const trivet::context& _rocsparse_mat_info::follow(const _rocsparse_handle& handle) {
+    if (!lane) lane.emplace(handle.device());
+    insist(lane->device() == handle.device(), fault::value, "info was first used on another device than the handle's");
+    lane->set_stream(handle.stream());
+    return lane->ctx();
+}
+
+void _rocsparse_mat_info::settle() noexcept {
+    if (!lane) return;
+    wait_for_device(lane->device());
+    lane->set_stream(nullptr);
+}
+
+extern "C" {
+
+rocsparse_status rocsparse_create_mat_info(rocsparse_mat_info* info) {
+    return rocsparse_call([&] {
+        NEED_POINTER(info);
+        *info = new _rocsparse_mat_info;
+    });
+}
+
+rocsparse_status rocsparse_copy_mat_info(rocsparse_mat_info dest, rocsparse_mat_info src) {
+    return rocsparse_call([&] {
+        need_two(dest, src);
+        _rocsparse_mat_info copy;
+        if (src->lane) {
+            src->settle();
+            const trivet::context& ctx = copy.lane.emplace(src->lane->device()).ctx();
+            copy.csrsv = src->csrsv.clone(ctx);
+            copy.csritsv = src->csritsv.clone(ctx);
+        }
+        dest->settle();
+        *dest = std::move(copy);
+    });
+}
+
+rocsparse_status rocsparse_destroy_mat_info(rocsparse_mat_info info) {
+    if (info) info->settle();
+    delete info;
+    return rocsparse_status_success;
+}
+
+}  // extern "C"

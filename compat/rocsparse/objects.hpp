@@ -1,0 +1,81 @@
+// rocSPARSE's handle and descriptor, and the checks that its routines share.
+#pragma once
+
+#include <rocsparse/rocsparse.h>
+
+#include "common/checks.hpp"
+#include "common/device.hpp"
+#include "trivet/views.hpp"
+
+struct _rocsparse_handle : trivet::compat::lane {  // NOLINT(bugprone-reserved-identifier): rocSPARSE's name
+    rocsparse_pointer_mode pointer_mode = rocsparse_pointer_mode_host;
+
+    /// Stores an integer where the pointer mode says, and waits.
+    void store(rocsparse_int* to, rocsparse_int value) const {
+        if (pointer_mode == rocsparse_pointer_mode_host)
+            *to = value;
+        else
+            ctx().copy(to, &value, sizeof(value));
+        ctx().synchronize();
+    }
+    template <class T>
+    trivet::factor<T> factor_at(const T* scalar) const {
+        return pointer_mode == rocsparse_pointer_mode_host ? *scalar : trivet::factor<T>::at(scalar);
+    }
+};
+
+struct _rocsparse_mat_descr {  // NOLINT(bugprone-reserved-identifier): rocSPARSE's name
+    rocsparse_index_base index_base = rocsparse_index_base_zero;
+    rocsparse_matrix_type type = rocsparse_matrix_type_general;
+    rocsparse_fill_mode fill_mode = rocsparse_fill_mode_lower;
+    rocsparse_diag_type diag_type = rocsparse_diag_type_non_unit;
+    rocsparse_storage_mode storage_mode = rocsparse_storage_mode_sorted;
+
+    bool operator==(const _rocsparse_mat_descr&) const = default;
+};
+
+namespace trivet::compat {
+
+/// trivet takes its scratch from its own pool, but callers must be able to allocate the buffer that they are asked for.
+inline constexpr std::size_t token_buffer_bytes = 256;
+
+rocsparse_status to_rocsparse(fault kind);
+
+template <class Body>
+rocsparse_status rocsparse_call(Body&& body) noexcept {
+    return to_rocsparse(guard(body));
+}
+
+inline void need_sorted(rocsparse_mat_descr descr) {
+    insist(descr->storage_mode == rocsparse_storage_mode_sorted, fault::unsorted, "the storage mode is unsorted");
+}
+
+inline void need_two(const void* dest, const void* src) {
+    NEED_POINTER(dest);
+    NEED_POINTER(src);
+    insist(dest != src, fault::pointer, "dest and src are one object");
+}
+
+/// The three arrays of a compressed matrix, before the scalar type matters.
+template <class Void>
+struct sparse_arrays {
+    using index = std::conditional_t<std::is_const_v<Void>, const int, int>;
+
+    Void* val;
+    index* ptr;
+    index* ind;
+
+    template <class T>
+    csr_view<T, int> view(std::int64_t rows, std::int64_t cols, std::int64_t nnz, int base) const {
+        return {rows, cols, nnz, ptr, ind, static_cast<T*>(val), base};
+    }
+};
+using input_arrays = sparse_arrays<const void>;
+using output_arrays = sparse_arrays<void>;
+
+/// rocsparse_?csr2csc for a scalar type or std::int8_t, which only hipSPARSE offers.
+template <class T>
+rocsparse_status transpose(rocsparse_handle handle, int m, int n, int nnz, input_arrays csr, output_arrays csc,
+                           rocsparse_action action, rocsparse_index_base base, const void* buffer);
+
+}  // namespace trivet::compat
