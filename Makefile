@@ -3,6 +3,7 @@
 #   make                      the libraries and the programs, in build/release/bin
 #   make demo [MATRIX=file]   runs the five routines, and checks each answer
 #   make test                 builds and runs the tests; TRIVET_DATA names the folder of real matrices
+#   make test-threads         runs the test of concurrent callers under ThreadSanitizer
 #   make install [PREFIX=dir]
 #   make lint
 #
@@ -19,7 +20,7 @@ COMPILE := cmake --build $(BUILD) --parallel $(JOBS)
 override MATRIX := $(value MATRIX)
 export MATRIX
 
-.PHONY: all demo test install lint clean
+.PHONY: all demo test test-threads install lint clean
 .NOTPARALLEL:
 
 all:
@@ -38,6 +39,12 @@ test:
 	$(CONFIGURE)
 	$(COMPILE)
 	ctest --preset $(PRESET) --parallel $(JOBS)
+
+test-threads:
+	@scripts/install-packages.sh build test
+	cmake --preset tsan --log-level=NOTICE $(CMAKE_FLAGS)
+	cmake --build build/tsan --parallel $(JOBS) --target test-threads
+	build/tsan/bin/test-threads
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"

@@ -35,3 +35,7 @@ if(TARGET trivet-cli)
   set_tests_properties(cli/cpu cli/gpu PROPERTIES ENVIRONMENT TRIVET_PROGRAM=$<TARGET_FILE:trivet-cli>
                                                   SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
 endif()
+
+if(TRIVET_COMPAT)
+  add_subdirectory(compat)
+endif()
