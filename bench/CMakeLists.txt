@@ -24,6 +24,12 @@ if(TRIVET_GPU STREQUAL "cuda")
   target_sources(trivet-bench PRIVATE ${gpu_peers})
   target_link_libraries(trivet-bench PRIVATE CUDA::cudart CUDA::cublas CUDA::cusparse CUDA::cusolver)
 endif()
+# The rows that go through the vendors' names.
+if(TRIVET_COMPAT)
+  file(GLOB faces CONFIGURE_DEPENDS compat/*.cpp)
+  target_sources(trivet-bench PRIVATE ${faces})
+  target_link_libraries(trivet-bench PRIVATE trivet::rocsparse trivet::hipsparse trivet::rocsolver trivet::magma)
+endif()
 
 # MKL has OpenBLAS's symbols, so it gets a program of its own and exports none of them: libtrivet keeps its own BLAS.
 if(TRIVET_MKL_ROOT)

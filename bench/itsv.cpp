@@ -7,16 +7,8 @@ namespace trivet::bench {
 namespace {
 
 template <class T, class I>
-void measure(session& s, const workload& w, triangular_bench& bench) {
-    const io::host_csr& lower = w.lower_triangle();
-    auto reciprocals = io::tabulate<T>(s.ctx(), lower.rows, [&](std::int64_t i) {
-        return io::narrow<T>(1.0 / lower.value(lower.offsets[i + 1] - 1));
-    });
-    auto ramp = io::tabulate<I>(s.ctx(), lower.rows + 1, [](std::int64_t i) { return i; });
-    const any_csr inverse{bench.lower().type, lower.rows,  lower.rows,        lower.rows,
-                          ramp.data(),        ramp.data(), reciprocals.data()};
-    // In single precision, rounding alone leaves residuals near 1e-4 in the longest rows.
-    const itsv_problem p{bench.pose(op::none), bench.lower().type.is_double ? 1e-10 : 1e-3, 5000, inverse};
+void measure(session& s, triangular_bench& bench) {
+    const itsv_problem p = bench.pose_sweeps();
     const auto a = p.lower.as<T, I>();
     itsv_plan<T, I> plan(s.ctx(), a, uplo::lower);
 
@@ -36,7 +28,7 @@ void measure(session& s, const workload& w, triangular_bench& bench) {
     // Each sweep reads the triangle, b and the iterate, and writes the next.
     row heading = bench.heading("itsv", "lower", p);
     const auto sweeps = static_cast<double>(result.history.size());
-    heading.bytes = sweeps * (heading.bytes + static_cast<double>(reciprocals.bytes()));
+    heading.bytes = sweeps * (heading.bytes + static_cast<double>(p.vector_bytes()));
     heading.flops *= sweeps;
     s.compare(heading, p, bench.check(p, p.tolerance), {solve, plan.bytes(), [&] { p.clear_guess(s.ctx()); }, details});
 }
@@ -44,7 +36,7 @@ void measure(session& s, const workload& w, triangular_bench& bench) {
 void sweeps(session& s, workload& w) {
     if (!s.wants("lower")) return;
     triangular_bench bench(s, w);
-    bench.lower().type.with_scalar_and_index([&]<class T, class I>() { measure<T, I>(s, w, bench); });
+    bench.lower().type.with_scalar_and_index([&]<class T, class I>() { measure<T, I>(s, bench); });
 }
 
 const bool added = add_routine({"itsv", sweeps, {"meshes", "graphs", "awkward", "real"}});

@@ -101,6 +101,21 @@ triangular_system triangular_bench::pose(op operation, std::int64_t columns, lay
     return {lower_, operation, {b_.data(), lower_.rows, columns, order}, {x_.data(), lower_.rows, columns, order}};
 }
 
+itsv_problem triangular_bench::pose_sweeps() {
+    const io::host_csr& lower = workload_.lower_triangle();
+    io::host_csr inverse{.rows = lower.rows, .cols = lower.rows, .is_complex = lower.is_complex};
+    for (std::int64_t i = 0; i < lower.rows; ++i) {
+        const std::complex<double> reciprocal = 1.0 / lower.value(lower.offsets[i + 1] - 1);
+        inverse.offsets.push_back(i + 1);
+        inverse.indices.push_back(i);
+        inverse.real.push_back(reciprocal.real());
+        if (lower.is_complex) inverse.imag.push_back(reciprocal.imag());
+    }
+    inverse_diagonal_.emplace(session_.ctx(), inverse, lower_.type);
+    // In single precision, rounding alone leaves residuals near 1e-4 in the longest rows.
+    return {pose(op::none), lower_.type.is_double ? 1e-10 : 1e-3, 5000, *inverse_diagonal_};
+}
+
 row triangular_bench::heading(const std::string& routine, const std::string& variant,
                               const triangular_system& system) const {
     return {routine,

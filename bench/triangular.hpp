@@ -40,6 +40,8 @@ public:
     const any_csr& lower() const { return lower_; }
     /// Makes a new B and X, which replace those of the previous system.
     triangular_system pose(op operation, std::int64_t columns = 1, layout order = layout::column_major);
+    /// The same for sweeps with L itself.
+    itsv_problem pose_sweeps();
     /// With the bytes and the operations of one pass over the system.
     row heading(const std::string& routine, const std::string& variant, const triangular_system& system) const;
     /// Each row's residual must be within `tolerance` of what rounding explains.
@@ -49,6 +51,7 @@ private:
     session& session_;
     const workload& workload_;
     uploaded_csr lower_;
+    std::optional<uploaded_csr> inverse_diagonal_;
     buffer<std::byte> b_, x_;
 };
 
