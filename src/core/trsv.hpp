@@ -28,24 +28,52 @@ struct alignas(8) depth {
     }
 };
 
-/// A slot's row is in these bits; all of them are set if it holds only a partial sum.
+/// A slot's row is in these bits. A number past the last row marks a slot that is not a row's own.
 inline constexpr std::uint32_t row_bits = 0x7fffffff;
 inline constexpr std::uint32_t no_zero_pivot = 0xffffffff;
+
+/// In place of an entry's source: a partial sum, which is added as it is, and an entry that only fills a gap.
+inline constexpr int partial_sum = -1, padding = -2;
+
+template <class V>
+TRIVET_HD V scaled(V a, real<V> by) {
+    if constexpr (is_complex<V>)
+        return {a.re * by, a.im * by};
+    else
+        return a * by;
+}
+
+/// 1 / d as a product, so that neither factor overflows or loses digits where d is near the ends of its range.
+template <class V>
+struct divisor {
+    V inverse;
+    real<V> scale = 1;
+
+    static constexpr auto large = static_cast<real<V>>(sizeof(real<V>) == 4 ? 0x1p64 : 0x1p512);
+    TRIVET_HD static real<V> scale_for(bool small_diagonal) { return small_diagonal ? large : 1 / large; }
+};
 
 /// The values of a triangle, in the order of its schedule.
 template <class V>
 struct coefficients_view {
     V* entries;
-    V* reciprocals;  ///< of the diagonal, or NaN where that would overflow or lose digits; null under diag::unit
-    V* extremes;     ///< the diagonal itself, written only where the reciprocal is NaN
+    V* reciprocals;  ///< of the diagonal, or NaN where it takes a scale; null under diag::unit
+    V* extremes;     ///< the scaled reciprocal, written only there
     std::uint32_t* zero_pivot;
 
     TRIVET_HD V reciprocal(std::int64_t slot) const { return reciprocals ? reciprocals[slot] : V{1}; }
-    /// `sum` over the diagonal, given reciprocal(slot).
+    /// `inverse` is reciprocal(slot).
+    TRIVET_HD divisor<V> divisor_of(V inverse, std::int64_t slot) const {
+        if (inverse == inverse) [[likely]]
+            return {inverse};
+        return {extremes[slot], divisor<V>::scale_for(abs1(extremes[slot]) > 1)};
+    }
+    /// `sum` over the slot's diagonal.
     TRIVET_HD V divide(V sum, V inverse, std::int64_t slot) const {
         if (inverse == inverse) [[likely]]
             return sum * inverse;
-        return sum / extremes[slot];
+        const divisor<V> d = divisor_of(inverse, slot);
+        return scaled(sum * d.inverse, d.scale);
     }
 };
 
@@ -70,7 +98,7 @@ struct value_gather {
     std::int64_t stride;
     bool conjugate;
     std::int64_t entry_count, diagonal_count;
-    const I* sources;  ///< `no_entry` marks a partial sum, which is added as it is
+    const I* sources;
     const I* diagonal;
     const I* repeats;
     const std::uint32_t* slot_rows;  ///< null if every row is in the slot of its own number
@@ -79,7 +107,7 @@ struct value_gather {
     coefficients_view<V> to;
 
     TRIVET_HD V entry(I source) const {
-        if (source == no_entry) return -1;
+        if (source < 0) return source == partial_sum ? -1 : 0;
         return conjugate ? conj(values[source * stride]) : values[source * stride];
     }
 
@@ -89,7 +117,7 @@ struct value_gather {
         if (d == V{0}) {
             to.reciprocals[slot] = 1;
             const std::int64_t row = slot_rows ? slot_rows[slot] & row_bits : slot;
-            return row == row_bits ? no_zero_pivot : static_cast<std::uint32_t>(choice.renumber(row, rows));
+            return row >= rows ? no_zero_pivot : static_cast<std::uint32_t>(choice.renumber(row, rows));
         }
         if (conjugate) d = conj(d);
         const V inverse = V{1} / d;
@@ -97,7 +125,7 @@ struct value_gather {
         const real<V> size = abs1(inverse);
         const bool usable = size >= limits::min() && size <= limits::max();
         to.reciprocals[slot] = usable ? inverse : V{limits::quiet_NaN()};
-        if (!usable) to.extremes[slot] = d;
+        if (!usable) to.extremes[slot] = V{1} / scaled(d, divisor<V>::scale_for(abs1(d) < 1));
         return no_zero_pivot;
     }
 };

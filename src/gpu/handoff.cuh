@@ -1,14 +1,14 @@
 // Every access by which one running warp hands a result to another is in this file.
 //
-// Publish and poll: an unknown is its own ready flag. All bits set, a NaN, means "not yet", and a result with those
-// bits is published as another NaN. Each word is one relaxed atomic access and nothing else is handed over with it,
-// so no fence is needed; a 16-byte value is two words, each its own flag. These accesses race by design, and
+// Publish and poll: an unknown is its own ready flag. A word whose top 32 bits are set, a NaN, means "not yet", and
+// a result like that is published as another NaN. Each word is one relaxed atomic access and nothing else is handed over with it,
+// so no fence is needed; a longer value is several words, each its own flag. These accesses race by design, and
 // compute-sanitizer's racecheck reports the ones in shared memory.
 #pragma once
 
 #include <cstring>
 
-#include "gpu/launch.cuh"
+#include "gpu/latency.cuh"
 
 namespace trivet::gpu {
 
@@ -17,7 +17,7 @@ inline constexpr unsigned char not_yet_byte = 0xff;
 
 /// A T that may not have come yet.
 template <class T>
-struct alignas(sizeof(T)) awaited {
+struct alignas(sizeof(T) < 16 ? sizeof(T) : 16) awaited {
     using word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     static constexpr word not_yet = ~word{0};
     static constexpr int last = sizeof(T) / sizeof(word) - 1;
@@ -28,13 +28,25 @@ struct alignas(sizeof(T)) awaited {
         for (word& w : a.words) w = not_yet;
         return a;
     }
-    __device__ static awaited of(T value) {
+    /// For a place that nobody polls.
+    __device__ static awaited unchecked(T value) {
         awaited a;
         memcpy(a.words, &value, sizeof(T));
-        for (word& w : a.words) w -= w == not_yet;
         return a;
     }
-    __device__ bool pending() const { return words[0] == not_yet || words[last] == not_yet; }
+    __device__ static awaited of(T value) {
+        awaited a = unchecked(value);
+        for (word& w : a.words) w = top(w) == ~0U ? not_yet >> 1 : w;
+        return a;
+    }
+    __device__ static std::uint32_t top(word w) { return static_cast<std::uint32_t>(w >> (8 * sizeof(word) - 32)); }
+    /// All ones if it is pending. The maximum over several tells whether any is.
+    __device__ std::uint32_t signal() const {
+        std::uint32_t most = 0;
+        for (const word w : words) most = max(most, top(w));
+        return most;
+    }
+    __device__ bool pending() const { return signal() == ~0U; }
     __device__ T value() const {
         T result;
         memcpy(&result, words, sizeof(T));
@@ -63,7 +75,8 @@ __device__ awaited<T> poll(const awaited<T>* place) {
     else if constexpr (sizeof(T) == 8)
         asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(a.words[0]) : "l"(place));
     else
-        asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];" : "=l"(a.words[0]), "=l"(a.words[1]) : "l"(place));
+        for (int w = 0; w < a.last; w += 2)
+        asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];" : "=l"(a.words[w]), "=l"(a.words[w + 1]) : "l"(place->words + w));
 #else
     a = *place;
 #endif
@@ -78,7 +91,8 @@ __device__ void publish(awaited<T>* place, awaited<T> a) {
     else if constexpr (sizeof(T) == 8)
         asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(place), "l"(a.words[0]));
     else
-        asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};" ::"l"(place), "l"(a.words[0]), "l"(a.words[1]));
+        for (int w = 0; w < a.last; w += 2)
+        asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};" ::"l"(place->words + w), "l"(a.words[w]), "l"(a.words[w + 1]));
 #else
     *place = a;
 #endif
@@ -87,60 +101,57 @@ __device__ void publish(awaited<T>* place, awaited<T> a) {
 /// Orders the steps of a block, in shared memory. A step is done after `Arrivals` arrivals, and what the arriving warps
 /// wrote is then visible. Only the warps of the next step wait for it, and on Hopper they sleep meanwhile.
 ///
-/// Gates are reused every `count` steps, so steps are numbered modulo twice that, and no warp may be `count` steps
-/// ahead. The step before the first is done from the start.
+/// Gates are reused every `count` steps, so no warp may be that far ahead. The step before the first is done from the
+/// start.
 template <unsigned Arrivals>
-class step_gates {
+class step_gate {
 public:
     static constexpr unsigned count = 64;
+    using word = unsigned long long;
 
-    /// The block calls it, and then meets at a barrier.
-    __device__ void reset() {
+    /// The block calls it on `count` words, and then meets at a barrier.
+    __device__ static void reset(word* gates) {
         for (unsigned g = threadIdx.x; g < count; g += blockDim.x) {
 #if __CUDA_ARCH__ >= 900
-            asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address(g)), "r"(Arrivals) : "memory");
+            asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_place(gates + g).address), "n"(Arrivals * warp_size)
+                         : "memory");
 #else
-            gates_[g] = 0;
+            gates[g] = 0;
 #endif
         }
     }
 
+    __device__ step_gate(shared_place<word> gates, unsigned step)
+        : gate_((gates + step % count).pinned()), phase_(pinned(step / count % 2)) {}
+
     /// The warp calls it.
-    __device__ void arrive(unsigned step, unsigned arrivals) {
-        __syncwarp();
-        if (lane_index() != 0) return;
+    __device__ void arrive(unsigned arrivals) const {
 #if __CUDA_ARCH__ >= 900
-        asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;" ::"r"(address(step)), "r"(arrivals) : "memory");
+        asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;" ::"r"(gate_.address), "r"(arrivals) : "memory");
 #else
         __threadfence_block();
-        atomicAdd(&gates_[step % count], arrivals);
+        __syncwarp();
+        if (lane_index() == 0) atomicAdd(gate_.get(), arrivals);
 #endif
     }
 
     /// The warp calls it.
-    __device__ void await(unsigned step) {
-        const unsigned phase = step / count % 2;
+    __device__ void await() const {
 #if __CUDA_ARCH__ >= 900
-        asm volatile(
-            "{ .reg .pred done; again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1; @!done bra again; }" ::"r"(
-                address(step)),
-            "r"(phase)
-            : "memory");
+        asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }" ::"r"(
+                         gate_.address),
+                     "r"(phase_)
+                     : "memory");
 #else
-        const volatile unsigned long long& arrived = gates_[step % count];
-        while (__any_sync(full_warp, arrived / Arrivals % 2 == phase)) {
+        while (__any_sync(full_warp, *static_cast<volatile word*>(gate_.get()) / Arrivals % 2 == phase_)) {
         }
         __threadfence_block();
 #endif
     }
 
 private:
-#if __CUDA_ARCH__ >= 900
-    __device__ unsigned address(unsigned step) {
-        return static_cast<unsigned>(__cvta_generic_to_shared(&gates_[step % count]));
-    }
-#endif
-    unsigned long long gates_[count];
+    shared_place<word> gate_;
+    unsigned phase_;
 };
 
 }  // namespace trivet::gpu

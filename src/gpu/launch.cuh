@@ -82,6 +82,14 @@ __device__ V shuffle(V value, int lane) {
         return __shfl_sync(full_warp, value, lane);
 }
 
+template <class V>
+__device__ V shuffle_down(V value, int by) {
+    if constexpr (core::is_complex<V>)
+        return {__shfl_down_sync(full_warp, value.re, by), __shfl_down_sync(full_warp, value.im, by)};
+    else
+        return __shfl_down_sync(full_warp, value, by);
+}
+
 /// The sum over each aligned group of `lanes` lanes, a power of two, in all of them. The whole warp calls it.
 template <class V>
 __device__ V sum_over_lanes(V value, int lanes = warp_size) {

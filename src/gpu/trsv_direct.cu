@@ -1,14 +1,12 @@
 // Forward substitution with no analysis, a thread for each row. With maxima in place of sums it finds the levels.
 // Method:   a block takes consecutive rows and keeps their results in shared memory. A lane holds a window of its row,
-//           and moves on when all of that has come. While any lane moves, the warp polls shared memory alone, so a
-//           chain of rows does not pay for a trip to L2 at every link. The warp works together on the bulk of a long
-//           row.
+//           and moves on when all of that has come. While any lane moves, the warp polls shared memory alone. A link,
+//           the entry that joins a row to the one just before, is left to a tight loop of shuffles. The warp works
+//           together on the bulk of a long row.
 // Progress: blocks draw their rows from a counter, in order, and no lane blocks its warp.
 // Rounding: windows and chunks depend on a row's length alone, never on timing.
 #include "core/instantiate.hpp"
 #include "gpu/handoff.cuh"
-#include "gpu/knob.hpp"
-#include "gpu/prefetch.cuh"
 #include "gpu/trsv.hpp"
 
 namespace trivet::gpu {
@@ -16,6 +14,8 @@ namespace {
 
 using std::int64_t;
 
+constexpr int threads = 256;
+constexpr unsigned longest_nap = 256;  // nanoseconds
 constexpr int window = 4;
 /// A row of more than twice this leaves this many entries, its latest, to its own lane.
 constexpr int own_entries = 32;
@@ -32,6 +32,7 @@ struct solution_rule {
     __device__ V scale(int row) const { return m.reciprocal(row); }
     __device__ V weight_of(int64_t k, int /*row*/, int /*column*/, int64_t /*length*/) const { return m.entries[k]; }
     __device__ void prefetch(int64_t k) const { prefetch_to_l1(m.entries + k); }
+    __device__ static V from_lane(V result, int lane) { return shuffle(result, lane); }
     __device__ static void add(V& sum, V entry, V unknown) { sum -= entry * unknown; }
     __device__ static void merge_warp(V& sum, V part, bool owner) {
         part = sum_over_lanes(part);
@@ -52,6 +53,7 @@ struct depth_rule {
         return value::leaves_line(row, column, length);
     }
     __device__ static void prefetch(int64_t /*k*/) {}
+    __device__ static value from_lane(value d, int lane) { return {shuffle(d.level, lane), shuffle(d.line_level, lane)}; }
     __device__ static void add(value& sum, bool other_line, value earlier) { sum.follow(earlier, other_line); }
     __device__ static void merge_warp(value& sum, value part, bool owner) {
         part = {__reduce_max_sync(full_warp, part.level), __reduce_max_sync(full_warp, part.line_level)};
@@ -92,8 +94,8 @@ __device__ int64_t add_chunks(core::dependencies g, const Rule& rule, const awai
 }
 
 template <class Rule, class T = typename Rule::value>
-__global__ void __launch_bounds__(1024)
-    substitute(core::dependencies g, Rule rule, awaited<T>* results, unsigned* ticket, unsigned longest_nap) {
+__global__ void __launch_bounds__(threads)
+    substitute(core::dependencies g, Rule rule, awaited<T>* results, unsigned* ticket) {
     __shared__ unsigned drawn;
     awaited<T>* near = dynamic_shared<awaited<T>>();
     if (rule.cancelled()) return;
@@ -105,10 +107,15 @@ __global__ void __launch_bounds__(1024)
     bool open = int64_t{first} + threadIdx.x < g.rows;
     const int row = open ? first + static_cast<int>(threadIdx.x) : first;
     int64_t next = g.offsets[row];
-    const int64_t length = open ? g.length(row) : 0, end = next + length;
+    const int64_t length = open ? g.length(row) : 0;
+    const bool linked = lane_index() > 0 && length > 0 && g.columns[next + length - 1] == row - 1;
+    const int64_t end = next + length - linked;
+    const auto link = linked ? rule.weight_of(end, row, row - 1, length) : typename Rule::weight{};
+    const unsigned links = __ballot_sync(full_warp, linked);
     const int64_t bulk_end = length > 2 * own_entries ? end - own_entries : next;
     T sum = open ? rule.start(row) : T{};
     const auto scale = rule.scale(row);
+    T result{};
 
     typename Rule::weight weights[window];
     awaited<T> unknowns[window];
@@ -122,8 +129,8 @@ __global__ void __launch_bounds__(1024)
                                                shuffle(bulk_end, owner), lane_index() == owner, sum);
             if (lane_index() == owner) moved = reached > next, next = reached;
         }
-        if (open && next >= bulk_end) {
-            const int count = next == end ? 0 : (static_cast<int>(end - next) - 1) % window + 1;
+        if (next < end && next >= bulk_end) {
+            const int count = (static_cast<int>(end - next) - 1) % window + 1;
             if (!loaded) {
 #pragma unroll
                 for (int u = 0; u < window; ++u) {
@@ -151,15 +158,26 @@ __global__ void __launch_bounds__(1024)
                 next += count;
                 loaded = false;
                 moved = true;
-                if (next == end) {
-                    const T result = rule.finish(row, sum, scale);
-                    publish_shared(near + threadIdx.x, awaited<T>::of(result));
-                    publish(results + row, awaited<T>::of(result));
-                    rule.store(row, result);
-                    open = false;
-                }
             }
         }
+
+        const unsigned summed = __ballot_sync(full_warp, open && next == end), own_bit = 1U << lane_index();
+        const unsigned starts = summed & ~(links & __ballot_sync(full_warp, open) << 1);
+        bool finished = false;
+        for (unsigned front = starts; front; front = front << 1 & summed & links) {
+            const T previous = Rule::from_lane(result, max(lane_index() - 1, 0));
+            T whole = sum;
+            if (linked) Rule::add(whole, link, previous);
+            if (front & own_bit) result = rule.finish(row, whole, scale), finished = true;
+        }
+        if (finished) {
+            publish_shared(near + threadIdx.x, awaited<T>::of(result));
+            publish(results + row, awaited<T>::of(result));
+            rule.store(row, result);
+            open = false;
+            moved = true;
+        }
+
         // A warp that is stuck naps, longer each time: its spinning would take the issue slots of those that are not.
         const bool stuck = !__any_sync(full_warp, moved);
         nap = stuck && look_far ? min(2 * nap + 8, longest_nap) : 0;
@@ -173,10 +191,8 @@ template <class Rule, class T = typename Rule::value>
 buffer<T> run(const backend& gpu, core::dependencies g, Rule rule) {
     buffer<T> results(gpu, g.rows + 1);  // and the ticket
     gpu.fill_bytes(results.data(), not_yet_byte, results.bytes());
-    const int threads = knob("DTHREADS", 256);
     launch(gpu, substitute<Rule>, {core::ceil_div(g.rows, threads), threads, threads * sizeof(T)}, g, rule,
-           reinterpret_cast<awaited<T>*>(results.data()), reinterpret_cast<unsigned*>(results.data() + g.rows),
-           static_cast<unsigned>(knob("DNAP", 256)));
+           reinterpret_cast<awaited<T>*>(results.data()), reinterpret_cast<unsigned*>(results.data() + g.rows));
     return results;
 }
 
