@@ -6,7 +6,7 @@ target_link_libraries(trivet_test_support INTERFACE trivet trivet_internal GTest
                                                     $<TARGET_NAME_IF_EXISTS:trivet_io>
                                                     $<TARGET_NAME_IF_EXISTS:trivet_cuda_runtime>)
 # Tests are templates over eight type pairs, and optimising them fully costs more time than it saves.
-target_compile_options(trivet_test_support INTERFACE -O1)
+target_compile_options(trivet_test_support INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-O1>)
 include(GoogleTest)
 
 # One program, test-NAME, from the given sources.
@@ -17,8 +17,11 @@ function(trivet_add_test name)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS *_test.cpp)
-foreach(source IN LISTS suites)
-  string(REGEX REPLACE ".*/(.*)_test.cpp" "\\1" name ${source})
+if(TRIVET_GPU STREQUAL "cuda")
+  file(GLOB device_suites CONFIGURE_DEPENDS *_test.cu)
+endif()
+foreach(source IN LISTS suites device_suites)
+  string(REGEX REPLACE ".*/(.*)_test[.].*" "\\1" name ${source})
   trivet_add_test(${name} ${source})
 endforeach()
 

@@ -102,7 +102,7 @@ std::vector<std::unique_ptr<solver>> all_solvers() {
 
 placement random_placement(decltype(placement::call) call, int64_t n, dice& d) {
     placement p{.call = call, .in_place = d.one_in(3), .alpha_by_address = d.one_in(2)};
-    if (call == placement::many) p.columns = quick() ? d.between(1, 3) : d.between(1, 11);
+    if (call == placement::many) p.columns = d.between(1, quick() ? 5 : 11);
     const auto strides = [&]() -> std::pair<int64_t, int64_t> {
         if (call != placement::many) return {std::array{1, 1, -1, 3}[d.between(0, 3)], 0};
         if (d.one_in(2)) return {1, n + d.between(0, 2)};

@@ -14,8 +14,8 @@ namespace trivet::core {
 namespace {
 
 // Nanoseconds on an H100.
-constexpr double step_time = 95;  // through shared memory
-constexpr double hop_time = 1000;   // through L2
+constexpr double step_time = 95;   // through shared memory
+constexpr double hop_time = 1000;  // through L2
 constexpr std::uint32_t slice_slots = 32;
 
 /// Of one block's throughput.

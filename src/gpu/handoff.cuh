@@ -1,9 +1,9 @@
 // Every access by which one running warp hands a result to another is in this file.
 //
 // Publish and poll: an unknown is its own ready flag. A word whose top 32 bits are set, a NaN, means "not yet", and
-// a result like that is published as another NaN. Each word is one relaxed atomic access and nothing else is handed over with it,
-// so no fence is needed; a longer value is several words, each its own flag. These accesses race by design, and
-// compute-sanitizer's racecheck reports the ones in shared memory.
+// a result like that is published as another NaN. Each word is one relaxed atomic access and nothing else is handed
+// over with it, so no fence is needed; a longer value is several words, each its own flag. These accesses race by
+// design, and compute-sanitizer's racecheck reports the ones in shared memory.
 #pragma once
 
 #include <cstring>
@@ -76,7 +76,9 @@ __device__ awaited<T> poll(const awaited<T>* place) {
         asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(a.words[0]) : "l"(place));
     else
         for (int w = 0; w < a.last; w += 2)
-        asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];" : "=l"(a.words[w]), "=l"(a.words[w + 1]) : "l"(place->words + w));
+            asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];"
+                         : "=l"(a.words[w]), "=l"(a.words[w + 1])
+                         : "l"(place->words + w));
 #else
     a = *place;
 #endif
@@ -92,7 +94,8 @@ __device__ void publish(awaited<T>* place, awaited<T> a) {
         asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(place), "l"(a.words[0]));
     else
         for (int w = 0; w < a.last; w += 2)
-        asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};" ::"l"(place->words + w), "l"(a.words[w]), "l"(a.words[w + 1]));
+            asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};" ::"l"(place->words + w), "l"(a.words[w]),
+                         "l"(a.words[w + 1]));
 #else
     *place = a;
 #endif
@@ -113,7 +116,8 @@ public:
     __device__ static void reset(word* gates) {
         for (unsigned g = threadIdx.x; g < count; g += blockDim.x) {
 #if __CUDA_ARCH__ >= 900
-            asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_place(gates + g).address), "n"(Arrivals * warp_size)
+            asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_place(gates + g).address),
+                         "n"(Arrivals * warp_size)
                          : "memory");
 #else
             gates[g] = 0;

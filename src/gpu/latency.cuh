@@ -42,7 +42,9 @@ struct shared_place {
         if constexpr (sizeof(T) == 8) asm volatile("ld.shared.b64 %0, [%1];" : "=l"(t.words[0]) : "r"(address));
         if constexpr (sizeof(T) > 8)
             for (unsigned w = 0; w < sizeof(T) / 8; w += 2)
-                asm volatile("ld.shared.v2.b64 {%0, %1}, [%2];" : "=l"(t.words[w]), "=l"(t.words[w + 1]) : "r"(address + 8 * w));
+                asm volatile("ld.shared.v2.b64 {%0, %1}, [%2];"
+                             : "=l"(t.words[w]), "=l"(t.words[w + 1])
+                             : "r"(address + 8 * w));
         return t;
     }
     __device__ void store(T t) const {
@@ -50,7 +52,8 @@ struct shared_place {
         if constexpr (sizeof(T) == 8) asm volatile("st.shared.b64 [%0], %1;" ::"r"(address), "l"(t.words[0]));
         if constexpr (sizeof(T) > 8)
             for (unsigned w = 0; w < sizeof(T) / 8; w += 2)
-                asm volatile("st.shared.v2.b64 [%0], {%1, %2};" ::"r"(address + 8 * w), "l"(t.words[w]), "l"(t.words[w + 1]));
+                asm volatile("st.shared.v2.b64 [%0], {%1, %2};" ::"r"(address + 8 * w), "l"(t.words[w]),
+                             "l"(t.words[w + 1]));
     }
     /// Only for code before Hopper, since nvcc 13.0 may never finish compiling loads through it.
     __device__ T* get() const { return static_cast<T*>(__cvta_shared_to_generic(address)); }

@@ -1,8 +1,8 @@
 // Forward substitution on a schedule, in one launch.
 // Method:   a block solves a tile, step by step, and its warps take the slices in turn. A warp loads its slice and adds
 //           up the unknowns of other tiles while the steps before it run. What is left between two steps is a wake-up,
-//           one read of shared memory, the sum and one write. A busy tile is bound by the instructions of a slice, which
-//           is why slots have a fixed size and why the block's addresses are worked out once.
+//           one read of shared memory, the sum and one write. A busy tile is bound by the instructions of a slice,
+//           which is why slots have a fixed size and why the block's addresses are worked out once.
 // Progress: tiles are drawn from a counter in dependency order, so a warp waits only on warps that have started.
 // Traffic:  sizeof(V) + 4 bytes an entry; a row number and a reciprocal a slot; b and x; and the exports.
 // Rounding: the schedule fixes the order of every sum.
@@ -88,7 +88,8 @@ struct tile_view {
 
 /// Waits for the exports that `codes` name, and subtracts their share of the lane's sum.
 template <class U, class V, int Size>
-__device__ void subtract_exports(U& sum, const awaited<U>* exports, const int (&codes)[Size], const V (&entries)[Size]) {
+__device__ void subtract_exports(U& sum, const awaited<U>* exports, const int (&codes)[Size],
+                                 const V (&entries)[Size]) {
     constexpr int crowd = 8;
     awaited<U> unknowns[Size];
     const auto lanes_waiting = [&] {
@@ -132,7 +133,7 @@ __device__ void sum_over_rows(unknown<V, Columns>& sum, unsigned ends, int wides
 }
 
 template <class V, int Size, int Columns>
-__global__ void __launch_bounds__(most_threads(Columns)) solve_tiles(const tile_job<V> job) {
+__global__ void __launch_bounds__(most_threads(Columns), 1) solve_tiles(const tile_job<V> job) {
     using U = unknown<V, Columns>;
     __shared__ gate::word gate_words[gate::count];
     __shared__ tile_view<V, Columns> tile;
@@ -226,8 +227,8 @@ void solve_in_passes(const backend& gpu, const trsv_schedule& s, tile_job<V> job
     // Enough passes at once to fill the GPU, and more while their exports stay in L2.
     const int64_t exports = s.shape.exports, set_bytes = exports * int64_t{sizeof(cell)} + 1;
     const int64_t to_fill = core::ceil_div(int64_t{knob("FILL", 8)} * gpu.limits().multiprocessors, job.tiles);
-    const int64_t batch = std::min({io.columns / Columns, std::max(to_fill, gpu.limits().l2_bytes / 2 / set_bytes),
-                                    int64_t{1} << 16});
+    const int64_t batch =
+        std::min({io.columns / Columns, std::max(to_fill, gpu.limits().l2_bytes / 2 / set_bytes), int64_t{1} << 16});
     // Many small tiles need only small blocks, of which more fit.
     const int threads = s.slices.size() < 8 * int64_t{job.tiles} ? std::min(s.shape.threads, 256) : s.shape.threads;
 
@@ -267,7 +268,8 @@ void trsv_solve(const backend& gpu, trsv_schedule& s, core::coefficients_view<V>
     // While multiprocessors are idle, a block for each column is fastest.
     constexpr int together = shared_columns<V>;
     const bool crowded = job.tiles * io.columns > int64_t{knob("CROWDED", 4)} * gpu.limits().multiprocessors;
-    const bool fits = (job.ring + 1) * sizeof(V) * together + 1024 <= static_cast<std::size_t>(gpu.limits().shared_bytes);
+    const bool fits =
+        (job.ring + 1) * sizeof(V) * together + 1024 <= static_cast<std::size_t>(gpu.limits().shared_bytes);
     const int64_t grouped = crowded && fits ? io.columns / together * together : 0;
     solve_in_passes<V, together>(gpu, s, job, io.some_columns(0, grouped));
     if (grouped < io.columns) solve_in_passes<V, 1>(gpu, s, job, io.some_columns(grouped, io.columns - grouped));

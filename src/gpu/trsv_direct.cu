@@ -53,7 +53,9 @@ struct depth_rule {
         return value::leaves_line(row, column, length);
     }
     __device__ static void prefetch(int64_t /*k*/) {}
-    __device__ static value from_lane(value d, int lane) { return {shuffle(d.level, lane), shuffle(d.line_level, lane)}; }
+    __device__ static value from_lane(value d, int lane) {
+        return {shuffle(d.level, lane), shuffle(d.line_level, lane)};
+    }
     __device__ static void add(value& sum, bool other_line, value earlier) { sum.follow(earlier, other_line); }
     __device__ static void merge_warp(value& sum, value part, bool owner) {
         part = {__reduce_max_sync(full_warp, part.level), __reduce_max_sync(full_warp, part.line_level)};
@@ -95,7 +97,7 @@ __device__ int64_t add_chunks(core::dependencies g, const Rule& rule, const awai
 
 template <class Rule, class T = typename Rule::value>
 __global__ void __launch_bounds__(threads)
-    substitute(core::dependencies g, Rule rule, awaited<T>* results, unsigned* ticket) {
+    substitute_directly(core::dependencies g, Rule rule, awaited<T>* results, unsigned* ticket) {
     __shared__ unsigned drawn;
     awaited<T>* near = dynamic_shared<awaited<T>>();
     if (rule.cancelled()) return;
@@ -191,7 +193,7 @@ template <class Rule, class T = typename Rule::value>
 buffer<T> run(const backend& gpu, core::dependencies g, Rule rule) {
     buffer<T> results(gpu, g.rows + 1);  // and the ticket
     gpu.fill_bytes(results.data(), not_yet_byte, results.bytes());
-    launch(gpu, substitute<Rule>, {core::ceil_div(g.rows, threads), threads, threads * sizeof(T)}, g, rule,
+    launch(gpu, substitute_directly<Rule>, {core::ceil_div(g.rows, threads), threads, threads * sizeof(T)}, g, rule,
            reinterpret_cast<awaited<T>*>(results.data()), reinterpret_cast<unsigned*>(results.data() + g.rows));
     return results;
 }

@@ -37,7 +37,8 @@ __global__ void summarise(core::dependencies g, const core::depth* depths, summa
     const bool leader = lane_index() == 0;
     const core::depth deepest{__reduce_max_sync(full_warp, own.deepest.level),
                               __reduce_max_sync(full_warp, own.deepest.line_level)};
-    if (leader) atomicMax(&total->deepest.level, deepest.level), atomicMax(&total->deepest.line_level, deepest.line_level);
+    if (leader)
+        atomicMax(&total->deepest.level, deepest.level), atomicMax(&total->deepest.line_level, deepest.line_level);
 #pragma unroll
     for (std::size_t c = 0; c < sizes.size(); ++c) {
         const unsigned long long pieces = sum_over_lanes(own.pieces[c]), slots = sum_over_lanes(own.slots[c]);
@@ -135,8 +136,9 @@ void cut_long_rows(const backend& gpu, node_order& order) {
     order.piece_rows = buffer<std::int32_t>(gpu, order.table.pieces);
     int64_t* first_piece = order.first_piece.data();
     std::int32_t* piece_rows = order.piece_rows.data();
-    for_each(gpu, g.rows + 1,
-             [=] __device__(int64_t row) { first_piece[row] = row < g.rows ? node::pieces_for(g.length(row), slot_size) : 0; });
+    for_each(gpu, g.rows + 1, [=] __device__(int64_t row) {
+        first_piece[row] = row < g.rows ? node::pieces_for(g.length(row), slot_size) : 0;
+    });
     exclusive_sum(gpu, first_piece, first_piece, g.rows + 1);
     for_each(gpu, order.table.pieces, [=] __device__(int64_t piece) {
         piece_rows[piece] =
@@ -152,7 +154,8 @@ core::tiling choose_tiles(const backend& gpu, const node_places& places, const n
     buffer<survey> result(gpu, 1);
     gpu.fill_bytes(counts.data(), 0, counts.bytes());
     gpu.fill_bytes(result.data(), 0, result.bytes());
-    launch(gpu, count_cells, threads_for(places.table.size()), places, survey::level_stride(order.levels), counts.data());
+    launch(gpu, count_cells, threads_for(places.table.size()), places, survey::level_stride(order.levels),
+           counts.data());
     launch(gpu, weigh_tilings, {std::ssize(core::tilings) * (survey::samples + 1), survey::row_bands}, counts.data(),
            result.data());
     return core::choose_tiling(detail::read_value(gpu, result.data()), order.levels, places.table.slot_size,
@@ -171,8 +174,8 @@ void sort_nodes(const backend& gpu, const node_places& places, core::tiling tile
         const uint64_t tile = tiles.row_bands == 0 ? 0
                                                    : places.row_band(n) / tiles.row_bands * across +
                                                          places.line_band(n) / tiles.line_bands;
-        key[id] =
-            tile << tile_shift | uint64_t{places.half_level(id, n)} << node_order::level_shift | (n.is_piece ? 0 : __clz(n.slots - 1U) - 27);
+        key[id] = tile << tile_shift | uint64_t{places.half_level(id, n)} << node_order::level_shift |
+                  (n.is_piece ? 0 : __clz(n.slots - 1U) - 27);
         ids[id] = static_cast<uint32_t>(id);
     });
     order.by_levels = !tiles;
@@ -189,7 +192,8 @@ node_order order_nodes(const backend& gpu, core::dependencies pattern, int value
     const buffer<core::depth> depths = find_depths(gpu, pattern);
     buffer<summary> report(gpu, 1);
     gpu.fill_bytes(report.data(), 0, report.bytes());
-    launch(gpu, summarise, threads_for(std::min<int64_t>(pattern.rows, 1 << 15)), pattern, depths.data(), report.data());
+    launch(gpu, summarise, threads_for(std::min<int64_t>(pattern.rows, 1 << 15)), pattern, depths.data(),
+           report.data());
     const summary total = detail::read_value(gpu, report.data());
 
     const std::size_t choice = choose_slot_size(total, value_bytes);

@@ -8,9 +8,9 @@
 
 namespace trivet::gpu {
 
-/// A node is a row or a piece of a long one, and fits one slice. A row's items are its entries and then the partial sums
-/// of its pieces; the pieces take the items in order, and the row keeps the last. So the latest entries stay with the
-/// row, and a very long row becomes a tree.
+/// A node is a row or a piece of a long one, and fits one slice. A row's items are its entries and then the partial
+/// sums of its pieces; the pieces take the items in order, and the row keeps the last. So the latest entries stay with
+/// the row, and a very long row becomes a tree.
 struct node {
     std::int32_t row;
     bool is_piece;
@@ -46,8 +46,8 @@ struct node_table {
     }
 };
 
-/// The nodes in order. A key holds, from the top, a tile of the survey, a level and three bits that put wide rows first.
-/// Nodes whose keys differ in those three bits at most are a group.
+/// The nodes in order. A key holds, from the top, a tile of the survey, a level and three bits that put wide rows
+/// first. Nodes whose keys differ in those three bits at most are a group.
 struct node_order {
     std::int64_t levels, slots;
     bool by_levels;  ///< the keys hold no tile: tiles are yet to be cut from the levels

@@ -24,8 +24,8 @@ struct rank_table {
     int count;
     const uint64_t* keys;
     const uint32_t* nodes;
-    int32_t* rank_of;      ///< by node
-    int32_t* first_slot;   ///< one more than `count`, like the next
+    int32_t* rank_of;     ///< by node
+    int32_t* first_slot;  ///< one more than `count`, like the next
     int32_t* slices_before;
 
     __device__ uint64_t group(int rank) const { return keys[rank] >> node_order::level_shift; }
@@ -135,7 +135,8 @@ __global__ void pack(node_table table, rank_table ranks, slice_table slices, pac
     const int64_t s = thread_index() / warp_size;
     if (s >= slices.count) return;
     const int lane = lane_index(), first = slices.first_rank[s], end = slices.first_rank[s + 1];
-    const int first_slot = ranks.first_slot[first], slots = ranks.first_slot[end] - first_slot, slot = first_slot + lane;
+    const int first_slot = ranks.first_slot[first], slots = ranks.first_slot[end] - first_slot,
+              slot = first_slot + lane;
     const unsigned heads =
         __reduce_or_sync(full_warp, first + lane < end ? 1U << (ranks.first_slot[first + lane] - first_slot) : 0U);
     const int rank = first + __popc(heads << (warp_size - 1 - lane)) - 1, part = slot - ranks.first_slot[rank];
@@ -147,9 +148,10 @@ __global__ void pack(node_table table, rank_table ranks, slice_table slices, pac
     const int tile_first = slices.tile_offsets[slices.starts_before[s + 1] / slice_table::one_tile - 1];
     if (lane == 0) {
         const int arrivals = s == step.first_slice ? slice::most_in_step + 1 - step.slices : 1;
-        out.slices[s] = {static_cast<uint32_t>(first_slot), 0,
-                         static_cast<uint32_t>(slices.starts_before[step.first_slice] - slices.starts_before[tile_first]),
-                         static_cast<uint32_t>(slots | widest << 8 | arrivals << 16)};
+        out.slices[s] = {
+            static_cast<uint32_t>(first_slot), 0,
+            static_cast<uint32_t>(slices.starts_before[step.first_slice] - slices.starts_before[tile_first]),
+            static_cast<uint32_t>(slots | widest << 8 | arrivals << 16)};
     }
     out.slot_rows[slot] = part > 0 ? row_goes_on : n.is_piece ? piece_of_row : n.row;
     if (out.diagonal) out.packed_diagonal[slot] = part > 0 || n.is_piece ? core::no_entry : out.diagonal[n.row];
@@ -254,7 +256,8 @@ trsv_schedule schedule_trsv(const backend& gpu, core::triangle<I>& t, int value_
     s.ticket = buffer<uint32_t>(gpu, s.shape.exports > 0);
     gpu.fill_bytes(s.ticket.data(), 0, s.ticket.bytes());
     if (knob("SAY", 0))
-        std::printf("{K%d L%ld T%ld st%ld sl%d} ", s.shape.slot_size, order.levels, starts >> 32, starts & 0xffffffff, slices.count);
+        std::printf("{K%d L%ld T%ld st%ld sl%d} ", s.shape.slot_size, order.levels, starts >> 32, starts & 0xffffffff,
+                    slices.count);
     return s;
 }
 
