@@ -71,8 +71,10 @@ void run_sparse(const std::vector<routine>& chosen, const settings& options, std
         workload w = std::move(listed);
         for (const routine& r : chosen) {
             if (!r.on_matrix || !(named || std::ranges::count(r.sets, w.set()) > 0)) continue;
-            if (const io::host_csr& a = w.matrix(); a.rows != a.cols && w.set() == "real") continue;
-            for (session& s : sessions) attempt(results, {r.name, "", w.name(), w.set()}, [&] { r.on_matrix(s, w); });
+            attempt(results, {r.name, "", w.name(), w.set()}, [&] {
+                if (w.set() == "real" && w.matrix().rows != w.matrix().cols) return;
+                for (session& s : sessions) r.on_matrix(s, w);
+            });
         }
     }
 }

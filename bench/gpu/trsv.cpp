@@ -5,6 +5,13 @@
 namespace trivet::bench {
 namespace {
 
+template <class Descriptor>
+std::shared_ptr<Descriptor> create(cusparseStatus_t (*make)(Descriptor**), cusparseStatus_t (*destroy)(Descriptor*)) {
+    Descriptor* made = nullptr;
+    check_status(make(&made));
+    return {made, destroy};
+}
+
 /// What both take.
 struct operands {
     operands(const context& ctx, const triangular_system& p)
@@ -33,9 +40,6 @@ struct operands {
 struct spsv : operands {
     spsv(const context& ctx, const triangular_system& p)
         : operands(ctx, p), b(describe_vector(p.lower.type, p.b)), x(describe_vector(p.lower.type, p.x)) {
-        cusparseSpSVDescr_t made = nullptr;
-        check_status(cusparseSpSV_createDescr(&made));
-        plan = {made, cusparseSpSV_destroyDescr};
         std::size_t bytes = 0;
         call(cusparseSpSV_bufferSize, &bytes);
         allocate(bytes);
@@ -49,15 +53,12 @@ struct spsv : operands {
     void solve() { call(cusparseSpSV_solve); }
 
     std::shared_ptr<cusparseDnVecDescr> b, x;
-    std::shared_ptr<cusparseSpSVDescr> plan;
+    std::shared_ptr<cusparseSpSVDescr> plan = create(cusparseSpSV_createDescr, cusparseSpSV_destroyDescr);
 };
 
 struct spsm : operands {
     spsm(const context& ctx, const triangular_system& p)
         : operands(ctx, p), b(describe_matrix(p.lower.type, p.b)), x(describe_matrix(p.lower.type, p.x)) {
-        cusparseSpSMDescr_t made = nullptr;
-        check_status(cusparseSpSM_createDescr(&made));
-        plan = {made, cusparseSpSM_destroyDescr};
         std::size_t bytes = 0;
         call(cusparseSpSM_bufferSize, &bytes);
         allocate(bytes);
@@ -70,7 +71,7 @@ struct spsm : operands {
     }
 
     std::shared_ptr<cusparseDnMatDescr> b, x;
-    std::shared_ptr<cusparseSpSMDescr> plan;
+    std::shared_ptr<cusparseSpSMDescr> plan = create(cusparseSpSM_createDescr, cusparseSpSM_destroyDescr);
 };
 
 contender planned(session& s, const trsv_problem& p) {

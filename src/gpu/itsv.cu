@@ -9,7 +9,7 @@ namespace {
 
 using namespace sweeps;
 
-/// As many as fit without spilling registers. On an H100 in double precision, 4 is up to 12% slower and 6 up to 26%.
+/// As many as the registers allow. On an H100 in double precision, 4 is up to 12% slower and 6 up to 26%.
 template <class V>
 constexpr int resident_blocks = core::is_complex<V> ? 5 - sizeof(V) / 8 : 5;
 
@@ -253,9 +253,8 @@ void take_values(const backend& gpu, const core::new_values<V, I>& job) {
 
 template <class V>
 void run_sweep(const backend& gpu, sweep_layout& layout, const core::sweep<V>& job) {
-    const int warps = block_warps;
-    launch_shape shape = threads_for((layout.pieces.size() + layout.slices.size()) * warp_size, warps * warp_size);
-    shape.shared_bytes = layout.ragged ? sizeof(V) * warps * warp_batch : 0;
+    launch_shape shape = warps_for(layout.pieces.size() + layout.slices.size());
+    shape.shared_bytes = layout.ragged ? sizeof(V) * block_warps * warp_batch : 0;
     launch(gpu, sweep_kernel<V>, shape, view_of(layout), job);
 }
 
