@@ -42,3 +42,9 @@ endif()
 if(TRIVET_COMPAT)
   add_subdirectory(compat)
 endif()
+
+# The CPU kernels for vectors narrower than this machine's.
+foreach(bytes 16 32)
+  add_test(NAME Gemv.WithVectorsOf${bytes}Bytes COMMAND test-gemv --gtest_filter=*IsExact*/cpu)
+  set_tests_properties(Gemv.WithVectorsOf${bytes}Bytes PROPERTIES ENVIRONMENT TRIVET_VECTOR_BYTES=${bytes})
+endforeach()

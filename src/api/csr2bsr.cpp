@@ -66,8 +66,8 @@ std::int64_t count_blocks(const context& ctx, csr_view<const T, I> a, block_shap
     csr_view<const T, I> rebased = a;  // the result may have as many blocks as `a` has entries
     rebased.base = base;
     check_csr(routine, "the output", rebased, false);
-    dispatch(ctx, [&](const auto& device) { block_offsets(device, core::pattern_of(a), block, offsets.data, base); });
-    return detail::read_value(ctx, offsets.data + block_rows) - base;
+    return dispatch(
+        ctx, [&](const auto& device) { return block_offsets(device, core::pattern_of(a), block, offsets.data, base); });
 }
 
 template <scalar T, sparse_index I>

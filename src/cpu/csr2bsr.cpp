@@ -31,7 +31,7 @@ public:
         // An eighth full at most, as long as that fits the first-level cache: a collision is a mispredicted branch.
         const int bits = static_cast<int>(std::bit_width(most)) + (most < 512 ? 3 : 1);
         if (table_.size() < std::size_t{1} << bits) table_.resize(std::size_t{1} << bits);
-        if (keys_.size() <= most) keys_.resize(2 * most + 1), ranks_.resize(2 * most + 1);
+        if (keys_.size() <= most) keys_.resize(2 * most + 1);
         if (KeepNumbers && std::ssize(numbers_) < end - begin) numbers_.resize(2 * (end - begin));
 
         const core::divider by_width = by_width_;
@@ -54,31 +54,27 @@ public:
         return found - earlier;
     }
 
-    /// Writes the `count` block columns just found, ascending and plus `base`.
-    void sort(I count, I* sorted, int base) {
+    /// Calls place(number, key, rank) for each of the `count` block columns just found. `scratch` has room for them.
+    template <class Place>
+    void rank(I count, I* scratch, Place place) const {
         const I* keys = keys_.data();
-        I* ranks = ranks_.data();
         // Counting the smaller keys has no branch to mispredict, and beats a sort on up to a few hundred.
-        if (count <= 256) {
-            with_widest_vectors([=]<int>() TRIVET_INLINE {
-                std::fill_n(ranks, count, 0);
-                for (I v = 0; v < count; ++v) {
-                    const I other = keys[v];
-#pragma omp simd
-                    for (I u = 0; u < count; ++u) ranks[u] += other < keys[u];
-                }
-            });
-        } else {
-            std::iota(sorted, sorted + count, 0);
-            std::sort(sorted, sorted + count, [keys](I u, I v) { return keys[u] < keys[v]; });
-            for (I rank = 0; rank < count; ++rank) ranks[sorted[rank]] = rank;
-        }
-        for (I u = 0; u < count; ++u) sorted[ranks[u]] = keys[u] + base;
+        const auto by_counting = [=]<int>() TRIVET_INLINE {
+            for (I u = 0; u < count; ++u) {
+                I smaller = 0;
+                for (I v = 0; v < count; ++v) smaller += keys[v] < keys[u];
+                place(u, keys[u], smaller);
+            }
+        };
+        if (count < 16) return by_counting.template operator()<0>();
+        if (count <= 256) return with_widest_vectors(by_counting);
+        std::iota(scratch, scratch + count, 0);
+        std::sort(scratch, scratch + count, [keys](I u, I v) { return keys[u] < keys[v]; });
+        for (I r = 0; r < count; ++r) place(scratch[r], keys[scratch[r]], r);
     }
 
-    /// For the block row's entry `e`: its block column, and that block's place among the sorted ones.
-    I key_of(std::int64_t e) const { return keys_[numbers_[e]]; }
-    I rank_of(std::int64_t e) const { return ranks_[numbers_[e]]; }
+    /// The number of each entry's block column.
+    const I* numbers() const { return numbers_.data(); }
 
 private:
     static constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
@@ -93,30 +89,31 @@ private:
     core::divider by_width_;
     I found_ = 0;
     std::vector<slot> table_;
-    std::vector<I> keys_, ranks_, numbers_;
+    std::vector<I> keys_, numbers_;
 };
 
-/// Calls body(finder, i) for each block row i.
+/// Calls body(finder, i) for each block row i. Each run of rows has a finder and a copy of `body` to itself.
 template <class I, class Body>
-void for_each_block_row(const backend& cpu, core::pattern<I> a, block_shape block, Body body) {
+void for_each_block_row(const backend& cpu, core::pattern<I> a, block_shape block, const Body& body) {
     const int threads = cpu.threads_for(a.nnz, 1 << 12);
     const int parts = threads == 1 ? 1 : static_cast<int>(std::clamp<std::int64_t>(a.nnz >> 16, threads, 16 * threads));
     for_each_part(threads, parts, [&](std::int64_t part) {
         block_finder<I> finder(a, block);
+        Body own = body;
         const std::int64_t end = core::ceil_div(first_row_of(a, part + 1, parts), block.rows);
-        for (std::int64_t i = core::ceil_div(first_row_of(a, part, parts), block.rows); i < end; ++i) body(finder, i);
+        for (std::int64_t i = core::ceil_div(first_row_of(a, part, parts), block.rows); i < end; ++i) own(finder, i);
     });
 }
 
 }  // namespace
 
 template <class I>
-void block_offsets(const backend& cpu, core::pattern<I> a, block_shape block, I* offsets, int base) {
+std::int64_t block_offsets(const backend& cpu, core::pattern<I> a, block_shape block, I* offsets, int base) {
     offsets[0] = base;
     for_each_block_row(cpu, a, block, [=](block_finder<I>& finder, std::int64_t i) {
         offsets[i + 1] = finder.template find<false>(i);
     });
-    std::partial_sum(offsets, offsets + core::ceil_div(a.rows, block.rows) + 1, offsets);
+    return std::partial_sum(offsets, offsets + core::ceil_div(a.rows, block.rows) + 1, offsets)[-1] - base;
 }
 
 template <class V, class I>
@@ -125,27 +122,34 @@ void fill_blocks(const backend& cpu, csr_view<const V, I> a, bsr_view<V, I> out,
     const bool by_rows = out.order == layout::row_major;
     const std::int64_t size = out.block.size(), width = out.block.cols;
     const std::int64_t row_stride = by_rows ? width : 1, col_stride = by_rows ? 1 : out.block.rows;
-    for_each_block_row(cpu, pattern, out.block, [=](block_finder<I>& finder, std::int64_t i) {
+    // For each block: where in its block row a value of column index 0 would lie, were the block to reach that far.
+    std::vector<std::int64_t> origins;
+    for_each_block_row(cpu, pattern, out.block, [=](block_finder<I>& finder, std::int64_t i) mutable {
         const I count = finder.template find<true>(i), first = out.offsets[i] - out.base;
-        finder.sort(count, out.indices + first, out.base);
+        if (std::ssize(origins) < count) origins.resize(2 * std::int64_t{count});
+        std::int64_t* origin = origins.data();
+        I* indices = out.indices + first;
+        finder.rank(count, indices, [=, from = a.base, to = out.base](I number, I key, I rank) {
+            origin[number] = rank * size - (key * width + from) * col_stride;
+            indices[rank] = key + to;
+        });
         V* blocks = out.values + first * size;
         std::memset(static_cast<void*>(blocks), 0, count * size * sizeof(V));
 
-        const std::int64_t top = i * out.block.rows, origin = pattern.begin(top);
-        for (std::int64_t row = top; row < std::min(top + out.block.rows, a.rows); ++row) {
-            V* line = blocks + (row - top) * row_stride;
-            const auto place = [&](std::int64_t k) {
-                return line + finder.rank_of(k - origin) * size +
-                       (pattern.column(k) - finder.key_of(k - origin) * width) * col_stride;
+        const std::int64_t top = i * out.block.rows, start = pattern.begin(top);
+        const I *numbers = finder.numbers(), *columns = a.indices + start;
+        const V* values = a.values + start;
+        for (std::int64_t row = top, e = 0; row < std::min(top + out.block.rows, a.rows); ++row) {
+            const auto place = [=, line = blocks + (row - top) * row_stride, step = col_stride](std::int64_t k) {
+                return line + (origin[numbers[k]] + columns[k] * step);
             };
-            const std::int64_t begin = pattern.begin(row), end = pattern.end(row);
+            const std::int64_t begin = e, end = pattern.end(row) - start;
             bool ascending = true;
-            I previous = -1;
-            for (std::int64_t k = begin; k < end; ++k) {
-                ascending &= std::exchange(previous, a.indices[k]) < a.indices[k];
-                *place(k) = a.values[k];
+            for (I previous = -1; e < end; previous = columns[e++]) {
+                ascending &= previous < columns[e];
+                *place(e) = values[e];
             }
-            if (!ascending) combine_row(a.values, begin, end, rule, place);
+            if (!ascending) combine_row(values, begin, end, rule, place);
         }
     });
 }

@@ -95,6 +95,7 @@ public:
 
     const card& gpu;
     std::shared_ptr<cublasContext> blas;
+    std::shared_ptr<void> mailbox;
 
 private:
     [[noreturn]] void report_out_of_memory(std::size_t bytes) const {
@@ -116,6 +117,16 @@ backend::~backend() { make_current(previous_ordinal_); }
 
 const device_limits& backend::limits() const { return static_cast<cuda_device&>(device()).gpu.limits; }
 std::shared_ptr<cublasContext>& backend::blas_handle() const { return static_cast<cuda_device&>(device()).blas; }
+
+std::int64_t* backend::mailbox() const {
+    std::shared_ptr<void>& held = static_cast<cuda_device&>(device()).mailbox;
+    if (!held) {
+        void* memory = nullptr;
+        check(cudaMallocHost(&memory, sizeof(std::int64_t)));
+        held.reset(memory, cudaFreeHost);
+    }
+    return static_cast<std::int64_t*>(held.get());
+}
 
 std::optional<std::string> why_unavailable() {
     int count = 0;

@@ -31,6 +31,8 @@ public:
     const device_limits& limits() const;
     /// The context's cuBLAS handle; null until a wrapper in blas.cpp first needs it.
     std::shared_ptr<cublasContext>& blas_handle() const;
+    /// Host memory that a kernel may write, for a result that the host waits for: quicker than a copy after it.
+    std::int64_t* mailbox() const;
 
 private:
     int previous_ordinal_;

@@ -6,6 +6,9 @@
 
 namespace trivet::gpu {
 
+/// 2^32 over the golden ratio, which as a factor spreads consecutive keys evenly over a hash table.
+constexpr unsigned golden_ratio = 0x9e3779b9;
+
 __device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_size); }
 __device__ inline unsigned lanes_below() { return (1U << lane_index()) - 1; }
 
@@ -16,9 +19,48 @@ __device__ inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// Starts a copy from global to shared memory, if it is wanted. It passes through no register.
+template <class Word>
+__device__ void start_copy(Word* to, const Word* from, bool wanted) {
+#if __CUDA_ARCH__ >= 800
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    asm volatile("{ .reg .pred go; setp.ne.u32 go, %3, 0; @go cp.async.ca.shared.global [%0], [%1], %2; }"
+                 :
+                 : "r"(address), "l"(from), "n"(sizeof(Word)), "r"(unsigned{wanted}));
+#else
+    if (wanted) *to = *from;
+#endif
+}
+
+/// Waits for this thread's copies.
+__device__ inline void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" : : : "memory");
+#endif
+}
+
+/// Hides from the compiler that `value` is unchanged. It would otherwise keep all that was computed from it, such as an
+/// address for each item, in registers that do not exist.
+template <class Small>
+__device__ void forget([[maybe_unused]] Small& value) {
+#ifndef TRIVET_SIMULATOR
+    asm volatile("" : "+r"(value));
+#endif
+}
+
 template <class I>
 __device__ I min_over_lanes(I value) {
     for (int step = warp_size / 2; step > 0; step /= 2) value = min(value, shuffle_xor(value, step));
+    return value;
+}
+
+/// The sum over this lane and those below it.
+template <class I>
+__device__ I sum_through_lane(I value) {
+    for (int step = 1; step < warp_size; step *= 2) {
+        const I lower = __shfl_up_sync(full_warp, value, step);
+        if (lane_index() >= step) value += lower;
+    }
     return value;
 }
 
@@ -32,11 +74,7 @@ struct block_sums {
 template <class I>
 __device__ block_sums<I> sum_over_block(I value) {
     __shared__ I of_warp[warp_size];
-    I through = value;
-    for (int step = 1; step < warp_size; step *= 2) {
-        const I lower = __shfl_up_sync(full_warp, through, step);
-        if (lane_index() >= step) through += lower;
-    }
+    const I through = sum_through_lane(value);
     __syncthreads();
     if (lane_index() == warp_size - 1) of_warp[warp_index()] = through;
     __syncthreads();

@@ -43,12 +43,14 @@ constexpr int scan_threads = 1024, scan_items = 8;
 
 /// The exclusive sum of a few counts, in one launch where a device-wide scan takes two.
 template <class I>
-__global__ void __launch_bounds__(scan_threads) scan_few(I* counts, int size, I base) {
+__global__ void __launch_bounds__(scan_threads) scan_few(I* counts, int size, I base, std::int64_t* sum) {
     const int first = static_cast<int>(threadIdx.x) * scan_items;
     I mine[scan_items], total = 0;
 #pragma unroll
     for (int i = 0; i < scan_items; ++i) total += mine[i] = first + i < size ? counts[first + i] : 0;
-    I next = base + sum_over_block(total).before;
+    const block_sums<I> sums = sum_over_block(total);
+    if (threadIdx.x == 0) *sum = sums.total;
+    I next = base + sums.before;
 #pragma unroll
     for (int i = 0; i < scan_items; next += mine[i++])
         if (first + i < size) counts[first + i] = next;
@@ -80,7 +82,7 @@ std::int64_t thread_blocks(const layout_plan<I>& plan) {
 }  // namespace
 
 template <class I>
-void block_offsets(const backend& gpu, core::pattern<I> a, block_shape block, I* offsets, int base) {
+std::int64_t block_offsets(const backend& gpu, core::pattern<I> a, block_shape block, I* offsets, int base) {
     const std::int64_t size = core::ceil_div(a.rows, block.rows) + 1;
     if (a.nnz == 0) {
         gpu.fill_bytes(offsets, 0, size * sizeof(I));
@@ -88,9 +90,14 @@ void block_offsets(const backend& gpu, core::pattern<I> a, block_shape block, I*
         const layout_plan<I> plan = plan_for(gpu, a, block);
         launch(gpu, count_kernel<I>, {thread_blocks(plan), threads, count_bytes}, plan, offsets);
     }
-    if (size > scan_threads * scan_items) return exclusive_sum<I>(gpu, offsets, offsets, size, base);
+    if (size > scan_threads * scan_items) {
+        exclusive_sum<I>(gpu, offsets, offsets, size, base);
+        return detail::read_value(gpu, offsets + size - 1) - base;
+    }
     const auto scanners = static_cast<int>(core::round_up(core::ceil_div(size, scan_items), warp_size));
-    launch(gpu, scan_few<I>, {1, scanners}, offsets, static_cast<int>(size), I(base));
+    launch(gpu, scan_few<I>, {1, scanners}, offsets, static_cast<int>(size), I(base), gpu.mailbox());
+    gpu.synchronize();
+    return *gpu.mailbox();
 }
 
 template <class V, class I>

@@ -6,8 +6,9 @@
 
 namespace trivet::gpu {
 
+/// Returns the number of blocks. Waits.
 template <class I>
-void block_offsets(const backend& device, core::pattern<I> a, block_shape block, I* offsets, int base);
+std::int64_t block_offsets(const backend& device, core::pattern<I> a, block_shape block, I* offsets, int base);
 
 template <class V, class I>
 void fill_blocks(const backend& device, csr_view<const V, I> a, bsr_view<V, I> out, duplicates rule);

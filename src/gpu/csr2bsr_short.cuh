@@ -47,11 +47,12 @@ __device__ inline void fill_shared(int bytes, unsigned word) {
 /// Finds or makes the slot of `key` among those of its block row. Returns whether it made it.
 template <class I>
 __device__ bool insert(const batch<I>& b, int block_row, unsigned key, int& slot) {
-    constexpr unsigned golden_ratio = 0x9e3779b9;
     unsigned* table = dynamic_shared<hash_memory>()->table;
     const int low = 2 * b.start_of(block_row), high = 2 * b.start_of(block_row + 1);
-    for (slot = low + static_cast<int>(__umulhi(key * golden_ratio, high - low));;
-         slot = slot + 1 < high ? slot + 1 : low) {
+    // Each try hashes afresh, with a generator of full period: a warp waits for its longest search, which clusters
+    // lengthen.
+    for (unsigned hash = key * golden_ratio;; hash = hash * golden_ratio + 1) {
+        slot = low + static_cast<int>(__umulhi(hash, high - low));
         const unsigned held = atomicCAS(&table[slot], no_key, key);
         if (held == no_key || held == key) return held == no_key;
     }
@@ -193,11 +194,11 @@ __device__ void fill_batch(const layout_plan<I>& plan, const batch<I>& b, const 
         places[i] = slot << 16 | ((rows[i] - block_row * plan.block.rows) * from.row_stride +
                                   static_cast<int>(column - key * plan.block.cols) * from.col_stride);
     }
+    ascending = __syncthreads_and(ascending);
+    rank_keys(b, firsts, out.indices, out.base);
     V values[items];
 #pragma unroll
     for (int i = 0; i < items; ++i) values[i] = b.has(i) ? from.values[position + b.entry(i)] : V{0};
-    ascending = __syncthreads_and(ascending);
-    rank_keys(b, firsts, out.indices, out.base);
     __syncthreads();
 
     const int size = plan.block.rows * plan.block.cols;

@@ -15,17 +15,6 @@ namespace {
 
 using namespace transposing;
 
-/// The widest word, up to `most` bytes, that divides a value and both addresses.
-int word_bytes(core::cargo c, int most) {
-    return 1 << std::countr_zero(reinterpret_cast<std::uintptr_t>(c.from) | reinterpret_cast<std::uintptr_t>(c.to) |
-                                 c.bytes | most);
-}
-
-cargo_words in_words(core::cargo c) {
-    const int bytes = word_bytes(c, 8);
-    return {c.from, c.to, bytes, c.bytes / bytes};
-}
-
 /// Enough blocks for `work`, but no more than can be resident: the path that is not taken then costs next to nothing.
 std::int64_t resident(const backend& gpu, std::int64_t work, int blocks_each) {
     return std::min(work, std::int64_t{blocks_each} * gpu.limits().multiprocessors);
@@ -44,10 +33,11 @@ template <class I>
 void prepare(const backend& gpu, core::pattern<I> a, const sizes& plan, scratch& room) {
     I* first_rows = room.at<I>(plan.first_rows);
     int* scattered = room.at<int>(plan.scattered);
+    auto* tickets = room.at<unsigned>(plan.tickets);
     auto* tallies = room.at<unsigned long long>(plan.tallies);
     const std::int64_t segments = plan.segments, buckets = plan.buckets;
     for_each(gpu, std::max(segments + 1, buckets), [=] __device__(std::int64_t t) {
-        if (t == 0) *scattered = buckets == 0;
+        if (t == 0) *scattered = buckets == 0, *tickets = 0;
         if (t < buckets) tallies[t] = 0;
         const std::int64_t k = min(t * segment, a.nnz - 1);
         if (t <= segments)
@@ -55,53 +45,60 @@ void prepare(const backend& gpu, core::pattern<I> a, const sizes& plan, scratch&
     });
 }
 
-template <int band_threads, class I>
+template <class I>
 void queue_banded(const backend& gpu, const core::transposition<I>& job, const sizes& plan, scratch& room) {
     const band<I> b{plan.width,
                     core::divider(plan.width),
                     plan.segments,
                     plan.buckets,
-                    band_threads,
                     room.at<I>(plan.first_rows),
                     room.at<int>(plan.scattered),
+                    room.at<unsigned>(plan.tickets),
                     room.at<unsigned long long>(plan.tallies),
                     room.at<run>(plan.runs),
-                    room.at<record>(plan.records)};
-    launch(gpu, survey<I>,
-           {resident(gpu, core::ceil_div(plan.segments, survey_threads / warp_size), 5), survey_threads}, job.a, b);
-    launch(gpu, collect<band_threads, I>,
-           {resident(gpu, plan.buckets, 1024 / band_threads), band_threads, sizeof(bucket_memory<band_threads, I>)},
-           job, b, in_words(job.values), 1);
+                    room.at<unsigned>(plan.records)};
+    launch(gpu, survey<I>, {resident(gpu, core::ceil_div(plan.segments, survey_warps), 4), survey_threads}, job.a, b);
+    launch(gpu, collect<I>,
+           {resident(gpu, plan.buckets, 3), band_threads, sizeof(bucket_memory<I>) + band_tile * job.values.bytes}, job,
+           b);
 }
 
 template <class I>
 void queue_radix(const backend& gpu, const core::transposition<I>& job, const sizes& plan, scratch& room) {
     pass<I> p{};
     p.scattered = room.at<int>(plan.scattered);
+    p.tickets = room.at<unsigned>(plan.tickets);
     p.nnz = job.a.nnz, p.tiles = plan.tiles, p.bits = plan.digit_bits, p.base = job.a.base;
+    p.keys = job.a.indices;
+    p.values = job.values;
+    p.rider_shift = plan.rider_shift;
+    p.row_mask = -1;
     p.counts = room.at<I>(plan.counts);
-    p.keys_out = const_cast<I*>(job.a.indices);
-    const std::byte* values = job.values.from;
-    for (int n = 0; n < plan.passes; ++n) {
+    p.totals = room.at<I>(plan.totals);
+    for (int left = plan.passes - 1;; --left) {
         // Passes write in turn to the scratch and to the output, so that the last writes to the output.
-        const int side = (plan.passes - 1 - n) % 2;
-        p.shift = n * plan.digit_bits;
-        p.totals = room.at<I>(plan.totals) + (n << p.bits);
-        p.keys = std::exchange(p.keys_out, plan.passes > 2 ? room.at<I>(plan.keys[side]) : nullptr);
-        p.digits =
-            std::exchange(p.digits_out, plan.passes == 2 && n == 0 ? room.at<std::uint16_t>(plan.keys[side]) : nullptr);
-        p.rows = std::exchange(p.rows_out, side ? room.at<I>(plan.rows) : job.indices);
-        std::byte* to = side ? room.at<std::byte>(plan.values) : job.values.to;
-        p.values = in_words({std::exchange(values, to), to, job.values.bytes});
+        const int side = left % 2;
+        p.keys_out = plan.passes > 2 ? room.at<I>(plan.keys[side]) : nullptr;
+        p.digits_out = plan.passes == 2 && side && !p.rider_shift ? room.at<std::uint16_t>(plan.keys[side]) : nullptr;
+        p.rows_out = side ? room.at<I>(plan.rows) : job.indices;
+        p.row_base = left == 0 ? job.base : 0;
+        p.values.to = side ? room.at<std::byte>(plan.values) : job.values.to;
         launch(gpu, count_tiles<I>, {resident(gpu, plan.tiles, 3), radix_threads}, p);
         launch(gpu, scan_tiles<I>, {(1 << p.bits) / scan_digits, scan_digits * scan_parts}, p);
-        launch(gpu, scatter<I>, {resident(gpu, plan.tiles, 2), radix_threads, sizeof(scatter_memory<I>)}, p, job.a,
-               room.at<I>(plan.first_rows), job.base, 1);
+        launch(gpu, scatter<I>,
+               {resident(gpu, plan.tiles, 1024 / radix_threads), radix_threads, sizeof(scatter_memory<I>)}, p, job.a,
+               room.at<I>(plan.first_rows));
+        if (left == 0) break;
+        p.keys = p.keys_out, p.digits = p.digits_out, p.rows = p.rows_out, p.values.from = p.values.to;
+        p.shift += p.bits;
+        p.totals += 1 << p.bits;
+        if (p.rider_shift)
+            p.keys = p.rows, p.base = 0, p.shift = p.rider_shift, p.row_mask = (std::uint64_t{1} << p.shift) - 1;
     }
     if (plan.passes > 2)
         launch(gpu, offsets_from_keys<I>, {resident(gpu, job.a.cols / 512 + 1, 4), 512}, p.scattered, p.keys_out, job);
     else
-        launch(gpu, offsets_from_counts<I>, {resident(gpu, 1 << p.shift, 2), radix_threads}, p,
+        launch(gpu, offsets_from_counts<I>, {resident(gpu, plan.passes == 2 ? 1 << p.bits : 1, 2), radix_threads}, p,
                plan.passes == 2 ? room.at<I>(plan.totals) : nullptr, job);
 }
 
@@ -131,7 +128,9 @@ void gather_with(const backend& gpu, const Source* sources, std::int64_t count, 
                {core::ceil_div(count << shift, gather_threads * gather_items), gather_threads}, sources, count << shift,
                shift, reinterpret_cast<const Word*>(values.from), reinterpret_cast<Word*>(values.to));
     };
-    switch (word_bytes(values, 16)) {
+    // The widest word that divides a value and both addresses.
+    switch (1 << std::countr_zero(reinterpret_cast<std::uintptr_t>(values.from) |
+                                  reinterpret_cast<std::uintptr_t>(values.to) | values.bytes)) {
         case 16:
             return with(uint4{});
         case 8:
@@ -149,11 +148,10 @@ template <class I>
 void csr2csc(const backend& gpu, const core::transposition<I>& job) {
     if (job.a.nnz == 0)
         return for_each(gpu, job.a.cols + 1, [=] __device__(std::int64_t j) { job.offsets[j] = job.base; });
-    const sizes plan(job.a.cols, job.a.nnz, sizeof(I), job.values.bytes);
+    const sizes plan(job.a.rows, job.a.cols, job.a.nnz, sizeof(I), job.values.bytes);
     scratch room{buffer<std::byte>(gpu, plan.bytes)};
     prepare(gpu, job.a, plan, room);
-    if (plan.buckets > 0)
-        plan.band_threads == 256 ? queue_banded<256>(gpu, job, plan, room) : queue_banded<512>(gpu, job, plan, room);
+    if (plan.buckets > 0) queue_banded(gpu, job, plan, room);
     queue_radix(gpu, job, plan, room);
 }
 

@@ -13,23 +13,24 @@ namespace trivet::gpu::transposing {
 
 /// A thread holds `items` entries of a tile, and four of its digits.
 constexpr int items = 16, digits_each = 4;
-constexpr int radix_threads = 512, radix_tile = radix_threads * items, most_digit_bits = 11;
+constexpr int radix_threads = RT, radix_tile = radix_threads * items, most_digit_bits = 11;
+constexpr int band_threads = 256, band_tile = band_threads * items, most_width_bits = 10;
 /// The entries that a warp surveys at a time.
 constexpr int segment = 256;
 
 struct sizes {
-    sizes(std::int64_t cols, std::int64_t nnz, int index_bytes, int value_bytes)
+    sizes(std::int64_t height, std::int64_t cols, std::int64_t nnz, int index_bytes, int value_bytes)
         : segments(core::ceil_div(nnz, segment)), tiles(core::ceil_div(nnz, radix_tile)) {
         const int key_bits = std::max(3, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(cols - 1))));
         passes = core::ceil_div(key_bits, most_digit_bits);
         digit_bits = core::ceil_div(key_bits, passes);
-        band_threads = 256;
-        const int band_tile = band_threads * items;
+        if (const int free = 8 * index_bytes - (key_bits - digit_bits); passes == 2 && (height - 1) >> free == 0)
+            rider_shift = free;
         // A bucket of average columns leaves a fifth of its tile spare for fuller ones.
         const auto fitting =
             static_cast<std::int64_t>(80 * 0.01 * band_tile * static_cast<double>(cols) / static_cast<double>(nnz));
         if (passes > 1 && 2 * nnz >= cols && segments <= UINT32_MAX && 1)
-            width = std::min<std::int64_t>(fitting, band_threads * digits_each);
+            width = std::min<std::int64_t>(fitting, 1 << most_width_bits);
         buckets = width > 0 ? core::ceil_div(cols, width) : 0;
 
         const auto take = [&](std::int64_t count, std::int64_t each) {
@@ -37,14 +38,16 @@ struct sizes {
         };
         first_rows = take(segments + 1, index_bytes);
         scattered = take(1, 4);
+        tickets = take(1, 4);
         const std::int64_t common = bytes;
         tallies = take(buckets, 8);
         runs = take(buckets * band_threads, 8);
-        records = take(buckets > 0 ? nnz : 0, 4);
+        records = take(buckets > 0 ? segments * segment : 0, 4);
         const std::int64_t banded = std::exchange(bytes, common), spare = passes > 1 ? nnz : 0;
         counts = take(tiles << digit_bits, index_bytes);
         totals = take(std::int64_t{passes} << digit_bits, index_bytes);
-        keys = {take(passes > 2 ? nnz : 0, index_bytes), take(spare, passes > 2 ? index_bytes : 2)};
+        keys = {take(passes > 2 ? nnz : 0, index_bytes),
+                take(rider_shift > 0 ? 0 : spare, passes > 2 ? index_bytes : 2)};
         rows = take(spare, index_bytes);
         values = take(spare, value_bytes);
         bytes = std::max(bytes, banded);
@@ -52,13 +55,14 @@ struct sizes {
 
     std::int64_t segments, tiles;
     int passes, digit_bits;
-    int band_threads;
+    /// Where the second of two digits lies in the bits that its row leaves free; 0 if it needs an array of its own.
+    int rider_shift = 0;
     /// The columns of a bucket; 0 if the banded path is not worth trying.
     int width = 0;
     std::int64_t buckets;
 
     /// Where each array starts in the scratch. Only one path runs to its end, so the two share their room.
-    std::int64_t first_rows, scattered;
+    std::int64_t first_rows, scattered, tickets;
     std::int64_t tallies, runs, records;
     std::int64_t counts, totals, rows, values;
     std::array<std::int64_t, 2> keys;

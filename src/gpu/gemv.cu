@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/divider.hpp"
 #include "core/instantiate.hpp"
 #include "gpu/gemv.hpp"
 #include "gpu/launch.cuh"
@@ -22,6 +23,7 @@ struct tiling {
     int threads;
     int along_bits;
     unsigned tiles, slabs;
+    core::divider by_tiles, by_slabs;
     std::int64_t slab_terms;
 };
 
@@ -56,16 +58,19 @@ __device__ void sum_over_threads(V (&sums)[Outputs], unsigned mask) {
     for (int o = 0; o < Outputs; ++o) mine[o * blockDim.x] = sums[o];
     __syncthreads();
     if (threadIdx.x & mask) return;
-    for (unsigned other = step; other <= warps; other += step) {
 #pragma unroll
-        for (int o = 0; o < Outputs; ++o) sums[o] += mine[o * blockDim.x + other];
+    for (unsigned other = step, w = 1; w < most_threads / warp_size; other += step, ++w) {
+        if (Outputs > 1 && other > warps) break;
+#pragma unroll
+        for (int o = 0; o < Outputs; ++o) sums[o] += other <= warps ? mine[o * blockDim.x + other] : V{0};
     }
 }
 
 /// `partial`, if there are slabs, takes the sums by product, slab and output, and then a one.
 template <class V, bool Dots, int Outputs, int Terms>
-__global__ void __launch_bounds__(most_threads, 2) multiply(core::gemv_problem<V> p, tiling t, V* partial) {
-    const unsigned slab = blockIdx.x / t.tiles, tile = blockIdx.x - slab * t.tiles, product = slab / t.slabs;
+__global__ void __launch_bounds__(most_threads, Outputs* Terms * sizeof(V) > 64 ? 1 : 2)
+    multiply(core::gemv_problem<V> p, tiling t, V* partial) {
+    const unsigned slab = t.by_tiles(blockIdx.x), tile = blockIdx.x - slab * t.tiles, product = t.by_slabs(slab);
     p.advance(product);
     const int along = 1 << t.along_bits, across = static_cast<int>(blockDim.x) >> t.along_bits;
     const int along_lane = static_cast<int>(threadIdx.x) & (along - 1),
@@ -114,7 +119,7 @@ __global__ void __launch_bounds__(most_threads, 2) multiply(core::gemv_problem<V
         else
             p.finish(i, sums[o]);
     }
-    if (partial && thread_index() == 0) partial[gridDim.x / t.tiles * p.y.size] = V{1};
+    if (partial && thread_index() == 0) partial[t.by_tiles(gridDim.x) * p.y.size] = V{1};
 }
 
 int bits_for(std::int64_t count) {
@@ -124,29 +129,35 @@ int bits_for(std::int64_t count) {
 template <class V>
 void multiply_any(const backend& gpu, const core::gemv_problem<V>& p, bool may_split);
 
+/// `narrowest` is the fewest bytes of a line that a block may take if that saves the slabs; 0 does not try.
 template <class V, bool Dots, int Outputs, int Terms>
-void multiply_with(const backend& gpu, const core::gemv_problem<V>& p, bool may_split) {
+void multiply_with(const backend& gpu, const core::gemv_problem<V>& p, int most_block_bits, int narrowest,
+                   bool may_split) {
     const std::int64_t outputs = p.y.size, terms = p.x.size, count = p.batch.count;
     const std::int64_t multiprocessors = gpu.limits().multiprocessors;
     const int output_need = bits_for(core::ceil_div(outputs, Outputs)),
               term_need = bits_for(core::ceil_div(terms, Terms));
-    const int block_bits = std::clamp(output_need + term_need, 5, may_split ? 9 : 9);
+    const int block_bits = std::clamp(output_need + term_need, 5, most_block_bits);
     // As many lanes along the lines as they can use, and across them what is left.
     int term_bits = Dots ? std::min(term_need, block_bits) : block_bits - std::min(output_need, block_bits);
     const auto tiles = [&] { return core::ceil_div(outputs, Outputs << (block_bits - term_bits)); };
-    if constexpr (!Dots) {
-        const int narrowest = bits_for(64 / sizeof(V));
-        while (tiles() * count < multiprocessors * 3 / 4 && term_bits < term_need && block_bits - term_bits > narrowest)
+    const auto fills_gpu = [&] { return 4 * tiles() * count >= 3 * multiprocessors; };
+    if (!Dots && narrowest > 0)
+        while (!fills_gpu() && term_bits < term_need && block_bits - term_bits > bits_for(narrowest / sizeof(V)))
             ++term_bits;
-    }
-    if (may_split && -1 >= 0) term_bits = Dots ? std::min(0, block_bits) : block_bits - std::min(0, block_bits);
     const std::int64_t round = Terms << term_bits, rounds = core::ceil_div(terms, round);
-    const std::int64_t wanted = multiprocessors * (2 << (9 - block_bits)) / (tiles() * count);
-    const std::int64_t slab_rounds = may_split && wanted > 2 && rounds > 4 ? core::ceil_div(rounds, wanted) : rounds;
-    const std::int64_t slabs = rounds == 0 ? 1 : core::ceil_div(rounds, slab_rounds);
+    const std::int64_t wanted = 8 * multiprocessors / (tiles() * count);
+    const bool splits = may_split && wanted > 1 && rounds > 4 && !(narrowest > 0 && fills_gpu());
+    const std::int64_t slab_rounds = splits ? core::ceil_div(rounds, wanted) : rounds;
+    const std::int64_t slabs = splits ? core::ceil_div(rounds, slab_rounds) : 1;
 
-    const tiling t{1 << block_bits, Dots ? term_bits : block_bits - term_bits, static_cast<unsigned>(tiles()),
-                   static_cast<unsigned>(slabs), slab_rounds * round};
+    const tiling t{1 << block_bits,
+                   Dots ? term_bits : block_bits - term_bits,
+                   static_cast<unsigned>(tiles()),
+                   static_cast<unsigned>(slabs),
+                   core::divider(tiles()),
+                   core::divider(slabs),
+                   slab_rounds * round};
     buffer<V> partial(gpu, slabs > 1 ? count * slabs * outputs + 1 : 0);
     const bool across_warps = Dots ? term_bits > 5 : term_bits > 0;
     launch(gpu, multiply<V, Dots, Outputs, Terms>,
@@ -165,15 +176,28 @@ void multiply_with(const backend& gpu, const core::gemv_problem<V>& p, bool may_
 
 template <class V>
 void multiply_any(const backend& gpu, const core::gemv_problem<V>& p, bool may_split) {
-    constexpr int deep = sizeof(V) == 16 ? 2 : 4;
-    const bool small = p.length * p.lines * p.batch.count * sizeof(V) <= (32 << 20);
-    const int variant = may_split ? small : 1;
-    if (variant == 0)
-        p.dots ? multiply_with<V, true, 4, deep>(gpu, p, may_split)
-               : multiply_with<V, false, 4, deep>(gpu, p, may_split);
-    if (variant == 1)
-        p.dots ? multiply_with<V, true, 1, 2 * deep>(gpu, p, may_split)
-               : multiply_with<V, false, 1, 2 * deep>(gpu, p, may_split);
+    const std::int64_t line_bytes = p.length * std::int64_t{sizeof(V)}, bytes = line_bytes * p.lines * p.batch.count;
+    const std::int64_t multiprocessors = gpu.limits().multiprocessors;
+    int variant = 3, bits = 8, narrowest = 0;
+    if (bytes <= 16 << 20 && p.x.size >= 8)
+        variant = 1, narrowest = 32, bits = !p.dots && p.lines > 256 ? 9 : 8;
+    else if (!p.dots && bytes <= 512 << 20 && p.lines >= 1024 && line_bytes >= 64 * multiprocessors * 3 / 4)
+        bits = 9, narrowest = 32;
+    else if (p.dots ? p.lines >= 16 && p.lines < 8 * multiprocessors : p.lines >= 64 && p.length >= 64)
+        variant = 2;
+    if (!may_split)
+        variant = 1, narrowest = 32, bits = 9;
+    else
+        variant = variant, bits = bits, narrowest = narrowest;
+    const auto with = [&]<int Outputs, int Terms>() {
+        p.dots ? multiply_with<V, true, Outputs, Terms>(gpu, p, bits, narrowest, may_split)
+               : multiply_with<V, false, Outputs, Terms>(gpu, p, bits, narrowest, may_split);
+    };
+    if (variant == 0) with.template operator()<8, 16 / sizeof(V)>();
+    if (variant == 1) with.template operator()<1, sizeof(V) == 16 ? 4 : 8>();
+    if (variant == 2) with.template operator()<4, 32 / sizeof(V)>();
+    if (variant == 3) with.template operator()<2, 32 / sizeof(V)>();
+    if (variant == 4) with.template operator()<1, sizeof(V) == 16 ? 8 : 16>();
 }
 
 }  // namespace

@@ -1,0 +1,11 @@
+#include <mkl_cblas.h>
+
+#include "cblas_gemv.hpp"
+
+namespace trivet::bench {
+namespace {
+
+const bool added = add_peer<gemv_problem>({"MKL", runs_on::cpu, cblas_gemv});
+
+}  // namespace
+}  // namespace trivet::bench
