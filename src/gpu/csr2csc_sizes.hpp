@@ -13,7 +13,7 @@ namespace trivet::gpu::transposing {
 
 /// A thread holds `items` entries of a tile, and four of its digits.
 constexpr int items = 16, digits_each = 4;
-constexpr int radix_threads = RT, radix_tile = radix_threads * items, most_digit_bits = 11;
+constexpr int radix_threads = 512, radix_tile = radix_threads * items, most_digit_bits = 11;
 constexpr int band_threads = 256, band_tile = band_threads * items, most_width_bits = 10;
 /// The entries that a warp surveys at a time.
 constexpr int segment = 256;
