@@ -244,6 +244,22 @@ TEST_P(Trsv, LargeStructures) {
     }
 }
 
+// More rows than a GPU holds threads, so that the kernel with no schedule takes whole grid lines.
+TEST_P(Trsv, MeshesOfManyLines) {
+    const auto solvers = all_solvers();
+    for (const shape kind : {shape::mesh, shape::full_mesh}) {
+        if (quick() && kind == shape::full_mesh) continue;
+        dice d(static_cast<int>(kind));
+        solver& with = *solvers[kind == shape::mesh ? 6 : 1];
+        triangular_system s{lower_pattern(kind, ctx.is_gpu() ? 560000 : 20000, d)};
+        for (int64_t i = 0; i < s.a.rows; ++i) s.a.entries.push_back({i, i, 0});
+        fill_values(s.a, d, with.complex);
+        with.analyse(ctx, s);
+        EXPECT_EQ(with.levels, longest_chain(s));
+        EXPECT_EQ(fault_in_solve(ctx, with, s, {.call = placement::once, .in_place = true}, d, true), "");
+    }
+}
+
 TEST_P(Trsv, RealMatrices) {
     TRIVET_NEED_DATA();
     dice d(2);
