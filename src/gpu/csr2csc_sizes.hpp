@@ -28,8 +28,8 @@ struct sizes {
             rider_shift = free;
         // A bucket of average columns leaves a fifth of its tile spare for fuller ones.
         const auto fitting =
-            static_cast<std::int64_t>(80 * 0.01 * band_tile * static_cast<double>(cols) / static_cast<double>(nnz));
-        if (passes > 1 && 2 * nnz >= cols && segments <= UINT32_MAX && 1)
+            static_cast<std::int64_t>(0.8 * band_tile * static_cast<double>(cols) / static_cast<double>(nnz));
+        if (passes > 1 && 2 * nnz >= cols && segments <= UINT32_MAX)
             width = std::min<std::int64_t>(fitting, 1 << most_width_bits);
         buckets = width > 0 ? core::ceil_div(cols, width) : 0;
 

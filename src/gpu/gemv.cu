@@ -11,6 +11,7 @@
 #include "core/divider.hpp"
 #include "core/instantiate.hpp"
 #include "gpu/gemv.hpp"
+#include "gpu/knob.hpp"
 #include "gpu/launch.cuh"
 #include "trivet/buffer.hpp"
 
@@ -146,7 +147,7 @@ void multiply_with(const backend& gpu, const core::gemv_problem<V>& p, int most_
         while (!fills_gpu() && term_bits < term_need && block_bits - term_bits > bits_for(narrowest / sizeof(V)))
             ++term_bits;
     const std::int64_t round = Terms << term_bits, rounds = core::ceil_div(terms, round);
-    const std::int64_t wanted = 8 * multiprocessors / (tiles() * count);
+    const std::int64_t wanted = knob("GS", 8) * multiprocessors / (tiles() * count);
     const bool splits = may_split && wanted > 1 && rounds > 4 && !(narrowest > 0 && fills_gpu());
     const std::int64_t slab_rounds = splits ? core::ceil_div(rounds, wanted) : rounds;
     const std::int64_t slabs = splits ? core::ceil_div(rounds, slab_rounds) : 1;
@@ -188,7 +189,7 @@ void multiply_any(const backend& gpu, const core::gemv_problem<V>& p, bool may_s
     if (!may_split)
         variant = 1, narrowest = 32, bits = 9;
     else
-        variant = variant, bits = bits, narrowest = narrowest;
+        variant = knob("GV", variant), bits = knob("GB", bits), narrowest = knob("GN", narrowest);
     const auto with = [&]<int Outputs, int Terms>() {
         p.dots ? multiply_with<V, true, Outputs, Terms>(gpu, p, bits, narrowest, may_split)
                : multiply_with<V, false, Outputs, Terms>(gpu, p, bits, narrowest, may_split);
