@@ -60,6 +60,11 @@ each_suite() {
     wait
 }
 
+# sanitize TOOL [OPTION...]. Some tests provoke errors of the CUDA runtime on purpose, and the others fail on any.
+sanitize() {
+    each_suite "$1" env TRIVET_TEST_QUICK=1 compute-sanitizer --error-exitcode 1 --report-api-errors no --tool "$@"
+}
+
 for stage in "${stages[@]}"; do
     case $stage in
         tests) each_suite tests ;;
@@ -69,8 +74,9 @@ for stage in "${stages[@]}"; do
                 ${TRIVET_DATA:+--data "$TRIVET_DATA"}
             cat "$results/bench.log"
             ;;
-        # Some tests provoke errors of the CUDA runtime on purpose, and the others fail on any.
-        *) each_suite "$stage" env TRIVET_TEST_QUICK=1 compute-sanitizer --tool "$stage" --error-exitcode 1 --report-api-errors no ;;
+        # That kernel polls shared memory by design: see src/gpu/handoff.cuh.
+        racecheck) sanitize racecheck --kernel-name-exclude kns=by_rows ;;
+        *) sanitize "$stage" ;;
     esac
 done
 

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstdio>
 
 #include "core/scalar.hpp"
-#include "gpu/knob.hpp"
 
 namespace trivet::core {
 namespace {
@@ -33,7 +31,6 @@ double over_levels(const survey::tiling_load& load, std::int64_t levels, Time ti
 }  // namespace
 
 bool worth_surveying(std::int64_t slots, std::int64_t levels) {
-    if (knob("TA", 0) > 0) return true;
     const double busy = static_cast<double>(slots) / slice_slots * slice_time(4);
     return busy > 0.25 * static_cast<double>(levels) * step_time + 4 * hop_time;
 }
@@ -48,7 +45,6 @@ tiling choose_tiling(const survey& found, std::int64_t levels, int slot_size, in
 
     tiling best;
     double least = over_levels(found.loads[0], levels, in_many) + all_slices(found.loads[0]) * per_slice / most_tiles;
-    const double by_levels = least;
     for (std::size_t t = 1; t < tilings.size(); ++t) {
         const survey::tiling_load& load = found.loads[t];
         const int hops = load.row_bands + std::popcount(load.line_bands) - 2;
@@ -56,14 +52,8 @@ tiling choose_tiling(const survey& found, std::int64_t levels, int slot_size, in
         const double crowding = std::sqrt(std::max(1.0, static_cast<double>(load.tiles) / most_tiles));
         const double time = crowding * std::max(over_levels(load, levels, in_one_block), all_slices(load) * per_slice) +
                             static_cast<double>(std::min<std::int64_t>(hops, levels)) * hop_time;
-        if (knob("TA", 0) == tilings[t].row_bands && knob("TB", 32) == tilings[t].line_bands && knob("SAY", 0))
-            std::printf("[est %.0f] ", time / 1000);
         if (load.tiles <= 3 * most_tiles && time < least) least = time, best = tilings[t];
     }
-    if (knob("TA", 0) > 0) return {knob("TA", 0), knob("TB", 32)};
-    if (knob("TA", 0) < 0) return {};
-    if (knob("SAY", 0))
-        std::printf("[%dx%d est %.0f, B %.0f] ", best.row_bands, best.line_bands, least / 1000, by_levels / 1000);
     return best;
 }
 

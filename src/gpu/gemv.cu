@@ -11,7 +11,6 @@
 #include "core/divider.hpp"
 #include "core/instantiate.hpp"
 #include "gpu/gemv.hpp"
-#include "gpu/knob.hpp"
 #include "gpu/launch.cuh"
 #include "trivet/buffer.hpp"
 
@@ -127,28 +126,55 @@ int bits_for(std::int64_t count) {
     return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1) - 1)));
 }
 
-template <class V>
-void multiply_any(const backend& gpu, const core::gemv_problem<V>& p, bool may_split);
+/// What one thread holds: sums, and terms of each in flight.
+enum class share { one_sum, one_long_sum, two_sums, four_sums, eight_short_sums };
 
-/// `narrowest` is the fewest bytes of a line that a block may take if that saves the slabs; 0 does not try.
+struct strategy {
+    share thread;
+    int most_block_bits;
+    /// The fewest bytes of a line that a block may take if that saves the slabs; 0 does not try.
+    int narrowest = 0;
+    /// Slabs are cut until each multiprocessor has so many blocks; 0 cuts none.
+    int blocks = 16;
+};
+
+/// The thresholds are measured on an H100.
+template <class V>
+strategy choose(const core::gemv_problem<V>& p, std::int64_t multiprocessors) {
+    const std::int64_t line_bytes = p.length * std::int64_t{sizeof(V)}, bytes = line_bytes * p.lines * p.batch.count;
+    if (bytes <= 16 << 20 && p.x.size >= 8)
+        return {share::one_sum, p.dots || p.lines <= 128 ? 7 : p.lines <= 256 ? 8 : 9, 32, 8};
+    if (p.dots) {
+        if (p.lines < 16 || p.length <= 32) return {share::two_sums, 9};
+        return {p.lines < 8 * multiprocessors ? share::four_sums : share::one_long_sum, 8};
+    }
+    if (p.lines >= 1024 && line_bytes >= 48 * multiprocessors)
+        return {bytes <= 256 << 20 ? share::two_sums : share::four_sums, 9, 32, 4};
+    if (p.length <= 32) return {share::one_sum, 9};
+    if (p.lines * sizeof(V) <= 16) return {share::eight_short_sums, 8};
+    return {p.lines >= 64 && p.length >= 64 ? share::four_sums : share::two_sums, 8, 0, 8};
+}
+
+template <class V>
+void multiply_by(const backend& gpu, const core::gemv_problem<V>& p, strategy how);
+
 template <class V, bool Dots, int Outputs, int Terms>
-void multiply_with(const backend& gpu, const core::gemv_problem<V>& p, int most_block_bits, int narrowest,
-                   bool may_split) {
+void multiply_with(const backend& gpu, const core::gemv_problem<V>& p, strategy how) {
     const std::int64_t outputs = p.y.size, terms = p.x.size, count = p.batch.count;
     const std::int64_t multiprocessors = gpu.limits().multiprocessors;
     const int output_need = bits_for(core::ceil_div(outputs, Outputs)),
               term_need = bits_for(core::ceil_div(terms, Terms));
-    const int block_bits = std::clamp(output_need + term_need, 5, most_block_bits);
+    const int block_bits = std::clamp(output_need + term_need, 5, how.most_block_bits);
     // As many lanes along the lines as they can use, and across them what is left.
     int term_bits = Dots ? std::min(term_need, block_bits) : block_bits - std::min(output_need, block_bits);
     const auto tiles = [&] { return core::ceil_div(outputs, Outputs << (block_bits - term_bits)); };
     const auto fills_gpu = [&] { return 4 * tiles() * count >= 3 * multiprocessors; };
-    if (!Dots && narrowest > 0)
-        while (!fills_gpu() && term_bits < term_need && block_bits - term_bits > bits_for(narrowest / sizeof(V)))
+    if (!Dots && how.narrowest > 0)
+        while (!fills_gpu() && term_bits < term_need && block_bits - term_bits > bits_for(how.narrowest / sizeof(V)))
             ++term_bits;
     const std::int64_t round = Terms << term_bits, rounds = core::ceil_div(terms, round);
-    const std::int64_t wanted = knob("GS", 8) * multiprocessors / (tiles() * count);
-    const bool splits = may_split && wanted > 1 && rounds > 4 && !(narrowest > 0 && fills_gpu());
+    const std::int64_t wanted = how.blocks * multiprocessors / (tiles() * count);
+    const bool splits = wanted > 1 && rounds > 4 && !(how.narrowest > 0 && fills_gpu());
     const std::int64_t slab_rounds = splits ? core::ceil_div(rounds, wanted) : rounds;
     const std::int64_t slabs = splits ? core::ceil_div(rounds, slab_rounds) : 1;
 
@@ -172,40 +198,35 @@ void multiply_with(const backend& gpu, const core::gemv_problem<V>& p, int most_
     rest.dots = false;
     rest.x = {partial.end() - 1, slabs, 0};
     rest.batch = {count, slabs * outputs, 0, p.batch.y_stride};
-    multiply_any(gpu, rest, false);
+    multiply_by(gpu, rest, {share::one_sum, 9, 32, 0});
 }
 
 template <class V>
-void multiply_any(const backend& gpu, const core::gemv_problem<V>& p, bool may_split) {
-    const std::int64_t line_bytes = p.length * std::int64_t{sizeof(V)}, bytes = line_bytes * p.lines * p.batch.count;
-    const std::int64_t multiprocessors = gpu.limits().multiprocessors;
-    int variant = 3, bits = 8, narrowest = 0;
-    if (bytes <= 16 << 20 && p.x.size >= 8)
-        variant = 1, narrowest = 32, bits = !p.dots && p.lines > 256 ? 9 : 8;
-    else if (!p.dots && bytes <= 512 << 20 && p.lines >= 1024 && line_bytes >= 64 * multiprocessors * 3 / 4)
-        bits = 9, narrowest = 32;
-    else if (p.dots ? p.lines >= 16 && p.lines < 8 * multiprocessors : p.lines >= 64 && p.length >= 64)
-        variant = 2;
-    if (!may_split)
-        variant = 1, narrowest = 32, bits = 9;
-    else
-        variant = knob("GV", variant), bits = knob("GB", bits), narrowest = knob("GN", narrowest);
+void multiply_by(const backend& gpu, const core::gemv_problem<V>& p, strategy how) {
     const auto with = [&]<int Outputs, int Terms>() {
-        p.dots ? multiply_with<V, true, Outputs, Terms>(gpu, p, bits, narrowest, may_split)
-               : multiply_with<V, false, Outputs, Terms>(gpu, p, bits, narrowest, may_split);
+        p.dots ? multiply_with<V, true, Outputs, Terms>(gpu, p, how)
+               : multiply_with<V, false, Outputs, Terms>(gpu, p, how);
     };
-    if (variant == 0) with.template operator()<8, 16 / sizeof(V)>();
-    if (variant == 1) with.template operator()<1, sizeof(V) == 16 ? 4 : 8>();
-    if (variant == 2) with.template operator()<4, 32 / sizeof(V)>();
-    if (variant == 3) with.template operator()<2, 32 / sizeof(V)>();
-    if (variant == 4) with.template operator()<1, sizeof(V) == 16 ? 8 : 16>();
+    constexpr int terms = sizeof(V) == 16 ? 4 : 8;
+    switch (how.thread) {
+        case share::one_sum:
+            return with.template operator()<1, terms>();
+        case share::one_long_sum:
+            return multiply_with<V, true, 1, 2 * terms>(gpu, p, how);
+        case share::two_sums:
+            return with.template operator()<2, 32 / sizeof(V)>();
+        case share::four_sums:
+            return with.template operator()<4, 32 / sizeof(V)>();
+        case share::eight_short_sums:
+            return multiply_with<V, false, 8, 16 / sizeof(V)>(gpu, p, how);
+    }
 }
 
 }  // namespace
 
 template <class V>
 void gemv(const backend& gpu, const core::gemv_problem<V>& problem) {
-    multiply_any(gpu, problem, true);
+    multiply_by(gpu, problem, choose(problem, gpu.limits().multiprocessors));
 }
 
 #define INSTANTIATE(T) template decltype(gemv<core::native<T>>) gemv<core::native<T>>;

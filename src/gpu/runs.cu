@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "gpu/knob.hpp"
 #include "gpu/launch.cuh"
 #include "gpu/primitives.hpp"
 
@@ -18,9 +17,7 @@ constexpr int longest_row = 32, longest_run = 8192, shortest_mean_run = 8;
 
 linked_runs find_linked_runs(const backend& gpu, core::dependencies g) {
     linked_runs none{0, buffer<std::int32_t>(gpu)};
-    if (g.rows <= knob("RUNS", resident_rows) * std::int64_t{gpu.limits().multiprocessors} ||
-        g.entries > longest_row / 2 * g.rows)
-        return none;
+    if (g.rows <= resident_rows * gpu.limits().multiprocessors || g.entries > longest_row / 2 * g.rows) return none;
 
     // The last two are the number of runs, and whether a row or a run is too long.
     buffer<std::int32_t> runs_before(gpu, g.rows + 2), heads(gpu, g.rows + 1);

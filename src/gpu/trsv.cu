@@ -12,7 +12,6 @@
 
 #include "core/instantiate.hpp"
 #include "gpu/handoff.cuh"
-#include "gpu/knob.hpp"
 
 namespace trivet::gpu {
 namespace {
@@ -214,7 +213,7 @@ void launch_tiles(const backend& gpu, int slot_size, int threads, const tile_job
     if constexpr (size < largest_slot(sizeof(V)))
         if (slot_size != size) return launch_tiles<V, Columns, Choice + 1>(gpu, slot_size, threads, job);
     launch(gpu, solve_tiles<V, size, Columns>,
-           {int64_t{job.tiles} * job.passes, std::min(knob("THREADS", threads), most_threads(Columns)),
+           {int64_t{job.tiles} * job.passes, std::min(threads, most_threads(Columns)),
             (job.ring + 1) * sizeof(V) * Columns},
            job);
 }
@@ -226,7 +225,7 @@ void solve_in_passes(const backend& gpu, const trsv_schedule& s, tile_job<V> job
     if (io.columns == 0) return;
     // Enough passes at once to fill the GPU, and more while their exports stay in L2.
     const int64_t exports = s.shape.exports, set_bytes = exports * int64_t{sizeof(cell)} + 1;
-    const int64_t to_fill = core::ceil_div(int64_t{knob("FILL", 8)} * gpu.limits().multiprocessors, job.tiles);
+    const int64_t to_fill = core::ceil_div(int64_t{8} * gpu.limits().multiprocessors, job.tiles);
     const int64_t batch =
         std::min({io.columns / Columns, std::max(to_fill, gpu.limits().l2_bytes / 2 / set_bytes), int64_t{1} << 16});
     // Many small tiles need only small blocks, of which more fit.
@@ -267,7 +266,7 @@ void trsv_solve(const backend& gpu, trsv_schedule& s, core::coefficients_view<V>
 
     // While multiprocessors are idle, a block for each column is fastest.
     constexpr int together = shared_columns<V>;
-    const bool crowded = job.tiles * io.columns > int64_t{knob("CROWDED", 4)} * gpu.limits().multiprocessors;
+    const bool crowded = job.tiles * io.columns > int64_t{4} * gpu.limits().multiprocessors;
     const bool fits =
         (job.ring + 1) * sizeof(V) * together + 1024 <= static_cast<std::size_t>(gpu.limits().shared_bytes);
     const int64_t grouped = crowded && fits ? io.columns / together * together : 0;

@@ -1,13 +1,11 @@
 // The second half of the analysis: cuts the ordered nodes into slices, steps and tiles, and packs their entries.
 #include <algorithm>
 #include <bit>
-#include <cstdio>
 
 #include "core/instantiate.hpp"
 #include "core/search.hpp"
 #include "core/trsv_tiling.hpp"
 #include "gpu/handoff.cuh"
-#include "gpu/knob.hpp"
 #include "gpu/primitives.hpp"
 #include "gpu/trsv_order.cuh"
 
@@ -239,7 +237,7 @@ trsv_schedule schedule_trsv(const backend& gpu, core::triangle<I>& t, int value_
     // tiles are single steps, the ring is of little use.
     const int64_t level_slices = order.by_levels ? slices.count / order.levels : 0;
     const bool wide = level_slices > gpu.limits().multiprocessors * 3 / 2;
-    const int ring_bytes = std::max(level_slices > core::narrow_level_slices ? 0 : knob("RING", 32) << 10,
+    const int ring_bytes = std::max(level_slices > core::narrow_level_slices ? 0 : 32 << 10,
                                     slice::most_in_step * warp_size * value_bytes);
     s.shape.levels = order.levels;
     s.shape.slot_size = order.table.slot_size;
@@ -255,9 +253,6 @@ trsv_schedule schedule_trsv(const backend& gpu, core::triangle<I>& t, int value_
     gpu.fill_bytes(s.exports.data(), not_yet_byte, s.exports.bytes());
     s.ticket = buffer<uint32_t>(gpu, s.shape.exports > 0);
     gpu.fill_bytes(s.ticket.data(), 0, s.ticket.bytes());
-    if (knob("SAY", 0))
-        std::printf("{K%d L%ld T%ld st%ld sl%d} ", s.shape.slot_size, order.levels, starts >> 32, starts & 0xffffffff,
-                    slices.count);
     return s;
 }
 
