@@ -53,7 +53,7 @@ add_library(trivet_internal INTERFACE)
 target_include_directories(trivet_internal INTERFACE src)
 target_link_libraries(trivet_internal INTERFACE fmt::fmt OpenMP::OpenMP_CXX)
 
-file(GLOB sources CONFIGURE_DEPENDS src/api/*.cpp src/core/*.cpp src/cpu/*.cpp src/c/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/api/*.cpp src/core/*.cpp src/cpu/*.cpp src/solvers/*.cpp src/c/*.cpp)
 add_library(trivet SHARED ${sources})
 add_library(trivet::trivet ALIAS trivet)
 set_target_properties(trivet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -61,10 +61,10 @@ std::string fault(session& s, const gemv_problem& p, const periodic& a, const pe
     if (!finite) return "y is not finite";
     for (std::int64_t n = 0; n < samples; ++n) {
         const std::int64_t i = n * (outputs - 1) / (samples - 1);
-        wide sum = 0;
+        std::complex<long double> sum = 0;
         for (std::int64_t k = 0; k < terms; ++k)
             sum += a[offset + (p.transposed ? k + i * p.ld : i + k * p.ld)] * x[offset + k];
-        if (std::abs(found[n] - sum) > 4 * p.type.epsilon() * static_cast<double>(terms))
+        if (std::abs(found[n] - wide(sum)) > 4 * p.type.epsilon() * static_cast<double>(terms))
             return fmt::format("y[{}] is wrong", i);
     }
     return "";

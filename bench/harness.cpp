@@ -45,7 +45,7 @@ session::session(context ctx, const settings& options, instruments& tools, repor
 
 types session::types_for(const workload& w) const {
     types type = options_.type;
-    type.is_complex = type.is_complex || w.matrix().is_complex;
+    type.is_complex = type.is_complex || (w.set() != "systems" && w.matrix().is_complex);
     return type;
 }
 

@@ -25,7 +25,7 @@ void describe(CLI::App& app, command_line& c) {
     app.add_option("--device", c.device)->check(CLI::IsMember({"auto", "cpu", "gpu"}))->capture_default_str();
     app.add_option("--matrix", c.options.matrices,
                    "A file, a generated problem, or a set: meshes, graphs, awkward, real, generated (the first two), "
-                   "irregular (the middle two) or all. May be repeated")
+                   "irregular (the middle two), all (those four) or systems. May be repeated")
         ->allow_extra_args(false);
     app.add_option("--data", c.options.data, "The folder that holds the real set in sparse/")
         ->check(CLI::ExistingDirectory);
@@ -67,7 +67,8 @@ void attempt(report& results, row heading, const std::function<void()>& body) {
 void run_sparse(const std::vector<routine>& chosen, const settings& options, std::vector<session>& sessions,
                 report& results) {
     const bool named = !options.matrices.empty();
-    for (workload& listed : find_workloads(named ? options.matrices : std::vector<std::string>{"all"}, options.data)) {
+    for (workload& listed :
+         find_workloads(named ? options.matrices : std::vector<std::string>{"all", "systems"}, options.data)) {
         workload w = std::move(listed);
         for (const routine& r : chosen) {
             if (!r.on_matrix || !(named || std::ranges::count(r.sets, w.set()) > 0)) continue;

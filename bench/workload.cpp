@@ -20,6 +20,7 @@ std::vector<std::string> members(const std::string& set, const std::string& data
     if (set == "meshes") return {io::mesh_names.begin(), io::mesh_names.end()};
     if (set == "graphs") return {io::graph_names.begin(), io::graph_names.end()};
     if (set == "awkward") return {io::awkward_names.begin(), io::awkward_names.end()};
+    if (set == "systems") return {"3d27-100", "3d7-160", "2d-2000", "jump-128", "aniso-1024", "convect-128"};
     std::vector<std::string> files;
     if (data.empty()) return files;
     for (const auto& file : std::filesystem::directory_iterator(std::filesystem::path(data) / "sparse"))
@@ -29,7 +30,7 @@ std::vector<std::string> members(const std::string& set, const std::string& data
 }
 
 std::string set_of(const std::string& name) {
-    for (const char* set : {"meshes", "graphs", "awkward"})
+    for (const char* set : {"meshes", "graphs", "awkward", "systems"})
         if (std::ranges::count(members(set, ""), name) > 0) return set;
     return "other";
 }
@@ -41,6 +42,7 @@ const std::vector<workload_group>& workload_groups() {
                                                        {"graphs", {"graphs"}},
                                                        {"awkward", {"awkward"}},
                                                        {"real", {"real"}},
+                                                       {"systems", {"systems"}},
                                                        {"generated", {"meshes", "graphs"}},
                                                        {"irregular", {"graphs", "awkward"}},
                                                        {"all", {"meshes", "graphs", "awkward", "real"}}};
@@ -57,6 +59,11 @@ const io::host_csr& workload::matrix() const {
         from_file_ = true;
     }
     return *matrix_;
+}
+
+const io::host_csr& workload::system() const {
+    if (!system_) system_ = io::generate_system(source_);
+    return system_ ? *system_ : matrix();
 }
 
 const io::host_csr& workload::lower_triangle() const {

@@ -24,16 +24,18 @@ public:
     workload(std::string source, std::string set);
 
     const std::string& name() const { return name_; }
-    /// "meshes", "graphs", "awkward", "real", or "other".
+    /// "meshes", "graphs", "awkward", "real", "systems", or "other".
     const std::string& set() const { return set_; }
     const io::host_csr& matrix() const;
+    /// The same, but a mesh is its Laplacian.
+    const io::host_csr& system() const;
     /// The lower triangle. A file's gets a full and dominant diagonal.
     const io::host_csr& lower_triangle() const;
 
 private:
     std::string source_, set_, name_;
     mutable bool from_file_ = false;
-    mutable std::optional<io::host_csr> matrix_, lower_;
+    mutable std::optional<io::host_csr> matrix_, system_, lower_;
 };
 
 /// The workloads of these files, generated problems and groups. The real set is the files in `data`/sparse.

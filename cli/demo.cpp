@@ -8,7 +8,7 @@
 namespace trivet::cli {
 namespace {
 
-constexpr std::int64_t most_eigenpairs = 16, largest_dense_side = 4096;
+constexpr std::int64_t most_eigenpairs = 16, most_iterations = 5000, largest_dense_side = 4096;
 
 /// The Hermitian part of the three central diagonals. A diagonal unitary similarity makes a complex one real.
 io::host_tridiagonal central_diagonals(const settings& s, const io::host_csr& a) {
@@ -40,6 +40,42 @@ void show_solve(const settings& s, const io::host_csr& a, const char* method, re
     out.append(own);
 }
 
+/// No preconditioner, incomplete factors as the textbooks have them, and the automatic choice, on b = A times ones.
+void compare_solvers(const settings& s, const io::host_csr& a, report& out) {
+    io::host_dense b{a.rows, 1, std::vector<double>(a.rows), std::vector<double>(a.is_complex ? a.rows : 0),
+                     a.is_complex};
+    for (std::int64_t i = 0; i < a.rows; ++i) {
+        std::complex<double> sum = 0;
+        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) sum += a.value(k);
+        b.real[i] = s.single ? static_cast<float>(sum.real()) : sum.real();
+        if (a.is_complex) b.imag[i] = s.single ? static_cast<float>(sum.imag()) : sum.imag();
+    }
+    report automatic;
+    const auto run = [&](preconditioner precond, report& part) {
+        return solve_system(s, a, b, b, {.strategy = {.precond = precond}, .max_iterations = most_iterations}, part);
+    };
+    const auto add_row = [&](const system_solution& found, const char* key, const report& part) {
+        const solve_result& r = found.result;
+        const bool ordered = r.strategy.order != ordering::automatic;
+        out.line(key, fmt::format("{:>6} iterations {:>10.2f} ms   {}: {}{}", r.iterations, found.milliseconds,
+                                  name_of(r.stop), name_of(r.strategy.method),
+                                  ordered ? fmt::format(", {}, {}, {}", name_of(r.strategy.precond),
+                                                        name_of(r.strategy.order), name_of(r.strategy.form))
+                                          : ""));
+        out.fields(key, part);
+    };
+    const system_solution best = run(preconditioner::automatic, automatic);
+    if (!best.result.converged())
+        throw failure(fmt::format("the solver ends in {} after {} iterations", name_of(best.result.stop),
+                                  best.result.iterations));
+    const bool cholesky = best.result.strategy.precond == preconditioner::ic0;
+    for (const preconditioner precond : {preconditioner::none, cholesky ? preconditioner::ic0 : preconditioner::ilu0}) {
+        report part;
+        add_row(run(precond, part), name_of(precond), part);
+    }
+    add_row(best, "auto", automatic);
+}
+
 void demonstrate(const settings& s, const io::host_csr& a, report& out) {
     std::int64_t checked = 0, skipped = 0;
     const auto step = [&](const char* key, const std::string& heading, bool needs_square,
@@ -59,6 +95,8 @@ void demonstrate(const settings& s, const io::host_csr& a, report& out) {
         }
         out.section(key, heading, part);
     };
+    step("solve", "Solve A x = b: no preconditioner beside incomplete factors, set-up included", true,
+         [&](report& part) { compare_solvers(s, a, part); });
     step("trsv", "Solve with the lower triangle, by substitution", true,
          [&](report& part) { show_solve(s, a, "direct", part); });
     step("itsv", "Solve with the lower triangle, by Jacobi sweeps", true,
@@ -80,12 +118,13 @@ void demonstrate(const settings& s, const io::host_csr& a, report& out) {
 }
 
 action declare(options& o) {
-    const auto name = std::make_shared<std::string>("fem3-50");
+    const auto name = std::make_shared<std::string>("laplace3d:128");
     o.text("A", "MATRIX", *name, "A Matrix Market file, or a generated problem [" + *name + "]");
     return [name](const settings& s, report& out) { demonstrate(s, load_matrix(s, *name, out), out); };
 }
 
-const command demo_command(100, "demo", "Run the five routines on one matrix, with the time and the check of each",
+const command demo_command(100, "demo",
+                           "Run the solver and the five routines on one matrix, with the time and the check of each",
                            declare);
 
 }  // namespace

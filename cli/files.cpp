@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <list>
 #include <set>
 #include <span>
@@ -20,8 +21,10 @@ bool is_file(const std::string& name) {
     return type != std::filesystem::file_type::not_found && type != std::filesystem::file_type::directory;
 }
 
-io::host_csr generate(const std::string& name) {
-    if (auto a = io::generate_sparse(name)) return std::move(*a);
+using generator = std::optional<io::host_csr> (*)(std::string_view);
+
+io::host_csr generate(const std::string& name, generator make = io::generate_sparse) {
+    if (auto a = make(name)) return std::move(*a);
     refuse("{}: there is no such file, and no such generated problem; those are {}", name, io::generated_names());
 }
 
@@ -35,14 +38,8 @@ void round_values(const settings& s, const std::string& name, std::initializer_l
         }
 }
 
-}  // namespace
-
-void matrix_argument(options& o, std::string& name) {
-    o.text("A", "MATRIX", name, "A Matrix Market file, or a generated problem", options::need::required);
-}
-
-io::host_csr load_matrix(const settings& s, const std::string& name, report& out) {
-    io::host_csr a = is_file(name) ? io::read_sparse(name) : generate(name);
+io::host_csr load(const settings& s, const std::string& name, generator make, report& out) {
+    io::host_csr a = is_file(name) ? io::read_sparse(name) : generate(name, make);
     round_values(s, name, {a.real, a.imag});
     const char* field = a.is_complex ? "complex" : "real";
     out.line("matrix", fmt::format("{}: {} x {}, {} entries, {}", name, a.rows, a.cols, a.nnz(), field));
@@ -51,6 +48,22 @@ io::host_csr load_matrix(const settings& s, const std::string& name, report& out
     out.field("cols", a.cols);
     out.field("nnz", a.nnz());
     out.field("field", field);
+    return a;
+}
+
+}  // namespace
+
+void matrix_argument(options& o, std::string& name) {
+    o.text("A", "MATRIX", name, "A Matrix Market file, or a generated problem", options::need::required);
+}
+
+io::host_csr load_matrix(const settings& s, const std::string& name, report& out) {
+    return load(s, name, io::generate_sparse, out);
+}
+
+io::host_csr load_system(const settings& s, const std::string& name, report& out) {
+    io::host_csr a = load(s, name, io::generate_system, out);
+    if (a.rows != a.cols) refuse("{}: it is {} x {}, but must be square", name, a.rows, a.cols);
     return a;
 }
 
@@ -98,6 +111,13 @@ void save(std::initializer_list<output> outputs, report& out) {
         file.commit();
         out.line("wrote", file.destination().string());
     }
+}
+
+void save_text(const std::string& name, std::string_view text, report& out) {
+    io::staged_file file(name);
+    if (!(std::ofstream(file.temporary()) << text << std::flush)) throw error(errc::io, name + ": cannot write it");
+    file.commit();
+    out.line("wrote", name);
 }
 
 }  // namespace trivet::cli

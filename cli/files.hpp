@@ -26,6 +26,8 @@ void matrix_argument(options& o, std::string& name);
 
 /// A file or a generated problem, which it also describes in `out`.
 io::host_csr load_matrix(const settings& s, const std::string& name, report& out);
+/// The same for a square matrix. The meshes are Laplacians.
+io::host_csr load_system(const settings& s, const std::string& name, report& out);
 io::host_tridiagonal load_tridiagonal(const settings& s, const std::string& name, report& out);
 /// One row or one column of `size` elements, as a column. All ones if `name` is empty.
 io::host_dense load_vector(const settings& s, const std::string& name, std::int64_t size);
@@ -44,5 +46,6 @@ struct output {
 
 /// Writes the arrays that have names. None takes its name before all are whole.
 void save(std::initializer_list<output> outputs, report& out);
+void save_text(const std::string& name, std::string_view text, report& out);
 
 }  // namespace trivet::cli

@@ -94,8 +94,7 @@ int run(const action& work, const common& chosen) {
 }
 
 int parse_and_run(int argc, char** argv) {
-    CLI::App app("Sparse triangular solves, conversions, tridiagonal eigenpairs and gemv, on a GPU or the CPU.",
-                 "trivet");
+    CLI::App app("Sparse linear systems and eigenpairs, and the routines under them, on a GPU or the CPU.", "trivet");
     app.set_version_flag("--version", fmt::format("trivet {}", version()));
     app.require_subcommand(0, 1);
     app.footer(

@@ -52,7 +52,14 @@ void report::append(const report& more) {
 
 void report::section(const std::string& key, std::string_view heading, const report& part) {
     text_ += fmt::format("\n== {} ==\n{}", heading, part.text_);
-    (*fields_)[key] = *part.fields_;
+    fields(key, part);
+}
+
+void report::fields(const std::string& key, const report& part) { (*fields_)[key] = *part.fields_; }
+
+std::string as_utf8(std::string_view bytes) {
+    using json = nlohmann::ordered_json;
+    return json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
 std::string report::json() const {

@@ -29,7 +29,8 @@ struct wrong_answer : std::runtime_error {
 /// What a run found, as lines for people and as a JSON object for scripts.
 class report {
 public:
-    using value = std::variant<bool, std::int64_t, double, std::string, std::vector<double>>;
+    using value = std::variant<bool, std::int64_t, double, std::string, std::vector<double>, std::vector<std::int64_t>,
+                               std::vector<std::string>>;
 
     report();
     ~report();
@@ -51,6 +52,8 @@ public:
     void check(std::string_view claim, bool holds);
     /// Adds the lines and the fields of `more`.
     void append(const report& more);
+    /// Adds the fields of `part`, as the object `key`.
+    void fields(const std::string& key, const report& part);
     /// Adds `part` under a heading, and as the object `key`.
     void section(const std::string& key, std::string_view heading, const report& part);
 
@@ -61,6 +64,9 @@ private:
     std::string text_;
     std::unique_ptr<nlohmann::ordered_json> fields_;
 };
+
+/// With U+FFFD for what is not UTF-8.
+std::string as_utf8(std::string_view bytes);
 
 /// The milliseconds that `work` takes, queued work included. A first run also loads kernels and maps memory, so work
 /// that is short runs twice, and the second run counts.

@@ -43,6 +43,12 @@ public:
     double norm_bound() const {
         return largest([&](const row& r) { return r.scale * backward_error_bound(); });
     }
+    double euclidean_norm() const {
+        return root_sum_square([](const row& r) { return std::norm(r.difference); });
+    }
+    double euclidean_bound() const {
+        return backward_error_bound() * root_sum_square([](const row& r) { return r.scale * r.scale; });
+    }
 
 private:
     using extended = std::complex<long double>;
@@ -60,6 +66,13 @@ private:
         long double most = 0;
         for (const row& r : rows_) most = std::max(most, measure(r));
         return static_cast<double>(most);
+    }
+
+    template <class Square>
+    double root_sum_square(Square square) const {
+        long double sum = 0;
+        for (const row& r : rows_) sum += square(r);
+        return static_cast<double>(std::sqrt(sum));
     }
 
     op operation_;

@@ -7,9 +7,20 @@
 
 #include "command.hpp"
 #include "io/host_dense.hpp"
+#include "trivet/solve.hpp"
 #include "trivet/tridiag.hpp"
 
 namespace trivet::cli {
+
+struct system_solution {
+    io::host_dense x;
+    solve_result result;
+    double milliseconds = 0;
+};
+
+/// `a` is square. Not converging is left to the caller.
+system_solution solve_system(const settings& s, const io::host_csr& a, const io::host_dense& b,
+                             const io::host_dense& guess, solve_options options, report& out);
 
 struct trsv_request {
     bool upper = false, unit = false;

@@ -176,5 +176,100 @@ TEST_P(CApi, FailuresAreStatusesWithMessages) {
     EXPECT_STREQ(trivet_version(), version());
 }
 
+auto near(std::vector<double> values) { return testing::Pointwise(testing::DoubleNear(1e-7), values); }
+
+TEST_P(CApi, MultipliesAndFactors) {
+    auto matrix = upload<double, int>(ctx, two_by_two);
+    const trivet_csr a = describe(matrix);
+    auto x = doubles({1, 2}), y = doubles({1, 1});
+    const double two = 2;
+    ASSERT_OK(trivet_csrmv(c, TRIVET_OP_TRANSPOSE, &two, &a, x.data(), &two, y.data()));
+    EXPECT_THAT(y.to_host(), ElementsAre(10, 24));
+    auto one_block = upload<double, int>(ctx, {1, 1, {{0, 0, 0}}});
+    trivet_bsr blocked{describe(one_block), 2, 2, TRIVET_COLUMN_MAJOR};
+    blocked.blocks.values = a.values;
+    ASSERT_OK(trivet_bsrmv(c, TRIVET_OP_NONE, nullptr, &blocked, x.data(), nullptr, y.data()));
+    EXPECT_THAT(y.to_host(), ElementsAre(4, 11));
+
+    trivet_factor* factor = nullptr;
+    expect_failure(trivet_factor_create(c, &a, TRIVET_JACOBI, nullptr, &factor), TRIVET_INVALID_ARGUMENT,
+                   "TRIVET_ILU0");
+    ASSERT_OK(trivet_factor_create(c, &a, TRIVET_ILU0, nullptr, &factor));
+    ASSERT_OK(trivet_factor_apply(factor, TRIVET_OP_TRANSPOSE, y.data(), y.data()));
+    EXPECT_THAT(y.to_host(), near({1, 2}));
+    ASSERT_OK(trivet_factor_update(factor, doubles({1, 1, 1, 1}).data()));
+    trivet_factor_report report;
+    trivet_csr factors;
+    ASSERT_OK(trivet_factor_get(factor, &report, &factors));
+    EXPECT_EQ(report.bad_pivot, 1);
+    EXPECT_GT(report.shift, 0);
+    EXPECT_EQ(factors.nnz, 4);
+    trivet_factor_destroy(factor);
+}
+
+/// Multiplies by a matrix through the C interface.
+struct product_with {
+    trivet_context* c;
+    trivet_csr a;
+
+    trivet_operator as_operator() {
+        return {[](void* data, const void* x, void* y) -> int {
+                    const auto& self = *static_cast<product_with*>(data);
+                    return trivet_csrmv(self.c, TRIVET_OP_NONE, nullptr, &self.a, x, nullptr, y);
+                },
+                this};
+    }
+};
+
+TEST_P(CApi, SolvesSystems) {
+    auto matrix = upload<double, int>(ctx, two_by_two);
+    product_with p{c, describe(matrix)};
+    auto b = doubles({8, 9}), x = doubles({0, 0});
+    std::array<double, 3> history{-1, -1, -1};
+    trivet_solve_options options = trivet_solve_defaults();
+    options.strategy = {TRIVET_GMRES, TRIVET_NO_PRECONDITIONER, TRIVET_AUTO, TRIVET_AUTO};
+    options.history = history.data();
+    options.history_room = 2;
+    trivet_solve_result result;
+    ASSERT_OK(trivet_solve(c, &p.a, b.data(), x.data(), &options, &result));
+    EXPECT_THAT(x.to_host(), near({1, 2}));
+    EXPECT_THAT(history, ElementsAre(1, testing::Gt(0), -1));
+    EXPECT_EQ(result.iterations, 2);
+    EXPECT_EQ(result.strategy.method, TRIVET_GMRES);
+
+    options.max_iterations = 1;
+    ASSERT_OK(trivet_solve_operator(c, TRIVET_DOUBLE, 2, p.as_operator(), b.data(), x.data(), &options, &result));
+    EXPECT_EQ(result.stop, TRIVET_SOLVE_LIMIT);
+    EXPECT_NEAR(result.relative_residual, history[1], 1e-12);
+    options = trivet_solve_defaults();
+    options.m = {[](void*, const void*, void*) { return 7; }, nullptr};
+    expect_failure(trivet_solve(c, &p.a, b.data(), x.data(), &options, &result), TRIVET_INVALID_INPUT, "returned 7");
+
+    trivet_solver* solver = nullptr;
+    ASSERT_OK(trivet_solver_create(c, &p.a, nullptr, &solver));
+    ASSERT_OK(trivet_solver_update(solver, doubles({4, 6, 2, 8}).data()));
+    ASSERT_OK(trivet_solver_solve(solver, b.data(), x.data(), &result));
+    EXPECT_EQ(result.stop, TRIVET_SOLVE_CONVERGED);
+    EXPECT_THAT(x.to_host(), near({0.5, 1}));
+    trivet_solver_destroy(solver);
+}
+
+TEST_P(CApi, FindsSparseEigenpairs) {
+    auto matrix = upload<double, int>(ctx, {3, 3, {{0, 0, 5}, {1, 1, -7}, {2, 2, 1}}});
+    product_with p{c, describe(matrix)};
+    buffer<double> z(ctx, 6);
+    const trivet_dense vectors{TRIVET_DOUBLE, TRIVET_ROW_MAJOR, 3, 2, 2, z.data()};
+    std::array<trivet_eigs_pair, 2> pairs;
+    trivet_eigs_result result;
+    ASSERT_OK(trivet_eigs(c, &p.a, 2, nullptr, pairs.data(), &vectors, &result));
+    EXPECT_TRUE(result.converged && pairs[0].converged);
+    EXPECT_THAT((std::vector{pairs[0].value, pairs[1].value, std::abs(z.to_host()[1]), std::abs(z.to_host()[4])}),
+                near({1, 5, 1, 1}));
+    const trivet_eigs_options options{TRIVET_MAGNITUDE, 0, 0, 0, nullptr, nullptr};
+    ASSERT_OK(trivet_eigs_operator(c, TRIVET_DOUBLE, 3, p.as_operator(), 2, &options, pairs.data(), nullptr, &result));
+    EXPECT_NEAR(pairs[0].value, -7, 1e-12);
+    expect_failure(trivet_eigs(c, &p.a, 1, nullptr, pairs.data(), &vectors, &result), TRIVET_INVALID_ARGUMENT, "3 x 1");
+}
+
 }  // namespace
 }  // namespace trivet::test

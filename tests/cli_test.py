@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -24,7 +25,9 @@ Array = NDArray[Any]
 
 
 def run(*words: object, status: int = 0, **options: Any) -> subprocess.CompletedProcess[str]:  # noqa: ANN401
-    done = subprocess.run([str(PROGRAM), *map(str, words)], capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run(
+        [str(PROGRAM), *map(str, words)], capture_output=True, errors="replace", timeout=300, **options
+    )
     assert done.returncode == status, done.stdout + done.stderr
     assert bool(done.stderr) == (status != 0), done.stderr
     return done
@@ -170,7 +173,7 @@ def test_empty_matrices_pass_through_every_command() -> None:
         b = scipy.sparse.load_npz("b.npz")
         assert (b.shape, b.nnz) == (shape, 0)
     Path("a.mtx").write_text(f"{GENERAL}0 0 0\n")
-    for line in ["info", "trsv", "trsv --method jacobi", "gemv", "tridiag", "tridiag --vectors z.mtx", "demo"]:
+    for line in ["info", "solve", "trsv", "trsv --method jacobi", "gemv", "tridiag", "tridiag --vectors z.mtx", "demo"]:
         assert report("cpu", line, "a.mtx")["rows"] == 0
 
 
@@ -250,12 +253,77 @@ def test_every_form_reads_as_in_scipy(data: Path) -> None:
         assert np.array_equal(scipy.sparse.load_npz("a.npz").toarray(), read("plain.mtx")), name
 
 
+@pytest.mark.parametrize(
+    ("choices", "is_complex"),
+    [
+        ("", False),
+        ("--method gmres --restart 5 --precond jacobi", True),
+        ("--method bicgstab --precond ilu0 --ordering multicolour --sweeps 2", False),
+        ("--precond ilu0 --single-factors --x0 b.mtx", True),
+    ],
+)
+def test_solve_agrees_with_scipy(device: str, choices: str, is_complex: bool) -> None:
+    a = write("a.mtx", random(50, 50, is_complex, 0.1) + 6 * np.eye(50), sparse=True)
+    b = write("b.mtx", random(50, 1))
+    found = report(device, f"solve a.mtx -b b.mtx -o x.mtx --rtol 1e-10 {choices}")
+    residual = np.linalg.norm(a @ read("x.mtx") - b) / np.linalg.norm(b)
+    assert residual <= 1e-10
+    assert found["relative_residual"] == pytest.approx(residual, abs=1e-15)
+    assert found["converged"]
+    assert len(found["history"]) == found["iterations"] + 1
+
+
+def test_solve_fails_with_its_reason_and_still_plots() -> None:
+    name = os.fsdecode(b"<a&\xff>.mtx")
+    write("a.mtx", np.diag(np.arange(1.0, 40)), sparse=True)
+    Path("a.mtx").rename(name)
+    Path("x.mtx").write_text("kept")
+    found = report("cpu", "solve --precond none --maxiter 7 -o x.mtx --plot h.svg", name, status=1)
+    assert (found["converged"], found["stop"], found["iterations"]) == (False, "limit", 7)
+    assert "--maxiter" in found["error"]
+    assert Path("x.mtx").read_text() == "kept"
+    chart = ElementTree.parse("h.svg")
+    assert chart.findtext("{*}text", "").startswith("<a&")
+    assert [len(line.attrib["points"].split()) for line in chart.findall("{*}polyline")] == [8]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"), [("solve laplace2d:20", b"iteration "), ("eigs laplace2d:20 -k 2", b"pairs")]
+)
+def test_progress_shows_on_a_terminal(line: str, words: bytes) -> None:
+    screen, terminal = os.openpty()
+    subprocess.run([PROGRAM, *line.split()], stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    os.close(terminal)
+    assert words in os.read(screen, 1000)
+    os.close(screen)
+
+
+@pytest.mark.parametrize(("which", "is_complex"), [("largest", False), ("smallest", True), ("magnitude", False)])
+def test_eigs_agrees_with_scipy(device: str, which: str, is_complex: bool) -> None:
+    half = random(90, 90, is_complex, 0.05)
+    a = write("a.mtx", half + half.conj().T, sparse=True)
+    w = scipy.linalg.eigvalsh(a)
+    wanted = np.sort(w[np.argsort({"largest": -w, "smallest": w, "magnitude": -abs(w)}[which])[:4]])
+    found = report(device, f"eigs a.mtx -k 4 --which {which} -o w.mtx --vectors z.mtx")
+    z = read("z.mtx")
+    np.testing.assert_allclose([read("w.mtx").ravel(), found["eigenvalues"]], [wanted, wanted], rtol=1e-8)
+    np.testing.assert_allclose(np.linalg.norm(a @ z - z * wanted, axis=0), found["residuals"], atol=1e-13)
+
+
+def test_eigs_names_what_went_wrong() -> None:
+    assert report("cpu", "eigs laplace2d:90 -k 2 --maxiter 10", status=1)["unconverged"] == [1, 2]
+    assert "not symmetric" in run("eigs", "convect-4", "-k", 2, status=2).stderr
+    assert "-k is required" in run("eigs", "laplace2d:4", status=2).stderr
+    assert "has 6 eigenvalues" in run("eigs", "laplace3d:1x2x3", "-k", 7, status=2).stderr
+
+
 STEPS = ["trsv", "itsv", "csr2csc", "csr2bsr", "tridiag", "gemv"]
 
 
 def test_demo_checks_every_step(device: str) -> None:
     found = report(device, "demo laplace3d:9")
     assert all(found[step]["checked"] and found[step]["ms"] > 0 for step in STEPS)
+    assert found["solve"]["ic0"]["iterations"] < found["solve"]["none"]["iterations"]
 
 
 def test_demo_says_what_does_not_apply() -> None:
@@ -265,7 +333,7 @@ def test_demo_says_what_does_not_apply() -> None:
     write("hollow.mtx", 1j * (1 - np.eye(6)), sparse=True)
     text = run("demo", "hollow.mtx", "--device", "cpu").stdout
     assert "zero pivot in row 1" in text
-    assert "6 steps passed" in text
+    assert "7 steps passed" in text
 
 
 @pytest.mark.parametrize(

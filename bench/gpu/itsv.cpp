@@ -1,42 +1,9 @@
 // Jacobi sweeps composed of cuSPARSE's SpMV and cuBLAS, with the norm read by the host in each.
-#include "gpu/vendor.hpp"
+#include "gpu/sparse.hpp"
 #include "triangular.hpp"
 
 namespace trivet::bench {
 namespace {
-
-/// y += alpha A x, preprocessed.
-class product {
-public:
-    product(const context& ctx, double alpha, const any_csr& a, const any_dense& x, const any_dense& y)
-        : type_(a.type),
-          alpha_(type_, alpha),
-          a_(describe_csr(a)),
-          x_(describe_vector(type_, x)),
-          y_(describe_vector(type_, y)),
-          scratch_(ctx) {
-        std::size_t bytes = 0;
-        call(cusparseSpMV_bufferSize, &bytes);
-        scratch_ = buffer<std::byte>(ctx, static_cast<std::int64_t>(bytes));
-        call(cusparseSpMV_preprocess, scratch_.data());
-    }
-
-    void apply() { call(cusparseSpMV, scratch_.data()); }
-    std::size_t bytes() const { return scratch_.bytes(); }
-
-private:
-    void call(auto function, auto last) {
-        check_status(function(cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, alpha_.address(), a_.get(), x_.get(),
-                              any_scalar(type_, 1).address(), y_.get(), data_type(type_), CUSPARSE_SPMV_ALG_DEFAULT,
-                              last));
-    }
-
-    types type_;
-    any_scalar alpha_;
-    std::shared_ptr<cusparseSpMatDescr> a_;
-    std::shared_ptr<cusparseDnVecDescr> x_, y_;
-    buffer<std::byte> scratch_;
-};
 
 /// D^-1 is applied as a sparse matrix too, which takes two thirds of the time of cuBLAS's dgmm and axpy.
 contender composed(session& s, const itsv_problem& p) {

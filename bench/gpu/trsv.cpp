@@ -1,60 +1,9 @@
 // cuSPARSE's SpSV and SpSM.
-#include "gpu/vendor.hpp"
+#include "gpu/sparse.hpp"
 #include "triangular.hpp"
 
 namespace trivet::bench {
 namespace {
-
-template <class Descriptor>
-std::shared_ptr<Descriptor> create(cusparseStatus_t (*make)(Descriptor**), cusparseStatus_t (*destroy)(Descriptor*)) {
-    Descriptor* made = nullptr;
-    check_status(make(&made));
-    return {made, destroy};
-}
-
-/// What both take.
-struct operands {
-    operands(const context& ctx, const triangular_system& p)
-        : operation(p.operation == op::none ? CUSPARSE_OPERATION_NON_TRANSPOSE : CUSPARSE_OPERATION_TRANSPOSE),
-          type(data_type(p.lower.type)),
-          one(p.lower.type, 1),
-          lower(describe_csr(p.lower)),
-          scratch(ctx) {
-        cusparseFillMode_t part = CUSPARSE_FILL_MODE_LOWER;
-        cusparseDiagType_t diagonal = CUSPARSE_DIAG_TYPE_NON_UNIT;
-        check_status(cusparseSpMatSetAttribute(lower.get(), CUSPARSE_SPMAT_FILL_MODE, &part, sizeof part));
-        check_status(cusparseSpMatSetAttribute(lower.get(), CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal));
-    }
-
-    void allocate(std::size_t bytes) {
-        scratch = buffer<std::byte>(scratch.context(), static_cast<std::int64_t>(bytes));
-    }
-
-    cusparseOperation_t operation;
-    cudaDataType type;
-    any_scalar one;
-    std::shared_ptr<cusparseSpMatDescr> lower;
-    buffer<std::byte> scratch;
-};
-
-struct spsv : operands {
-    spsv(const context& ctx, const triangular_system& p)
-        : operands(ctx, p), b(describe_vector(p.lower.type, p.b)), x(describe_vector(p.lower.type, p.x)) {
-        std::size_t bytes = 0;
-        call(cusparseSpSV_bufferSize, &bytes);
-        allocate(bytes);
-    }
-
-    void call(auto function, auto... rest) {
-        check_status(function(cusparse(), operation, one.address(), lower.get(), b.get(), x.get(), type,
-                              CUSPARSE_SPSV_ALG_DEFAULT, plan.get(), rest...));
-    }
-    void analyse() { call(cusparseSpSV_analysis, scratch.data()); }
-    void solve() { call(cusparseSpSV_solve); }
-
-    std::shared_ptr<cusparseDnVecDescr> b, x;
-    std::shared_ptr<cusparseSpSVDescr> plan = create(cusparseSpSV_createDescr, cusparseSpSV_destroyDescr);
-};
 
 struct spsm : operands {
     spsm(const context& ctx, const triangular_system& p)

@@ -28,6 +28,8 @@ rocsparse_status rocsparse_copy_mat_info(rocsparse_mat_info dest, rocsparse_mat_
     return rocsparse_call([&] {
         need_two(dest, src);
         _rocsparse_mat_info copy;
+        copy.csrilu0.record = src->csrilu0.record;
+        copy.csric0.record = src->csric0.record;
         if (src->lane) {
             src->settle();
             const trivet::context& ctx = copy.lane.emplace(src->lane->device()).ctx();

@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "api/row_ends.hpp"
+#include "rocsparse/factor.hpp"
 #include "rocsparse/objects.hpp"
 #include "trivet/itsv.hpp"
 #include "trivet/trsv.hpp"
@@ -165,6 +166,7 @@ struct _rocsparse_mat_info {  // NOLINT(bugprone-reserved-identifier): rocSPARSE
     std::optional<trivet::compat::lane> lane;
     trivet::compat::analyses<trivet::trsv_plan> csrsv;
     trivet::compat::analyses<trivet::itsv_plan> csritsv;
+    trivet::compat::factorisation csrilu0, csric0;
 
     /// Its context, on the stream of `handle`.
     const trivet::context& follow(const _rocsparse_handle& handle);

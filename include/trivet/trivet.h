@@ -165,6 +165,125 @@ trivet_status trivet_tridiag_eigenpairs(trivet_context* ctx, const trivet_tridia
 trivet_status trivet_gemv(trivet_context* ctx, trivet_op op, const void* alpha, const trivet_dense* a, const void* x,
                           int64_t x_stride, const void* beta, void* y, int64_t y_stride);
 
+/* Queue y = alpha op(A) x + beta y on contiguous vectors, with the same defaults. */
+trivet_status trivet_csrmv(trivet_context* ctx, trivet_op op, const void* alpha, const trivet_csr* a, const void* x,
+                           const void* beta, void* y);
+trivet_status trivet_bsrmv(trivet_context* ctx, trivet_op op, const void* alpha, const trivet_bsr* a, const void* x,
+                           const void* beta, void* y);
+
+/* Incomplete factors, and the solution of A x = b. */
+typedef int32_t trivet_method, trivet_preconditioner, trivet_ordering, trivet_factor_form, trivet_solve_stop,
+    trivet_spectrum_end;
+enum { TRIVET_AUTO = 0 };
+enum { TRIVET_CG = 1, TRIVET_GMRES = 2, TRIVET_BICGSTAB = 3 };
+enum { TRIVET_NO_PRECONDITIONER = 1, TRIVET_JACOBI = 2, TRIVET_ILU0 = 3, TRIVET_IC0 = 4, TRIVET_CALLABLE = 5 };
+enum { TRIVET_NATURAL = 1, TRIVET_MULTICOLOUR = 2 };
+enum { TRIVET_SUBSTITUTION = 1, TRIVET_SWEEPS = 2, TRIVET_EISENSTAT = 3 };
+enum {
+    TRIVET_SOLVE_CONVERGED = 0,
+    TRIVET_SOLVE_LIMIT = 1,
+    TRIVET_SOLVE_STAGNATION = 2,
+    TRIVET_SOLVE_BREAKDOWN = 3,
+    TRIVET_SOLVE_BAD_PIVOT = 4,
+    TRIVET_SOLVE_CANCELLED = 5
+};
+
+typedef struct trivet_factor trivet_factor;
+/* All zeros are the defaults. */
+typedef struct trivet_factor_options {
+    int32_t sweeps, single_precision, never_shift;
+} trivet_factor_options;
+typedef struct trivet_factor_report {
+    double shift;
+    int64_t bad_pivot, missing_diagonal; /* rows, or -1 */
+    int32_t usable, sweeps_diverge;
+} trivet_factor_report;
+/* `kind` is TRIVET_ILU0 or TRIVET_IC0, and `options` may be null. Waits, as does `update`. */
+trivet_status trivet_factor_create(trivet_context* ctx, const trivet_csr* a, trivet_preconditioner kind,
+                                   const trivet_factor_options* options, trivet_factor** factor);
+trivet_status trivet_factor_update(trivet_factor* factor, const void* values);
+/* Queues x = op(M)^-1 b. */
+trivet_status trivet_factor_apply(trivet_factor* factor, trivet_op op, const void* b, void* x);
+/* Either result may be null. `factors` borrows arrays that the caller must not change. */
+trivet_status trivet_factor_get(trivet_factor* factor, trivet_factor_report* report, trivet_csr* factors);
+void trivet_factor_destroy(trivet_factor* factor);
+
+/* `apply` queues y = A x, or y = M^-1 x, on the context, and returns 0. Anything else ends the call with
+   TRIVET_INVALID_INPUT. */
+typedef struct trivet_operator {
+    int (*apply)(void* data, const void* x, void* y);
+    void* data;
+} trivet_operator;
+
+typedef struct trivet_strategy {
+    trivet_method method;
+    trivet_preconditioner preconditioner;
+    trivet_ordering ordering;
+    trivet_factor_form form;
+} trivet_strategy;
+typedef struct trivet_solve_options {
+    trivet_strategy strategy;
+    double rtol, atol;               /* a negative rtol takes the default */
+    int64_t max_iterations, restart; /* likewise max_iterations */
+    int32_t use_guess, sweeps, single_precision_factors, shift;
+    trivet_operator m; /* the preconditioner, unless `apply` is null */
+    /* May be null. Anything but 0 ends the solve. */
+    int (*progress)(void* data, int64_t iterations, double residual);
+    void* progress_data;
+    /* Null, or room on the host for the first `history_room` residuals. */
+    double* history;
+    int64_t history_room;
+} trivet_solve_options;
+typedef struct trivet_solve_result {
+    trivet_solve_stop stop;
+    int64_t iterations;
+    double relative_residual;
+    trivet_strategy strategy;
+    trivet_factor_report factors;
+} trivet_solve_result;
+/* Start from these. Null options mean the same. */
+trivet_solve_options trivet_solve_defaults(void);
+
+/* All wait. Not converging is a result, not a failure. */
+trivet_status trivet_solve(trivet_context* ctx, const trivet_csr* a, const void* b, void* x,
+                           const trivet_solve_options* options, trivet_solve_result* result);
+trivet_status trivet_solve_operator(trivet_context* ctx, trivet_scalar_type type, int64_t rows, trivet_operator a,
+                                    const void* b, void* x, const trivet_solve_options* options,
+                                    trivet_solve_result* result);
+/* A solver copies its options, and uses what they point to in each solve. */
+typedef struct trivet_solver trivet_solver;
+trivet_status trivet_solver_create(trivet_context* ctx, const trivet_csr* a, const trivet_solve_options* options,
+                                   trivet_solver** solver);
+trivet_status trivet_solver_update(trivet_solver* solver, const void* values);
+trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x, trivet_solve_result* result);
+void trivet_solver_destroy(trivet_solver* solver);
+
+/* Eigenpairs of a sparse symmetric or Hermitian matrix. */
+enum { TRIVET_LARGEST = 0, TRIVET_SMALLEST = 1, TRIVET_MAGNITUDE = 2 };
+/* All zeros are the defaults, as are null options. */
+typedef struct trivet_eigs_options {
+    trivet_spectrum_end which;
+    double tolerance;
+    int64_t basis, max_products;
+    /* May be null. Anything but 0 ends the search. */
+    int (*progress)(void* data, int64_t products, int64_t converged);
+    void* progress_data;
+} trivet_eigs_options;
+typedef struct trivet_eigs_pair {
+    double value, residual;
+    int32_t converged;
+} trivet_eigs_pair;
+typedef struct trivet_eigs_result {
+    int32_t converged; /* every pair did, and no further copy is missing */
+    int64_t products;
+} trivet_eigs_result;
+/* Both wait. `pairs` has room for k on the host, and they ascend. `vectors` is null, or has k columns. */
+trivet_status trivet_eigs(trivet_context* ctx, const trivet_csr* a, int64_t k, const trivet_eigs_options* options,
+                          trivet_eigs_pair* pairs, const trivet_dense* vectors, trivet_eigs_result* result);
+trivet_status trivet_eigs_operator(trivet_context* ctx, trivet_scalar_type type, int64_t rows, trivet_operator a,
+                                   int64_t k, const trivet_eigs_options* options, trivet_eigs_pair* pairs,
+                                   const trivet_dense* vectors, trivet_eigs_result* result);
+
 #ifdef __cplusplus
 }
 #endif

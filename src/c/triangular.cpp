@@ -1,51 +1,18 @@
 #include <algorithm>
-#include <memory>
 
-#include "c/arguments.hpp"
+#include "c/any_plan.hpp"
 #include "trivet/itsv.hpp"
 #include "trivet/trsv.hpp"
 
 namespace trivet::c {
 namespace {
 
-/// A plan of whichever types its matrix has.
-template <template <scalar, sparse_index> class Plan>
-class any_plan {
-public:
-    any_plan(const arguments& args, trivet_context* ctx, const trivet_csr* a, trivet_uplo part, trivet_diag diagonal,
-             trivet_op operation)
-        : shape(args.at(a, "A")) {
-        args.with_types(shape, [&]<class T, class I>() {
-            plan_.reset(new Plan<T, I>(args.on(ctx), view_of<const T, I>(shape),
-                                       args.option(part, uplo::upper, "trivet_uplo"),
-                                       args.option(diagonal, diag::unit, "trivet_diag"), args.operation(operation)));
-        });
-    }
-
-    /// Calls body.operator()<T>(plan).
-    template <class Body>
-    void visit(Body&& body) {
-        arguments{}.with_types(
-            shape, [&]<class T, class I>() { body.template operator()<T>(*static_cast<Plan<T, I>*>(plan_.get())); });
-    }
-    void update(const void* values) {
-        visit([&]<class T>(auto& plan) { plan.update({static_cast<const T*>(values), shape.nnz}); });
-    }
-    template <class T>
-    vector_view<const T> input(const void* b) const {
-        return {static_cast<const T*>(b), shape.rows};
-    }
-    template <class T>
-    vector_view<T> output(void* x) const {
-        return {static_cast<T*>(x), shape.rows};
-    }
-
-    /// Its pointers are not used again.
-    const trivet_csr shape;
-
-private:
-    std::shared_ptr<void> plan_;
-};
+template <class Plan>
+Plan* triangular_plan(const arguments& args, trivet_context* ctx, const trivet_csr* a, trivet_uplo part,
+                      trivet_diag diagonal, trivet_op operation) {
+    return new Plan(args, ctx, a, args.option(part, uplo::upper, "trivet_uplo"),
+                    args.option(diagonal, diag::unit, "trivet_diag"), args.operation(operation));
+}
 
 constexpr arguments direct{"trsv_plan"}, iterative{"itsv_plan"};
 
@@ -66,7 +33,7 @@ trivet_status trivet_trsv_create(trivet_context* ctx, const trivet_csr* a, trive
                                  trivet_op op, trivet_trsv_plan** plan) {
     return guard([&] {
         trivet_trsv_plan*& result = direct.at(plan, "plan");
-        result = new trivet_trsv_plan(direct, ctx, a, part, diagonal, op);
+        result = triangular_plan<trivet_trsv_plan>(direct, ctx, a, part, diagonal, op);
     });
 }
 
@@ -106,7 +73,7 @@ trivet_status trivet_itsv_create(trivet_context* ctx, const trivet_csr* a, trive
                                  trivet_op op, trivet_itsv_plan** plan) {
     return guard([&] {
         trivet_itsv_plan*& result = iterative.at(plan, "plan");
-        result = new trivet_itsv_plan(iterative, ctx, a, part, diagonal, op);
+        result = triangular_plan<trivet_itsv_plan>(iterative, ctx, a, part, diagonal, op);
     });
 }
 

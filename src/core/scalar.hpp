@@ -127,6 +127,49 @@ TRIVET_HD real<V> abs1(V a) {
         return std::abs(a);
 }
 
+template <class V>
+TRIVET_HD real<V> real_part(V a) {
+    if constexpr (is_complex<V>)
+        return a.re;
+    else
+        return a;
+}
+
+template <class V>
+TRIVET_HD V scaled(V a, real<V> by) {
+    if constexpr (is_complex<V>)
+        return {a.re * by, a.im * by};
+    else
+        return a * by;
+}
+
+/// The square of the modulus, in double precision.
+template <class V>
+TRIVET_HD double squared(V a) {
+    if constexpr (is_complex<V>)
+        return squared(a.re) + squared(a.im);
+    else
+        return double{a} * a;
+}
+
+template <class V>
+TRIVET_HD bool is_finite(V a) {
+    return a - a == V{0};
+}
+
+/// Between two real types or two complex ones.
+template <class To, class From>
+TRIVET_HD To convert(From a) {
+    if constexpr (is_complex<From>)
+        return {static_cast<real<To>>(a.re), static_cast<real<To>>(a.im)};
+    else
+        return static_cast<To>(a);
+}
+
+/// The type of the same kind in the precision of R.
+template <class V, class R>
+using in_precision = std::conditional_t<is_complex<V>, complex<R>, R>;
+
 template <class A, class B>
 TRIVET_HD constexpr auto ceil_div(A a, B b) {
     return a / b + (a % b != 0);

@@ -35,14 +35,6 @@ inline constexpr std::uint32_t no_zero_pivot = 0xffffffff;
 /// In place of an entry's source: a partial sum, which is added as it is, and an entry that only fills a gap.
 inline constexpr int partial_sum = -1, padding = -2;
 
-template <class V>
-TRIVET_HD V scaled(V a, real<V> by) {
-    if constexpr (is_complex<V>)
-        return {a.re * by, a.im * by};
-    else
-        return a * by;
-}
-
 /// 1 / d as a product, so that neither factor overflows or loses digits where d is near the ends of its range.
 template <class V>
 struct divisor {

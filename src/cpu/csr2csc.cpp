@@ -163,6 +163,7 @@ void csr2csc(const backend& cpu, const core::transposition<I>& job) {
     if (a.nnz == 0) return void(std::fill_n(job.offsets, a.cols + 1, job.base));
     const int threads = cpu.threads_for(a.nnz, 1 << 13);
     std::vector<share<I>> shares;
+    shares.reserve(threads);
     for (int t = 0; t < threads; ++t)
         shares.push_back({first_row_of(a, t, threads), first_row_of(a, t + 1, threads), 0, a.cols});
     const auto counters = [&] {

@@ -86,8 +86,9 @@ void await(std::uint8_t& done) {
         if (tries == spins) std::this_thread::yield();
 }
 
-template <class Solve>
-void run_tasks(const backend& cpu, trsv_schedule& schedule, const Solve& solve_slots) {
+}  // namespace
+
+void run_tasks(const backend& cpu, trsv_schedule& schedule, const std::function<void(int64_t, int64_t)>& solve_slots) {
     cpu.fill_bytes(schedule.done.data(), 0, schedule.done.bytes());
     struct alignas(128) {
         std::atomic<int64_t> next = 0;
@@ -102,8 +103,6 @@ void run_tasks(const backend& cpu, trsv_schedule& schedule, const Solve& solve_s
         std::atomic_ref(schedule.done[t]).store(1, std::memory_order_release);
     }
 }
-
-}  // namespace
 
 template <class V, class I>
 void take_values(const backend& cpu, const core::value_gather<V, I>& gather) {

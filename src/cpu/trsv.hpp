@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <tuple>
 
 #include "core/trsv.hpp"
@@ -34,6 +35,10 @@ struct trsv_schedule {
 /// Takes the pattern out of `t`, and leaves its sources and its diagonal in the order of the schedule.
 template <class I>
 trsv_schedule schedule_trsv(const backend& cpu, core::triangle<I>& t, int value_bytes);
+
+/// Calls solve_slots(first, end) for each task, after the tasks that it depends on.
+void run_tasks(const backend& cpu, trsv_schedule& schedule,
+               const std::function<void(std::int64_t, std::int64_t)>& solve_slots);
 
 template <class V, class I>
 void take_values(const backend& cpu, const core::value_gather<V, I>& gather);

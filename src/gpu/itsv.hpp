@@ -1,53 +1,16 @@
 #pragma once
 
 #include "core/itsv.hpp"
-#include "gpu/backend.hpp"
+#include "gpu/slices.hpp"
 
 namespace trivet::gpu {
 
-/// Up to a few hundred entries of a long row: one warp's work.
-struct row_piece {
-    std::int64_t start;
-    std::int32_t length, row;
-    /// The row's pieces are `siblings` in a run from `first`.
-    std::int32_t first, siblings;
-};
+using sweep_layout = sliced_pattern;
 
-/// The pattern of N in slices of 32 rows, with no padding and no reordering of rows.
-///
-/// A slice interleaves its short rows: the first entry of each that has one, then the second, and so on, so that a warp
-/// with a lane for each row reads consecutive addresses. A ragged slice, where that would leave most lanes idle, holds
-/// them row by row instead. The slice's long rows follow whole. Columns count from a place near the slice and are kept
-/// in two halves; a slice that reaches no farther than 2^16 never reads the high one.
-struct sweep_layout {
-    std::int64_t rows;
-    /// -1 if N lies left of the diagonal, else 1.
-    int side;
-    /// Whether any slice is.
-    bool ragged;
-    /// Each slice's head: its first entry, above a few bits that describe it.
-    buffer<std::int64_t> slices;
-    /// Of each short row; 255 marks a long one.
-    buffer<std::uint8_t> lengths;
-    /// `high` is empty if no slice needs it.
-    buffer<std::uint16_t> low, high;
-    buffer<row_piece> pieces;
-    /// At a row's first piece, how many of its pieces are done. Zero between sweeps.
-    buffer<unsigned> arrivals;
-
-    std::int64_t partial_sums() const { return pieces.size(); }
-    std::size_t bytes() const {
-        return slices.bytes() + lengths.bytes() + low.bytes() + high.bytes() + pieces.bytes() + arrivals.bytes();
-    }
-    sweep_layout to(const context& ctx) const {
-        return {rows,        side,         ragged,         slices.to(ctx),  lengths.to(ctx),
-                low.to(ctx), high.to(ctx), pieces.to(ctx), arrivals.to(ctx)};
-    }
-};
-
-/// Also puts `sources` in the layout's order. Waits.
 template <class I>
-sweep_layout lay_out_sweeps(const backend& gpu, core::dependencies n, int side, buffer<I>& sources);
+sweep_layout lay_out_sweeps(const backend& gpu, core::dependencies n, int side, buffer<I>& sources) {
+    return slice_pattern(gpu, n, side, sources);
+}
 
 template <class V, class I>
 void take_values(const backend& gpu, const core::new_values<V, I>& job);

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -18,7 +19,22 @@ struct launch_shape {
     std::int64_t blocks;
     int threads;
     std::size_t shared_bytes = 0;
+    /// The kernel starts with `follow_previous_kernel`, so its launch may overlap the end of the one before.
+    bool overlaps = false;
 };
+
+#ifdef __CUDA_ARCH_LIST__
+/// Every architecture of this build has programmatic dependent launch.
+inline constexpr bool launches_can_overlap = std::min({__CUDA_ARCH_LIST__}) >= 900;
+#endif
+
+/// Waits until the previous kernel's results are visible, and lets the next one get ready.
+__device__ inline void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
 
 /// Queues `kernel` on the context's stream. No blocks is no launch.
 template <class... Parameters, class... Arguments>
@@ -38,6 +54,13 @@ void launch(const backend& gpu, void (*kernel)(Parameters...), launch_shape shap
     config.blockDim = dim3(static_cast<unsigned>(shape.threads));
     config.dynamicSmemBytes = shape.shared_bytes;
     config.stream = gpu.stream();
+#ifdef __CUDA_ARCH_LIST__
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    config.attrs = &overlap;
+    config.numAttrs = shape.overlaps && launches_can_overlap;
+#endif
     check(cudaLaunchKernelEx(&config, kernel, static_cast<Arguments&&>(arguments)...));
 }
 

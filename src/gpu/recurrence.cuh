@@ -19,13 +19,38 @@ inline constexpr int window = 4;
 /// A row of more than twice this leaves this many entries, its latest, to its own lane.
 inline constexpr int own_entries = 32;
 
-/// The first thread of the next block in order. The block calls it, and passes a barrier.
-__device__ inline int draw_block(unsigned* ticket) {
+/// The parts of a rule that most leave as they are.
+struct rule_defaults {
+    __device__ static bool cancelled() { return false; }
+    __device__ static bool scale(int /*row*/) { return false; }
+    __device__ static void prefetch(int64_t /*k*/) {}
+    template <class T>
+    __device__ static void store(int /*row*/, T /*result*/) {}
+};
+
+template <class V>
+struct subtracts_products : rule_defaults {
+    using value = V;
+    using weight = V;
+
+    __device__ static V from_lane(V result, int lane) { return shuffle(result, lane); }
+    __device__ static void add(V& sum, V entry, V unknown) { sum -= entry * unknown; }
+    __device__ static void merge_warp(V& sum, V part, bool owner) {
+        part = sum_over_lanes(part);
+        if (owner) sum += part;
+    }
+};
+
+/// The number of the next block in order. The block calls it, and passes a barrier.
+__device__ inline unsigned draw_ticket(unsigned* ticket) {
     __shared__ unsigned drawn;
     if (threadIdx.x == 0) drawn = atomicAdd(ticket, 1U) + 1;  // it starts as "not yet" does, at -1
     __syncthreads();
-    return static_cast<int>(drawn * blockDim.x);
+    return drawn;
 }
+
+/// That block's first thread.
+__device__ inline int draw_block(unsigned* ticket) { return static_cast<int>(draw_ticket(ticket) * blockDim.x); }
 
 /// The warp adds chunks of the row of lane `owner` to that lane's sum, from `next` to `end` or to the first chunk that
 /// has not all come. Returns where it got to.

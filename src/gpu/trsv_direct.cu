@@ -9,9 +9,7 @@ namespace {
 using std::int64_t;
 
 template <class V>
-struct solution_rule {
-    using value = V;
-    using weight = V;
+struct solution_rule : recurrence::subtracts_products<V> {
     core::coefficients_view<V> m;
     core::trsv_operands<V> io;
 
@@ -20,27 +18,18 @@ struct solution_rule {
     __device__ V scale(int row) const { return m.reciprocal(row); }
     __device__ V weight_of(int64_t k, int /*row*/, int /*column*/, int64_t /*length*/) const { return m.entries[k]; }
     __device__ void prefetch(int64_t k) const { prefetch_to_l1(m.entries + k); }
-    __device__ static V from_lane(V result, int lane) { return shuffle(result, lane); }
-    __device__ static void add(V& sum, V entry, V unknown) { sum -= entry * unknown; }
-    __device__ static void merge_warp(V& sum, V part, bool owner) {
-        part = sum_over_lanes(part);
-        if (owner) sum += part;
-    }
     __device__ V finish(int row, V sum, V inverse) const { return m.divide(sum, inverse, row); }
     __device__ void store(int row, V result) const { io.x(row, 0) = result; }
 };
 
-struct depth_rule {
+struct depth_rule : recurrence::rule_defaults {
     using value = core::depth;
     using weight = bool;
 
-    __device__ static bool cancelled() { return false; }
     __device__ static value start(int /*row*/) { return {}; }
-    __device__ static bool scale(int /*row*/) { return false; }
     __device__ static bool weight_of(int64_t /*k*/, int row, int column, int64_t length) {
         return value::leaves_line(row, column, length);
     }
-    __device__ static void prefetch(int64_t /*k*/) {}
     __device__ static value from_lane(value d, int lane) {
         return {shuffle(d.level, lane), shuffle(d.line_level, lane)};
     }
@@ -50,7 +39,6 @@ struct depth_rule {
         if (owner) sum = {max(sum.level, part.level), max(sum.line_level, part.line_level)};
     }
     __device__ static value finish(int /*row*/, value sum, bool /*scale*/) { return sum; }
-    __device__ static void store(int /*row*/, value /*result*/) {}
 };
 
 }  // namespace
@@ -58,7 +46,7 @@ struct depth_rule {
 template <class V>
 void solve_directly(const backend& gpu, core::dependencies pattern, core::coefficients_view<V> m,
                     const core::trsv_operands<V>& io) {
-    run_recurrence(gpu, pattern, solution_rule<V>{m, io});
+    run_recurrence(gpu, pattern, solution_rule<V>{{}, m, io});
 }
 
 buffer<core::depth> find_depths(const backend& gpu, core::dependencies pattern) {

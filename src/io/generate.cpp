@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "io/diffusion.hpp"
 #include "io/memory.hpp"
 #include "io/patterns.hpp"
 
@@ -33,19 +34,25 @@ std::optional<std::int64_t> size_after(std::string_view prefix, std::string_view
 /// Of a host_csr and the copy that its user will upload.
 constexpr double sparse_row_bytes(int entries) { return 2 * (8 + 16 * entries); }
 
-/// Gives the pattern `a` the values value(row, column).
-template <class Value>
-host_csr with_values(host_csr a, Value value) {
-    a.real.resize(a.nnz());
-#pragma omp parallel for schedule(guided, 256)
-    for (std::int64_t i = 0; i < a.rows; ++i)
-        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) a.real[k] = value(i, a.indices[k]);
-    return a;
+host_csr laplacian(host_csr a, double neighbours) {
+    return with_values(std::move(a), [=](std::int64_t i, std::int64_t j) { return i == j ? neighbours : -1.0; });
 }
 
-host_csr laplacian(std::int64_t n, int dimensions) {
-    return with_values(grid_pattern(n, n, dimensions == 3 ? n : 1, stencil::star),
-                       [=](std::int64_t i, std::int64_t j) { return i == j ? 2.0 * dimensions : -1.0; });
+/// The sizes of `laplace3d:LxMxN`.
+std::optional<std::array<std::int64_t, 3>> box_sizes(std::string_view name) {
+    constexpr std::string_view prefix = "laplace3d:";
+    if (!name.starts_with(prefix) || std::ranges::count(name, 'x') != 2) return {};
+    std::array<std::int64_t, 3> sizes{};
+    double bytes = sparse_row_bytes(7);
+    std::size_t start = prefix.size();
+    for (std::int64_t& size : sizes) {
+        const std::size_t end = name.find('x', start);
+        size = size_after(prefix, std::string(prefix).append(name.substr(start, end - start)), 1, 1).value_or(0);
+        bytes *= static_cast<double>(size);
+        start = end + 1;
+    }
+    require_memory(bytes, name);
+    return sizes;
 }
 
 /// Entries between -1.5 and -0.5, and a diagonal that exceeds their sum by a little.
@@ -107,13 +114,28 @@ host_csr with_values_of(const host_csr& from, host_csr to) {
 }  // namespace
 
 std::optional<host_csr> generate_sparse(std::string_view name) {
-    if (const auto n = size_after("laplace2d:", name, 2, sparse_row_bytes(5))) return laplacian(*n, 2);
-    if (const auto n = size_after("laplace3d:", name, 3, sparse_row_bytes(7))) return laplacian(*n, 3);
+    if (const auto n = size_after("laplace2d:", name, 2, sparse_row_bytes(5)))
+        return laplacian(grid_pattern(*n, *n, 1, stencil::star), 4);
+    if (const auto n = box_sizes(name)) return laplacian(grid_pattern((*n)[0], (*n)[1], (*n)[2], stencil::star), 6);
+    if (const auto n = size_after("laplace3d:", name, 3, sparse_row_bytes(7)))
+        return laplacian(grid_pattern(*n, *n, *n, stencil::star), 6);
+    if (const auto n = size_after("jump-", name, 3, sparse_row_bytes(7))) return jumping_diffusion(*n);
+    if (const auto n = size_after("aniso-", name, 2, sparse_row_bytes(5))) return anisotropic_diffusion(*n);
+    if (const auto n = size_after("convect-", name, 3, sparse_row_bytes(7))) return convection_diffusion(*n);
     if (const auto n = size_after("toeplitz-", name, 1, sparse_row_bytes(3)))
         return with_values(band_pattern(*n, 1),
                            [](std::int64_t i, std::int64_t j) { return i == j ? toeplitz_diagonal(i) : -1.0; });
     if (auto pattern = workload_pattern(name)) return with_random_values(std::move(*pattern));
     return {};
+}
+
+std::optional<host_csr> generate_system(std::string_view name) {
+    auto pattern = std::ranges::count(mesh_names, name) > 0 ? workload_pattern(name) : std::nullopt;
+    if (!pattern) return generate_sparse(name);
+    std::int64_t longest = 0;
+    for (std::int64_t i = 0; i < pattern->rows; ++i)
+        longest = std::max(longest, pattern->offsets[i + 1] - pattern->offsets[i]);
+    return laplacian(std::move(*pattern), static_cast<double>(longest - 1));
 }
 
 std::optional<host_tridiagonal> generate_tridiagonal(std::string_view name) {
@@ -125,7 +147,7 @@ std::optional<host_tridiagonal> generate_tridiagonal(std::string_view name) {
 }
 
 std::string generated_names() {
-    std::string names = "laplace2d:N, laplace3d:N, toeplitz-N";
+    std::string names = "laplace2d:N, laplace3d:N, laplace3d:LxMxN, jump-N, aniso-N, convect-N, toeplitz-N";
     const auto list = [&](const auto& set) {
         for (const std::string_view name : set) names.append(", ").append(name);
     };

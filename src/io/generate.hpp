@@ -20,10 +20,14 @@ inline constexpr std::array<std::string_view, 2> graph_names = {"random", "rmat"
 inline constexpr std::array<std::string_view, 4> awkward_names = {"knn-ordered", "knn-shuffled", "band-32", "dense-8k"};
 
 /// The sparse problem of that name, or nothing if the name is not of a generated problem's form.
-/// `laplace2d:N` and `laplace3d:N` are the 5- and 7-point Laplacians on N points a side. The named workloads above have
-/// random negative entries and a dominant diagonal. `toeplitz-N` is as in `generate_tridiagonal`.
+/// `laplace2d:N` and `laplace3d:N` are the 5- and 7-point Laplacians on N points a side, and
+/// `laplace3d:LxMxN` has three sizes. `jump-N`, `aniso-N` and `convect-N` are as in diffusion.hpp. The other named
+/// workloads above have random negative entries and a dominant diagonal. `toeplitz-N` is as in `generate_tridiagonal`.
 /// @throws error if N is not a positive whole number, or the matrix would not fit in memory.
 std::optional<host_csr> generate_sparse(std::string_view name);
+
+/// The same, but the meshes are Laplacians: -1 off the diagonal, and on it the neighbours of an inner row.
+std::optional<host_csr> generate_system(std::string_view name);
 
 /// `toeplitz-N`: the (-1, 2, -1) matrix of order N with noise of 1e-3 on its diagonal. Nothing for other names.
 /// @throws error as `generate_sparse` does.

@@ -29,6 +29,16 @@ host_csr pattern_from_rows(std::int64_t order, Row row) {
     return a;
 }
 
+/// Gives the pattern `a` the values value(row, column).
+template <class Value>
+host_csr with_values(host_csr a, Value value) {
+    a.real.resize(a.nnz());
+#pragma omp parallel for schedule(guided, 256)
+    for (std::int64_t i = 0; i < a.rows; ++i)
+        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) a.real[k] = value(i, a.indices[k]);
+    return a;
+}
+
 /// Which of a grid point's neighbours it is joined to: those across a face (5 or 7 points), or all (9 or 27).
 enum class stencil { star, box };
 

@@ -79,6 +79,65 @@ rocsparse_status rocsparse_csritsv_zero_pivot(rocsparse_handle handle, rocsparse
 rocsparse_status rocsparse_csrsv_clear(rocsparse_handle handle, rocsparse_mat_descr descr, rocsparse_mat_info info);
 rocsparse_status rocsparse_csritsv_clear(rocsparse_handle handle, rocsparse_mat_descr descr, rocsparse_mat_info info);
 
+/* Incomplete factorisations in place: csrilu0 and csric0. They wait. */
+#define TRIVET_DECLARE_FACTOR(routine, T)                                                                            \
+    rocsparse_status routine##_buffer_size(rocsparse_handle handle, rocsparse_int m, rocsparse_int nnz,              \
+                                           rocsparse_mat_descr descr, const T* val, const rocsparse_int* ptr,        \
+                                           const rocsparse_int* ind, rocsparse_mat_info info, size_t* size);         \
+    rocsparse_status routine##_analysis(                                                                             \
+        rocsparse_handle handle, rocsparse_int m, rocsparse_int nnz, rocsparse_mat_descr descr, const T* val,        \
+        const rocsparse_int* ptr, const rocsparse_int* ind, rocsparse_mat_info info,                                 \
+        rocsparse_analysis_policy analysis, rocsparse_solve_policy solve, void* buffer);                             \
+    rocsparse_status routine(rocsparse_handle handle, rocsparse_int m, rocsparse_int nnz, rocsparse_mat_descr descr, \
+                             T* val, const rocsparse_int* ptr, const rocsparse_int* ind, rocsparse_mat_info info,    \
+                             rocsparse_solve_policy policy, void* buffer);
+#define TRIVET_DECLARE(p, T, R)                                                                             \
+    TRIVET_DECLARE_FACTOR(rocsparse_##p##csrilu0, T)                                                        \
+    TRIVET_DECLARE_FACTOR(rocsparse_##p##csric0, T)                                                         \
+    rocsparse_status rocsparse_##p##csrilu0_numeric_boost(rocsparse_handle handle, rocsparse_mat_info info, \
+                                                          int enable, const R* boost_tol, const T* boost_val);
+TRIVET_ROCSPARSE_PRECISIONS(TRIVET_DECLARE)
+#undef TRIVET_DECLARE
+#undef TRIVET_DECLARE_FACTOR
+rocsparse_status rocsparse_dscsrilu0_numeric_boost(rocsparse_handle handle, rocsparse_mat_info info, int enable,
+                                                   const double* boost_tol, const float* boost_val);
+rocsparse_status rocsparse_dccsrilu0_numeric_boost(rocsparse_handle handle, rocsparse_mat_info info, int enable,
+                                                   const double* boost_tol, const rocsparse_float_complex* boost_val);
+#define TRIVET_DECLARE(routine)                                                                                       \
+    rocsparse_status routine##_zero_pivot(rocsparse_handle handle, rocsparse_mat_info info, rocsparse_int* position); \
+    rocsparse_status routine##_singular_pivot(rocsparse_handle handle, rocsparse_mat_info info,                       \
+                                              rocsparse_int* position);                                               \
+    rocsparse_status routine##_set_tolerance(rocsparse_handle handle, rocsparse_mat_info info, double tolerance);     \
+    rocsparse_status routine##_get_tolerance(rocsparse_handle handle, rocsparse_mat_info info, double* tolerance);    \
+    rocsparse_status routine##_clear(rocsparse_handle handle, rocsparse_mat_info info);
+TRIVET_DECLARE(rocsparse_csrilu0)
+TRIVET_DECLARE(rocsparse_csric0)
+#undef TRIVET_DECLARE
+
+/* Products, y = alpha op(A) x + beta y. They need no analysis, and `info` may be null. */
+#define TRIVET_DECLARE(p, T, R)                                                                                        \
+    rocsparse_status rocsparse_##p##csrmv_analysis(rocsparse_handle handle, rocsparse_operation trans,                 \
+                                                   rocsparse_int m, rocsparse_int n, rocsparse_int nnz,                \
+                                                   rocsparse_mat_descr descr, const T* val, const rocsparse_int* ptr,  \
+                                                   const rocsparse_int* ind, rocsparse_mat_info info);                 \
+    rocsparse_status rocsparse_##p##csrmv(                                                                             \
+        rocsparse_handle handle, rocsparse_operation trans, rocsparse_int m, rocsparse_int n, rocsparse_int nnz,       \
+        const T* alpha, rocsparse_mat_descr descr, const T* val, const rocsparse_int* ptr, const rocsparse_int* ind,   \
+        rocsparse_mat_info info, const T* x, const T* beta, T* y);                                                     \
+    rocsparse_status rocsparse_##p##bsrmv_analysis(                                                                    \
+        rocsparse_handle handle, rocsparse_direction dir, rocsparse_operation trans, rocsparse_int mb,                 \
+        rocsparse_int nb, rocsparse_int nnzb, rocsparse_mat_descr descr, const T* val, const rocsparse_int* ptr,       \
+        const rocsparse_int* ind, rocsparse_int block_dim, rocsparse_mat_info info);                                   \
+    rocsparse_status rocsparse_##p##bsrmv(rocsparse_handle handle, rocsparse_direction dir, rocsparse_operation trans, \
+                                          rocsparse_int mb, rocsparse_int nb, rocsparse_int nnzb, const T* alpha,      \
+                                          rocsparse_mat_descr descr, const T* val, const rocsparse_int* ptr,           \
+                                          const rocsparse_int* ind, rocsparse_int block_dim, rocsparse_mat_info info,  \
+                                          const T* x, const T* beta, T* y);
+TRIVET_ROCSPARSE_PRECISIONS(TRIVET_DECLARE)
+#undef TRIVET_DECLARE
+rocsparse_status rocsparse_csrmv_clear(rocsparse_handle handle, rocsparse_mat_info info);
+rocsparse_status rocsparse_bsrmv_clear(rocsparse_handle handle, rocsparse_mat_info info);
+
 /* Conversions. csr2bsr_nnz writes bsr_ptr, which csr2bsr then reads. */
 rocsparse_status rocsparse_csr2bsr_nnz(rocsparse_handle handle, rocsparse_direction dir, rocsparse_int m,
                                        rocsparse_int n, rocsparse_mat_descr csr_descr, const rocsparse_int* ptr,

@@ -1,10 +1,10 @@
-// A `sweep_layout` as kernels write and read it.
+// A `sliced_pattern` as kernels write and read it.
 #pragma once
 
-#include "gpu/itsv.hpp"
 #include "gpu/launch.cuh"
+#include "gpu/slices.hpp"
 
-namespace trivet::gpu::sweeps {
+namespace trivet::gpu::slicing {
 
 inline constexpr int long_row = 255;
 inline constexpr int block_warps = 8;
@@ -18,18 +18,20 @@ enum : int { length_mask = 0xff, needs_high = 0x100, by_rows = 0x200, head_bits 
 struct layout_view {
     int rows, slice_count, piece_count, side;
     std::int64_t* slices;
+    std::int32_t* origins;
     std::uint8_t* lengths;
     std::uint16_t *low, *high;
     row_piece* pieces;
     unsigned* arrivals;
 };
 
-inline layout_view view_of(sweep_layout& l) {
+inline layout_view view_of(sliced_pattern& l) {
     return {static_cast<int>(l.rows),
             static_cast<int>(l.slices.size()),
             static_cast<int>(l.pieces.size()),
             l.side,
             l.slices.data(),
+            l.origins.data(),
             l.lengths.data(),
             l.low.data(),
             l.high.data(),
@@ -72,4 +74,4 @@ struct slice_cursor {
     }
 };
 
-}  // namespace trivet::gpu::sweeps
+}  // namespace trivet::gpu::slicing

@@ -1,14 +1,14 @@
-// Packs a triangle for Jacobi sweeps.
-#include "gpu/itsv_layout.cuh"
+#include "gpu/slices.cuh"
 
 #include <algorithm>
 
+#include "core/instantiate.hpp"
 #include "gpu/primitives.hpp"
 
 namespace trivet::gpu {
 namespace {
 
-using namespace sweeps;
+using namespace slicing;
 
 constexpr int piece_length = 512;
 /// A slice is ragged if interleaving takes more than this many extra rounds of loads.
@@ -23,7 +23,13 @@ __global__ void classify_rows(core::dependencies n, layout_view a, int longest_s
     const std::int64_t row = thread_index(), length = row < n.rows ? n.length(row) : 0;
     const bool is_long = length > longest_short;
     const int pieces = sum_over_lanes(is_long ? static_cast<int>(core::ceil_div(length, piece_length)) : 0);
+    int least = INT32_MAX;
+    if (a.origins) {
+        for (std::int64_t k = 0; k < (is_long ? 1 : length); ++k) least = min(least, n.columns[n.offsets[row] + k]);
+        least = __reduce_min_sync(full_warp, least);
+    }
     if (row >= n.rows) return;
+    if (a.origins && lane_index() == 0) a.origins[task_index()] = least == INT32_MAX ? 0 : least;
     a.lengths[row] = static_cast<std::uint8_t>(is_long ? long_row : length);
     if (lane_index() == 0) piece_counts[task_index()] = pieces;
 }
@@ -39,7 +45,8 @@ struct entry_mover {
 
     /// Returns whether the entry needs its high half.
     __device__ bool move(std::int64_t row, std::int64_t from, std::int64_t to) const {
-        const int column = n.columns[from] - origin(static_cast<int>(row), a.side);
+        const int column =
+            n.columns[from] - (a.origins ? a.origins[row / warp_size] : origin(static_cast<int>(row), a.side));
         a.low[to] = static_cast<std::uint16_t>(column);
         a.high[to] = static_cast<std::uint16_t>(column >> 16);
         moved_sources[to] = sources[from];
@@ -94,17 +101,18 @@ __global__ void pack_pieces(entry_mover<I> m) {
 }  // namespace
 
 template <class I>
-sweep_layout lay_out_sweeps(const backend& gpu, core::dependencies n, int side, buffer<I>& sources) {
+sliced_pattern slice_pattern(const backend& gpu, core::dependencies n, int side, buffer<I>& sources) {
     const std::int64_t slices = core::ceil_div(n.rows, warp_size);
-    sweep_layout layout{n.rows,
-                        side,
-                        false,
-                        buffer<std::int64_t>(gpu, slices),
-                        buffer<std::uint8_t>(gpu, n.rows),
-                        buffer<std::uint16_t>(gpu, n.entries),
-                        buffer<std::uint16_t>(gpu, n.entries),
-                        buffer<row_piece>(gpu),
-                        buffer<unsigned>(gpu)};
+    sliced_pattern layout{n.rows,
+                          side,
+                          false,
+                          buffer<std::int64_t>(gpu, slices),
+                          buffer<std::int32_t>(gpu, side == 0 ? slices : 0),
+                          buffer<std::uint8_t>(gpu, n.rows),
+                          buffer<std::uint16_t>(gpu, n.entries),
+                          buffer<std::uint16_t>(gpu, n.entries),
+                          buffer<row_piece>(gpu),
+                          buffer<unsigned>(gpu)};
     buffer<std::int32_t> first_pieces(gpu, slices + 1), flags(gpu, 1);
     gpu.fill_bytes(first_pieces.data(), 0, first_pieces.bytes());
     gpu.fill_bytes(flags.data(), 0, flags.bytes());
@@ -127,6 +135,7 @@ sweep_layout lay_out_sweeps(const backend& gpu, core::dependencies n, int side, 
     return layout;
 }
 
-TRIVET_FOR_EACH_INDEX(TRIVET_SWEEP_LAYOUT)
+#define INSTANTIATE(I) template decltype(slice_pattern<I>) slice_pattern<I>;
+TRIVET_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace trivet::gpu

@@ -1,0 +1,181 @@
+// solve-ic0, solve-auto and solve-gain; and solve-forms, which times each of trivet's preconditioners.
+#include "trivet/solve.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <random>
+
+#include "io/host_dense.hpp"
+#include "solve.hpp"
+
+namespace trivet::bench {
+namespace {
+
+using wide = std::complex<double>;
+
+bool is_hermitian(const io::host_csr& a) {
+    bool equal = true;
+#pragma omp parallel for reduction(&& : equal)
+    for (std::int64_t i = 0; i < a.rows; ++i)
+        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
+            equal = equal && a.value(k) == std::conj(io::element(a, a.indices[k], i));
+    return equal;
+}
+
+/// A workload's system, with a standard normal right-hand side.
+class system_bench {
+public:
+    system_bench(session& s, const workload& w)
+        : session_(s),
+          workload_(w),
+          a_(s.ctx(), w.system(), s.types_for(w)),
+          right_(a_.rows),
+          b_(s.ctx(), a_.rows * a_.type.scalar_bytes()),
+          x_(s.ctx(), b_.size()) {
+        std::mt19937 engine(1);
+        std::ranges::generate(right_,
+                              [&, normal = std::normal_distribution<float>()]() mutable { return normal(engine); });
+        a_.type.with_scalar(
+            [&]<class T>() { s.ctx().copy(b_.data(), io::upload<T>(s.ctx(), right_).data(), b_.bytes()); });
+    }
+
+    linear_problem problem() {
+        return {a_,
+                {b_.data(), a_.rows, 1, layout::column_major},
+                {x_.data(), a_.rows, 1, layout::column_major},
+                is_hermitian(workload_.system()),
+                tolerance(),
+                workload_.system(),
+                &slack_};
+    }
+
+    template <class Problem>
+    void compare(const std::string& routine, const std::string& variant, const Problem& p, const contender& ours) {
+        slack_ = 1.01;
+        session_.compare({routine, variant, workload_.name(), workload_.set(), a_.type}, p,
+                         {[&] { session_.ctx().fill_bytes(x_.data(), 0xff, x_.bytes()); }, [&] { return fault(); }},
+                         ours);
+    }
+
+private:
+    double tolerance() const { return a_.type.is_double ? 1e-8 : 1e-4; }
+
+    std::string fault() {
+        const io::host_csr& a = workload_.system();
+        double left = 0, whole = 0;
+        a_.type.with_scalar([&]<class T>() {
+            const auto* x = static_cast<const T*>(session_.on_host(x_.data(), x_.bytes()));
+#pragma omp parallel for reduction(+ : left, whole)
+            for (std::int64_t i = 0; i < a.rows; ++i) {
+                wide r = right_[i];
+                for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
+                    r -= wide(io::narrow<T>(a.value(k))) * wide(x[a.indices[k]]);
+                left += std::norm(r), whole += right_[i] * right_[i];
+            }
+        });
+        const double residual = std::sqrt(left / whole);
+        return residual <= slack_ * tolerance() ? "" : fmt::format("the residual is {:.2g}", residual);
+    }
+
+    session& session_;
+    const workload& workload_;
+    uploaded_csr a_;
+    std::vector<double> right_;
+    buffer<std::byte> b_, x_;
+    double slack_ = 1;
+};
+
+solve_candidate ours(const context& ctx, const linear_problem& p, std::string name, solve_options options) {
+    options.rtol = p.tolerance;
+    return {std::move(name), [ctx, p, options](const std::function<bool()>& in_time) mutable {
+                options.progress = [&](std::int64_t /*iterations*/, double /*residual*/) { return in_time(); };
+                return p.a.type.with_scalar_and_index([&]<class T, class I>() {
+                    const solve_result r =
+                        solve(ctx, p.a.as<T, I>(), p.b.as_vector<const T>(), p.x.as_vector<T>(), options);
+                    return r.converged() ? r.iterations : -1;
+                });
+            }};
+}
+
+/// The preconditioners by name.
+std::vector<solve_candidate> forms(const context& ctx, const linear_problem& p, const std::vector<std::string>& names) {
+    const krylov method = p.hermitian ? krylov::cg : krylov::bicgstab;
+    const preconditioner factors = p.hermitian ? preconditioner::ic0 : preconditioner::ilu0;
+    std::vector<solve_candidate> found;
+    for (const std::string& name : names) {
+        solve_options o{.strategy = {method, name == "none"     ? preconditioner::none
+                                             : name == "jacobi" ? preconditioner::jacobi
+                                                                : factors}};
+        if (name.starts_with("colours")) o.strategy.order = ordering::multicolour;
+        if (name.ends_with("eisenstat")) o.strategy.form = factor_form::eisenstat;
+        if (name.ends_with("sweeps")) o.strategy.form = factor_form::sweeps;
+        o.single_precision_factors = name.ends_with("single");
+        found.push_back(ours(ctx, p, name, o));
+    }
+    return found;
+}
+
+void factored(session& s, workload& w) {
+    system_bench bench(s, w);
+    const factored_problem p{bench.problem()};
+    bench.compare("solve-ic0", "natural", p, fastest(s.ctx(), forms(s.ctx(), p, {"natural"})));
+}
+
+void automatic(session& s, workload& w) {
+    system_bench bench(s, w);
+    const open_problem p{bench.problem()};
+    bench.compare("solve-auto", "auto", p, fastest(s.ctx(), {ours(s.ctx(), p, "auto", {})}));
+}
+
+void gain(session& s, workload& w) {
+    system_bench bench(s, w);
+    const unfactored_problem p{bench.problem()};
+    bench.compare("solve-gain", "best", p, fastest(s.ctx(), forms(s.ctx(), p, {"colours-eisenstat", "eisenstat"})));
+}
+
+void each_form(session& s, workload& w) {
+    system_bench bench(s, w);
+    const linear_problem p = bench.problem();
+    for (const solve_candidate& form :
+         forms(s.ctx(), p, {"jacobi", "natural", "single", "sweeps", "eisenstat", "colours", "colours-eisenstat"}))
+        if (s.wants(form.name)) bench.compare("solve-forms", form.name, p, fastest(s.ctx(), {form}));
+}
+
+contender unfactored(session& s, const unfactored_problem& p) {
+    return fastest(s.ctx(), forms(s.ctx(), p, {"jacobi", "none"}));
+}
+
+bool add(const char* name, void (*measure)(session&, workload&)) {
+    return add_routine({.name = name, .on_matrix = measure, .sets = {"systems"}, .by_default = false});
+}
+
+const bool added = add("solve-ic0", factored) && add("solve-auto", automatic) && add("solve-gain", gain) &&
+                   add("solve-forms", each_form) &&
+                   add_peer<unfactored_problem>({"trivet", runs_on::gpu, unfactored}) &&
+                   add_peer<unfactored_problem>({"trivet", runs_on::cpu, unfactored});
+
+}  // namespace
+
+contender fastest(const context& ctx, const std::vector<solve_candidate>& candidates) {
+    using clock = std::chrono::steady_clock;
+    const solve_candidate* best = &candidates.front();
+    clock::duration least = std::chrono::hours(1);
+    for (const solve_candidate& c : candidates) {
+        if (candidates.size() == 1) break;
+        c.run([] { return false; });  // loads its kernels
+        ctx.synchronize();
+        const auto start = clock::now();
+        if (c.run([&] { return clock::now() - start < least; }) >= 0 && clock::now() - start < least)
+            best = &c, least = clock::now() - start;
+    }
+    const auto steps = std::make_shared<std::int64_t>();
+    return {.run = [steps, run = best->run] { *steps = run([] { return true; }); },
+            .details =
+                [steps, name = best->name] {
+                    return facts{{"steps", static_cast<double>(*steps)}, {"by_" + name, 1}};
+                }};
+}
+
+}  // namespace trivet::bench

@@ -1,0 +1,28 @@
+// What a rocsparse_mat_info holds for csrilu0, or for csric0.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+namespace trivet::compat {
+
+struct factor_analysis;
+
+struct factorisation {
+    /// What a copy of the info takes along.
+    struct {
+        /// m, nnz and the base.
+        std::optional<std::array<int, 3>> analysed;
+        /// Plus the base; -1 for none.
+        int zero_pivot = -1, singular_pivot = -1;
+        double tolerance = 0;
+        /// The caller's, read at each factorisation; null while boosting is off.
+        const void *boost_tolerance = nullptr, *boost_value = nullptr;
+        std::size_t tolerance_bytes = 0, value_bytes = 0;
+    } record;
+    /// Made again when first needed after a copy.
+    std::shared_ptr<factor_analysis> analysis;
+};
+
+}  // namespace trivet::compat

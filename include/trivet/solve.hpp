@@ -1,0 +1,127 @@
+// Solves A x = b by a preconditioned Krylov method. docs/solve.md says how the choices are made.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trivet/factor.hpp"
+
+namespace trivet {
+
+enum class krylov { automatic, cg, gmres, bicgstab };
+/// `callable` is only reported: it stands for the caller's own.
+enum class preconditioner { automatic, none, jacobi, ilu0, ic0, callable };
+/// The order in which ILU(0) and IC(0) eliminate. Rows of one colour do not depend on one another.
+enum class ordering { automatic, natural, multicolour };
+/// How the factors are applied. Eisenstat's form saves the product with A. It takes the factorisation that changes only
+/// the diagonal, which is ILU(0) or IC(0) itself on 5- and 7-point stencils.
+enum class factor_form { automatic, substitution, sweeps, eisenstat };
+
+/// Where the preconditioner is named, the automatic order is the natural one and the automatic form is substitution.
+struct solve_strategy {
+    krylov method = krylov::automatic;
+    preconditioner precond = preconditioner::automatic;
+    ordering order = ordering::automatic;
+    factor_form form = factor_form::automatic;
+
+    bool operator==(const solve_strategy&) const = default;
+};
+
+struct solve_options {
+    solve_strategy strategy = {};
+    /// Stop once |b - A x| is at most max(rtol |b|, atol), in 2-norms. The default is 1e-8, or 1e-4 in single
+    /// precision.
+    std::optional<double> rtol = {};
+    double atol = 0;
+    /// Over all the methods that are tried. The default is 1000 + 10 n.
+    std::optional<std::int64_t> max_iterations = {};
+    /// The iterations between GMRES's restarts.
+    std::int64_t restart = 30;
+    /// Starts from the contents of x, not from zero.
+    bool use_guess = false;
+    /// For factor_form::sweeps.
+    int sweeps = 3;
+    /// As in `factor_options`. Eisenstat's form has no single-precision factors.
+    bool single_precision_factors = false;
+    bool shift = true;
+    /// Called now and then with the iterations so far and the relative residual. Returning false ends the solve.
+    std::function<bool(std::int64_t iterations, double residual)> progress = {};
+    /// Called with x up to date: after each iteration, or for GMRES after each restart. That makes a GPU wait.
+    std::function<void()> on_iterate = {};
+};
+
+enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled };
+
+struct solve_result {
+    /// `converged` only if the true residual meets the tolerance.
+    solve_stop stop = solve_stop::limit;
+    std::int64_t iterations = 0;
+    /// |b - A x| / |b|, recomputed from x; 0 if b is zero.
+    double relative_residual = 0;
+    /// The relative residual at the start and after each iteration. Between the first and the last, which are true,
+    /// they are the method's estimates.
+    std::vector<double> history = {};
+    /// What ran last. Order and form stay `automatic` where there are no factors.
+    solve_strategy strategy = {};
+    factor_report factors = {};
+    /// For people: shifts, breakdowns and changes of method. They count rows from 1.
+    std::vector<std::string> notes = {};
+
+    bool converged() const { return stop == solve_stop::converged; }
+};
+
+/// The names that the command line uses.
+const char* name_of(krylov method);
+const char* name_of(preconditioner precond);
+const char* name_of(ordering order);
+const char* name_of(factor_form form);
+const char* name_of(solve_stop stop);
+
+/// Queues y = A x, or y = M^-1 x, on the context. The vectors are contiguous and distinct. A GPU does not wait for each
+/// test of convergence, so a few calls may follow the last one that counts. An exception passes through the solver.
+template <scalar T>
+using linear_operator = std::function<void(vector_view<const T> x, vector_view<T> y)>;
+
+/// For several solves with one pattern. It keeps no pointer to the caller's arrays. Rows need not be sorted, and
+/// duplicates add up. It runs one call at a time; the same calls on the same device give the same bits.
+template <scalar T, sparse_index I = std::int32_t>
+class solver {
+public:
+    /// Chooses what `options` leaves open, prepares the preconditioner, and waits. `m`, if given, is the
+    /// preconditioner.
+    /// @throws error if `a` is not square or not finite, or if the options do not fit together.
+    solver(const context& ctx, csr_view<const T, I> a, solve_options options = {}, linear_operator<T> m = {});
+    solver(solver&&) noexcept;
+    solver& operator=(solver&&) noexcept;
+    ~solver();
+
+    /// Takes new values, in the order of the analysed matrix's `values`, and factors them with no new analysis. Waits.
+    void update(vector_view<const T> values);
+
+    /// Waits. `x` may be `b` itself. Short of convergence, x is finite, and has no larger a residual than the start,
+    /// unless CG was cut short.
+    /// @throws error with errc::invalid_input if b or the guess is not finite.
+    solve_result solve(vector_view<const T> b, vector_view<T> x);
+
+private:
+    struct state;
+    std::unique_ptr<state> state_;
+};
+
+/// The same in one call.
+template <scalar T, sparse_index I>
+solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, in<vector_view<T>> x,
+                   const solve_options& options = {}, const in<linear_operator<T>>& m = {}) {
+    return solver<T, I>(ctx, a, options, m).solve(b, x);
+}
+
+/// The same for an operator. The only preconditioner is `m`, and the automatic method is BiCGStab, then GMRES.
+template <scalar T>
+solve_result solve(const context& ctx, const in<linear_operator<T>>& a, in_vector<T> b, vector_view<T> x,
+                   const solve_options& options = {}, const in<linear_operator<T>>& m = {});
+
+}  // namespace trivet

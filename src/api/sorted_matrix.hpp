@@ -1,0 +1,47 @@
+#pragma once
+
+#include "api/checks.hpp"
+#include "api/factoriser.hpp"
+#include "trivet/csr.hpp"
+
+namespace trivet {
+
+template <class T, class I>
+void check_square(std::string_view routine, csr_view<T, I> a) {
+    check_csr(routine, "A", a);
+    require(a.rows == a.cols, routine, "A is {} x {}, but must be square", a.rows, a.cols);
+    if (constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max() - 1; a.rows > most)
+        fail(errc::too_large, routine, "A has {} rows; the limit is {}", a.rows, most);
+}
+
+/// A copy of a square matrix, perhaps renumbered, that counts from 0 and has sorted rows, no duplicates and the whole
+/// diagonal.
+template <scalar T, sparse_index I>
+class sorted_matrix {
+public:
+    /// Waits.
+    sorted_matrix(const context& ctx, csr_view<const T, I> a, core::renumbering numbers = {});
+
+    /// New values, in the order of `a`. If `a` was not in this form already, they are sorted again.
+    void assign(vector_view<const T> values);
+    /// The first row with an entry that is not finite. Waits.
+    std::optional<std::int64_t> not_finite() const;
+
+    const context& ctx() const { return matrix_.values.context(); }
+    std::int64_t rows() const { return matrix_.rows; }
+    std::int64_t given_entries() const { return given_entries_; }
+    std::optional<std::int64_t> missing_diagonal() const { return missing_diagonal_; }
+    csr_view<const T, I> view() const { return matrix_.cview(); }
+    core::sorted_pattern<I> pattern() const { return {core::pattern_of(view()), middles_.data()}; }
+    const core::native<T>* values() const { return core::to_native(matrix_.values.data()); }
+
+private:
+    csr_matrix<T, I> matrix_;
+    std::int64_t given_entries_;
+    std::optional<std::int64_t> missing_diagonal_;
+    buffer<I> middles_;
+    /// Of the given entries and then of the diagonal; empty if the given form was right.
+    buffer<I> rows_, columns_;
+};
+
+}  // namespace trivet

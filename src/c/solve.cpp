@@ -1,0 +1,157 @@
+// Incomplete factors and the Krylov solvers.
+#include <algorithm>
+
+#include "c/any_plan.hpp"
+#include "c/operator.hpp"
+
+struct trivet_factor : trivet::c::any_plan<trivet::incomplete_factor> {
+    using any_plan::any_plan;
+};
+struct trivet_solver : trivet::c::any_plan<trivet::solver> {
+    using any_plan::any_plan;
+    trivet_solve_options options{};
+};
+
+namespace trivet::c {
+namespace {
+
+constexpr arguments factoring{"incomplete_factor"}, solving{"solve"};
+
+trivet_factor_report translate(const factor_report& r) {
+    return {r.shift, r.bad_pivot.value_or(-1), r.missing_diagonal.value_or(-1), r.usable, r.sweeps_diverge};
+}
+
+solve_options translate(const trivet_solve_options& given) {
+    const trivet_strategy& s = given.strategy;
+    solve_options o{.strategy = {solving.option(s.method, krylov::bicgstab, "trivet_method"),
+                                 solving.option(s.preconditioner, preconditioner::callable, "trivet_preconditioner"),
+                                 solving.option(s.ordering, ordering::multicolour, "trivet_ordering"),
+                                 solving.option(s.form, factor_form::eisenstat, "trivet_factor_form")},
+                    .atol = given.atol,
+                    .restart = given.restart,
+                    .use_guess = given.use_guess != 0,
+                    .sweeps = given.sweeps,
+                    .single_precision_factors = given.single_precision_factors != 0,
+                    .shift = given.shift != 0};
+    if (!(given.rtol < 0)) o.rtol = given.rtol;
+    if (given.max_iterations >= 0) o.max_iterations = given.max_iterations;
+    if (given.progress)
+        o.progress = [given](std::int64_t iterations, double residual) {
+            return given.progress(given.progress_data, iterations, residual) == 0;
+        };
+    return o;
+}
+
+trivet_solve_result translate(const solve_result& r, const trivet_solve_options& given) {
+    if (given.history)
+        std::copy_n(r.history.begin(), std::min(given.history_room, std::ssize(r.history)), given.history);
+    const auto number = [](auto value) { return static_cast<std::int32_t>(value); };
+    const solve_strategy& s = r.strategy;
+    return {number(r.stop),
+            r.iterations,
+            r.relative_residual,
+            {number(s.method), number(s.precond), number(s.order), number(s.form)},
+            translate(r.factors)};
+}
+
+std::unique_ptr<trivet_solver> make_solver(trivet_context* ctx, const trivet_csr* a,
+                                           const trivet_solve_options* options) {
+    const trivet_solve_options given = options ? *options : trivet_solve_defaults();
+    auto made = std::make_unique<trivet_solver>(solving, ctx, a, translate(given), any_operator{given.m});
+    made->options = given;
+    return made;
+}
+
+void solve_with(trivet_solver& s, const void* b, void* x, trivet_solve_result* result) {
+    trivet_solve_result& out = solving.at(result, "result");
+    s.visit([&]<class T>(auto& plan) { out = translate(plan.solve(s.input<T>(b), s.output<T>(x)), s.options); });
+}
+
+}  // namespace
+
+extern "C" {
+
+trivet_status trivet_factor_create(trivet_context* ctx, const trivet_csr* a, trivet_preconditioner kind,
+                                   const trivet_factor_options* options, trivet_factor** factor) {
+    return guard([&] {
+        trivet_factor*& result = factoring.at(factor, "factor");
+        require(kind == TRIVET_ILU0 || kind == TRIVET_IC0, factoring.routine, "{} is not TRIVET_ILU0 or TRIVET_IC0",
+                kind);
+        const trivet_factor_options o = options ? *options : trivet_factor_options{};
+        result = new trivet_factor(factoring, ctx, a, kind == TRIVET_IC0 ? factor_kind::ic0 : factor_kind::ilu0,
+                                   factor_options{o.sweeps, o.single_precision != 0, o.never_shift == 0});
+    });
+}
+
+trivet_status trivet_factor_update(trivet_factor* factor, const void* values) {
+    return guard([&] { factoring.at(factor, "factor").update(values); });
+}
+
+trivet_status trivet_factor_apply(trivet_factor* factor, trivet_op op, const void* b, void* x) {
+    return guard([&] {
+        trivet_factor& f = factoring.at(factor, "factor");
+        f.visit([&]<class T>(auto& plan) { plan.apply(f.input<T>(b), f.output<T>(x), factoring.operation(op)); });
+    });
+}
+
+trivet_status trivet_factor_get(trivet_factor* factor, trivet_factor_report* report, trivet_csr* factors) {
+    return guard([&] {
+        trivet_factor& f = factoring.at(factor, "factor");
+        f.visit([&]<class T>(auto& plan) {
+            const auto m = plan.factors();
+            const auto lent = [](const void* array) { return const_cast<void*>(array); };
+            if (report) *report = translate(plan.report());
+            if (factors)
+                *factors = {f.shape.scalar_type, f.shape.index_type, m.rows,         m.cols, m.nnz,
+                            lent(m.offsets),     lent(m.indices),    lent(m.values), m.base};
+        });
+    });
+}
+
+void trivet_factor_destroy(trivet_factor* factor) { delete factor; }
+
+trivet_solve_options trivet_solve_defaults(void) {
+    const solve_options o;
+    return {{}, -1,      o.atol,  -1,      o.restart, o.use_guess, o.sweeps, o.single_precision_factors, o.shift,
+            {}, nullptr, nullptr, nullptr, 0};
+}
+
+trivet_status trivet_solve(trivet_context* ctx, const trivet_csr* a, const void* b, void* x,
+                           const trivet_solve_options* options, trivet_solve_result* result) {
+    return guard([&] { solve_with(*make_solver(ctx, a, options), b, x, result); });
+}
+
+trivet_status trivet_solve_operator(trivet_context* ctx, trivet_scalar_type type, int64_t rows, trivet_operator a,
+                                    const void* b, void* x, const trivet_solve_options* options,
+                                    trivet_solve_result* result) {
+    return guard([&] {
+        trivet_solve_result& out = solving.at(result, "result");
+        const trivet_solve_options given = options ? *options : trivet_solve_defaults();
+        solving.with_scalar(type, [&]<class T>() {
+            out = translate(solve<T>(solving.on(ctx), any_operator{a}.of<T>(), {static_cast<const T*>(b), rows},
+                                     {static_cast<T*>(x), rows}, translate(given), any_operator{given.m}.of<T>()),
+                            given);
+        });
+    });
+}
+
+trivet_status trivet_solver_create(trivet_context* ctx, const trivet_csr* a, const trivet_solve_options* options,
+                                   trivet_solver** solver) {
+    return guard([&] {
+        trivet_solver*& result = solving.at(solver, "solver");
+        result = make_solver(ctx, a, options).release();
+    });
+}
+
+trivet_status trivet_solver_update(trivet_solver* solver, const void* values) {
+    return guard([&] { solving.at(solver, "solver").update(values); });
+}
+
+trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x, trivet_solve_result* result) {
+    return guard([&] { solve_with(solving.at(solver, "solver"), b, x, result); });
+}
+
+void trivet_solver_destroy(trivet_solver* solver) { delete solver; }
+
+}  // extern "C"
+}  // namespace trivet::c

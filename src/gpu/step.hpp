@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/step.hpp"
+#include "gpu/backend.hpp"
+
+namespace trivet::gpu {
+
+/// Queues a step of core/step.hpp. The files named *_steps.cu instantiate it.
+template <class Step>
+void run_step(const backend& gpu, std::int64_t count, Step step, core::sum_space space);
+
+}  // namespace trivet::gpu
