@@ -7,14 +7,16 @@ namespace {
 
 TRIVET_SUITE(Spmv);
 
-/// Small whole numbers, so that every sum is exact. Rows are empty, short, ragged or very long.
+/// Small whole numbers, so that every sum is exact. Rows follow a stencil or none, and are empty, short, ragged or very
+/// long.
 sparse random_matrix(dice& d, std::int64_t rows, std::int64_t cols, bool is_complex) {
     sparse a{rows, cols};
     const std::int64_t usual = d.between(0, 9), reach = d.one_in(2) ? cols : 20;
+    const bool stencil = d.one_in(3);
     for (std::int64_t i = 0; i < rows && cols > 0; ++i)
         for (std::int64_t k = d.one_in(200) ? d.between(20, 1500) : d.between(usual / 2, usual); k > 0; --k)
-            a.entries.push_back(
-                {i, (i + d.between(0, reach)) % cols, wide(d.between(-3, 3), is_complex ? d.between(-3, 3) : 0)});
+            a.entries.push_back({i, (i + (stencil ? 7 * k : d.between(0, reach))) % cols,
+                                 wide(d.between(-3, 3), is_complex ? d.between(-3, 3) : 0)});
     return a;
 }
 

@@ -1,4 +1,6 @@
 // MKL's inspector-executor trsv and trsm.
+#include <chrono>
+
 #include "mkl/sparse.hpp"
 #include "triangular.hpp"
 
@@ -16,18 +18,18 @@ void solve(sparse_matrix_t lower, const triangular_system& p) {
         mkl_sparse_d_trsv(operation_of(p), 1, lower, lower_triangle, p.b.as<double>().data, p.x.as<double>().data));
 }
 
-std::optional<contender> planned(session& s, const trsv_problem& p) {
+/// The analysis can take seconds, so it is timed just once.
+std::optional<contender> planned(session& /*s*/, const trsv_problem& p) {
     if (p.lower.type != types{}) return {};
-    const auto analyse = [p] {
-        auto lower = describe_csr(p.lower);
-        check_status(mkl_sparse_set_sv_hint(lower.get(), operation_of(p), lower_triangle, many_calls));
-        check_status(mkl_sparse_optimize(lower.get()));
-        return lower;
-    };
-    return contender{.run = [p, lower = analyse()] { solve(lower.get(), p); },
+    const auto start = std::chrono::steady_clock::now();
+    const auto lower = describe_csr(p.lower);
+    check_status(mkl_sparse_set_sv_hint(lower.get(), operation_of(p), lower_triangle, many_calls));
+    check_status(mkl_sparse_optimize(lower.get()));
+    const std::chrono::duration<double, std::milli> analysis = std::chrono::steady_clock::now() - start;
+    return contender{.run = [=] { solve(lower.get(), p); },
                      .details =
-                         [analyse, &s] {
-                             return facts{{"analysis_ms", s.time_aside(analyse)}};
+                         [=] {
+                             return facts{{"analysis_ms", analysis.count()}};
                          }};
 }
 

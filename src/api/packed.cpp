@@ -4,7 +4,6 @@
 
 #include "core/device.hpp"
 #include "core/instantiate.hpp"
-#include "cpu/spmv.hpp"
 #include "gpu/primitives.hpp"
 #include "gpu/spmv.hpp"
 
@@ -58,6 +57,8 @@ packed_matrix<V, I>::packed_matrix(const context& ctx, selection<I> entries)
                 ctx, slices_.emplace(slice_pattern(on, entries_.pattern(), 0, entries_.sources)).partial_sums());
             entries_.offsets = buffer<int64_t>(ctx);
             entries_.columns = buffer<std::int32_t>(ctx);
+        } else {
+            cpu_slices_ = interleave(on, entries_.pattern(), entries_.columns.data(), entries_.sources.data());
         }
     });
 }
@@ -81,14 +82,14 @@ void packed_matrix<V, I>::multiply(const core::fused_product<V>& job, core::row_
         if constexpr (std::is_same_v<Backend, gpu::backend>)
             multiply_packed(on, *slices_, values_.data(), partial_sums_.data(), rows, job, add_.space());
         else
-            multiply_packed(on, entries_.pattern(), values_.data(), rows, job);
+            multiply_packed(on, entries_.pattern(), cpu_slices_.data(), values_.data(), rows, job);
     });
 }
 
 template <class V, class I>
 std::size_t packed_matrix<V, I>::bytes() const {
     return entries_.offsets.bytes() + entries_.columns.bytes() + entries_.sources.bytes() + values_.bytes() +
-           partial_sums_.bytes() + (slices_ ? slices_->bytes() : 0);
+           partial_sums_.bytes() + cpu_slices_.bytes() + (slices_ ? slices_->bytes() : 0);
 }
 
 #define INSTANTIATE_SELECT(I)                         \

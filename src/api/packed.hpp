@@ -6,6 +6,7 @@
 #include "api/runner.hpp"
 #include "core/selection_steps.hpp"
 #include "core/triangle.hpp"
+#include "cpu/spmv.hpp"
 #include "gpu/slices.hpp"
 
 namespace trivet {
@@ -47,6 +48,7 @@ private:
     /// A GPU keeps only its sources, and `slices_` for the rest.
     selection<I> entries_;
     std::optional<gpu::sliced_pattern> slices_;
+    buffer<cpu::row_slice> cpu_slices_{ctx_};
     buffer<V> values_, partial_sums_;
     adder add_;
 };

@@ -10,7 +10,8 @@
 
 namespace trivet::cpu {
 
-/// Calls body(part) for each part below `parts`, which the threads draw in order. Rethrows the first exception.
+/// Calls body(part) for each part below `parts`, which the threads draw in order. With one part for each, a part
+/// stays on its thread from call to call, and so do its data. Rethrows the first exception.
 template <class Body>
 void for_each_part(int threads, std::int64_t parts, const Body& body) {
     if (threads == 1) {
@@ -19,13 +20,19 @@ void for_each_part(int threads, std::int64_t parts, const Body& body) {
     }
     std::exception_ptr failure;
     std::atomic_flag failed;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (std::int64_t part = 0; part < parts; ++part) {
+    const auto guarded = [&](std::int64_t part) {
         try {
             body(part);
         } catch (...) {
             if (!failed.test_and_set()) failure = std::current_exception();
         }
+    };
+    if (parts == threads) {
+#pragma omp parallel for schedule(static) num_threads(threads)
+        for (std::int64_t part = 0; part < parts; ++part) guarded(part);
+    } else {
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+        for (std::int64_t part = 0; part < parts; ++part) guarded(part);
     }
     if (failure) std::rethrow_exception(failure);
 }

@@ -10,20 +10,12 @@
 
 namespace trivet::cpu {
 
-/// Calls body(part) once for each part. A part stays on its thread from call to call, and so do its data.
-template <class Body>
-void on_threads(int parts, const Body& body) {
-    if (parts == 1) return body(0);
-#pragma omp parallel for schedule(static) num_threads(parts)
-    for (int part = 0; part < parts; ++part) body(part);
-}
-
 /// The totals of the arrays that body(part) returns, added in order.
 template <int Count, class Body>
 std::array<double, Count> sum_on_threads(int parts, const Body& body) {
     if (parts == 1) return body(0);
     std::vector<std::array<double, Count>> partials(parts);
-    on_threads(parts, [&](int part) { partials[part] = body(part); });
+    for_each_part(parts, parts, [&](int part) { partials[part] = body(part); });
     std::array<double, Count> totals{};
     for (const auto& partial : partials)
         for (int s = 0; s < Count; ++s) totals[s] += partial[s];
@@ -48,7 +40,7 @@ void run_step(const backend& cpu, std::int64_t count, Step step, core::sum_space
         });
         step.finish(totals.data());
     } else {
-        on_threads(parts, [&](int part) {
+        for_each_part(parts, parts, [&](int part) {
             const Step own = step;
             const std::int64_t end = share_start(count, part + 1, parts);
             for (std::int64_t i = share_start(count, part, parts); i < end; ++i) own(i);

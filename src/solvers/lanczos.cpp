@@ -266,6 +266,11 @@ private:
         for (const ritz_pair& p : pairs) y.insert(y.end(), p.coordinates.begin(), p.coordinates.end());
         rotate(y, t_.size());
         const int64_t count = locked() + std::ssize(pairs);
+        if (locked() == 0 && filter_.degree == 1) {
+            // These are Ritz pairs of A already.
+            for (const ritz_pair& p : pairs) values_.push_back(filter_.inverse(p.value));
+            return;
+        }
         std::vector<std::complex<double>> projected(count * count);
         for (int64_t j = 0; j < count; ++j) {
             if (j >= locked()) q_.purify(j);
