@@ -12,7 +12,7 @@ add_library(trivet_bench OBJECT ${common} commit.cpp)
 target_include_directories(trivet_bench PUBLIC .)
 target_link_libraries(trivet_bench PUBLIC trivet_io PRIVATE nlohmann_json::nlohmann_json)
 # Nothing here is timed, and full optimisation of it is slow.
-target_compile_options(trivet_bench PUBLIC -O1)
+target_compile_options(trivet_bench PUBLIC $<IF:$<CONFIG:Sanitize>,-O0,-O1>)
 add_library(trivet_bench_main OBJECT main.cpp)
 target_link_libraries(trivet_bench_main PRIVATE trivet_bench CLI11::CLI11)
 

@@ -74,6 +74,9 @@ outcome session::measure(const std::string& who, const judge& check, const conte
     const double first = time_once(c);
     outcome result{.workspace = c.workspace, .fault = check.fault()};
     if (!result.fault.empty()) return result;
+    // A CPU's last cache takes several runs to settle on a working set, which would favour whoever comes second.
+    double spent = first;
+    for (int run = 0; !ctx_.is_gpu() && run < 20 && spent < 50; ++run) spent += time_once(c);
     const bool ran_before = !warm_.insert(who).second;
     result.ms = ran_before && first > long_run_ms ? first : median_time(c, options_.repeats);
     if (c.details) result.details = c.details();

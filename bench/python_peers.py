@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -23,7 +23,7 @@ WORKLOADS = {
     "eigs": ["laplace3d:101x100x99"],
 }
 LONG_RUN_MS = 500
-Matrix = scipy.sparse.csr_array
+Matrix: TypeAlias = scipy.sparse.csr_array
 
 
 def median_ms(work: Callable[[], object], repeats: int) -> float:
@@ -51,7 +51,7 @@ def solve_ms(a: Matrix) -> float:
     b = np.random.default_rng(1).standard_normal(a.shape[0])
     method = scipy.sparse.linalg.bicgstab if (a != a.conj().T).nnz else scipy.sparse.linalg.cg
     best = np.inf
-    for make in [lambda: scipy.sparse.diags(1 / a.diagonal()), lambda: None]:
+    for scaled in [True, False]:
         start = time.perf_counter()
 
         def watch(_: object, deadline: float = start + best) -> None:
@@ -59,7 +59,7 @@ def solve_ms(a: Matrix) -> float:
                 raise TimeoutError
 
         try:
-            x, _ = method(a, b, rtol=1e-8, M=make(), callback=watch)
+            x, _ = method(a, b, rtol=1e-8, M=scipy.sparse.diags(1 / a.diagonal()) if scaled else None, callback=watch)
         except TimeoutError:
             continue
         seconds = time.perf_counter() - start

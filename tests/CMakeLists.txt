@@ -7,6 +7,8 @@ target_link_libraries(trivet_test_support INTERFACE trivet trivet_internal GTest
                                                     $<TARGET_NAME_IF_EXISTS:trivet_cuda_runtime>)
 # Tests are templates over eight type pairs, and optimising them fully costs more time than it saves.
 target_compile_options(trivet_test_support INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-O1>)
+# So does checking their own arithmetic. They keep the checks of memory, and the library keeps both.
+target_compile_options(trivet_test_support INTERFACE $<$<CONFIG:Sanitize>:-fno-sanitize=undefined>)
 include(GoogleTest)
 
 # One program, test-NAME, from the given sources.

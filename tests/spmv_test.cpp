@@ -2,6 +2,10 @@
 
 #include "support/systems.hpp"
 
+#if defined(TRIVET_HAS_GPU) && !defined(TRIVET_SIMULATOR)
+#include <cuda_runtime.h>
+#endif
+
 namespace trivet::test {
 namespace {
 
@@ -81,6 +85,26 @@ TEST_P(Spmv, IsExactInEveryForm) {
         }
     });
 }
+
+#if defined(TRIVET_HAS_GPU) && !defined(TRIVET_SIMULATOR)
+TEST_P(Spmv, ReplaysFromAGraph) {
+    if (!ctx.is_gpu()) GTEST_SKIP() << "graphs are CUDA's";
+    ctx.set_stream(cudaStreamPerThread);
+    spmv_plan plan(ctx, upload<double, int>(ctx, from_rows({{0, 2}, {3, 0}})).cview());
+    buffer<double> x = put<double>(ctx, {1, 2}), y(ctx, 2);
+    cudaGraph_t recorded = nullptr;
+    cudaGraphExec_t graph = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(ctx.stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+    plan.multiply(x, y);
+    plan.multiply(y, x);
+    ASSERT_EQ(cudaStreamEndCapture(ctx.stream(), &recorded), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiate(&graph, recorded), cudaSuccess);
+    for (int launch = 0; launch < 2; ++launch) EXPECT_EQ(cudaGraphLaunch(graph, ctx.stream()), cudaSuccess);
+    EXPECT_EQ(get(x), (numbers{36, 72}));
+    cudaGraphExecDestroy(graph);
+    cudaGraphDestroy(recorded);
+}
+#endif
 
 TEST_P(Spmv, RefusesVectorsThatDoNotFit) {
     const auto a = upload<double, int>(ctx, {2, 3, {{0, 1, 1}}});

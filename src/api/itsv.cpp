@@ -145,7 +145,7 @@ struct itsv_plan<T, I>::state {
 
 template <scalar T, sparse_index I>
 itsv_plan<T, I>::itsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation) {
-    check_triangular("itsv_plan", a);
+    check_square("itsv_plan", a);
     const bool transposed = operation != op::none;
     dispatch(ctx, [&](const auto& backend) {
         core::triangle<I> t = extract_triangle(backend, core::pattern_of(a), {part, diagonal, transposed});

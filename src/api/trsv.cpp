@@ -89,7 +89,7 @@ struct trsv_plan<T, I>::state {
 
 template <scalar T, sparse_index I>
 trsv_plan<T, I>::trsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation) {
-    check_triangular("trsv_plan", a);
+    check_square("trsv_plan", a);
     const core::triangle_choice choice = core::as_lower(part, diagonal, operation);
     dispatch(ctx, [&](const auto& on) {
         core::triangle<I> t = extract_triangle(on, core::pattern_of(a), choice);
@@ -197,7 +197,7 @@ trsv_plan<T, I> trsv_plan<T, I>::clone(const context& ctx) const {
 template <scalar T, sparse_index I>
 void trsv(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation, in_vector<T> b,
           in<vector_view<T>> x, in<factor<T>> alpha) {
-    check_triangular("trsv", a);
+    check_square("trsv", a);
     check_operands("trsv", a.rows, b, x);
     if (a.rows == 0) return;
     const core::triangle_choice choice = core::as_lower(part, diagonal, operation);

@@ -81,6 +81,7 @@ struct direct_product {
     TRIVET_HD V term(std::int64_t place, std::int64_t column) const {
         return (conjugate ? conj(values[place]) : values[place]) * x[column];
     }
+    TRIVET_HD V plain_term(std::int64_t k) const { return term(k, blocks.column(k)); }
     TRIVET_HD std::int64_t length(std::int64_t row) const {
         const std::int64_t block_row = shape.rows == 1 ? row : row / shape.rows;
         return (blocks.end(block_row) - blocks.begin(block_row)) * shape.cols;
@@ -90,7 +91,13 @@ struct direct_product {
         V total = 0;
         if (alpha.get() == V{0}) return total;
         if (shape.size() == 1) {
-            for (std::int64_t k = blocks.begin(row) + lane, end = blocks.end(row); k < end; k += lanes)
+            std::int64_t k = blocks.begin(row) + lane;
+            const std::int64_t end = blocks.end(row);
+            // The usual case has no test inside, so that several loads are in flight.
+            for (; k + 3 * lanes < end && !sources && !skip_diagonal; k += 4 * lanes)
+                total +=
+                    (plain_term(k) + plain_term(k + lanes)) + (plain_term(k + 2 * lanes) + plain_term(k + 3 * lanes));
+            for (; k < end; k += lanes)
                 if (!skip_diagonal || blocks.column(k) != row)
                     total += term(sources ? sources[k] : k, blocks.column(k));
             return total;

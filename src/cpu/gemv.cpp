@@ -175,7 +175,10 @@ void one_product(const backend& cpu, const core::gemv_problem<V>& p, int threads
         return range{share_start(count, part, threads), share_start(count, part + 1, threads)};
     };
     // Whole lines make the longest streams, if they are enough for all threads to get equal work.
-    const bool share_lines = p.lines >= std::min<std::int64_t>(32 * threads, p.length);
+    // In cache that matters less than the second pass, which adds up the threads' parts.
+    const std::int64_t piece_bytes = p.length * std::int64_t{sizeof(V)} / threads;
+    const bool cached = !p.dots && piece_bytes >= 256 && piece_bytes * p.lines <= 1 << 20;
+    const bool share_lines = !cached && p.lines >= std::min<std::int64_t>(32 * threads, p.length);
     if (threads == 1 || share_lines == p.dots)
         return for_each_part(threads, threads, [&](std::int64_t part) {
             multiply(p, share(outputs, part), {0, terms},

@@ -27,7 +27,7 @@ void for_each_part(int threads, std::int64_t parts, const Body& body) {
             if (!failed.test_and_set()) failure = std::current_exception();
         }
     };
-    if (parts == threads) {
+    if (parts == threads) {  // NOLINT(bugprone-branch-clone): the schedules differ
 #pragma omp parallel for schedule(static) num_threads(threads)
         for (std::int64_t part = 0; part < parts; ++part) guarded(part);
     } else {

@@ -35,7 +35,7 @@ __device__ double sweep_slice(const layout_view& a, const core::sweep<V>& s, int
     row_terms<V> own;
     own.load(s, row);
     const int length = marked == long_row ? 0 : marked;
-    const V sum = sum_short_rows(a, head, length, s.values, s.from + origin(row, a.side));
+    const V sum = sum_short_rows<false>(a, head, length, s.values, s.from + origin(row, a.side));
     return marked == long_row ? 0 : own.finish(s, row, sum);
 }
 
@@ -45,7 +45,8 @@ __device__ double sweep_piece(const layout_view& a, const core::sweep<V>& s, int
     row_terms<V> own;
     own.load(s, piece.row);
     V sum;
-    const bool whole = sum_long_row(a, index, piece, s.values, s.from + origin(piece.row, a.side), s.partial_sums, sum);
+    const bool whole =
+        sum_long_row<false>(a, index, piece, s.values, s.from + origin(piece.row, a.side), s.partial_sums, sum);
     return whole ? own.finish(s, piece.row, sum) : 0;
 }
 

@@ -19,8 +19,20 @@ __device__ const T* held(const T* p) {
     return p;
 }
 
+/// With `Streaming`, the caches drop the line first, and keep an iteration's vectors. Sweeps do better without: they
+/// turn round at each end, and find the matrix's last lines still there.
+template <bool Streaming, class T>
+__device__ T load_once(const T* p) {
+    if constexpr (!Streaming)
+        return *p;
+    else if constexpr (core::is_complex<T>)
+        return {__ldcs(&p->re), __ldcs(&p->im)};
+    else
+        return __ldcs(p);
+}
+
 /// The entries of a slice or a piece.
-template <class V, bool WithHigh>
+template <class V, bool WithHigh, bool Streaming>
 struct entry_reader {
     const V *values, *x;
     const std::uint16_t *low, *high;
@@ -39,8 +51,9 @@ struct entry_reader {
         int columns[Count];
 #pragma unroll
         for (int u = 0; u < Count; ++u) {
-            columns[u] = low[places[u]] | (WithHigh ? high[places[u]] << 16 : 0);
-            products[u] = values[places[u]];
+            columns[u] =
+                load_once<Streaming>(low + places[u]) | (WithHigh ? load_once<Streaming>(high + places[u]) << 16 : 0);
+            products[u] = load_once<Streaming>(values + places[u]);
         }
         // Short of registers, the compiler would finish one product before it starts the next. It cannot move loads
         // across these.
@@ -65,8 +78,8 @@ struct entry_reader {
     }
 };
 
-template <int Count, class V, bool WithHigh>
-__device__ V sum_interleaved(const entry_reader<V, WithHigh>& entries, int length, int longest) {
+template <int Count, class V, bool... Flags>
+__device__ V sum_interleaved(const entry_reader<V, Flags...>& entries, int length, int longest) {
     slice_cursor cursor;
     V sum = 0;
 #pragma unroll 1
@@ -83,8 +96,8 @@ __device__ V sum_interleaved(const entry_reader<V, WithHigh>& entries, int lengt
 }
 
 /// All lanes share the loads evenly, and hand the products to the rows' lanes in shared memory.
-template <class V, bool WithHigh>
-__device__ V sum_by_rows(const entry_reader<V, WithHigh>& entries, int length) {
+template <class V, bool... Flags>
+__device__ V sum_by_rows(const entry_reader<V, Flags...>& entries, int length) {
     V* shared = dynamic_shared<V>() + threadIdx.x / warp_size * warp_batch;
     const int end = running_sum(length), total = shuffle(end, warp_size - 1);
     V sum = 0;
@@ -103,16 +116,16 @@ __device__ V sum_by_rows(const entry_reader<V, WithHigh>& entries, int length) {
 }
 
 /// Each lane's sum over its short row.
-template <class V, bool WithHigh>
-__device__ V sum_slice(const entry_reader<V, WithHigh>& entries, std::int64_t head, int length) {
+template <class V, bool... Flags>
+__device__ V sum_slice(const entry_reader<V, Flags...>& entries, std::int64_t head, int length) {
     if (head & by_rows) return sum_by_rows(entries, length);
     const auto longest = static_cast<int>(head & length_mask);
     return longest <= 2 ? sum_interleaved<2>(entries, length, longest)
                         : sum_interleaved<batch>(entries, length, longest);
 }
 
-template <class V, bool WithHigh>
-__device__ V sum_piece(const entry_reader<V, WithHigh>& entries, int length) {
+template <class V, bool... Flags>
+__device__ V sum_piece(const entry_reader<V, Flags...>& entries, int length) {
     V sum = 0;
 #pragma unroll 1
     for (int first = 0; first < length; first += warp_batch) {
@@ -132,20 +145,20 @@ __device__ V load_from_l2(const V* p) {
         return __ldcg(p);
 }
 
-template <class V>
+template <bool Streaming, class V>
 __device__ V sum_short_rows(const layout_view& a, std::int64_t head, int length, const V* values, const V* x) {
     const std::int64_t start = head >> head_bits;
-    return head & needs_high ? sum_slice(entry_reader<V, true>(a, start, values, x), head, length)
-                             : sum_slice(entry_reader<V, false>(a, start, values, x), head, length);
+    return head & needs_high ? sum_slice(entry_reader<V, true, Streaming>(a, start, values, x), head, length)
+                             : sum_slice(entry_reader<V, false, Streaming>(a, start, values, x), head, length);
 }
 
 /// Adds up piece `index`. Returns true in the one lane, of all the row's pieces, whose `sum` is the whole row's.
-template <class V>
+template <bool Streaming, class V>
 __device__ bool sum_long_row(const layout_view& a, int index, row_piece piece, const V* values, const V* x,
                              V* partial_sums, V& sum) {
     const int lane = lane_index();
-    sum = a.high ? sum_piece(entry_reader<V, true>(a, piece.start, values, x), piece.length)
-                 : sum_piece(entry_reader<V, false>(a, piece.start, values, x), piece.length);
+    sum = a.high ? sum_piece(entry_reader<V, true, Streaming>(a, piece.start, values, x), piece.length)
+                 : sum_piece(entry_reader<V, false, Streaming>(a, piece.start, values, x), piece.length);
     if (piece.siblings > 1) {
         // Nobody waits: the warp that arrives last adds the pieces up, in an order that does not depend on who it is.
         bool last = false;

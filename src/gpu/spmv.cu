@@ -38,7 +38,8 @@ struct packed_product {
         V w = 0;
         if constexpr (dots) w = job.request.w[i];
         const V own = job.own(i);
-        const V y = job.with(own, sum_short_rows(a, head, marked == long_row ? 0 : marked, values, job.x + origin));
+        const V y =
+            job.with(own, sum_short_rows<true>(a, head, marked == long_row ? 0 : marked, values, job.x + origin));
         if (!inside || marked == long_row) return;
         job.y[i] = y;
         if constexpr (dots) core::product_dots<V>::add(sums, w, y);
@@ -48,7 +49,7 @@ struct packed_product {
         const row_piece piece = a.pieces[index];
         if (piece.row < first || piece.row >= end) return;
         V sum;
-        if (sum_long_row(a, index, piece, values, job.x + a.origins[piece.row / warp_size], partial_sums, sum))
+        if (sum_long_row<true>(a, index, piece, values, job.x + a.origins[piece.row / warp_size], partial_sums, sum))
             job.y[piece.row - first] = job.with(job.own(piece.row - first), sum);
     }
 };
@@ -113,7 +114,7 @@ void multiply_packed(const backend& gpu, sliced_pattern& a, const V* values, V* 
 template <class V, class I>
 void multiply_directly(const backend& gpu, const core::direct_product<V, I>& job) {
     const std::uint64_t mean = job.blocks.nnz * job.shape.cols / job.blocks.rows;
-    const int lane_bits = std::min<int>(5, std::bit_width(mean / 4));
+    const int lane_bits = std::min<int>(5, std::bit_width(mean / 8));
     launch(gpu, direct_kernel<V, I>, threads_for(job.y.size << lane_bits), job, lane_bits);
 }
 

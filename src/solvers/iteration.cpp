@@ -102,7 +102,7 @@ private:
         const int64_t cycle = method_->cycle() > 0 ? method_->cycle() : INT64_MAX;
         const bool shows = options.on_iterate && method_->cycle() == 0, one_by_one = shows || !whole_.ctx_.is_gpu();
         // Information needs about so many iterations to cross a mesh.
-        const auto patience = static_cast<int64_t>(200 + 4 * std::sqrt(static_cast<double>(system_.rows)));
+        const auto patience = static_cast<int64_t>(200 + 2 * std::sqrt(static_cast<double>(system_.rows)));
         double least = now_.estimate;
         for (int64_t batch = 4, least_at = now_.steps; now_.stop == state::running;) {
             if (result.iterations == whole_.limit_) return ending::limit;
@@ -116,7 +116,7 @@ private:
                 const double estimate = result.history.emplace_back(now_.history[k % state::window]);
                 if (estimate < 0.9 * least) least = estimate, least_at = k;
                 // CG's residual may stand still for long while its error falls.
-                stalled = k - least_at > (kind_ == krylov::cg ? 10 : 1) * patience;
+                stalled = k - least_at > (kind_ == krylov::cg ? 20 : 1) * patience;
             }
             if (shows && now_.steps > before.steps) form_trial(), whole_.show(trial_);
             if (options.progress && !options.progress(result.iterations, now_.estimate)) return ending::cancelled;

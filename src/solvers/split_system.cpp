@@ -111,8 +111,8 @@ public:
 
     void multiply(const V* x, V* y, core::product_request<V> request) override {
         solve(back_, x, t_.data());
-        run(this->ctx, this->rows, core::add_scaled<V>{x, this->rest_.data(), t_.data(), y});
-        solve(forth_, y, y);
+        run(this->ctx, this->rows, core::add_scaled<V>{x, this->rest_.data(), t_.data(), right_side_.data()});
+        solve(forth_, right_side_.data(), y);
         this->add_(this->rows, core::take_dots<V>{request, y, t_.data(), y});
     }
     void forward(V* v) override { solve(forth_, v, v); }
@@ -129,7 +129,8 @@ private:
 
     trsv_plan<T, I> forth_{this->ctx, this->a_.view(), uplo::lower, diag::unit};
     trsv_plan<T, I> back_{this->ctx, this->a_.view(), uplo::upper, diag::unit};
-    buffer<V> t_{this->ctx, this->rows};
+    /// A GPU solves more slowly in place.
+    buffer<V> t_{this->ctx, this->rows}, right_side_{this->ctx, this->rows};
 };
 
 /// Eisenstat's form, a colour at a time. The factors are exact in the first colour, so that drops out of the iteration;

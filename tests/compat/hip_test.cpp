@@ -34,6 +34,7 @@ TEST_P(Hip, DescribesTheDeviceThatWasChosen) {
 }
 
 TEST_P(Hip, ADeviceThatIsNotThereIsAnErrorThatSaysWhy) {
+    if (quick()) GTEST_SKIP() << "compute-sanitizer does not follow the new process";
     GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, which has not chosen yet
     const auto start_with = [](const char* device) {
         setenv("TRIVET_DEVICE", device, 1);
