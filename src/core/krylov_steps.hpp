@@ -86,7 +86,10 @@ struct cg_residual : krylov_step<V> {
     }
     TRIVET_HD void finish(const double* totals) const {
         krylov_state<V>& s = *this->state;
-        if (!is_finite(alpha) || alpha == 0 || !is_finite(totals[0])) return void(s.stop = s.broke_down);
+        // A residual that leaps by nearly 1 / eps comes from a curvature that is zero but for rounding.
+        constexpr double leap = sizeof(real<V>) == 4 ? 0x1p20 : 0x1p46;
+        if (alpha == 0 || !is_finite(totals[0]) || totals[0] > leap * leap * s.squares)
+            return void(s.stop = s.broke_down);
         if (must_be_definite && s.steps > 0 && (alpha < 0) != (real_part(s.alpha) < 0))
             return void(s.stop = s.indefinite);
         s.alpha = alpha;
