@@ -1,7 +1,7 @@
 # Short commands over CMake's presets. Each installs the Debian or Ubuntu packages that it lacks.
 #
 #   make                      the libraries and the programs, in build/release/bin
-#   make demo [MATRIX=file]   runs the five routines, and checks each answer
+#   make demo [MATRIX=file]   runs the solver and the five routines, and checks each answer
 #   make test                 builds and runs the tests; TRIVET_DATA names the folder of real matrices
 #   make test-threads         runs the test of concurrent callers under ThreadSanitizer
 #   make install [PREFIX=dir]

@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1, help="trivet's")
     parser.add_argument("--variant", default="direct,block-3,block-4,block-8")
     parser.add_argument("--repeats", type=int, default=9)
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     if options.gpu and options.routine != "eigs":
         parser.error("--gpu is for eigs")
 

@@ -8,7 +8,7 @@ namespace trivet {
 template <class T, class I>
 void check_square(std::string_view routine, csr_view<T, I> a) {
     check_csr(routine, "A", a);
-    require(a.rows == a.cols, routine, "A is {} x {}, but must be square", a.rows, a.cols);
+    require(a.rows == a.cols, routine, "A is {} x {}, but must be a square matrix", a.rows, a.cols);
     if (constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max() - 1; a.rows > most)
         fail(errc::too_large, routine, "A has {} rows; the limit is {}", a.rows, most);
 }

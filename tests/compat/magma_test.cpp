@@ -266,6 +266,14 @@ TEST_P(Magma, PrintsMatricesByRows) {
     EXPECT_OK(magma_cmfree(&complex, queue));
 }
 
+TEST_P(Magma, RunsOutOfDeviceMemory) {
+    if (quick()) GTEST_SKIP() << "asks for 64 TB, which compute-sanitizer may try to track";
+    double* on_device = nullptr;
+    EXPECT_EQ(magma_dmalloc(&on_device, std::size_t{1} << 43), MAGMA_ERR_DEVICE_ALLOC);
+    EXPECT_EQ(hipGetLastError(), hipErrorOutOfMemory);
+    EXPECT_STREQ(magma_strerror(MAGMA_ERR_DEVICE_ALLOC), "out of device memory");
+}
+
 TEST_P(Magma, SupportCalls) {
     EXPECT_OK(magma_finalize());
     EXPECT_EQ(magma_finalize(), MAGMA_ERR_NOT_INITIALIZED);
@@ -283,9 +291,6 @@ TEST_P(Magma, SupportCalls) {
     EXPECT_TRUE(on_device && on_host && pinned && reinterpret_cast<std::uintptr_t>(on_host) % 64 == 0);
     EXPECT_OK(magma_free(on_device) + magma_free_cpu(on_host) + magma_free_pinned(pinned));
     EXPECT_EQ(magma_dmalloc_cpu(&on_host, (SIZE_MAX >> 3) + 2), MAGMA_ERR_HOST_ALLOC);
-    EXPECT_EQ(magma_dmalloc(&on_device, std::size_t{1} << 43), MAGMA_ERR_DEVICE_ALLOC);
-    EXPECT_EQ(hipGetLastError(), hipErrorOutOfMemory);
-    EXPECT_STREQ(magma_strerror(MAGMA_ERR_DEVICE_ALLOC), "out of device memory");
 
     const magmaDoubleComplex a = MAGMA_Z_MAKE(3, -4), b = MAGMA_Z_MAKE(1, 2);
     EXPECT_TRUE(MAGMA_Z_EQUAL(MAGMA_Z_DIV(MAGMA_Z_MUL(a, b), b), MAGMA_Z_SUB(MAGMA_Z_ADD(a, b), b)));
