@@ -32,7 +32,7 @@ struct triangle_arguments {
 };
 
 /// The analyses and the pivot of csrsv or of csritsv.
-template <template <scalar, sparse_index> class Plan>
+template <template <class, class> class Plan>
 class analyses {
 public:
     template <class T>

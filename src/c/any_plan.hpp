@@ -15,7 +15,7 @@ auto for_type(const Argument& argument) {
 }
 
 /// A plan of whichever types its matrix has.
-template <template <scalar, sparse_index> class Plan>
+template <template <class, class> class Plan>
 class any_plan {
 public:
     /// Passes `more` on to the plan. One that is a function of T, through `of<T>()`, passes its value.
