@@ -1,6 +1,5 @@
 #include "trivet/tridiag.hpp"
-
-#include <cblas.h>
+#include "core/blas.hpp"
 
 #include <algorithm>
 #include <cmath>

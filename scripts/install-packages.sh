@@ -1,19 +1,26 @@
 #!/bin/bash
-# install-packages.sh GROUP...
-# Installs the Debian or Ubuntu packages that are lacking, as root or by sudo. The groups are build, test and lint.
+# install-packages.sh [--no-sudo] GROUP...
+# Installs the Debian or Ubuntu packages that are lacking, as root or by sudo. The groups are listed below.
 set -euo pipefail
 
+may_sudo=true
+[[ ${1:-} == --no-sudo ]] && may_sudo=false && shift
+
+libraries="pkgconf libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libzip-dev"
 declare -A packages=(
-    [build]="g++ cmake ninja-build pkgconf libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libzip-dev
-             libopenblas-openmp-dev liblapacke-dev"
+    [wheel]=$libraries
+    [build]="g++ cmake ninja-build $libraries libopenblas-openmp-dev liblapacke-dev"
     [test]="libgtest-dev libgmock-dev libboost-context-dev python3-pytest python3-scipy"
+    [python]="python3-dev python3-venv"
+    [mpi]="petsc-dev python3-petsc4py"
+    [cache]=ccache
     [lint]="git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck python3-venv"
 )
 
 wanted=()
 for group in "$@"; do
     # shellcheck disable=SC2206  # the list is meant to be split
-    wanted+=(${packages[$group]:?is no group; use build, test or lint})
+    wanted+=(${packages[$group]:?is no group; use one of ${!packages[*]}})
 done
 if ! command -v apt-get >/dev/null; then
     echo "There is no apt-get here, so make sure that you have the equivalents of: ${wanted[*]}" >&2
@@ -28,8 +35,8 @@ done
 
 as_root=(env DEBIAN_FRONTEND=noninteractive)
 if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-        echo "Packages are lacking, and there is no sudo. As root, run: apt-get install ${lacking[*]}" >&2
+    if ! $may_sudo || ! command -v sudo >/dev/null; then
+        echo "Packages are lacking. As root, run: apt-get install ${lacking[*]}" >&2
         exit 1
     fi
     as_root=(sudo "${as_root[@]}")

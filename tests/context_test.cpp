@@ -1,5 +1,8 @@
+#include <set>
+
 #include "support/backends.hpp"
 #include "trivet/buffer.hpp"
+#include "trivet/tridiag.hpp"
 
 namespace trivet::test {
 namespace {
@@ -26,8 +29,27 @@ TEST_P(Context, RunningOutOfMemoryIsAnErrorThatLeavesItUsable) {
 
 TEST(Contexts, AnAbsentGpuIsAnErrorAndAutomaticSaysWhatItChose) {
     EXPECT_EQ(context::automatic().is_gpu(), gpu_available());
+    EXPECT_EQ(gpu_count() > 0, gpu_available());
     EXPECT_EQ(context::cpu(3).name(), "CPU, 3 threads");
     EXPECT_THAT([] { context::gpu(nullptr, gpu_available() ? 1000 : -1); }, fails_with(errc::no_device, "no GPU"));
+}
+
+TEST(Contexts, AMonitorHearsEachStageAndCanEndTheWork) {
+    const context ctx = context::cpu(1);
+    const std::vector<double> d(200, 2), e(199, -1);
+    std::set<std::string> finished;
+    ctx.set_monitor([&](const char* stage, std::int64_t done, std::int64_t total) {
+        if (done == total) finished.insert(stage);
+    });
+    EXPECT_EQ(tridiag_eigenpairs<double>(ctx, {d, e}).count, 200);
+    EXPECT_THAT(finished, testing::ElementsAre("eigenvalues", "eigenvectors", "orthogonality"));
+
+    int calls = 0;
+    ctx.set_monitor([&](auto...) { throw std::range_error(std::to_string(++calls)); });
+    EXPECT_THROW(tridiag_eigenpairs<double>(ctx, {d, e}), std::range_error);
+    EXPECT_EQ(calls, 1);
+    ctx.set_monitor({});
+    EXPECT_EQ(tridiag_eigenpairs<double>(ctx, {d, e}).count, 200);
 }
 
 }  // namespace

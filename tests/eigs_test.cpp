@@ -139,6 +139,15 @@ TEST_P(Eigs, SurvivesBreakdown) {
     for (const double scale : {1e-150, 1e170}) check(ctx, times(banded(70, -1, 2, -1), scale), 3, smallest);
 }
 
+TEST_P(Eigs, ReachesTheSmallEndOfGradedSpectra) {
+    if (quick()) GTEST_SKIP() << "too slow here";
+    for (const int n : {90, 300}) {
+        sparse graded = banded(n, 0.2, 1, 0.2);
+        for (entry& e : graded.entries) e.value *= std::pow(1e-12, static_cast<double>(e.row + e.col) / (2 * n));
+        check(ctx, graded, 4, smallest);
+    }
+}
+
 TEST_P(Eigs, ReachesTheSmallEndOfRealMatrices) {
     TRIVET_NEED_DATA();
     if (quick()) GTEST_SKIP() << "too slow here";

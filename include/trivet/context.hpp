@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -14,6 +16,12 @@ class device;
 
 /// Whether this build has the CUDA back end and this machine a GPU for it.
 bool gpu_available();
+/// The GPUs that this build can use here.
+int gpu_count();
+
+/// Hears that `done` of the `total` parts of a stage are finished. An exception that it throws ends the routine, and
+/// passes to its caller.
+using monitor = std::function<void(const char* stage, std::int64_t done, std::int64_t total)>;
 
 /// Where routines run and where their arrays live: CPU threads and host memory, or a GPU, a stream and device memory.
 ///
@@ -42,6 +50,9 @@ public:
     void set_stream(CUstream_st* stream) const;
     /// Waits for all queued work.
     void synchronize() const;
+    /// On a CPU the tridiagonal eigensolvers report to `listener`, from the calling thread. The iterative solvers have
+    /// `progress` in their options instead.
+    void set_monitor(monitor listener) const;
 
     /// Stream-ordered memory, aligned to 64 bytes or more; null for 0 bytes. Prefer `buffer`.
     /// @throws error with errc::out_of_memory.

@@ -50,7 +50,8 @@ struct solve_options {
     bool shift = true;
     /// Called now and then with the iterations so far and the relative residual. Returning false ends the solve.
     std::function<bool(std::int64_t iterations, double residual)> progress = {};
-    /// Called with x up to date: after each iteration, or for GMRES after each restart. That makes a GPU wait.
+    /// Called with x up to date: after each iteration, or for GMRES after each restart. With it, a GPU waits after
+    /// each iteration, and `progress` hears of each.
     std::function<void()> on_iterate = {};
 };
 

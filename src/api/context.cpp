@@ -15,19 +15,21 @@ context context::cpu(int threads) {
 }
 
 #ifdef TRIVET_HAS_GPU
-bool gpu_available() { return !gpu::why_unavailable(); }
+int gpu_count() { return gpu::why_unavailable() ? 0 : gpu::device_count(); }
 
 context context::gpu(CUstream_st* stream, int ordinal) {
     if (const auto reason = gpu::why_unavailable()) fail(errc::no_device, "context", "no GPU: {}", *reason);
     return context(gpu::open_device(stream, ordinal));
 }
 #else
-bool gpu_available() { return false; }
+int gpu_count() { return 0; }
 
 context context::gpu(CUstream_st* /*stream*/, int /*ordinal*/) {
     fail(errc::no_device, "context", "no GPU: this build has no CUDA back end; build again with nvcc on the PATH");
 }
 #endif
+
+bool gpu_available() { return gpu_count() > 0; }
 
 context context::automatic() { return gpu_available() ? gpu() : cpu(); }
 
@@ -36,6 +38,7 @@ std::string context::name() const { return device_->name(); }
 int context::threads() const { return device_->threads; }
 CUstream_st* context::stream() const { return device_->stream; }
 void context::synchronize() const { device_->synchronize(); }
+void context::set_monitor(monitor listener) const { device_->listener = std::move(listener); }
 
 void context::set_stream(CUstream_st* stream) const {
     if (is_gpu()) device_->stream = stream;

@@ -26,6 +26,7 @@ public:
     bool is_gpu = false;
     int threads = 1;
     CUstream_st* stream = nullptr;
+    monitor listener;
     /// Serves allocations before the back end does.
     workspace lent;
 };

@@ -4,8 +4,10 @@
 #include <omp.h>
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <exception>
 
 #include "trivet/error.hpp"
 
@@ -33,6 +35,26 @@ public:
 };
 
 }  // namespace
+
+void backend::share_out(const char* stage, std::int64_t count, int threads,
+                        const std::function<void(std::int64_t)>& part) const {
+    const monitor& listener = device().listener;
+    std::atomic<std::int64_t> next = 0, done = 0;
+    std::exception_ptr thrown;
+#pragma omp parallel num_threads(threads)
+    for (std::int64_t k = 0; (k = next++) < count;) {
+        part(k);
+        if (!listener) continue;
+        const std::int64_t finished = ++done;
+        try {
+            if (omp_get_thread_num() == 0) listener(stage, finished, count);
+        } catch (...) {
+            thrown = std::current_exception();
+            next = count;
+        }
+    }
+    if (thrown) std::rethrow_exception(thrown);
+}
 
 std::shared_ptr<detail::device> open_device(int threads) {
     auto host = std::make_shared<host_device>();

@@ -17,6 +17,9 @@ public:
         const std::int64_t useful = work / grain;
         return useful < 1 ? 1 : useful < threads() ? static_cast<int>(useful) : threads();
     }
+    /// Calls part(0) to part(count - 1) in one parallel region, and reports to the context's monitor between them.
+    void share_out(const char* stage, std::int64_t count, int threads,
+                   const std::function<void(std::int64_t)>& part) const;
 };
 
 std::shared_ptr<detail::device> open_device(int threads);

@@ -1,11 +1,11 @@
 // Threads take teams, and SIMD lanes the shifts of a team. Teams do not depend on the thread count, so no result does.
 #include "cpu/tridiag.hpp"
 
-#include <cblas.h>
 #include <omp.h>
 
 #include <array>
 
+#include "core/blas.hpp"
 #include "core/instantiate.hpp"
 #include "core/tridiag_prepare.hpp"
 #include "core/tridiag_search.hpp"
@@ -185,8 +185,8 @@ void count_eigenvalues(const backend& cpu, const problem& p, std::int64_t count,
 
 void find_values(const backend& cpu, const problem& p, std::span<const group> groups, accuracy wanted) {
     const std::vector<team> teams = teams_of(groups, lanes);
-#pragma omp parallel for schedule(dynamic) num_threads(threads_for_teams(cpu, p.order, std::ssize(teams)))
-    for (const team& t : teams) find_team_values(p, t, wanted);
+    cpu.share_out("eigenvalues", std::ssize(teams), threads_for_teams(cpu, p.order, std::ssize(teams)),
+                  [&](std::int64_t t) { find_team_values(p, teams[t], wanted); });
 }
 
 void find_vectors(const backend& cpu, const problem& p, std::span<const group> groups, matrix_view<double> z) {
@@ -194,12 +194,11 @@ void find_vectors(const backend& cpu, const problem& p, std::span<const group> g
     const int threads = threads_for_teams(cpu, p.order, std::ssize(teams));
     const std::int64_t share = 2 * std::min<std::int64_t>(lanes, z.cols) * core::ceil_div(p.order, run_rows);
     buffer<minor_run> scratch(cpu, threads * share);
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (const team& t : teams) {
-        const block& b = p.blocks[p.targets[t.first].block];
-        find_team_offsets(p, b, t);
-        find_team_vectors(p, b, t, &scratch[omp_get_thread_num() * share], z);
-    }
+    cpu.share_out("eigenvectors", std::ssize(teams), threads, [&](std::int64_t t) {
+        const block& b = p.blocks[p.targets[teams[t].first].block];
+        find_team_offsets(p, b, teams[t]);
+        find_team_vectors(p, b, teams[t], &scratch[omp_get_thread_num() * share], z);
+    });
 }
 
 template <class V>
@@ -225,22 +224,16 @@ void deliver_vectors(const backend& cpu, const problem& p, matrix_view<const dou
 
 void form_gram(const backend& cpu, matrix_view<const double> z, std::span<const gram_tile> tiles, int width,
                double limit, double* gram, char* stray) {
-    const std::int64_t count = std::ssize(tiles);
-#pragma omp parallel num_threads(threads_for_vectors(cpu, z))
-    {
-        omp_set_num_threads(1);  // for OpenBLAS, and only until the region ends
-#pragma omp for schedule(dynamic)
-        for (std::int64_t t = 0; t < count; ++t) {
-            double* product = gram + t * width * width;
-            cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, width, width, z.rows, 1, &z(0, tiles[t].left), z.ld,
-                        &z(0, tiles[t].right), z.ld, 0, product, width);
-            bool found = false;
-            for (int j = 0; j < width; ++j)
-                for (int i = 0; i < width; ++i)
-                    found |= !(std::abs(gram_error(product, tiles[t], width, i, j)) <= limit);
-            stray[t] = found;
-        }
-    }
+    cpu.share_out("orthogonality", std::ssize(tiles), threads_for_vectors(cpu, z), [&](std::int64_t t) {
+        core::keep_blas_on_this_thread();
+        double* product = gram + t * width * width;
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, width, width, z.rows, 1, &z(0, tiles[t].left), z.ld,
+                    &z(0, tiles[t].right), z.ld, 0, product, width);
+        bool found = false;
+        for (int j = 0; j < width; ++j)
+            for (int i = 0; i < width; ++i) found |= !(std::abs(gram_error(product, tiles[t], width, i, j)) <= limit);
+        stray[t] = found;
+    });
 }
 
 void correct_vectors(const backend& cpu, matrix_view<double> z, std::span<const correction> corrections) {

@@ -137,9 +137,14 @@ std::optional<std::string> why_unavailable() {
     return cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status);
 }
 
-std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal) {
+int device_count() {
     int count = 0;
     check(cudaGetDeviceCount(&count));
+    return count;
+}
+
+std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal) {
+    const int count = device_count();
     if (ordinal == -1) check(cudaGetDevice(&ordinal));
     if (ordinal < 0 || ordinal >= count)
         throw error(errc::no_device,

@@ -40,6 +40,7 @@ private:
 
 /// Why no GPU can be used, or nothing if one can.
 std::optional<std::string> why_unavailable();
+int device_count();
 
 std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal);
 

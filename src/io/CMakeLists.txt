@@ -1,7 +1,8 @@
-# Files and generated problems, for the command line, the benchmark and the tests. Not installed.
+# Files and generated problems, for the programs, the Python extension and the tests. Not installed.
 find_package(ZLIB REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 file(GLOB io_sources CONFIGURE_DEPENDS *.cpp)
 add_library(trivet_io STATIC ${io_sources})
+set_target_properties(trivet_io PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(trivet_io PUBLIC trivet trivet_internal PRIVATE ZLIB::ZLIB PkgConfig::libzip)

@@ -42,6 +42,8 @@ struct host_csr {
     /// As long as `real` if the matrix is complex, else empty.
     host_array<double> imag = {};
     bool is_complex = false;
+    /// It comes from a Matrix Market file in array form.
+    bool from_array = false;
 
     std::int64_t nnz() const { return std::ssize(indices); }
     std::complex<double> value(std::int64_t position) const {

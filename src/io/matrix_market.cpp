@@ -197,6 +197,7 @@ host_csr compress(const std::vector<entry>& entries, const header& h, const std:
     std::partial_sum(ends.begin(), ends.end(), ends.begin());
     for (std::int64_t k = 0; k < std::ssize(entries); ++k) order[ends[entries[k].row]++] = k;
 
+    a.from_array = h.is_array;
     a.offsets.reserve(h.rows + 1);
     a.indices.reserve(entries.size());
     a.real.reserve(entries.size());

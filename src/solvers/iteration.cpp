@@ -100,7 +100,8 @@ private:
         solve_result& result = whole_.result_;
         const solve_options& options = whole_.options_;
         const int64_t cycle = method_->cycle() > 0 ? method_->cycle() : INT64_MAX;
-        const bool shows = options.on_iterate && method_->cycle() == 0, one_by_one = shows || !whole_.ctx_.is_gpu();
+        const bool shows = options.on_iterate && method_->cycle() == 0;
+        const bool one_by_one = options.on_iterate || !whole_.ctx_.is_gpu();
         // Information needs about so many iterations to cross a mesh.
         const auto patience = static_cast<int64_t>(200 + 2 * std::sqrt(static_cast<double>(system_.rows)));
         double least = now_.estimate;

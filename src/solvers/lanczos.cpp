@@ -336,7 +336,27 @@ private:
 template <scalar T>
 eigs_result<T> lanczos(const context& ctx, const hermitian_operator<core::native<T>>& a, int64_t k,
                        const eigs_options& options, vector_view<const T> start) {
-    return search<T>(ctx, a, k, options).run(start);
+    // A gap of 1e-12 |A| takes millions of products, but a small matrix can afford a basis of its whole space.
+    constexpr int64_t small = 512;
+    const int64_t patience = 100 * a.rows;
+    if (a.rows > small || options.basis || options.max_products.value_or(INT64_MAX) <= 2 * patience)
+        return search<T>(ctx, a, k, options).run(start);
+    int64_t spent = 0;
+    bool cancelled = false;
+    eigs_options staged = options;
+    staged.max_products = patience;
+    staged.progress = [&](int64_t products, int64_t converged) {
+        cancelled = options.progress && !options.progress(spent + products, converged);
+        return !cancelled;
+    };
+    eigs_result<T> found = search<T>(ctx, a, k, staged).run(start);
+    if (found.converged() || cancelled || found.products < patience) return found;
+    spent = found.products;
+    staged.basis = a.rows;
+    staged.max_products = options.max_products ? std::optional(*options.max_products - spent) : std::nullopt;
+    found = search<T>(ctx, a, k, staged).run(start);
+    found.products += spent;
+    return found;
 }
 
 #define INSTANTIATE(T) template decltype(lanczos<T>) lanczos<T>;

@@ -1,10 +1,7 @@
 #include "solvers/projection.hpp"
 
-#define lapack_complex_float std::complex<float>    // NOLINT(readability-identifier-naming): LAPACK's name
-#define lapack_complex_double std::complex<double>  // NOLINT(readability-identifier-naming)
-#include <lapack.h>
-
 #include "api/checks.hpp"
+#include "core/blas.hpp"
 #include "trivet/tridiag.hpp"
 
 namespace trivet::solvers {

@@ -1,0 +1,46 @@
+"""Sparse triangular solves, Krylov solvers and eigenpairs on NVIDIA GPUs and CPUs.
+
+The functions that have SciPy's names take its arguments. All of them take SciPy, CuPy and PyTorch data, run where the
+data is unless ``device="gpu"`` says otherwise, and return the kind of array that they were given.
+
+>>> import numpy as np, scipy.sparse, trivet
+>>> A = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(4, 4))
+>>> trivet.solve(A, np.ones(4)).x.round(6)
+array([2., 3., 3., 2.])
+"""
+
+from . import _core
+from ._convert import BlockArrays, mmread, tobsr, tocsc
+from ._eigsh import eigsh
+from ._factor import FactorReport, IncompleteFactor, ic0, ilu0
+from ._gemv import gemv
+from ._krylov import bicgstab, cg, gmres
+from ._place import gpu_available
+from ._solve import SolveResult, Strategy, solve
+from ._triangular import TriangularSolver, spsolve_triangular
+from ._tridiagonal import eigh_tridiagonal, eigvalsh_tridiagonal
+
+__version__: str = _core.version()
+__all__ = [
+    "BlockArrays",
+    "FactorReport",
+    "IncompleteFactor",
+    "SolveResult",
+    "Strategy",
+    "TriangularSolver",
+    "bicgstab",
+    "cg",
+    "eigh_tridiagonal",
+    "eigsh",
+    "eigvalsh_tridiagonal",
+    "gemv",
+    "gmres",
+    "gpu_available",
+    "ic0",
+    "ilu0",
+    "mmread",
+    "solve",
+    "spsolve_triangular",
+    "tobsr",
+    "tocsc",
+]

@@ -1,0 +1,17 @@
+"""The ``trivet`` command, a program that lies beside the extension."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from . import _core
+
+
+def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the program would inherit that
+    os.execv(Path(_core.__file__).with_name("trivet"), ["trivet", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

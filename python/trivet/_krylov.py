@@ -1,0 +1,130 @@
+"""SciPy's Krylov solvers, by name."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from ._kinds import Array, Matrix
+from ._operands import Dense, whole_number
+from ._operators import Operator
+from ._solve import Strategy, options_for, run
+
+_BREAKDOWN = -10  # as SciPy's bicgstab reports one
+
+
+def _as_scipy(
+    method: str,
+    A: Matrix,
+    b: Array,
+    x0: Array | None,
+    rtol: float,
+    atol: float,
+    maxiter: int | None,
+    M: Matrix | None,
+    device: str | None,
+    progress: bool,
+    *,
+    on_iterate: Callable[[Array], object] | None = None,
+    on_residual: Callable[[float], object] | None = None,
+    restart: int = 1,
+    counts_cycles: bool = False,
+) -> tuple[Array, int]:
+    a = Operator(A, "A")
+    right = Dense.vector(b, "b", a.order)
+    if isinstance(x0, str):
+        if x0 != "Mb":
+            raise ValueError(f"x0 is {x0!r}; give a vector, or 'Mb'")
+        x0 = right.array if M is None else Operator(M, "M").times(right, device)
+    order = max(len(right.array), 1)
+    restart = min(whole_number(restart, "restart", 1), order)
+    unit = restart if counts_cycles else 1
+    limit = whole_number(10 * order if maxiter is None else maxiter, "maxiter", 0) * unit
+    strategy = Strategy(method, "none" if M is None else "auto", "auto", "auto")
+    options = options_for(strategy, rtol, atol, limit, restart)
+    r = run(a, right, x0, M, options, device, progress, on_iterate, on_residual)
+    return r.x, 0 if r.converged else _BREAKDOWN if r.stop == "breakdown" else max(-(-r.iterations // unit), 1)
+
+
+def cg(
+    A: Matrix,
+    b: Array,
+    x0: Array | None = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Matrix | None = None,
+    callback: Callable[[Array], object] | None = None,
+    device: str | None = None,
+    progress: bool = False,
+) -> tuple[Array, int]:
+    """Conjugate gradients for a Hermitian definite A, as ``scipy.sparse.linalg.cg``. Returns x and info.
+
+    info is 0 only if the true residual |b - A x| is at most max(rtol |b|, atol). Otherwise it is the iterations that
+    were taken, or -10 after a breakdown, as on an indefinite A. There is no preconditioner but ``M``; `solve` chooses
+    one.
+
+    >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])
+    >>> x, info = trivet.cg(A, [6.0, 7.0], M=trivet.ic0(A))
+    >>> x.round(6), info
+    (array([1., 2.]), 0)
+    """
+    return _as_scipy("cg", A, b, x0, rtol, atol, maxiter, M, device, progress, on_iterate=callback)
+
+
+def bicgstab(
+    A: Matrix,
+    b: Array,
+    x0: Array | None = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Matrix | None = None,
+    callback: Callable[[Array], object] | None = None,
+    device: str | None = None,
+    progress: bool = False,
+) -> tuple[Array, int]:
+    """BiCGStab, as ``scipy.sparse.linalg.bicgstab``. Returns x and info, as `cg` does.
+
+    >>> x, info = trivet.bicgstab(scipy.sparse.csr_array([[4.0, 1.0], [2.0, 3.0]]), [6.0, 8.0])
+    >>> x.round(6), info
+    (array([1., 2.]), 0)
+    """
+    return _as_scipy("bicgstab", A, b, x0, rtol, atol, maxiter, M, device, progress, on_iterate=callback)
+
+
+def gmres(
+    A: Matrix,
+    b: Array,
+    x0: Array | None = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    restart: int | None = None,
+    maxiter: int | None = None,
+    M: Matrix | None = None,
+    callback: Callable[[Array], object] | None = None,
+    callback_type: Literal["x", "pr_norm", "legacy"] | None = None,
+    device: str | None = None,
+    progress: bool = False,
+) -> tuple[Array, int]:
+    """Restarted GMRES, as ``scipy.sparse.linalg.gmres``. Returns x and info, as `cg` does.
+
+    ``restart`` is 20 by default, and ``maxiter`` and info count restart cycles. ``callback`` gets x after each cycle
+    ("x"), or the relative residual after each iteration ("pr_norm"). "legacy", the default, is "pr_norm" with
+    ``maxiter`` counting iterations. ``M`` is applied on the right, so that residual is the one of A x = b itself.
+
+    >>> x, info = trivet.gmres(scipy.sparse.csr_array([[4.0, 1.0], [2.0, 3.0]]), [6.0, 8.0])
+    >>> x.round(6), info
+    (array([1., 2.]), 0)
+    """
+    if callback_type not in (None, "x", "pr_norm", "legacy"):
+        raise ValueError(f"callback_type is {callback_type!r}; use 'x', 'pr_norm' or 'legacy'")
+    return _as_scipy(
+        "gmres",
+        *(A, b, x0, rtol, atol, maxiter, M, device, progress),
+        on_iterate=callback if callback_type == "x" else None,
+        on_residual=None if callback_type == "x" else callback,
+        restart=20 if restart is None else restart,
+        counts_cycles=callback is None or callback_type in ("x", "pr_norm"),
+    )

@@ -1,0 +1,120 @@
+"""Callers' arrays, checked and converted for the extension. They are never changed, and copied only if need be."""
+
+import dataclasses
+from typing import Self
+
+import numpy as np
+
+from . import _core
+from ._kinds import Array, DType, Kind, Matrix, kind_of
+
+_INT32, _INT64 = np.dtype(np.int32), np.dtype(np.int64)
+
+
+class Dense:
+    """A dense operand with one of the given numbers of dimensions."""
+
+    __slots__ = ("array", "dtype", "kind", "name")
+
+    def __init__(self, x: Array, name: str, *dimensions: int) -> None:
+        self.name, self.kind = name, kind_of(x)
+        if type(x) is not np.ndarray and self.kind.is_sparse(x):
+            raise TypeError(f"{name} is sparse; pass a dense array")
+        self.array = self.kind.array(x)
+        self.dtype = self.kind.dtype(self.array)
+        if self.array.ndim not in dimensions:
+            wanted = " or ".join(map(str, dimensions))
+            raise ValueError(f"{name} has the shape {tuple(self.array.shape)}, but needs {wanted} dimensions")
+
+    @classmethod
+    def vector(cls, x: Array, name: str, size: int | None) -> Self:
+        """Takes a single column too."""
+        v = cls(x, name, 1, 2)
+        if v.array.ndim == 2:
+            if v.array.shape[1] != 1:
+                raise ValueError(f"{name} has the shape {tuple(v.array.shape)}, but must be a vector or one column")
+            v.array = v.array[:, 0]
+        if size is not None:
+            v.expect_rows(size)
+        return v
+
+    def expect_rows(self, rows: int) -> None:
+        if self.array.shape[0] != rows:
+            raise ValueError(f"{self.name} has the shape {tuple(self.array.shape)}, but needs {rows} rows")
+
+    def export(self, dtype: DType) -> object:
+        return self.kind.export(self.kind.cast(self.array, dtype))
+
+    def export_matrix(self, dtype: DType) -> object:
+        """Any submatrix of a row- or column-major matrix passes without a copy."""
+        a = self.kind.cast(self.array, dtype, contiguous=False)
+        (rows, columns), (down, across) = a.shape, self.kind.strides(a)
+        fits = (across == 1 and down >= columns and down % 1 == 0) or (down == 1 and across >= rows and across % 1 == 0)
+        return self.kind.export(a if fits else self.kind.cast(a, dtype))
+
+    def copy_for(self, kind: Kind, dtype: DType) -> Array:
+        """A new array of another operand's kind, to start an iteration in."""
+        return kind.cast(kind.array(self.array), dtype, fresh=True)
+
+
+@dataclasses.dataclass(frozen=True)
+class Sparse:
+    """A matrix as the arrays of its own format: csr, csc, coo or bsr."""
+
+    kind: Kind
+    shape: tuple[int, int]
+    format: str
+    first: Array
+    second: Array
+    data: Array
+    #: Whether ``data`` is the caller's own array, so that new values can come in its order.
+    as_given: bool = True
+
+    @classmethod
+    def of(cls, a: Matrix, name: str = "A", *, square: bool = True) -> "Sparse":
+        if isinstance(a, Sparse):
+            return a
+        kind = kind_of(a)
+        if hasattr(a, "matvec"):
+            raise TypeError(f"{name} is an operator, but this needs its entries")
+        sparse = kind.is_sparse(a)
+        if not sparse:
+            a = Dense(a, name, 2).array
+        if len(a.shape) != 2 or (square and a.shape[0] != a.shape[1]):
+            raise ValueError(f"{name} has the shape {tuple(a.shape)}, but must be a {'square ' * square}matrix")
+        parts = kind.parts(a)
+        for indices in parts[1:3]:
+            if kind.dtype(indices).kind not in "iu":
+                raise TypeError(f"{name} has indices of type {indices.dtype}, which are not integers")
+        return cls(kind, (a.shape[0], a.shape[1]), *parts, sparse and getattr(a, "format", parts[0]) == parts[0])
+
+    @property
+    def dtype(self) -> DType:
+        return self.kind.dtype(self.data)
+
+    @property
+    def index_type(self) -> DType:
+        narrow = all(np.can_cast(self.kind.dtype(indices), _INT32) for indices in (self.first, self.second))
+        return _INT32 if narrow and max(self.shape) < 2**31 else _INT64
+
+    def with_data(self, data: Array) -> "Sparse":
+        return dataclasses.replace(self, data=data)
+
+    def load(self, context: _core.Context, dtype: DType) -> _core.Matrix:
+        """As CSR in the memory of the context, with every index checked."""
+        kind, index_type = self.kind, self.index_type
+        first, second = (kind.export(kind.cast(indices, index_type)) for indices in (self.first, self.second))
+        return _core.load(context, self.format, *self.shape, first, second, kind.export(kind.cast(self.data, dtype)))
+
+
+def operation(trans: str) -> _core.Op:
+    if trans not in ("N", "T", "C"):
+        raise ValueError(f"trans is {trans!r}; use 'N', 'T' or 'C'")
+    return _core.Op[trans]
+
+
+def whole_number(value: object, name: str, least: int, most: int = 2**62) -> int:
+    """Takes 1e4 too. What lies above ``most`` counts as that."""
+    if not isinstance(value, int | float | np.integer | np.floating) or not least <= value or value % 1 != 0:
+        raise ValueError(f"{name} is {value!r}, but must be a whole number, {least} or more")
+    return min(int(value), most)

@@ -1,0 +1,69 @@
+"""A matrix, a LinearOperator or a callable, as the extension's solvers take it."""
+
+import contextlib
+from collections.abc import Callable
+
+import numpy as np
+
+from . import _core
+from ._factor import IncompleteFactor
+from ._kinds import HOST, Array, DType, Kind, Matrix, float_type
+from ._operands import Dense, Sparse
+from ._place import Place
+
+
+class Operator:
+    """``order`` and ``dtype`` are None where the object does not tell them."""
+
+    def __init__(self, a: Matrix, name: str) -> None:
+        self.name, self.source = name, a
+        self.function: Callable[[Array], Array] | None = getattr(a, "matvec", a if callable(a) else None)
+        self.entries = None if self.function is not None else Sparse.of(a, name)
+        described = self.entries or a
+        shape, dtype = getattr(described, "shape", None), getattr(described, "dtype", None)
+        if shape is not None and (len(shape) != 2 or shape[0] != shape[1]):
+            raise ValueError(f"{name} has the shape {tuple(shape)}, but must be square")
+        self.order: int | None = None if shape is None else int(shape[0])
+        self.dtype: DType | None = None if dtype is None else np.dtype(dtype)
+        self.kind = self.entries.kind if self.entries else HOST
+
+    def operands(
+        self, context: _core.Context, kind: Kind, order: int, dtype: DType
+    ) -> tuple[_core.Matrix | None, _core.LinearMap | None]:
+        """One of the two is None. A function gets arrays of ``kind``."""
+        if self.order not in (None, order):
+            raise ValueError(f"{self.name} has order {self.order}, but the system has {order}")
+        if self.entries:
+            return self.entries.load(context, dtype), None
+        argument = kind.empty((order,), dtype)
+
+        def call() -> object:
+            assert self.function is not None
+            y = Dense.vector(self.function(kind.result(argument)), f"the result of {self.name}", order)
+            if y.dtype.kind == "c" and dtype.kind != "c":
+                raise TypeError(f"{self.name} returns complex values, but the system is real")
+            return y.export(dtype)
+
+        return None, _core.callback(context, kind.export(argument), call)
+
+    def times(self, x: Dense, device: str | None) -> Array:
+        if self.function is not None:
+            return self.function(x.array)
+        assert self.entries
+        dtype = float_type(self.entries.dtype, x.dtype)
+        y = x.kind.empty(x.array.shape, dtype)
+        matrix = self.entries.load(Place(device, self.kind, x.kind).context(), dtype)
+        matrix.multiply(x.export(dtype), x.kind.export(y))
+        return y
+
+    def preconditioner(
+        self, place: Place, context: _core.Context, kind: Kind, order: int, dtype: DType, held: contextlib.ExitStack
+    ) -> _core.LinearMap:
+        m = self.source
+        # Factors on the solver's device and stream are applied without a trip through Python.
+        if isinstance(m, IncompleteFactor) and (m._home.ordinal, self.order, m.dtype) == (place.ordinal, order, dtype):
+            held.enter_context(m._home.lock)
+            m._home.move_to(place.leader.stream())
+            return m._factors
+        matrix, function = self.operands(context, kind, order, dtype)
+        return function or _core.product(matrix)

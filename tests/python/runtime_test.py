@@ -1,0 +1,98 @@
+"""Threads, signals, progress bars, streams and the docstrings."""
+
+import concurrent.futures
+import doctest
+import importlib
+import os
+import pkgutil
+import signal
+import threading
+
+import numpy as np
+import pytest
+import scipy.sparse
+from problems import assert_close, laplacian
+
+import trivet
+
+# Each would take hours.
+ENDLESS = {
+    "solve": lambda **o: trivet.cg(laplacian(2_000_000), np.ones(2_000_000), rtol=1e-12, **o),
+    "eigsh": lambda **o: trivet.eigsh(laplacian(500_000), which="SA", **o),
+    "eigenvalues": lambda **o: trivet.eigvalsh_tridiagonal(np.ones(1_000_000), np.ones(999_999), **o),
+    "sweeps": lambda **o: trivet.TriangularSolver(laplacian(10**6) - scipy.sparse.eye_array(10**6), method="jacobi").solve(
+        np.ones(10**6), maxiter=10**6, **o
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_long_calls_show_progress_release_the_gil_and_stop_on_ctrl_c(name, monkeypatch):
+    class Terminal:
+        text, advanced = "", threading.Event()
+
+        def write(self, text):
+            self.text += text
+            if "it/s" in text or "/s" in text and "?" not in text:
+                self.advanced.set()
+
+        def flush(self):
+            pass
+
+    def interrupt():
+        Terminal.advanced.wait(60)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    terminal, presser = Terminal(), threading.Thread(target=interrupt)
+    monkeypatch.setattr("sys.stderr", terminal)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    presser.start()
+    with pytest.raises(KeyboardInterrupt):
+        ENDLESS[name](progress=True)
+    presser.join()
+    signal.signal(signal.SIGINT, previous)
+    assert Terminal.advanced.is_set()
+    assert name in terminal.text
+
+
+def test_threads_share_plans(lib):
+    a = laplacian(60, 60)
+    stored = lib.sparse(a)
+    plan, m = trivet.TriangularSolver(stored, **lib.options), trivet.ic0(stored, **lib.options)
+
+    def work(scale):
+        b = lib.dense(np.full(3600, float(scale)))
+        return lib.host(plan.solve(b)), lib.host(trivet.cg(stored, b, M=m, **lib.options)[0])
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(work, range(12))), [work(scale) for scale in range(12)])
+
+
+def test_work_is_ordered_with_the_current_stream(gpu_lib):
+    a, xp = laplacian(300, 300), gpu_lib.module
+    wanted = scipy.sparse.linalg.spsolve_triangular(scipy.sparse.tril(a, format="csr"), np.full(90_000, 4096.0))
+    stored = gpu_lib.sparse(a)
+    plan, ones = trivet.TriangularSolver(stored), gpu_lib.dense(np.ones((4096, 4096)))
+    for solve in plan.solve, plan.solve, lambda b: trivet.spsolve_triangular(stored, b):
+        b = gpu_lib.dense(np.zeros(90_000))
+        (xp.cuda.synchronize if gpu_lib.name == "torch" else xp.cuda.Device().synchronize)()
+        with xp.cuda.stream(xp.cuda.Stream()) if gpu_lib.name == "torch" else xp.cuda.Stream(non_blocking=True):
+            b += (ones @ ones)[0, 0]  # b is ready only after some milliseconds
+            found = gpu_lib.host(solve(b))
+        assert_close(found, wanted)
+
+
+def test_data_on_a_gpu_is_not_moved_unasked(gpu_lib):
+    a, b = laplacian(5), gpu_lib.dense(np.ones(5))
+    assert_close(gpu_lib.host(trivet.solve(a, b).x), np.linalg.solve(a.toarray(), np.ones(5)))
+    with pytest.raises(ValueError, match="on GPU 0"):
+        trivet.solve(a, b, device="cpu")
+    with pytest.raises(ValueError, match="made for the CPU"):
+        trivet.TriangularSolver(a).solve(b)
+
+
+@pytest.mark.parametrize("name", ["", *(f".{module.name}" for module in pkgutil.iter_modules(trivet.__path__))])
+def test_the_docstrings_examples(name, doctest_names):
+    if name == ".torch":
+        pytest.importorskip("torch")
+    assert doctest.testmod(importlib.import_module(f"trivet{name}"), extraglobs=doctest_names).failed == 0
