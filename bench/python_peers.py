@@ -36,6 +36,13 @@ def median_ms(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(times)
 
 
+def as_laplacian(mesh: Matrix) -> Matrix:
+    a = mesh.copy()
+    a.data[:] = -1
+    a.setdiag(np.diff(a.indptr).max() - 1)
+    return a
+
+
 def convert_ms(a: Matrix, variant: str, repeats: int) -> float:
     """SciPy needs whole blocks, so the matrix is padded beforehand; it leaves its blocks unsorted."""
     if not variant.startswith("block-"):
@@ -121,8 +128,7 @@ def main() -> None:
             run("trivet-bench", options.routine, f"--matrix={matrix}", *choices)
             a, report = scipy.sparse.load_npz(arrays), json.loads(figures.read_text())
             if matrix in MESHES and not options.routine.startswith("csr2"):
-                a.data[:] = -1
-                a.setdiag(np.diff(a.indptr).max() - 1)
+                a = as_laplacian(a)
             for row in report["rows"]:
                 if options.routine == "eigs":
                     peer_ms = eigs_ms(a, options.gpu, options.repeats)

@@ -56,6 +56,7 @@ ROW_COLUMNS: Sequence[Column] = (
     ("threads", "threads", count),
     ("levels", "levels", count),
     ("steps", "steps", count),
+    ("peer_steps", "peer steps", count),
     ("ms", "ms", figure),
     ("of_limit", "of the limit", percent),
     ("peer", "peer", text),
@@ -87,7 +88,8 @@ def sections(run: Record, routines: Sequence[str], sets: Sequence[str]) -> Itera
     def chosen(records: Iterable[Record]) -> list[Record]:
         return [record for record in records if not routines or record["routine"] in routines]
 
-    yield f"{text(run['device'])}, commit {text(run['commit'])}; a copy moves {run['copy_gbs']:.0f} GB/s.\n"
+    origin = f", commit {text(run['commit'])}; a copy moves {run['copy_gbs']:.0f} GB/s" if "commit" in run else ""
+    yield f"{text(run['device'])}{origin}.\n"
     if summaries := chosen(run["summaries"]):
         yield table(summaries, SUMMARY_COLUMNS)
     rows = [row for row in chosen(run["rows"]) if not sets or row["set"] in sets]

@@ -4,6 +4,7 @@
 # What needs a GPU. The stages, all of them by default:
 #   tests       the GPU half of every test program
 #   cli         the GPU half of the command line's tests
+#   python      the GPU half of the Python package's tests; PYTHON needs the package, CuPy, PyTorch and Hypothesis
 #   memcheck, synccheck, racecheck
 #               the quick form of those test programs, under that tool of compute-sanitizer
 #   bench       trivet-bench, alone on the GPU
@@ -18,12 +19,12 @@ while (($#)); do
     case $1 in
         --programs) programs=$(realpath "$2") && shift ;;
         --results) results=$2 && shift ;;
-        tests | cli | memcheck | synccheck | racecheck | bench) stages+=("$1") ;;
+        tests | cli | python | memcheck | synccheck | racecheck | bench) stages+=("$1") ;;
         *) sed -n '2,/^set /s/^# \?//p' "$0" >&2 && exit 2 ;;
     esac
     shift
 done
-((${#stages[@]})) || stages=(tests cli memcheck synccheck racecheck bench)
+((${#stages[@]})) || stages=(tests cli python memcheck synccheck racecheck bench)
 
 nvidia-smi -L
 if [[ -z $programs ]]; then
@@ -69,6 +70,7 @@ for stage in "${stages[@]}"; do
     case $stage in
         tests) each_suite tests ;;
         cli) check cli "${PYTHON:-/usr/bin/python3}" -B -m pytest -q -p no:cacheprovider -k gpu "$cli_tests" ;;
+        python) check python "${PYTHON:-/usr/bin/python3}" -B -m pytest -q -p no:cacheprovider -k gpu "$here/../tests/python" ;;
         bench)
             check bench env -u OMP_WAIT_POLICY "$programs/trivet-bench" --device gpu --json "$results/bench.json" \
                 ${TRIVET_DATA:+--data "$TRIVET_DATA"}

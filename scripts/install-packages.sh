@@ -14,6 +14,7 @@ declare -A packages=(
     [python]="python3-dev python3-venv"
     [mpi]="petsc-dev python3-petsc4py"
     [cache]=ccache
+    [git]=git
     [lint]="git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck python3-venv"
 )
 

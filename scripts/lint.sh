@@ -15,9 +15,9 @@ tools=build/lint-tools
 $tools/bin/pip install --quiet --disable-pip-version-check --requirement scripts/lint-requirements.txt
 $tools/bin/ruff check
 $tools/bin/ruff format --check
-tracked '*.py' | xargs -0 --no-run-if-empty $tools/bin/mypy
+tracked '*.py' '*.pyi' ':!tests' | xargs -0 --no-run-if-empty $tools/bin/mypy
 
 # The product's host code. clang 14 cannot parse CUDA 13, and the tests' macros would triple the time.
-run-clang-tidy-14 -p "$build" -quiet "^$PWD/(src|cli|compat|bench)/.*\.cpp$" >"$build/clang-tidy.log" 2>&1 ||
+run-clang-tidy-14 -p "$build" -quiet "^$PWD/(src|cli|compat|bench|python|petsc)/.*\.cpp$" >"$build/clang-tidy.log" 2>&1 ||
     { cat "$build/clang-tidy.log" && exit 1; }
 echo "The linters found nothing."

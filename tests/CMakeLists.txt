@@ -41,6 +41,15 @@ if(TARGET trivet-cli)
                                                   SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
 endif()
 
+if(TARGET _core)
+  get_directory_property(python DIRECTORY ../python DEFINITION Python_EXECUTABLE)
+  set(pytest ${python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME python/cpu COMMAND ${pytest} -k "not gpu")
+  add_test(NAME python/gpu COMMAND ${pytest} -k gpu)
+  set_tests_properties(python/cpu python/gpu PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                                                        SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
+endif()
+
 if(TRIVET_COMPAT)
   add_subdirectory(compat)
 endif()

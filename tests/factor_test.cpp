@@ -115,6 +115,33 @@ TEST_P(Factor, ShiftsABadPivotOrNamesIt) {
     EXPECT_THAT([&] { strict.apply(x, x); }, fails_with(errc::zero_pivot, "row 3"));
 }
 
+TEST_P(Factor, SurvivesABadPivotInNewValues) {
+    const context on = context_for(0);
+    const auto good = upload<double, int>(on, from_rows({{2, 1}, {4, 3}}));
+    incomplete_factor f(on, good.cview(), ilu0, {.shift = false});
+    EXPECT_EQ(factors_of(on, f), (row_maps{{{0, 2}, {1, 1}}, {{0, 2}, {1, 1}}}));
+    f.update(put<double>(on, {4, 1, 4, 3}).cview());
+    EXPECT_EQ(factors_of(on, f), (row_maps{{{0, 4}, {1, 1}}, {{0, 1}, {1, 2}}}));
+    f.update(put<double>(on, {2, 1, 4, 2}).cview());
+    EXPECT_EQ(f.report().bad_pivot, 1);
+    EXPECT_FALSE(f.report().usable);
+    f.update(good.values.cview());
+    EXPECT_TRUE(f.report().usable);
+    EXPECT_EQ(factors_of(on, f), (row_maps{{{0, 2}, {1, 1}}, {{0, 2}, {1, 1}}}));
+}
+
+TEST_P(Factor, TakesStridesAndPivotsNearTheEndsOfTheRange) {
+    const context on = context_for(0);
+    for (const double scale : {1.0, 0x1p1022, 0x1p-1020}) {
+        const sparse a = times(from_rows({{2, 1}, {2, 3}}), scale);
+        incomplete_factor f(on, upload<double, int>(on, a).cview(), ilu0);
+        EXPECT_FALSE(f.report().bad_pivot);
+        buffer<double> both = put<double>(on, {scale, 7, -scale, 7});
+        f.apply({both.data(), 2, 2}, {both.data() + 1, 2, 2});
+        EXPECT_EQ(get(both), (numbers{scale, 1, -scale, -1}));
+    }
+}
+
 TEST_P(Factor, FillsInAMissingDiagonal) {
     const sparse a = from_rows({{2, 1, 0}, {1, 0, 1}, {0, 1, 2}});
     const incomplete_factor f(ctx, upload<double, int>(ctx, a).cview(), ilu0);

@@ -60,7 +60,7 @@ public:
 
     const factor_report& report() const;
     /// The pattern of A, sorted, from 0 and with the whole diagonal. ILU(0) holds L left of the diagonal and U in the
-    /// rest. IC(0) holds L up to the diagonal, and A right of it.
+    /// rest. IC(0) holds L up to the diagonal, and A right of it. The view lasts until the next `update`.
     csr_view<const T, I> factors() const;
 
 private:

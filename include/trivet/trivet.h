@@ -204,7 +204,7 @@ trivet_status trivet_factor_create(trivet_context* ctx, const trivet_csr* a, tri
 trivet_status trivet_factor_update(trivet_factor* factor, const void* values);
 /* Queues x = op(M)^-1 b. */
 trivet_status trivet_factor_apply(trivet_factor* factor, trivet_op op, const void* b, void* x);
-/* Either result may be null. `factors` borrows arrays that the caller must not change. */
+/* Either result may be null. `factors` borrows arrays, until the next update, that the caller must not change. */
 trivet_status trivet_factor_get(trivet_factor* factor, trivet_factor_report* report, trivet_csr* factors);
 void trivet_factor_destroy(trivet_factor* factor);
 

@@ -132,7 +132,7 @@ class CupyKind(Kind):
 class TorchKind(Kind):
     name = "PyTorch"
 
-    def __init__(self, device: Any) -> None:  # noqa: ANN401
+    def __init__(self, device: Any) -> None:
         if device.type not in ("cpu", "cuda"):
             raise ValueError(f"a tensor is on {device}; trivet runs on the CPU and on CUDA devices")
         torch: Any = sys.modules["torch"]

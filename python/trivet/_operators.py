@@ -66,4 +66,7 @@ class Operator:
             m._home.move_to(place.leader.stream())
             return m._factors
         matrix, function = self.operands(context, kind, order, dtype)
-        return function or _core.product(matrix)
+        if function:
+            return function
+        assert matrix
+        return _core.product(matrix)

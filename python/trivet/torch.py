@@ -39,14 +39,14 @@ class _Solve(torch.autograd.Function):
     """For x = A^-1 b and y = A^-H dx, the gradients are db = y and dA = -y x^H, taken on the pattern."""
 
     @staticmethod
-    def forward(ctx: Any, values: torch.Tensor, b: torch.Tensor, system: _System, adjoint: bool) -> torch.Tensor:  # noqa: ANN401
+    def forward(ctx: Any, values: torch.Tensor, b: torch.Tensor, system: _System, adjoint: bool) -> torch.Tensor:
         x = system.solver(system.pattern.with_data(values.detach()), b.detach(), adjoint)
         ctx.save_for_backward(values, x)
         ctx.system, ctx.adjoint = system, adjoint
         return x
 
     @staticmethod
-    def backward(ctx: Any, dx: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor, None, None]:  # noqa: ANN401
+    def backward(ctx: Any, dx: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor, None, None]:
         (values, x), system = ctx.saved_tensors, ctx.system
         y = _Solve.apply(values, dx, system, not ctx.adjoint)
         if not ctx.needs_input_grad[0]:
@@ -57,10 +57,17 @@ class _Solve(torch.autograd.Function):
         gradient = -left[rows] * right[columns].conj()
         if gradient.ndim == 2:
             gradient = gradient.sum(1)
-        return (gradient if system.uses is None else torch.where(system.uses(rows, columns), gradient, 0)), y, None, None
+        return (
+            (gradient if system.uses is None else torch.where(system.uses(rows, columns), gradient, 0)),
+            y,
+            None,
+            None,
+        )
 
 
-def _operands(A: torch.Tensor, values: torch.Tensor | None, b: torch.Tensor) -> tuple[Sparse, torch.Tensor, torch.Tensor]:
+def _operands(
+    A: torch.Tensor, values: torch.Tensor | None, b: torch.Tensor
+) -> tuple[Sparse, torch.Tensor, torch.Tensor]:
     if not isinstance(A, torch.Tensor) or A.layout != torch.sparse_csr:
         raise TypeError("A must be a sparse CSR tensor")
     values = A.values() if values is None else values
@@ -96,7 +103,7 @@ def spsolve_triangular(
     return x
 
 
-def solve(A: torch.Tensor, b: torch.Tensor, *, values: torch.Tensor | None = None, **options: Any) -> torch.Tensor:  # noqa: ANN401
+def solve(A: torch.Tensor, b: torch.Tensor, *, values: torch.Tensor | None = None, **options: Any) -> torch.Tensor:
     """The x of `trivet.solve`, with gradients to the values and to b. It raises ``LinAlgError`` unless it converges.
 
     The gradient is a second solve, with the adjoint and the same ``options``, so ``rtol`` sets its accuracy too.
@@ -117,7 +124,7 @@ def solve(A: torch.Tensor, b: torch.Tensor, *, values: torch.Tensor | None = Non
         r = _solve.solve(a, right, **options)
         if not r.converged:
             raise np.linalg.LinAlgError(
-                f"the {'adjoint ' * adjoint}solve ended in {r.stop}, at a relative residual of {r.relative_residual:.3g}"
+                f"the {'adjoint ' * adjoint}solve ended in {r.stop}, at relative residual {r.relative_residual:.3g}"
             )
         x: torch.Tensor = r.x.reshape(right.shape)
         return x
@@ -131,7 +138,7 @@ class _Eigenvalues(torch.autograd.Function):
     """An eigenvalue with the vector z changes by z_i^2 with d_i, and by 2 z_i z_(i+1) with e_i."""
 
     @staticmethod
-    def forward(ctx: Any, d: torch.Tensor, e: torch.Tensor, selection: dict[str, Any]) -> torch.Tensor:  # noqa: ANN401
+    def forward(ctx: Any, d: torch.Tensor, e: torch.Tensor, selection: dict[str, Any]) -> torch.Tensor:
         w: torch.Tensor
         w, z = _tridiagonal.eigh_tridiagonal(d, e, **selection)
         ctx.save_for_backward(z)
@@ -139,7 +146,7 @@ class _Eigenvalues(torch.autograd.Function):
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, dw: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:  # noqa: ANN401
+    def backward(ctx: Any, dw: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
         (z,) = ctx.saved_tensors
         return (z * z) @ dw, 2 * (z[:-1] * z[1:]) @ dw, None
 

@@ -4,6 +4,7 @@
 #include "api/sorted_matrix.hpp"
 #include "api/vector.hpp"
 #include "core/instantiate.hpp"
+#include "cpu/split_lu.hpp"
 #include "trivet/itsv.hpp"
 #include "trivet/trsv.hpp"
 
@@ -126,20 +127,19 @@ private:
     solver_pair plain_, adjoint_;
 };
 
-}  // namespace
-
-template <scalar T, sparse_index I>
-struct incomplete_factor<T, I>::state {
+/// The factors of any matrix, on any back end.
+template <class T, class I>
+struct scheduled_factors {
     using V = core::native<T>;
     using single = std::conditional_t<core::is_complex<T>, std::complex<float>, float>;
 
     context ctx;
     factor_kind kind;
     factor_options options;
+    factor_report& report;
     sorted_matrix<T, I> a;
     factoriser<I> analysis{ctx, a.pattern(), kind, true};
     buffer<T> values{ctx, a.view().nnz};
-    factor_report report{.missing_diagonal = a.missing_diagonal()};
     /// Made at the first `apply`, unless sweeps have to be tried.
     std::optional<applier<T, T, I>> in_full = {};
     std::optional<applier<T, single, I>> in_single = {};
@@ -165,6 +165,7 @@ struct incomplete_factor<T, I>::state {
     }
 
     void factor() {
+        report.missing_diagonal = a.missing_diagonal();
         factor_with_shifts(options.shift, report, [&](double shift) { return factor_with(shift); });
         if (report.usable && (options.sweeps > 0 || in_full || in_single)) hand_over();
         ctx.synchronize();
@@ -177,6 +178,39 @@ struct incomplete_factor<T, I>::state {
         };
         options.single_precision ? to(in_single) : to(in_full);
     }
+
+    void apply(vector_view<const T> b, vector_view<T> x, op operation) {
+        if (!in_full && !in_single) hand_over();
+        if (in_full) in_full->apply(b, x, operation);
+        if (in_single) in_single->apply(b, x, operation);
+    }
+};
+
+}  // namespace
+
+/// One of `split` and `scheduled` is set. The first serves until it meets a matrix that it cannot factor.
+template <scalar T, sparse_index I>
+struct incomplete_factor<T, I>::state {
+    context ctx;
+    factor_kind kind;
+    factor_options options;
+    int64_t rows, nnz;
+    factor_report report = {};
+    std::unique_ptr<cpu::split_lu<core::native<T>, I>> split = {};
+    std::unique_ptr<scheduled_factors<T, I>> scheduled = {};
+    /// The split factors as one matrix, made when they are asked for.
+    std::optional<csr_matrix<T, I>> merged = {};
+
+    bool wants_split() const {
+        return !ctx.is_gpu() && ctx.threads() == 1 && kind == factor_kind::ilu0 && options.sweeps == 0 &&
+               !options.single_precision;
+    }
+
+    void schedule(csr_view<const T, I> a) {
+        scheduled.reset(new scheduled_factors<T, I>{ctx, kind, options, report, {ctx, a}});
+        split.reset();
+        scheduled->factor();
+    }
 };
 
 template <scalar T, sparse_index I>
@@ -184,8 +218,10 @@ incomplete_factor<T, I>::incomplete_factor(const context& ctx, csr_view<const T,
                                            factor_options options) {
     check_square("incomplete_factor", a);
     require(options.sweeps >= 0, "incomplete_factor", "sweeps is {}; it cannot be negative", options.sweeps);
-    state_.reset(new state{ctx, kind, options, {ctx, a}});
-    state_->factor();
+    state_.reset(new state{ctx, kind, options, a.rows, a.nnz});
+    state& s = *state_;
+    if (s.wants_split()) s.split = std::make_unique<cpu::split_lu<core::native<T>, I>>(ctx, core::pattern_of(a));
+    if (!s.split || !s.split->fits() || !s.split->factor({core::to_native(a.values), a.nnz})) s.schedule(a);
 }
 
 template <scalar T, sparse_index I>
@@ -197,22 +233,31 @@ incomplete_factor<T, I>::~incomplete_factor() = default;
 
 template <scalar T, sparse_index I>
 void incomplete_factor<T, I>::update(vector_view<const T> values) {
-    check_vector("incomplete_factor::update", "values", values, state_->a.given_entries(), "entries");
-    state_->a.assign(values);
-    state_->factor();
+    state& s = *state_;
+    check_vector("incomplete_factor::update", "values", values, s.nnz, "entries");
+    if (s.scheduled) return s.scheduled->a.assign(values), s.scheduled->factor();
+    if (!s.split->factor(core::to_native(values))) {
+        auto a = csr_matrix<T, I>::allocate(s.ctx, s.rows, s.rows, s.nnz);
+        s.split->merge(a.offsets.data(), a.indices.data(), nullptr);
+        copy_values(s.ctx, values, a.values.view());
+        s.schedule(a.cview());
+    }
+    s.merged.reset();
 }
 
 template <scalar T, sparse_index I>
 void incomplete_factor<T, I>::apply(vector_view<const T> b, vector_view<T> x, op operation) {
     constexpr std::string_view routine = "incomplete_factor::apply";
     state& s = *state_;
-    check_vector(routine, "b", b, s.a.rows(), "rows");
-    check_vector(routine, "x", x, s.a.rows(), "columns");
-    if (const auto row = s.report.bad_pivot; row && !s.report.usable)
+    check_vector(routine, "b", b, s.rows, "rows");
+    check_vector(routine, "x", x, s.rows, "columns");
+    if (const auto row = report().bad_pivot; row && !report().usable)
         throw error(errc::zero_pivot, fmt::format("trivet::{}: row {} has a bad pivot", routine, *row), row);
-    if (!s.in_full && !s.in_single) s.hand_over();
-    if (s.in_full) s.in_full->apply(b, x, operation);
-    if (s.in_single) s.in_single->apply(b, x, operation);
+    if (s.scheduled) return s.scheduled->apply(b, x, operation);
+    contiguous from(s.ctx, b);
+    contiguous to(s.ctx, x);
+    s.split->apply(core::to_native(from.data()), core::to_native(to.data()), operation);
+    to.deliver();
 }
 
 template <scalar T, sparse_index I>
@@ -222,7 +267,13 @@ const factor_report& incomplete_factor<T, I>::report() const {
 
 template <scalar T, sparse_index I>
 csr_view<const T, I> incomplete_factor<T, I>::factors() const {
-    return state_->factors();
+    state& s = *state_;
+    if (s.scheduled) return s.scheduled->factors();
+    if (!s.merged) {
+        auto& m = s.merged.emplace(csr_matrix<T, I>::allocate(s.ctx, s.rows, s.rows, s.nnz));
+        s.split->merge(m.offsets.data(), m.indices.data(), core::to_native(m.values.data()));
+    }
+    return s.merged->cview();
 }
 
 #define INSTANTIATE(T, I) template class incomplete_factor<T, I>;

@@ -38,7 +38,9 @@ def test_tobsr_is_scipy_s_on_the_padded_matrix(lib, seed, dtype, rows, columns, 
     assert_same(lib.parts(found, "bsr"), wanted)
 
 
-@pytest.mark.parametrize("values", [[True, False], np.int8([-128, 127]), [-(2**63), 2**63 - 1], np.uint64([2**64 - 1, 7])])
+@pytest.mark.parametrize(
+    "values", [[True, False], np.int8([-128, 127]), [-(2**63), 2**63 - 1], np.uint64([2**64 - 1, 7])]
+)
 def test_integers_keep_their_type_and_every_digit(values):
     a = scipy.sparse.csr_matrix((values, [1, 0], [0, 1, 2]))
     for found, wanted in (trivet.tocsc(a), a.tocsc()), (trivet.tobsr(a, 2), a.tobsr((2, 2))):

@@ -71,7 +71,13 @@ def vectors():
 def test_every_form_of_the_data_gives_the_same_answer(user):
     wanted = USERS[user](A, B)
     for a in matrices():
-        assert_close(USERS[user](a, B), wanted, epsilons=1e9 if user == "solve" else 100)
+        # Blocks store zeros, and ILU(0) fills those in.
+        blocked = user == "ilu0" and getattr(a, "format", None) == "bsr"
+        assert_close(
+            USERS[user](a, B),
+            USERS[user](a.tocsr(), B) if blocked else wanted,
+            epsilons=1e9 if user == "solve" else 100,
+        )
     for b in vectors():
         np.testing.assert_array_equal(USERS[user](A, b), wanted)
     np.testing.assert_array_equal(USERS[user](A, Foreign(B)).array, wanted)

@@ -20,9 +20,9 @@ ENDLESS = {
     "solve": lambda **o: trivet.cg(laplacian(2_000_000), np.ones(2_000_000), rtol=1e-12, **o),
     "eigsh": lambda **o: trivet.eigsh(laplacian(500_000), which="SA", **o),
     "eigenvalues": lambda **o: trivet.eigvalsh_tridiagonal(np.ones(1_000_000), np.ones(999_999), **o),
-    "sweeps": lambda **o: trivet.TriangularSolver(laplacian(10**6) - scipy.sparse.eye_array(10**6), method="jacobi").solve(
-        np.ones(10**6), maxiter=10**6, **o
-    ),
+    "sweeps": lambda **o: trivet.TriangularSolver(
+        laplacian(10**6) - scipy.sparse.eye_array(10**6), method="jacobi"
+    ).solve(np.ones(10**6), maxiter=10**6, **o),
 }
 
 

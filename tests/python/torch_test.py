@@ -15,7 +15,11 @@ def torch(torch_lib):
 def system(lib, dtype, columns=(), hermitian=False):
     rng = np.random.default_rng(5)
     a = scipy.sparse.csr_array(dominant(rng, 7, dtype, hermitian))
-    return lib.sparse(a), lib.dense(a.data).requires_grad_(), lib.dense(noise(rng, (7, *columns), dtype)).requires_grad_()
+    return (
+        lib.sparse(a),
+        lib.dense(a.data).requires_grad_(),
+        lib.dense(noise(rng, (7, *columns), dtype)).requires_grad_(),
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128])

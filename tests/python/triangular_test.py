@@ -114,7 +114,9 @@ def test_factors_take_new_values(lib):
 def test_factors_precondition_the_library_s_own_solvers(lib, method):
     if lib.name == "torch":
         pytest.skip("PyTorch has no such solvers")
-    solver = getattr(pytest.importorskip("cupyx.scipy.sparse.linalg") if lib.name == "cupy" else scipy.sparse.linalg, method)
+    solver = getattr(
+        pytest.importorskip("cupyx.scipy.sparse.linalg") if lib.name == "cupy" else scipy.sparse.linalg, method
+    )
     a, b = laplacian(30, 30), np.ones(900)
     counts = []
     for m in None, (trivet.ic0 if method == "cg" else trivet.ilu0)(lib.sparse(a), **lib.options):

@@ -1,0 +1,152 @@
+#include "cpu/split_lu.hpp"
+
+#include <algorithm>
+
+#include "core/instantiate.hpp"
+#include "cpu/simd.hpp"
+
+namespace trivet::cpu {
+namespace {
+
+using std::int32_t;
+using std::int64_t;
+
+template <class V, class I>
+struct arrays {
+    int64_t rows;
+    const I *lower, *upper;
+    const int32_t* columns;
+    V* entries;
+
+    /// `sum` less the products of the entries from k up to `end` with x.
+    std::remove_const_t<V> subtract(std::remove_const_t<V> sum, int64_t k, int64_t end, const V* x) const {
+        if (end - k > 4) {
+            decltype(sum) other = 0;
+            for (; end - k > 2; k += 2) sum -= entries[k] * x[columns[k]], other -= entries[k + 1] * x[columns[k + 1]];
+            sum += other;
+        }
+#pragma GCC unroll 4
+        for (int step = 0; step < 4 && k < end; ++step, ++k) sum -= entries[k] * x[columns[k]];
+        return sum;
+    }
+};
+
+/// The row in hand is spread out over `row`. Fill lands there too, and is never read, which spares the search for
+/// common columns.
+template <class V, class I>
+TRIVET_FOR_EACH_ISA bool eliminate(arrays<V, I> m, vector_view<const V> values, V* __restrict row, V* pivots) {
+    using limits = std::numeric_limits<core::real<V>>;
+    const V* value = values.data;
+    const auto next = [&] { return *std::exchange(value, value + values.stride); };
+    for (int64_t i = 0; i < m.rows; ++i) {
+        const int64_t first = m.lower[i], end = m.lower[i + 1], middle = m.upper[i + 1], last = m.upper[i] - 1;
+        for (int64_t k = first; k < end; ++k) row[m.columns[k]] = next();
+        const V diagonal = row[i] = next();
+        for (int64_t k = last; k > middle; --k) row[m.columns[k]] = next();
+
+        for (int64_t k = first; k < end; ++k) {
+            const int64_t j = m.columns[k], above = m.upper[j + 1], stop = m.upper[j];
+            const V multiplier = m.entries[k] = row[j] * m.entries[above];
+            for (int64_t q = above + 1; q < stop; ++q) row[m.columns[q]] -= multiplier * m.entries[q];
+        }
+        const V pivot = pivots[i] = row[i];
+        const core::real<V> size = core::abs1(pivot);
+        // Wider margins than `find_bad_pivot` has, since these sizes are not moduli.
+        if (!(size > 2 * limits::min() + 32 * limits::epsilon() * core::abs1(diagonal) && size < 0.5 / limits::min()))
+            return false;
+        m.entries[middle] = V{1} / pivot;
+        for (int64_t k = middle + 1; k <= last; ++k) m.entries[k] = row[m.columns[k]];
+    }
+    return true;
+}
+
+template <class V, class I>
+TRIVET_FOR_EACH_ISA void substitute(arrays<const V, I> m, const V* b, V* x) {
+    for (int64_t i = 0; i < m.rows; ++i) x[i] = m.subtract(b[i], m.lower[i], m.lower[i + 1], x);
+    for (int64_t i = m.rows - 1; i >= 0; --i) {
+        const int64_t middle = m.upper[i + 1];
+        x[i] = m.subtract(x[i], middle + 1, m.upper[i], x) * m.entries[middle];
+    }
+}
+
+/// The rows are the columns of the transposes, so each unknown is taken off those that follow it.
+template <class V, class I>
+void substitute_transposed(arrays<const V, I> m, V* x) {
+    for (int64_t i = 0; i < m.rows; ++i) {
+        const V found = x[i] = x[i] * m.entries[m.upper[i + 1]];
+        for (int64_t k = m.upper[i] - 1; k > m.upper[i + 1]; --k) x[m.columns[k]] -= m.entries[k] * found;
+    }
+    for (int64_t i = m.rows - 1; i >= 0; --i) {
+        const V found = x[i];
+        for (int64_t k = m.lower[i + 1] - 1; k >= m.lower[i]; --k) x[m.columns[k]] -= m.entries[k] * found;
+    }
+}
+
+}  // namespace
+
+template <class V, class I>
+split_lu<V, I>::split_lu(const context& ctx, core::pattern<I> a)
+    : lower_(ctx, a.rows + 1),
+      upper_(ctx, a.rows + 1),
+      columns_(ctx, a.nnz),
+      entries_(ctx, a.nnz),
+      pivots_(ctx, a.rows) {
+    int32_t* columns = columns_.data();
+    int64_t front = 0, back = a.nnz;
+    lower_[0] = 0, upper_[0] = static_cast<I>(back);
+    for (int64_t i = 0; i < a.rows && fits_; ++i) {
+        const int64_t end = a.end(i);
+        int64_t k = a.begin(i), previous = -1;
+        bool ascends = true;
+        const auto take = [&] {
+            const int64_t column = a.column(k++);
+            ascends &= column > previous, previous = column;
+            return static_cast<int32_t>(column);
+        };
+        while (k < end && a.column(k) < i) columns[front++] = take();
+        const bool stored = k < end && take() == i;
+        while (k < end) columns[--back] = take();
+        fits_ = stored && ascends;
+        if (fits_) columns[--back] = static_cast<int32_t>(i);
+        lower_[i + 1] = static_cast<I>(front), upper_[i + 1] = static_cast<I>(back);
+    }
+}
+
+template <class V, class I>
+bool split_lu<V, I>::factor(vector_view<const V> values) {
+    buffer<V> row(pivots_.context(), pivots_.size());
+    std::ranges::fill(row, V{0});
+    return eliminate<V, I>({pivots_.size(), lower_.data(), upper_.data(), columns_.data(), entries_.data()}, values,
+                           row.data(), pivots_.data());
+}
+
+template <class V, class I>
+void split_lu<V, I>::apply(const V* b, V* x, op operation) const {
+    const arrays<const V, I> m{pivots_.size(), lower_.data(), upper_.data(), columns_.data(), entries_.data()};
+    if (operation == op::none) return substitute(m, b, x);
+    // M^H is the conjugate of M^T.
+    const bool conjugate = core::is_complex<V> && operation == op::conjugate_transpose;
+    for (int64_t i = 0; i < m.rows; ++i) x[i] = conjugate ? core::conj(b[i]) : b[i];
+    substitute_transposed(m, x);
+    for (int64_t i = 0; conjugate && i < m.rows; ++i) x[i] = core::conj(x[i]);
+}
+
+template <class V, class I>
+void split_lu<V, I>::merge(I* offsets, I* indices, V* values) const {
+    I at = offsets[0] = 0;
+    const auto put = [&](int64_t k, const V& value) {
+        if (values) values[at] = value;
+        indices[at++] = columns_[k];
+    };
+    for (int64_t i = 0; i < pivots_.size(); ++i) {
+        for (int64_t k = lower_[i]; k < lower_[i + 1]; ++k) put(k, entries_[k]);
+        put(upper_[i + 1], pivots_[i]);
+        for (int64_t k = upper_[i] - 1; k > upper_[i + 1]; --k) put(k, entries_[k]);
+        offsets[i + 1] = at;
+    }
+}
+
+#define INSTANTIATE(T, I) template class split_lu<core::native<T>, I>;
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
+
+}  // namespace trivet::cpu

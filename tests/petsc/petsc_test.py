@@ -1,0 +1,268 @@
+"""Runs an ordinary PETSc program with trivet as its preconditioner. PETSc's own factors and SciPy are the oracles.
+
+TRIVET_BUILD names the folder that holds bin/petsc-app and lib/libtrivet_petsc.so.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+
+BUILD = Path(os.environ.get("TRIVET_BUILD", "build/release")).resolve()
+PLUGIN = BUILD / "lib/libtrivet_petsc.so"
+RTOL = 1e-8
+# More ranks than cores, and perhaps as root.
+ENVIRONMENT = os.environ | {
+    "OMP_NUM_THREADS": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+def lacking(reason, variable):
+    (pytest.fail if os.environ.get(variable) else pytest.skip)(reason)
+
+
+def launch(ranks, *command, folder=None):
+    return subprocess.run(
+        ["mpirun", "-n", str(ranks), *map(str, command)],
+        env=ENVIRONMENT,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=200,
+    )
+
+
+def grid(n, dimensions, wind=0.0):
+    line = scipy.sparse.diags([-1 - wind, 2 + wind, -1.0], [-1, 0, 1], (n, n))
+    a = line
+    for _ in range(dimensions - 1):
+        a = scipy.sparse.kronsum(a, line)
+    return a.tocsr()
+
+
+def scattered(seed, symmetric):
+    """Random in size, pattern and values, with a dominant diagonal."""
+    random = np.random.default_rng(seed)
+    n = random.integers(1, 400)
+    count = n * random.integers(0, 9)
+    a = scipy.sparse.csr_matrix((random.standard_normal(count), random.integers(0, n, (2, count))), (n, n))
+    a = a + a.T if symmetric else a
+    return (a + scipy.sparse.diags(0.01 + 2 * abs(a.diagonal()) + abs(a) @ np.ones(n))).tocsr()
+
+
+def real(*names):
+    if not os.environ.get("TRIVET_DATA"):
+        lacking("TRIVET_DATA is not set", "CI")
+    folder = Path(os.environ["TRIVET_DATA"], "sparse")
+    return [scipy.io.mmread(next(folder.glob(f"{name}.mtx*"))).tocsr() for name in names]
+
+
+class Program:
+    def __init__(self, folder, device):
+        self.folder, self.device = folder, device
+
+    def run(self, ranks, options, matrices):
+        """Solves with each matrix. Under right preconditioning, or CG's own norm, PETSc tests the true residual."""
+        files = [self.folder / f"{k}" for k in range(len(matrices))]
+        sides = [a @ np.random.default_rng(1).standard_normal(a.shape[0]) for a in matrices]
+        for file, a, b in zip(files, matrices, sides, strict=True):
+            parts = [np.int64([a.shape[0], a.nnz]), a.indptr.astype(np.int64), a.indices.astype(np.int64)]
+            file.write_bytes(b"".join(part.tobytes() for part in [*parts, a.data + 0j, b + 0j]))
+        # An option that PETSc is given twice has its later value.
+        usual = f"-ksp_rtol {RTOL} -ksp_norm_type unpreconditioned -ksp_gmres_restart 200 -options_left 0"
+        # Without this, GMRES loses orthogonality on orsirr_1, and its counts and residuals follow the rounding.
+        usual += " -ksp_gmres_cgs_refinement_type refine_always"
+        usual += "".join(f" -{prefix}pc_trivet_device {self.device}" for prefix in ["", "sub_", "mg_levels_sub_"])
+        arguments = ["-dll_append", PLUGIN, "-systems", ",".join(file.name for file in files), *usual.split()]
+        done = launch(ranks, BUILD / "bin/petsc-app", *arguments, *options.split(), folder=self.folder)
+        self.output = done.stdout
+        if done.returncode:
+            return None
+        return [self.result(ranks, *each, "-transpose" in options) for each in zip(files, matrices, sides, strict=True)]
+
+    @staticmethod
+    def result(ranks, file, a, b, transposed):
+        text = file.with_suffix(".x").read_text()
+        verdicts = re.findall(r"# (\w+) (\d+)", text)
+        assert verdicts == ranks * verdicts[:1]
+        x = np.loadtxt(text.splitlines(), ndmin=2).view(complex).ravel()
+        with np.errstate(invalid="ignore"):
+            residual = np.linalg.norm(b - (a.T if transposed else a) @ x) / np.linalg.norm(b)
+        return SimpleNamespace(reason=verdicts[0][0], iterations=int(verdicts[0][1]), residual=residual)
+
+    def solve(self, ranks, options, matrices):
+        results = self.run(ranks, options, matrices)
+        assert results, self.output
+        for result in results:
+            assert result.reason.startswith("CONVERGED")
+            assert result.residual <= RTOL
+        return [result.iterations for result in results]
+
+    def assert_matches_petsc(self, ranks, options, matrices, factor="ilu0", prefix="sub_"):
+        theirs = {"ilu0": "ilu", "ic0": "icc"}[factor]
+        wanted = self.solve(ranks, f"{options} -{prefix}pc_type {theirs} -{prefix}pc_factor_shift_type none", matrices)
+        ours = f"-{prefix}pc_type trivet -{prefix}pc_trivet_factor {factor} -{prefix}pc_trivet_shift false"
+        found = self.solve(ranks, f"{options} {ours} -ksp_view", matrices)
+        assert "type: trivet" in self.output
+        assert all(abs(f - w) <= max(1, 0.02 * w) for f, w in zip(found, wanted, strict=True)), (found, wanted)
+
+    def assert_refuses(self, ranks, options, message, a=None):
+        assert self.run(ranks, options, [grid(4, 2) if a is None else a]) is None
+        assert message in self.output
+
+
+@pytest.fixture(scope="session")
+def has_gpu(tmp_path_factory):
+    program = Program(tmp_path_factory.mktemp("probe"), "auto")
+    program.solve(1, "-pc_type trivet -ksp_view", [grid(4, 2)])
+    return "device: CPU" not in program.output
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def program(request, tmp_path, has_gpu):
+    if request.param == "gpu" and not has_gpu:
+        lacking("no GPU", "TRIVET_REQUIRE_GPU")
+    return Program(tmp_path, request.param)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+@pytest.mark.parametrize("source", ["generated", "real"])
+def test_ilu0_takes_as_many_iterations_as_petsc_s(program, ranks, source):
+    if source == "real":
+        matrices = real("sherman5", "orsirr_1", "jpwh_991", "add32", "epb1", "cage9", "bcsstk16", "ani5_crop")
+    else:
+        matrices = [grid(60, 2), grid(16, 3, wind=2), *(scattered(seed, False) for seed in range(20))]
+    program.assert_matches_petsc(ranks, "-separate -pc_type bjacobi", matrices)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+@pytest.mark.parametrize("source", ["generated", "real"])
+def test_ic0_takes_as_many_iterations_as_petsc_s(program, ranks, source):
+    if source == "real":
+        matrices = real("nos4", "494_bus", "1138_bus", "bcsstk16", "Trefethen_2000")
+    else:
+        matrices = [grid(60, 2), grid(16, 3), *(scattered(seed, True) for seed in range(20))]
+    program.assert_matches_petsc(ranks, "-separate -ksp_type cg -pc_type bjacobi", matrices, "ic0")
+
+
+@pytest.mark.parametrize(
+    ("ranks", "options", "prefix"),
+    [
+        (1, "", ""),
+        (1, "-pc_trivet_threads 2", ""),
+        (1, "-transpose", ""),
+        (4, "-pc_type asm -pc_asm_overlap 2", "sub_"),
+        (2, "-pc_type bjacobi -pc_bjacobi_blocks 6", "sub_"),
+        (2, "-pc_type bjacobi -transpose", "sub_"),
+        (4, "-pc_type bjacobi -idle_ranks", "sub_"),
+        (4, "-pc_type asm -idle_ranks", "sub_"),
+        (2, "-pc_type bjacobi -mat_type baij", "sub_"),
+    ],
+)
+def test_it_stands_wherever_petsc_s_ilu_does(program, ranks, options, prefix):
+    program.assert_matches_petsc(ranks, options, [grid(40, 2, wind=1)], prefix=prefix)
+
+
+def test_complex_scalars(program):
+    program.solve(1, "", [grid(2, 1)])
+    if "scalars: complex" not in program.output:
+        pytest.skip("this PETSc has real scalars")
+    for options in "", "-transpose":
+        matrices = [grid(30, 2, wind=1 + 1j), *real("young1c")]
+        program.assert_matches_petsc(2, f"-separate -pc_type bjacobi {options}", matrices)
+
+
+@pytest.mark.parametrize("outer", ["bjacobi", "asm"])
+def test_only_a_new_pattern_is_analysed_again(program, outer):
+    wider = grid(30, 2) + 0.1 * scipy.sparse.eye(900, k=2)
+    program.assert_matches_petsc(2, f"-pc_type {outer}", [grid(30, 2), grid(30, 2, wind=9), wider.tocsr()])
+    counts = re.findall(r"analyses: (\d+), factorisations: (\d+)", program.output)
+    # On a new pattern, the outer preconditioner may make the inner one afresh.
+    assert counts in [[("1", "1"), ("1", "2"), last] for last in [("2", "3"), ("1", "1")]]
+
+
+def test_more_sweeps_come_closer_to_substitution(program):
+    options = "-ksp_type cg -pc_type bjacobi -sub_pc_type trivet -sub_pc_trivet_factor ic0 -ksp_view"
+    exact, few, many = (program.solve(2, f"{options} -sub_pc_trivet_sweeps {k}", [grid(50, 2)])[0] for k in [0, 2, 30])
+    assert "applied by: 30 Jacobi sweeps" in program.output
+    assert few > many + 3
+    assert abs(many - exact) <= 1
+
+
+def test_it_smooths_for_multigrid(program):
+    options = "-ksp_type cg -pc_type gamg -mg_levels_ksp_type richardson -mg_levels_pc_type bjacobi"
+    program.assert_matches_petsc(4, options, [grid(24, 3)], "ic0", "mg_levels_sub_")
+
+
+def with_a_zero_pivot():
+    """Only the last of four ranks meets it, in its first row."""
+    a = grid(8, 2)
+    a[48, 48] = 0
+    return a
+
+
+@pytest.mark.parametrize("outer", ["bjacobi", "asm -pc_asm_overlap 0"])
+def test_a_bad_pivot_stops_all_ranks_together(program, outer):
+    matrices = [grid(8, 2), with_a_zero_pivot(), grid(8, 2)]
+    ours, theirs = (
+        [result.reason for result in program.run(4, f"-pc_type {outer} -sub_pc_type {inner}", matrices)]
+        for inner in ["trivet -sub_pc_trivet_shift false", "ilu"]
+    )
+    assert ours[:2] == ["CONVERGED_RTOL", "DIVERGED_PC_FAILED"]
+    assert ours == theirs
+
+
+def test_good_values_clear_a_failure(program):
+    matrices = [a[48:, 48:] for a in [with_a_zero_pivot(), grid(8, 2)]]
+    results = program.run(1, "-pc_type trivet -pc_trivet_shift false", matrices)
+    assert [result.reason for result in results] == ["DIVERGED_PC_FAILED", "CONVERGED_RTOL"]
+
+
+def test_a_bad_pivot_is_shifted_or_named(program):
+    a = with_a_zero_pivot()[48:, 48:]
+    program.solve(1, "-pc_type trivet -ksp_view", [a])
+    assert "row 0 has a bad pivot; the diagonal is shifted by" in program.output
+    strict = "-pc_type trivet -pc_trivet_shift false"
+    assert program.run(1, f"{strict} -ksp_converged_reason", [a])[0].reason == "DIVERGED_PC_FAILED"
+    assert "FACTOR_NUMERIC_ZEROPIVOT" in program.output
+    program.assert_refuses(1, f"{strict} -ksp_error_if_not_converged", "row 0 of this rank's block has a bad pivot", a)
+
+
+def test_help_lists_the_options_and_the_view_shows_them(program):
+    program.solve(1, "-pc_type trivet -pc_trivet_factor ic0 -pc_trivet_shift 0 -help -ksp_view", [grid(4, 2)])
+    for option in "factor", "sweeps", "shift", "device", "threads":
+        assert re.search(rf"^ +-pc_trivet_{option}\b", program.output, re.MULTILINE)
+    for line in "factor: ic0", "applied by: substitution", "shift after a bad pivot: off":
+        assert line in program.output
+    assert ("device: CPU, 1 thread" if program.device == "cpu" else "vectors: ") in program.output
+
+
+def test_mistakes_are_named(program, has_gpu):
+    program.assert_refuses(2, "-pc_type trivet", "use -pc_type bjacobi -sub_pc_type trivet")
+    program.assert_refuses(1, "-pc_type trivet -pc_trivet_factor lu", "ilu0 ic0")
+    program.assert_refuses(1, "-pc_type trivet -pc_trivet_sweeps -1", "-pc_trivet_sweeps is -1")
+    program.assert_refuses(1, "-pc_type trivet -pc_trivet_threads 0", "-pc_trivet_threads is 0")
+    if not has_gpu:
+        program.assert_refuses(1, "-pc_type trivet -pc_trivet_device gpu", "GPU")
+
+
+def test_petsc4py(program):
+    options = f"-pc_type bjacobi -sub_pc_type trivet -sub_pc_trivet_device {program.device} -ksp_view"
+    done = launch(2, sys.executable, Path(__file__).with_name("app.py"), "-dll_append", PLUGIN, *options.split())
+    assert done.returncode == 0, done.stdout
+    assert "type: trivet" in done.stdout
+    assert float(re.search(r"error (\S+)", done.stdout)[1]) < 1e-8
