@@ -22,7 +22,13 @@ struct arrays {
     std::remove_const_t<V> subtract(std::remove_const_t<V> sum, int64_t k, int64_t end, const V* x) const {
         if (end - k > 4) {
             decltype(sum) other = 0;
-            for (; end - k > 2; k += 2) sum -= entries[k] * x[columns[k]], other -= entries[k + 1] * x[columns[k + 1]];
+            for (; end - k > 4; k += 4) {
+                // One core's own prefetcher does not keep enough lines in flight for long rows.
+                constexpr int ahead = 256;
+                __builtin_prefetch(entries + k + ahead), __builtin_prefetch(columns + k + ahead);
+                sum -= entries[k] * x[columns[k]], other -= entries[k + 1] * x[columns[k + 1]];
+                sum -= entries[k + 2] * x[columns[k + 2]], other -= entries[k + 3] * x[columns[k + 3]];
+            }
             sum += other;
         }
 #pragma GCC unroll 4
@@ -47,7 +53,10 @@ TRIVET_FOR_EACH_ISA bool eliminate(arrays<V, I> m, vector_view<const V> values, 
         for (int64_t k = first; k < end; ++k) {
             const int64_t j = m.columns[k], above = m.upper[j + 1], stop = m.upper[j];
             const V multiplier = m.entries[k] = row[j] * m.entries[above];
-            for (int64_t q = above + 1; q < stop; ++q) row[m.columns[q]] -= multiplier * m.entries[q];
+            const auto update = [&](int64_t q) { row[m.columns[q]] -= multiplier * m.entries[q]; };
+            int64_t q = above + 1;
+            for (; stop - q >= 4; q += 4) update(q), update(q + 1), update(q + 2), update(q + 3);
+            for (; q < stop; ++q) update(q);
         }
         const V pivot = pivots[i] = row[i];
         const core::real<V> size = core::abs1(pivot);
