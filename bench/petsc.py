@@ -1,8 +1,9 @@
 """Times trivet beside PETSc's own factors under block Jacobi, in one run, and prints JSON as trivet-bench does.
 
-mpirun -n 2 python3 bench/petsc.py A.npz... -dll_append libtrivet_petsc.so [-ksp_type cg] [-repeats 5] [OPTION...]
+mpirun -n 2 python3 bench/petsc.py A.npz... -dll_append libtrivet_petsc.so [-repeats 5] [OPTION...]
 
-The files are CSR matrices from `trivet convert --to csr`. Set-up includes the first application of the factors.
+The files are CSR matrices from `trivet convert --to csr`. A symmetric one is solved by CG, and the others by GMRES.
+Set-up includes the first application of the factors.
 """
 
 import json
@@ -26,8 +27,7 @@ WORLD = PETSc.COMM_WORLD
 OPTIONS = PETSc.Options()
 
 
-def load(path: Path) -> PETSc.Mat:
-    whole = scipy.sparse.load_npz(path)
+def distribute(whole: scipy.sparse.csr_array) -> PETSc.Mat:
     n = whole.shape[0]
     own = whole[n * WORLD.rank // WORLD.size : n * (WORLD.rank + 1) // WORLD.size]
     arrays = own.indptr.astype(PETSc.IntType), own.indices.astype(PETSc.IntType), own.data
@@ -42,13 +42,13 @@ def slowest_ms(work: Callable[[], object]) -> float:
     return 1e3 * (time.perf_counter() - start)
 
 
-def measure(a: PETSc.Mat, b: PETSc.Vec, inner: str) -> dict[str, float]:
+def measure(a: PETSc.Mat, b: PETSc.Vec, method: str, inner: str) -> dict[str, float]:
     OPTIONS["sub_pc_type"] = inner
     x = b.duplicate()
     x.set(0)
     ksp = PETSc.KSP().create()
     ksp.setOperators(a)
-    ksp.setType("bcgs")
+    ksp.setType(method)
     ksp.setNormType(PETSc.KSP.NormType.UNPRECONDITIONED)
     ksp.setTolerances(rtol=1e-8)
     ksp.getPC().setType("bjacobi")
@@ -75,11 +75,13 @@ def main() -> None:
     peer = "icc" if OPTIONS.getString("sub_pc_trivet_factor", "") == "ic0" else "ilu"
     rows: list[dict[str, Any]] = []
     for path in map(Path, takewhile(lambda argument: not argument.startswith("-"), sys.argv[1:])):
-        a = load(path)
+        whole = scipy.sparse.load_npz(path)
+        a = distribute(whole)
         b = a.createVecLeft()
+        method = "gmres" if (whole != whole.T).nnz else "cg"
         b.array[:] = np.random.default_rng(WORLD.rank).standard_normal(b.getLocalSize())
         # The two take turns, so that a busy spell on the machine falls on both.
-        runs = [[measure(a, b, inner) for inner in ["trivet", peer]] for _ in range(OPTIONS.getInt("repeats", 5))]
+        runs = [[measure(a, b, method, inner) for inner in ["trivet", peer]] for _ in range(OPTIONS.getInt("repeats", 5))]
         ours, theirs = (
             {key: statistics.median(run[side][key] for run in runs) for key in runs[0][side]} for side in [0, 1]
         )

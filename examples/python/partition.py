@@ -12,7 +12,7 @@ n, neighbours = 4000, 10
 random = np.random.default_rng(1)
 arc = np.arange(n) % 2
 angle = np.pi * (random.random(n) + arc)
-points = np.column_stack([np.cos(angle) + arc, np.sin(angle) + 0.5 * arc]) + 0.1 * random.standard_normal((n, 2))
+points = np.column_stack([np.cos(angle) + arc, np.sin(angle) + 0.5 * arc]) + 0.075 * random.standard_normal((n, 2))
 nearest = scipy.spatial.KDTree(points).query(points, neighbours + 1)[1][:, 1:]
 edges = scipy.sparse.csr_array((np.ones(nearest.size), nearest.ravel(), np.arange(n + 1) * neighbours), shape=(n, n))
 edges = edges.maximum(edges.T)

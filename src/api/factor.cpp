@@ -4,7 +4,7 @@
 #include "api/sorted_matrix.hpp"
 #include "api/vector.hpp"
 #include "core/instantiate.hpp"
-#include "cpu/split_lu.hpp"
+#include "cpu/split_factors.hpp"
 #include "trivet/itsv.hpp"
 #include "trivet/trsv.hpp"
 
@@ -196,14 +196,13 @@ struct incomplete_factor<T, I>::state {
     factor_options options;
     int64_t rows, nnz;
     factor_report report = {};
-    std::unique_ptr<cpu::split_lu<core::native<T>, I>> split = {};
+    std::unique_ptr<cpu::split_factors<core::native<T>, I>> split = {};
     std::unique_ptr<scheduled_factors<T, I>> scheduled = {};
     /// The split factors as one matrix, made when they are asked for.
     std::optional<csr_matrix<T, I>> merged = {};
 
     bool wants_split() const {
-        return !ctx.is_gpu() && ctx.threads() == 1 && kind == factor_kind::ilu0 && options.sweeps == 0 &&
-               !options.single_precision;
+        return !ctx.is_gpu() && ctx.threads() == 1 && options.sweeps == 0 && !options.single_precision;
     }
 
     void schedule(csr_view<const T, I> a) {
@@ -220,7 +219,8 @@ incomplete_factor<T, I>::incomplete_factor(const context& ctx, csr_view<const T,
     require(options.sweeps >= 0, "incomplete_factor", "sweeps is {}; it cannot be negative", options.sweeps);
     state_.reset(new state{ctx, kind, options, a.rows, a.nnz});
     state& s = *state_;
-    if (s.wants_split()) s.split = std::make_unique<cpu::split_lu<core::native<T>, I>>(ctx, core::pattern_of(a));
+    if (s.wants_split())
+        s.split = std::make_unique<cpu::split_factors<core::native<T>, I>>(ctx, core::pattern_of(a), kind);
     if (!s.split || !s.split->fits() || !s.split->factor({core::to_native(a.values), a.nnz})) s.schedule(a);
 }
 

@@ -1,4 +1,4 @@
-#include "cpu/split_lu.hpp"
+#include "cpu/split_factors.hpp"
 
 #include <algorithm>
 
@@ -37,11 +37,17 @@ struct arrays {
     }
 };
 
+/// Wider margins than `find_bad_pivot` has, since these sizes need not be moduli.
+template <class R>
+bool is_safe(R pivot, R diagonal) {
+    using limits = std::numeric_limits<R>;
+    return pivot > 2 * limits::min() + 32 * limits::epsilon() * diagonal && pivot < 1 / (2 * limits::min());
+}
+
 /// The row in hand is spread out over `row`. Fill lands there too, and is never read, which spares the search for
 /// common columns.
 template <class V, class I>
 TRIVET_FOR_EACH_ISA bool eliminate(arrays<V, I> m, vector_view<const V> values, V* __restrict row, V* pivots) {
-    using limits = std::numeric_limits<core::real<V>>;
     const V* value = values.data;
     const auto next = [&] { return *std::exchange(value, value + values.stride); };
     for (int64_t i = 0; i < m.rows; ++i) {
@@ -59,14 +65,46 @@ TRIVET_FOR_EACH_ISA bool eliminate(arrays<V, I> m, vector_view<const V> values, 
             for (; q < stop; ++q) update(q);
         }
         const V pivot = pivots[i] = row[i];
-        const core::real<V> size = core::abs1(pivot);
-        // Wider margins than `find_bad_pivot` has, since these sizes are not moduli.
-        if (!(size > 2 * limits::min() + 32 * limits::epsilon() * core::abs1(diagonal) && size < 0.5 / limits::min()))
-            return false;
+        if (!is_safe(core::abs1(pivot), core::abs1(diagonal))) return false;
         m.entries[middle] = V{1} / pivot;
         for (int64_t k = middle + 1; k <= last; ++k) m.entries[k] = row[m.columns[k]];
     }
     return true;
+}
+
+/// `row` holds the conjugates of the entries found so far in the row in hand, among zeros.
+template <class V, class I>
+TRIVET_FOR_EACH_ISA bool cholesky(arrays<V, I> m, vector_view<const V> values, V* __restrict row, V* inverses) {
+    const V* value = values.data;
+    const auto next = [&] { return *std::exchange(value, value + values.stride); };
+    for (int64_t i = 0; i < m.rows; ++i) {
+        const int64_t first = m.lower[i], end = m.lower[i + 1], middle = m.upper[i + 1];
+        core::real<V> squares = 0;
+        for (int64_t k = first; k < end; ++k) {
+            const int64_t j = m.columns[k];
+            const V found = row[j] = m.subtract(core::conj(next()), m.lower[j], m.lower[j + 1], row) * inverses[j];
+            m.entries[k] = core::conj(found);
+            squares += core::real_part(found * core::conj(found));
+        }
+        for (int64_t k = first; k < end; ++k) row[m.columns[k]] = 0;
+        const V diagonal = next();
+        const core::real<V> pivot = core::real_part(diagonal) - squares;
+        if (!is_safe(pivot, core::abs1(diagonal))) return false;
+        m.entries[middle] = std::sqrt(pivot), inverses[i] = 1 / std::sqrt(pivot);
+        for (int64_t k = m.upper[i] - 1; k > middle; --k) m.entries[k] = next();
+    }
+    return true;
+}
+
+template <class V, class I>
+TRIVET_FOR_EACH_ISA void substitute_cholesky(arrays<const V, I> m, const V* inverses, const V* b, V* x) {
+    const auto divided = [&](V sum, int64_t i) { return core::scaled(sum, core::real_part(inverses[i])); };
+    for (int64_t i = 0; i < m.rows; ++i) x[i] = divided(m.subtract(b[i], m.lower[i], m.lower[i + 1], x), i);
+    for (int64_t i = m.rows - 1; i >= 0; --i) {
+        const V found = x[i] = divided(x[i], i);
+        for (int64_t k = m.lower[i + 1] - 1, first = m.lower[i]; k >= first; --k)
+            x[m.columns[k]] -= core::conj(m.entries[k]) * found;
+    }
 }
 
 template <class V, class I>
@@ -94,8 +132,9 @@ void substitute_transposed(arrays<const V, I> m, V* x) {
 }  // namespace
 
 template <class V, class I>
-split_lu<V, I>::split_lu(const context& ctx, core::pattern<I> a)
-    : lower_(ctx, a.rows + 1),
+split_factors<V, I>::split_factors(const context& ctx, core::pattern<I> a, factor_kind kind)
+    : kind_(kind),
+      lower_(ctx, a.rows + 1),
       upper_(ctx, a.rows + 1),
       columns_(ctx, a.nnz),
       entries_(ctx, a.nnz),
@@ -122,26 +161,29 @@ split_lu<V, I>::split_lu(const context& ctx, core::pattern<I> a)
 }
 
 template <class V, class I>
-bool split_lu<V, I>::factor(vector_view<const V> values) {
+bool split_factors<V, I>::factor(vector_view<const V> values) {
     buffer<V> row(pivots_.context(), pivots_.size());
     std::ranges::fill(row, V{0});
-    return eliminate<V, I>({pivots_.size(), lower_.data(), upper_.data(), columns_.data(), entries_.data()}, values,
-                           row.data(), pivots_.data());
+    const arrays<V, I> m{pivots_.size(), lower_.data(), upper_.data(), columns_.data(), entries_.data()};
+    return kind_ == factor_kind::ilu0 ? eliminate(m, values, row.data(), pivots_.data())
+                                      : cholesky(m, values, row.data(), pivots_.data());
 }
 
 template <class V, class I>
-void split_lu<V, I>::apply(const V* b, V* x, op operation) const {
+void split_factors<V, I>::apply(const V* b, V* x, op operation) const {
     const arrays<const V, I> m{pivots_.size(), lower_.data(), upper_.data(), columns_.data(), entries_.data()};
-    if (operation == op::none) return substitute(m, b, x);
-    // M^H is the conjugate of M^T.
-    const bool conjugate = core::is_complex<V> && operation == op::conjugate_transpose;
+    const bool lu = kind_ == factor_kind::ilu0;
+    // M^H is the conjugate of M^T, and for IC(0) is M.
+    const bool conjugate = core::is_complex<V> && operation == (lu ? op::conjugate_transpose : op::transpose);
+    if (lu && operation == op::none) return substitute(m, b, x);
+    if (!lu && !conjugate) return substitute_cholesky(m, pivots_.data(), b, x);
     for (int64_t i = 0; i < m.rows; ++i) x[i] = conjugate ? core::conj(b[i]) : b[i];
-    substitute_transposed(m, x);
+    lu ? substitute_transposed(m, x) : substitute_cholesky(m, pivots_.data(), x, x);
     for (int64_t i = 0; conjugate && i < m.rows; ++i) x[i] = core::conj(x[i]);
 }
 
 template <class V, class I>
-void split_lu<V, I>::merge(I* offsets, I* indices, V* values) const {
+void split_factors<V, I>::merge(I* offsets, I* indices, V* values) const {
     I at = offsets[0] = 0;
     const auto put = [&](int64_t k, const V& value) {
         if (values) values[at] = value;
@@ -149,13 +191,13 @@ void split_lu<V, I>::merge(I* offsets, I* indices, V* values) const {
     };
     for (int64_t i = 0; i < pivots_.size(); ++i) {
         for (int64_t k = lower_[i]; k < lower_[i + 1]; ++k) put(k, entries_[k]);
-        put(upper_[i + 1], pivots_[i]);
+        put(upper_[i + 1], kind_ == factor_kind::ilu0 ? pivots_[i] : entries_[upper_[i + 1]]);
         for (int64_t k = upper_[i] - 1; k > upper_[i + 1]; --k) put(k, entries_[k]);
         offsets[i + 1] = at;
     }
 }
 
-#define INSTANTIATE(T, I) template class split_lu<core::native<T>, I>;
+#define INSTANTIATE(T, I) template class split_factors<core::native<T>, I>;
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::cpu
