@@ -81,7 +81,9 @@ def main() -> None:
         method = "gmres" if (whole != whole.T).nnz else "cg"
         b.array[:] = np.random.default_rng(WORLD.rank).standard_normal(b.getLocalSize())
         # The two take turns, so that a busy spell on the machine falls on both.
-        runs = [[measure(a, b, method, inner) for inner in ["trivet", peer]] for _ in range(OPTIONS.getInt("repeats", 5))]
+        runs = [
+            [measure(a, b, method, inner) for inner in ["trivet", peer]] for _ in range(OPTIONS.getInt("repeats", 5))
+        ]
         ours, theirs = (
             {key: statistics.median(run[side][key] for run in runs) for key in runs[0][side]} for side in [0, 1]
         )

@@ -3,15 +3,31 @@
 #include <algorithm>
 
 #include "core/instantiate.hpp"
+#include "cpu/simd.hpp"
 
 namespace trivet::cpu {
+namespace {
+
+/// It has no early exit, so that it runs in SIMD.
+template <class IsBad>
+TRIVET_FOR_EACH_ISA bool any_fault(std::int64_t begin, std::int64_t end, IsBad is_bad) {
+    int faults = 0;
+    for (std::int64_t i = begin; i < end; ++i) faults |= is_bad(i);
+    return faults;
+}
+
+}  // namespace
 
 template <class IsBad>
 std::int64_t first_fault(const backend& cpu, std::int64_t count, IsBad is_bad) {
+    constexpr std::int64_t piece = 4096;
     std::int64_t first = core::no_fault;
 #pragma omp parallel for reduction(min : first) num_threads(cpu.threads_for(count, 1 << 16))
-    for (std::int64_t i = 0; i < count; ++i)
-        if (is_bad(i)) first = std::min(first, i);
+    for (std::int64_t begin = 0; begin < count; begin += piece) {
+        if (begin > first || !any_fault(begin, std::min(begin + piece, count), is_bad)) continue;
+        first = begin;
+        while (!is_bad(first)) ++first;
+    }
     return first;
 }
 
