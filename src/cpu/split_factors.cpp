@@ -146,14 +146,14 @@ split_factors<V, I>::split_factors(const context& ctx, core::pattern<I> a, facto
         const int64_t end = a.end(i);
         int64_t k = a.begin(i), previous = -1;
         bool ascends = true;
-        const auto take = [&] {
-            const int64_t column = a.column(k++);
+        const auto take = [&](int64_t position) {
+            const int64_t column = a.column(position);
             ascends &= column > previous, previous = column;
             return static_cast<int32_t>(column);
         };
-        while (k < end && a.column(k) < i) columns[front++] = take();
-        const bool stored = k < end && take() == i;
-        while (k < end) columns[--back] = take();
+        while (k < end && a.column(k) < i) columns[front++] = take(k++);
+        const bool stored = k < end && take(k++) == i;
+        while (k < end) columns[--back] = take(k++);
         fits_ = stored && ascends;
         if (fits_) columns[--back] = static_cast<int32_t>(i);
         lower_[i + 1] = static_cast<I>(front), upper_[i + 1] = static_cast<I>(back);
