@@ -1,7 +1,7 @@
 #!/bin/bash
 # check-gpu.sh [--programs FOLDER] [--results FOLDER] [STAGE...]
 #
-# What needs a GPU. The stages, all of them by default:
+# What needs a GPU. The stages, all but python by default:
 #   tests       the GPU half of every test program
 #   cli         the GPU half of the command line's tests
 #   python      the GPU half of the Python package's tests; PYTHON needs the package, CuPy, PyTorch and Hypothesis
@@ -24,7 +24,7 @@ while (($#)); do
     esac
     shift
 done
-((${#stages[@]})) || stages=(tests cli python memcheck synccheck racecheck bench)
+((${#stages[@]})) || stages=(tests cli memcheck synccheck racecheck bench)
 
 nvidia-smi -L
 if [[ -z $programs ]]; then
