@@ -52,7 +52,14 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(openblas REQUIRED IMPORTED_TARGET ${openblas_name})
+pkg_check_modules(openblas REQUIRED ${openblas_name})
+# OpenBLAS's wheel lists its library among the flags, with a run path that is gone after the build. The kernels need
+# none of this, and without it they compile alike for either OpenBLAS.
+list(FILTER openblas_LDFLAGS_OTHER EXCLUDE REGEX "^-Wl,-rpath")
+add_library(trivet::blas INTERFACE IMPORTED)
+target_include_directories(trivet::blas INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${openblas_INCLUDE_DIRS}>")
+target_compile_options(trivet::blas INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${openblas_CFLAGS_OTHER}>")
+target_link_libraries(trivet::blas INTERFACE ${openblas_LINK_LIBRARIES} ${openblas_LDFLAGS_OTHER})
 
 # What trivet's own sources need, and its users do not.
 add_library(trivet_internal INTERFACE)
@@ -67,7 +74,7 @@ target_compile_features(trivet INTERFACE cxx_std_20)
 target_compile_definitions(trivet PRIVATE TRIVET_VERSION="${PROJECT_VERSION}")
 target_include_directories(trivet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet_internal> PkgConfig::openblas)
+target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet_internal> trivet::blas)
 
 # trivet_cuda_runtime is the CUDA runtime, real or simulated, for the targets that call it themselves.
 file(GLOB gpu_sources CONFIGURE_DEPENDS src/gpu/*.cu src/gpu/*.cpp)

@@ -18,7 +18,7 @@ target_link_libraries(trivet_bench_main PRIVATE trivet_bench CLI11::CLI11)
 
 file(GLOB cpu_peers CONFIGURE_DEPENDS cpu/*.cpp)
 add_executable(trivet-bench ${cpu_peers})
-target_link_libraries(trivet-bench PRIVATE trivet_bench trivet_bench_main PkgConfig::openblas)
+target_link_libraries(trivet-bench PRIVATE trivet_bench trivet_bench_main trivet::blas)
 if(TRIVET_GPU STREQUAL "cuda")
   file(GLOB gpu_peers CONFIGURE_DEPENDS gpu/*.cpp)
   target_sources(trivet-bench PRIVATE ${gpu_peers})

@@ -36,4 +36,4 @@ target_link_libraries(trivet-hipsparse PRIVATE trivet-rocsparse)
 trivet_add_vendor(rocsolver "rocSOLVER's stebz and stein and the rocBLAS handle, over trivet" REQUIRES trivet-hip)
 
 trivet_add_vendor(magma "MAGMA's gemv, queues and transfers, over trivet")
-target_link_libraries(trivet-magma PRIVATE trivet-hip PkgConfig::openblas PUBLIC m)
+target_link_libraries(trivet-magma PRIVATE trivet-hip trivet::blas PUBLIC m)

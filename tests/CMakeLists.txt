@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 add_library(trivet_test_support INTERFACE)
 target_include_directories(trivet_test_support INTERFACE .)
-target_link_libraries(trivet_test_support INTERFACE trivet trivet_internal GTest::gmock_main PkgConfig::openblas
+target_link_libraries(trivet_test_support INTERFACE trivet trivet_internal GTest::gmock_main trivet::blas
                                                     $<TARGET_NAME_IF_EXISTS:trivet_io>
                                                     $<TARGET_NAME_IF_EXISTS:trivet_cuda_runtime>)
 # Tests are templates over eight type pairs, and optimising them fully costs more time than it saves.
