@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times SciPy, or CuPy on a GPU, beside the rows of trivet-bench, and prints JSON as `trivet-bench --json` does."""
+"""Times SciPy beside the rows of trivet-bench, and prints JSON as `trivet-bench --json` does."""
 
 import argparse
 import json
@@ -75,19 +75,8 @@ def solve_ms(a: Matrix) -> float:
     return 1e3 * best
 
 
-def eigs_ms(a: Matrix, on_gpu: bool, repeats: int) -> float:
-    if not on_gpu:
-        return median_ms(lambda: scipy.sparse.linalg.eigsh(a, 10, which="LA", tol=1e-8), repeats)
-    import cupyx.scipy.sparse.linalg
-
-    def work(m: object, tolerance: float) -> object:
-        return cupyx.scipy.sparse.linalg.eigsh(m, 10, which="LA", tol=tolerance)[0].get()
-
-    work(cupyx.scipy.sparse.csr_matrix(scipy.sparse.diags(np.arange(200).astype(a.dtype), format="csr")), 1e-8)
-    stored = cupyx.scipy.sparse.csr_matrix(scipy.sparse.csr_matrix(a))
-    # CuPy's tolerance is absolute, so it gets the one that the largest eigenvalue could have.
-    tolerance = 1e-8 * abs(a).sum(axis=1).max()
-    return median_ms(lambda: work(stored, tolerance), repeats)
+def eigs_ms(a: Matrix, repeats: int) -> float:
+    return median_ms(lambda: scipy.sparse.linalg.eigsh(a, 10, which="LA", tol=1e-8), repeats)
 
 
 def summaries(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -107,13 +96,10 @@ def main() -> None:
     parser.add_argument("programs", type=Path, help="the folder that holds trivet and trivet-bench")
     parser.add_argument("routine", choices=WORKLOADS)
     parser.add_argument("matrices", nargs="*", help="files or generated problems")
-    parser.add_argument("--gpu", action="store_true", help="eigs beside CuPy")
     parser.add_argument("--threads", type=int, default=1, help="trivet's")
     parser.add_argument("--variant", default="direct,block-3,block-4,block-8")
     parser.add_argument("--repeats", type=int, default=9)
     options = parser.parse_intermixed_args()
-    if options.gpu and options.routine != "eigs":
-        parser.error("--gpu is for eigs")
 
     def run(program: str, *arguments: str | Path) -> None:
         subprocess.run([options.programs.resolve() / program, *arguments], check=True, stdout=subprocess.DEVNULL)
@@ -121,7 +107,7 @@ def main() -> None:
     rows: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as folder:
         arrays, figures = Path(folder, "a.npz"), Path(folder, "figures.json")
-        choices = ["--device=gpu"] if options.gpu else ["--device=cpu", f"--threads={options.threads}"]
+        choices = ["--device=cpu", f"--threads={options.threads}"]
         choices += ["--peer=none", f"--variant={options.variant}", f"--repeats={options.repeats}", f"--json={figures}"]
         for matrix in options.matrices or WORKLOADS[options.routine]:
             run("trivet", "convert", matrix, "--to=csr", "--device=cpu", "-o", arrays)
@@ -131,13 +117,12 @@ def main() -> None:
                 a = as_laplacian(a)
             for row in report["rows"]:
                 if options.routine == "eigs":
-                    peer_ms = eigs_ms(a, options.gpu, options.repeats)
+                    peer_ms = eigs_ms(a, options.repeats)
                 elif options.routine == "solve-auto":
                     peer_ms = solve_ms(a)
                 else:
                     peer_ms = convert_ms(a, row["variant"], options.repeats)
-                peer = "CuPy" if options.gpu else "SciPy"
-                rows.append(row | {"peer": peer, "peer_ms": peer_ms, "ratio": peer_ms / row["ms"]})
+                rows.append(row | {"peer": "SciPy", "peer_ms": peer_ms, "ratio": peer_ms / row["ms"]})
     print(json.dumps(report | {"rows": rows, "summaries": summaries(rows)}, indent=1))
 
 
