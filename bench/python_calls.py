@@ -2,9 +2,12 @@
 """Times the package's calls from Python, beside CuPy's or SciPy's, and prints JSON as `trivet-bench --json` does."""
 
 import argparse
+import contextlib
 import importlib
 import json
+import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -13,13 +16,28 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from python_peers import MESHES, Matrix, as_laplacian, median_ms, summaries
+from python_peers import LONG_RUN_MS, MESHES, Matrix, as_laplacian, median_ms, summaries
 
 import trivet
 
 Work = Callable[[], Any]
 #: trivet's call; the peer's, of which the fastest counts; and the relative residual of a result.
 Contest = tuple[Work, list[Work], Callable[[Any], float]]
+
+
+@contextlib.contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Zero is no limit."""
+
+    def stop(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 class Peer:
@@ -37,11 +55,31 @@ class Peer:
     def gap(self, found: Matrix, wanted: Matrix) -> float:
         return float(self.xp.linalg.norm(found - wanted) / self.xp.linalg.norm(wanted))
 
-    def ms(self, work: Work, gap: Callable[[Any], float], repeats: int) -> float:
-        """The run that is checked is the warm-up."""
-        if not (found := gap(work())) <= 1e-7:
+    def ms(self, work: Work, gap: Callable[[Any], float], repeats: int, limit: float = 0) -> float:
+        """The run that is checked is the warm-up or, if it is long, the one that counts."""
+        start = time.perf_counter()
+        with time_limit(limit):
+            result, _ = work(), self.wait()
+        first = 1e3 * (time.perf_counter() - start)
+        if not (found := gap(result)) <= 1e-7:
             raise ArithmeticError(f"a result has the relative residual {found}")
-        return median_ms(lambda: (work(), self.wait()), repeats)
+        return first if first > 4 * LONG_RUN_MS else median_ms(lambda: (work(), self.wait()), repeats)
+
+    def row(self, call: str, matrix: Matrix, repeats: int, limit: float) -> dict[str, Any]:
+        """A peer that is stopped counts with the limit, so its ratio is a lower bound."""
+        ours, theirs, gap = getattr(self, call)(matrix)
+        row: dict[str, Any] = {"ms": self.ms(ours, gap, repeats), "peer": self.name}
+        times = []
+        for work in theirs:
+            try:
+                times.append(self.ms(work, gap, repeats, limit))
+            except TimeoutError:
+                times.append(1e3 * limit)
+            except ArithmeticError as fault:
+                row["peer_fault"] = str(fault)
+        if times:
+            row |= {"peer_ms": min(times), "ratio": min(times) / row["ms"], "peer_stopped": min(times) == 1e3 * limit}
+        return row
 
     def spsolve_triangular(self, matrix: Matrix) -> Contest:
         a, b = self.operands(scipy.sparse.tril(matrix, format="csr"))
@@ -53,7 +91,7 @@ class Peer:
         return lambda: trivet.tocsc(a), [a.tocsc], lambda turned: self.gap(turned @ x, a @ x)
 
     def solve(self, matrix: Matrix) -> Contest:
-        a, b = self.operands(as_laplacian(matrix))
+        a, b = self.operands(matrix)
         theirs: list[Work] = [
             lambda: self.linalg.cg(a, b, rtol=1e-8)[0],
             lambda: self.linalg.cg(a, b, rtol=1e-8, M=self.sparse.diags(1 / a.diagonal()))[0],
@@ -61,7 +99,7 @@ class Peer:
         return lambda: trivet.solve(a, b, rtol=1e-8).x, theirs, lambda x: self.gap(a @ x, b)
 
     def eigsh(self, matrix: Matrix) -> Contest:
-        a, _ = self.operands(matrix := as_laplacian(matrix))
+        a, _ = self.operands(matrix)
         # CuPy's tolerance is absolute, so it gets the one that the largest eigenvalue could have.
         tol = 1e-8 * (abs(matrix).sum(axis=1).max() if self.name == "CuPy" else 1)
         return (
@@ -94,22 +132,26 @@ def matrices(program: Path, names: list[str]) -> Iterator[tuple[str, Matrix]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("calls", nargs="+", choices=["spsolve_triangular", "tocsc", "solve", "eigsh"])
-    parser.add_argument("--matrix", action="append", help="a mesh, or a generated problem; may be repeated")
+    parser.add_argument("--matrix", action="append", help="a file or a generated problem; may be repeated")
     parser.add_argument("--gpu", action="store_true", help="beside CuPy, on its arrays")
     parser.add_argument("--program", type=Path, default="trivet", help="the command, which makes the matrices")
     parser.add_argument("--repeats", type=int, default=9)
+    parser.add_argument("--limit", type=float, default=600, help="seconds, after which a peer is stopped")
     options = parser.parse_args()
     peer = Peer(options.gpu)
+    _, small = next(matrices(options.program, ["laplace2d:30"]))
+    for call in options.calls:
+        peer.row(call, small, 1, 600)  # CuPy compiles its kernels at their first use
     rows: list[dict[str, Any]] = []
     for name, matrix in matrices(options.program, options.matrix or MESHES):
         for call in options.calls:
-            ours, theirs, gap = getattr(peer, call)(matrix)
-            ms, peer_ms = peer.ms(ours, gap, options.repeats), min(peer.ms(w, gap, options.repeats) for w in theirs)
-            row = {"routine": "python", "variant": call, "set": None, "workload": name, "ms": ms}
-            rows.append(row | {"peer": peer.name, "peer_ms": peer_ms, "ratio": peer_ms / ms})
+            given = as_laplacian(matrix) if name in MESHES and call in ("solve", "eigsh") else matrix
+            job = {"routine": "python", "variant": call, "set": None, "workload": Path(name).name}
+            rows.append(job | peer.row(call, given, options.repeats, options.limit))
+            print(json.dumps(rows[-1]), file=sys.stderr)
     device = peer.xp.cuda.runtime.getDeviceProperties(0)["name"].decode() if options.gpu else "CPU"
-    report = {"device": device, "plan_call_us": peer.plan_call_us(), "rows": rows, "summaries": summaries(rows)}
-    print(json.dumps(report, indent=1))
+    report = {"device": device, "plan_call_us": peer.plan_call_us(), "rows": rows}
+    print(json.dumps(report | {"summaries": summaries([row for row in rows if "ratio" in row])}, indent=1))
 
 
 if __name__ == "__main__":
