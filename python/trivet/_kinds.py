@@ -125,8 +125,12 @@ class CupyKind(Kind):
 
     def sparse(self, parts: Parts, shape: tuple[int, int], model: Matrix = None) -> Matrix:
         form, offsets, indices, data = parts
+        family = "array" if type(model).__name__.endswith("_array") else "matrix"
         with self._cupy.cuda.Device(self.ordinal):
-            return getattr(self._sparse, f"{form}_matrix")((data, indices, offsets), shape=shape)
+            # Given the arrays, the constructor would wait for the GPU and check them.
+            made = getattr(self._sparse, f"{form}_{family}")(shape, dtype=data.dtype)
+        made.indptr, made.indices, made.data = offsets, indices, data
+        return made
 
 
 class TorchKind(Kind):

@@ -15,9 +15,9 @@ namespace {
 
 using detail::read_value;
 
-template <class IsBad>
-std::int64_t find_fault(const context& ctx, std::int64_t count, IsBad is_bad) {
-    return dispatch(ctx, [&](const auto& device) { return first_fault(device, count, is_bad); });
+template <class A, class B>
+std::array<std::int64_t, 2> find_faults(const context& ctx, core::check<A> a, core::check<B> b) {
+    return dispatch(ctx, [&](const auto& device) { return first_faults(device, a, b); });
 }
 
 [[noreturn]] void reject_row(std::int64_t row, const std::string& fault) {
@@ -29,10 +29,11 @@ void validate_pattern(const context& ctx, core::pattern<I> a) {
     if (a.rows == 0 && a.nnz > 0) fail(errc::invalid_input, "validate", "A has {} entries, but no rows", a.nnz);
     if (!a.offsets) return;
     const auto offset = [&](std::int64_t i) { return read_value(ctx, a.offsets + i); };
-    const std::int64_t bad_offset = find_fault(ctx, a.rows + 1, core::offset_is_bad<I>{a});
+    const auto faults = find_faults<core::offset_is_bad<I>, core::index_is_bad<I>>(
+        ctx, {a.rows + 1, {a}}, {a.nnz, {a.indices, a.cols, a.base}});
+    const std::int64_t bad_offset = faults[0], bad_entry = faults[1];
     if (bad_offset == 0) reject_row(0, fmt::format("starts at offset {}, but the base is {}", offset(0), a.base));
 
-    const std::int64_t bad_entry = find_fault(ctx, a.nnz, core::index_is_bad<I>{a.indices, a.cols, a.base});
     const std::int64_t sound_rows = std::min(a.rows, bad_offset - 1);
     if (bad_entry != core::no_fault) {
         const std::int64_t row = core::first_not(std::int64_t{0}, sound_rows,
@@ -57,8 +58,9 @@ void validate(const context& ctx, csr_view<const T, I> a) {
 template <scalar T, sparse_index I>
 void validate(const context& ctx, coo_view<T, I> a) {
     check_coo("validate", a);
-    const std::int64_t k = std::min(find_fault(ctx, a.nnz, core::index_is_bad<I>{a.row_indices, a.rows, a.base}),
-                                    find_fault(ctx, a.nnz, core::index_is_bad<I>{a.col_indices, a.cols, a.base}));
+    const core::check<core::index_is_bad<I>> rows{a.nnz, {a.row_indices, a.rows, a.base}},
+        cols{a.nnz, {a.col_indices, a.cols, a.base}};
+    const std::int64_t k = std::ranges::min(find_faults(ctx, rows, cols));
     if (k != core::no_fault)
         fail(errc::invalid_input, "validate",
              "entry {} (counted from 0) has the indices ({}, {}), but A is {} x {} with base {}", k,

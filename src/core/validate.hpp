@@ -27,4 +27,11 @@ struct index_is_bad {
     TRIVET_HD bool operator()(std::int64_t k) const { return indices[k] < base || indices[k] - base >= size; }
 };
 
+/// A test, and how many places it applies to.
+template <class IsBad>
+struct check {
+    std::int64_t count;
+    IsBad is_bad;
+};
+
 }  // namespace trivet::core

@@ -16,8 +16,6 @@ TRIVET_FOR_EACH_ISA bool any_fault(std::int64_t begin, std::int64_t end, IsBad i
     return faults;
 }
 
-}  // namespace
-
 template <class IsBad>
 std::int64_t first_fault(const backend& cpu, std::int64_t count, IsBad is_bad) {
     constexpr std::int64_t piece = 4096;
@@ -31,9 +29,18 @@ std::int64_t first_fault(const backend& cpu, std::int64_t count, IsBad is_bad) {
     return first;
 }
 
-#define INSTANTIATE(I)                                                                       \
-    template std::int64_t first_fault(const backend&, std::int64_t, core::offset_is_bad<I>); \
-    template std::int64_t first_fault(const backend&, std::int64_t, core::index_is_bad<I>);
+}  // namespace
+
+template <class A, class B>
+std::array<std::int64_t, 2> first_faults(const backend& cpu, core::check<A> a, core::check<B> b) {
+    return {first_fault(cpu, a.count, a.is_bad), first_fault(cpu, b.count, b.is_bad)};
+}
+
+#define INSTANTIATE(I)                                                                                     \
+    template std::array<std::int64_t, 2> first_faults(const backend&, core::check<core::offset_is_bad<I>>, \
+                                                      core::check<core::index_is_bad<I>>);                 \
+    template std::array<std::int64_t, 2> first_faults(const backend&, core::check<core::index_is_bad<I>>,  \
+                                                      core::check<core::index_is_bad<I>>);
 TRIVET_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace trivet::cpu

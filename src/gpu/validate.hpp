@@ -1,12 +1,14 @@
 #pragma once
 
+#include <array>
+
 #include "core/validate.hpp"
 #include "gpu/backend.hpp"
 
 namespace trivet::gpu {
 
-/// The least i below `count` that is bad, or core::no_fault. Waits.
-template <class IsBad>
-std::int64_t first_fault(const backend& device, std::int64_t count, IsBad is_bad);
+/// For each of two checks, the least i below its count that is bad, or core::no_fault. Waits once.
+template <class A, class B>
+std::array<std::int64_t, 2> first_faults(const backend& device, core::check<A> a, core::check<B> b);
 
 }  // namespace trivet::gpu

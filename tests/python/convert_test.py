@@ -26,6 +26,18 @@ def test_tocsc_is_scipy_s(lib, seed, dtype, rows, columns):
     assert_same(lib.parts(trivet.tocsc(lib.sparse(a), **lib.options), "csc"), a.tocsc())
 
 
+@pytest.mark.parametrize("family", ["array", "matrix"])
+def test_tocsc_gives_a_working_object_of_the_input_s_family(lib, family):
+    if lib.name == "torch":
+        pytest.skip("PyTorch has one class of tensor")
+    module = scipy.sparse if lib.name == "scipy" else pytest.importorskip("cupyx.scipy.sparse")
+    dense = scattered(np.random.default_rng(3), (7, 9), np.float64)
+    found = trivet.tocsc(getattr(module, f"csr_{family}")(scipy.sparse.csr_matrix(dense)), **lib.options)
+    assert type(found) is getattr(module, f"csc_{family}")
+    assert_close(lib.host(found @ lib.dense(np.arange(9.0))), dense @ np.arange(9.0))
+    np.testing.assert_array_equal(lib.host(found.tocsr().toarray()), dense)
+
+
 @given(seeds, dtypes, sizes, sizes, strategies.integers(1, 5), strategies.integers(1, 5))
 def test_tobsr_is_scipy_s_on_the_padded_matrix(lib, seed, dtype, rows, columns, height, width):
     rng = np.random.default_rng(seed)
