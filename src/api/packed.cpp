@@ -58,7 +58,7 @@ packed_matrix<V, I>::packed_matrix(const context& ctx, selection<I> entries)
             entries_.offsets = buffer<int64_t>(ctx);
             entries_.columns = buffer<std::int32_t>(ctx);
         } else {
-            cpu_slices_ = interleave(on, entries_.pattern(), entries_.columns.data(), entries_.sources.data());
+            windows_ = interleave(on, entries_.pattern(), entries_.columns.data(), entries_.sources.data());
         }
     });
 }
@@ -82,14 +82,14 @@ void packed_matrix<V, I>::multiply(const core::fused_product<V>& job, core::row_
         if constexpr (std::is_same_v<Backend, gpu::backend>)
             multiply_packed(on, *slices_, values_.data(), partial_sums_.data(), rows, job, add_.space());
         else
-            multiply_packed(on, entries_.pattern(), cpu_slices_.data(), values_.data(), rows, job);
+            multiply_packed(on, entries_.pattern(), windows_.data(), values_.data(), rows, job);
     });
 }
 
 template <class V, class I>
 std::size_t packed_matrix<V, I>::bytes() const {
     return entries_.offsets.bytes() + entries_.columns.bytes() + entries_.sources.bytes() + values_.bytes() +
-           partial_sums_.bytes() + cpu_slices_.bytes() + (slices_ ? slices_->bytes() : 0);
+           partial_sums_.bytes() + windows_.bytes() + (slices_ ? slices_->bytes() : 0);
 }
 
 #define INSTANTIATE_SELECT(I)                         \

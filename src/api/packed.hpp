@@ -48,7 +48,7 @@ private:
     /// A GPU keeps only its sources, and `slices_` for the rest.
     selection<I> entries_;
     std::optional<gpu::sliced_pattern> slices_;
-    buffer<cpu::row_slice> cpu_slices_{ctx_};
+    buffer<cpu::row_window> windows_{ctx_};
     buffer<V> values_, partial_sums_;
     adder add_;
 };

@@ -1,28 +1,32 @@
 #pragma once
 
+#include <array>
+
 #include "core/spmv.hpp"
 #include "core/triangle.hpp"
 #include "cpu/backend.hpp"
 
 namespace trivet::cpu {
 
-/// Eight rows, one for each vector lane. Their first `steps` entries are interleaved, and the rest follow row by row.
-struct row_slice {
-    static constexpr int lanes = 8;
-    std::int64_t start;
-    std::int32_t steps;
-    /// Each step's columns are consecutive, as inside a mesh, so only the first of each is listed, and x needs no
-    /// gather.
-    bool consecutive;
-    bool has_rest;
+/// Slices of eight rows, one for each vector lane. The first `steps` entries of a slice's rows are interleaved. The
+/// rest come before all the slices, row by row and shortest first, so that the processor predicts where each ends.
+struct row_window {
+    static constexpr int lanes = 8, slices = 32, rows = lanes * slices;
+    std::array<std::int32_t, slices> steps;
+    /// A bit for each slice. Each step's columns are consecutive, as inside a mesh, so only the first of each is
+    /// listed, and x needs no gather.
+    std::uint32_t consecutive;
+    /// The rows that have a rest.
+    std::int32_t rests;
+    std::array<std::uint8_t, rows> order;
 };
 
 /// Reorders the entries of `a`, whose columns are also `columns`, and of `sources`.
 template <class I>
-buffer<row_slice> interleave(const backend& cpu, core::dependencies a, std::int32_t* columns, I* sources);
+buffer<row_window> interleave(const backend& cpu, core::dependencies a, std::int32_t* columns, I* sources);
 
 template <class V>
-void multiply_packed(const backend& cpu, core::dependencies a, const row_slice* slices, const V* values,
+void multiply_packed(const backend& cpu, core::dependencies a, const row_window* windows, const V* values,
                      core::row_range rows, core::fused_product<V> job);
 
 template <class V, class I>
