@@ -63,6 +63,7 @@ public:
             const solve_stop reason = end == ending::broke_down ? solve_stop::breakdown : solve_stop::stagnation;
             const bool new_path = kind_ == krylov::bicgstab && end != ending::cycle;
             if (strikes == most_strikes || (gain >= 1 && !new_path)) return reason;
+            if (strikes > 0 && whole_.tolerance_ < 0.1 * whole_.relative_ && whole_.at_floor()) return reason;
             if (end == ending::broke_down && new_path && seed == 0)
                 whole_.note(
                     fmt::format("BiCGStab broke down after iteration {}, and went on with another shadow vector",
