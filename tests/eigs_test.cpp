@@ -130,6 +130,13 @@ TEST_P(Eigs, FindsEveryCopy) {
     check(ctx, repeated(banded(300, -1, 2, -1), 7), 9, smallest);
 }
 
+TEST_P(Eigs, FindsManyPairsWithAWideBasis) {
+    if (quick()) GTEST_SKIP() << "too slow here";
+    dice d(77);
+    check(ctx, banded(700, -1, 2, -1), 130, largest);
+    check<std::complex<float>>(ctx, random_system(d, 600, 3, true, true), 130, smallest);
+}
+
 TEST_P(Eigs, SurvivesBreakdown) {
     check(ctx, banded(40, 0, 7, 0), 3, largest);
     check(ctx, from_rows(std::vector(40, std::vector(40, 1.0))), 2, largest);

@@ -18,7 +18,10 @@ basis<T>::basis(const context& ctx, int64_t rows, int64_t columns)
       vectors_(ctx, ld_ * columns),
       coefficients_(ctx, columns + 2),
       entries_(ctx, columns),
-      add_(ctx) {}
+      workspace_(ctx, ctx.is_gpu() ? fused::workspace_size(std::min<int64_t>(columns, fused::most_columns)) : 0),
+      add_(ctx) {
+    if (ctx.is_gpu()) ctx.fill_bytes(workspace_.data(), 0, sizeof(double));
+}
 
 template <scalar T>
 void basis<T>::copy(int64_t from, int64_t to) {
@@ -35,6 +38,13 @@ void basis<T>::take_off(int64_t first, int64_t j, T* coefficients) {
 
 template <scalar T>
 void basis<T>::complete(int64_t j, int64_t near) {
+    const bool done =
+        j <= fused::most_columns && dispatch(ctx_, [&]<class Backend>(const Backend& on) {
+            if constexpr (std::is_same_v<Backend, gpu::backend>)
+                orthonormalise(on, fused{column(0), rows_, ld_, int(j), int(near), &entries_[j], workspace_.data()});
+            return on.is_gpu();
+        });
+    if (done) return;
     T* full = coefficients_.data() + 2;
     take_off(j - near, j, full - near);
     take_off(0, j, full);

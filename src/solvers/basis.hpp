@@ -5,6 +5,7 @@
 
 #include "api/runner.hpp"
 #include "core/lanczos_steps.hpp"
+#include "gpu/gram_schmidt.hpp"
 
 namespace trivet::solvers {
 
@@ -20,7 +21,7 @@ public:
     void copy(std::int64_t from, std::int64_t to);
 
     /// Queues one pass of Gram-Schmidt on column j against the `near` columns before it, and one against all before it,
-    /// and then its normalisation.
+    /// and then its normalisation. If that removed as much as it left, the column needs `purify`.
     void complete(std::int64_t j, std::int64_t near);
     /// What `complete` found for `count` columns from `first`. Waits.
     std::vector<core::lanczos_entry> entries(std::int64_t first, std::int64_t count);
@@ -35,6 +36,8 @@ public:
     void rotate(std::int64_t first, std::int64_t count, std::span<const T> y);
 
 private:
+    using fused = gpu::gram_schmidt<V>;
+
     matrix_view<const T> columns(std::int64_t first, std::int64_t count) {
         return {view(first).data, rows_, count, ld_};
     }
@@ -46,6 +49,7 @@ private:
     std::uint64_t draws_ = 0;
     buffer<T> vectors_, coefficients_;
     buffer<core::lanczos_entry> entries_;
+    buffer<double> workspace_;
     adder add_;
 };
 

@@ -125,11 +125,13 @@ private:
 
     /// Takes some steps, and returns the Ritz pairs, best first.
     std::vector<ritz_pair> advance() {
-        // A look costs about as much as reading a million entries on a CPU, and a hundred million on a GPU.
-        const double step = static_cast<double>(a_.work) * filter_.degree + 2.0 * static_cast<double>(a_.rows * held_);
-        const auto worth = static_cast<int64_t>((ctx_.is_gpu() ? 5e8 : 5e6) / step);
+        // Costs, in entries read. Over a search of 50 steps, this many balances the looks with the steps taken in vain.
+        const double look = ctx_.is_gpu() ? 1e8 : 5e5 * ctx_.threads(), launch = ctx_.is_gpu() ? 1.5e6 : 0;
+        const double step = (static_cast<double>(a_.work) + launch) * filter_.degree +
+                            2.0 * static_cast<double>(a_.rows * held_) + 3 * launch;
+        const auto worth = static_cast<int64_t>(std::sqrt(100 * look / step));
         const int64_t least = locked() > 0 ? 1 : k_;
-        do extend(std::min(std::clamp<int64_t>(worth, 1, held_ / 3 + 1), room() - t_.size()));
+        do extend(std::min(std::max<int64_t>(worth, 1), room() - t_.size()));
         while (t_.size() < least);
 
         std::vector<ritz_pair> pairs = t_.ritz_pairs();
