@@ -3,7 +3,7 @@
 mpirun -n 2 python3 bench/petsc.py A.npz... -dll_append libtrivet_petsc.so [-repeats 5] [OPTION...]
 
 The files are CSR matrices from `trivet convert --to csr`. A symmetric one is solved by CG, and the others by GMRES.
-Set-up includes the first application of the factors.
+Set-up includes the first application of the factors. With `-mat_type aijcusparse`, PETSc works on the GPU too.
 """
 
 import json
@@ -25,20 +25,27 @@ from petsc4py import PETSc  # noqa: E402
 
 WORLD = PETSc.COMM_WORLD
 OPTIONS = PETSc.Options()
+MATRIX_TYPE = OPTIONS.getString("mat_type", "aij")
 
 
 def distribute(whole: scipy.sparse.csr_array) -> PETSc.Mat:
     n = whole.shape[0]
     own = whole[n * WORLD.rank // WORLD.size : n * (WORLD.rank + 1) // WORLD.size]
     arrays = own.indptr.astype(PETSc.IntType), own.indices.astype(PETSc.IntType), own.data
-    return PETSc.Mat().createAIJ(2 * [(own.shape[0], n)], csr=arrays)
+    return PETSc.Mat().createAIJ(2 * [(own.shape[0], n)], csr=arrays).convert(MATRIX_TYPE)
+
+
+def wait() -> None:
+    if MATRIX_TYPE == "aijcusparse":
+        PETSc.DeviceContext.getCurrent().synchronize()
+    WORLD.barrier()
 
 
 def slowest_ms(work: Callable[[], object]) -> float:
-    WORLD.barrier()
+    wait()
     start = time.perf_counter()
     work()
-    WORLD.barrier()
+    wait()
     return 1e3 * (time.perf_counter() - start)
 
 
@@ -79,7 +86,7 @@ def main() -> None:
         a = distribute(whole)
         b = a.createVecLeft()
         method = "gmres" if (whole != whole.T).nnz else "cg"
-        b.array[:] = np.random.default_rng(WORLD.rank).standard_normal(b.getLocalSize())
+        b.setArray(np.random.default_rng(WORLD.rank).standard_normal(b.getLocalSize()))
         # The two take turns, so that a busy spell on the machine falls on both.
         runs = [
             [measure(a, b, method, inner) for inner in ["trivet", peer]] for _ in range(OPTIONS.getInt("repeats", 5))

@@ -4,11 +4,13 @@ namespace trivet::petsc {
 namespace {
 
 template <class T>
-buffer<T> upload(const context& ctx, const T* host, std::int64_t size) {
-    return buffer<T>(ctx, std::span(host, size));
+buffer<T> upload(const context& ctx, const T* from, std::int64_t size) {
+    buffer<T> copy(ctx, size);
+    ctx.copy(copy.data(), from, copy.bytes());
+    return copy;
 }
 
-incomplete_factor<PetscScalar, PetscInt> analyse(const context& ctx, host_matrix a, factor_kind kind,
+incomplete_factor<PetscScalar, PetscInt> analyse(const context& ctx, block_matrix a, factor_kind kind,
                                                  factor_options options) {
     if (!ctx.is_gpu()) return {ctx, a, kind, options};
     const auto offsets = upload(ctx, a.offsets, a.rows + 1), indices = upload(ctx, a.indices, a.nnz);
@@ -18,10 +20,10 @@ incomplete_factor<PetscScalar, PetscInt> analyse(const context& ctx, host_matrix
 
 }  // namespace
 
-block::block(const context& ctx, host_matrix a, factor_kind kind, factor_options options)
+block::block(const context& ctx, block_matrix a, factor_kind kind, factor_options options)
     : rows_(a.rows), factors_(analyse(ctx, a, kind, options)), staged_(ctx) {}
 
-void block::update(host_matrix a) {
+void block::update(block_matrix a) {
     ctx().is_gpu() ? factors_.update(upload(ctx(), a.values, a.nnz).cview()) : factors_.update({a.values, a.nnz});
 }
 

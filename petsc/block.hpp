@@ -8,15 +8,16 @@
 
 namespace trivet::petsc {
 
-using host_matrix = csr_view<const PetscScalar, PetscInt>;
+/// The pattern is on the host. For a block on a GPU, the values may be there or on the host.
+using block_matrix = csr_view<const PetscScalar, PetscInt>;
 
-/// Matrices come in host memory, and no pointer to them is kept.
+/// It keeps no pointer to a matrix.
 class block {
 public:
-    block(const context& ctx, host_matrix a, factor_kind kind, factor_options options);
+    block(const context& ctx, block_matrix a, factor_kind kind, factor_options options);
 
     /// `a` has the pattern that was analysed.
-    void update(host_matrix a);
+    void update(block_matrix a);
     /// x = op(M)^-1 b, and waits. The arrays are on the host, or if `on_gpu` in the memory of this block's GPU.
     void apply(const PetscScalar* b, PetscScalar* x, bool on_gpu, op operation);
 

@@ -54,8 +54,10 @@ PetscErrorCode guarded(Body body) {
     }
 }
 
+int gpus_for(const settings& s) { return s.place == device::cpu ? 0 : gpu_count(); }
+
 context open_context(const settings& s, bool petsc_on_gpu) {
-    const int gpus = s.place == device::cpu ? 0 : gpu_count();
+    const int gpus = gpus_for(s);
     if (gpus == 0) return s.place == device::gpu ? context::gpu() : context::cpu(static_cast<int>(s.threads));
     // A PETSc that computes on a GPU has spread the ranks already, and made that GPU the current one.
     return context::gpu(nullptr, petsc_on_gpu ? -1 : gpu_for_rank(node_rank, node_ranks, gpus));
@@ -79,7 +81,16 @@ PetscErrorCode as_csr(Mat a, Mat* csr) {
     PetscFunctionReturn(success);
 }
 
-void factor(state& s, host_matrix a, bool same_pattern, bool petsc_on_gpu) {
+/// PETSc may queue its work on another stream than trivet does.
+PetscErrorCode wait_for_petsc() {
+    PetscDeviceContext queue;
+    PetscFunctionBegin;
+    PetscCall(PetscDeviceContextGetCurrentContext(&queue));
+    PetscCall(PetscDeviceContextSynchronize(queue));
+    PetscFunctionReturn(success);
+}
+
+void factor(state& s, block_matrix a, bool same_pattern, bool petsc_on_gpu) {
     if (s.factors && same_pattern && s.used == s.wanted) {
         s.factors->update(a);
     } else {
@@ -114,12 +125,21 @@ PetscErrorCode set_up(PC pc) {
     PetscCall(as_csr(pc->pmat, &csr));
     PetscCall(MatGetSize(csr, nullptr, &columns));
     PetscCall(MatGetRowIJ(csr, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &indices, &done));
-    PetscCall(MatSeqAIJGetArrayRead(csr, &values));
+    const bool petsc_on_gpu = std::string_view(vectors).ends_with("cuda");
+    const bool values_in_place = petsc_on_gpu && gpus_for(s.wanted) > 0 && offsets[rows] > 0;
+    if (values_in_place) {
+        PetscScalar* latest;
+        PetscCall(MatSeqAIJGetCSRAndMemType(csr, nullptr, nullptr, &latest, nullptr));
+        PetscCall(wait_for_petsc());
+        values = latest;
+    } else {
+        PetscCall(MatSeqAIJGetArrayRead(csr, &values));
+    }
     const PetscErrorCode outcome = guarded([&] {
         factor(s, {rows, columns, offsets[rows], offsets, indices, values}, pc->flag == SAME_NONZERO_PATTERN,
-               std::string_view(vectors).ends_with("cuda"));
+               petsc_on_gpu);
     });
-    PetscCall(MatSeqAIJRestoreArrayRead(csr, &values));
+    if (!values_in_place) PetscCall(MatSeqAIJRestoreArrayRead(csr, &values));
     PetscCall(MatRestoreRowIJ(csr, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &indices, &done));
     PetscCall(MatDestroy(&csr));
     PetscCall(outcome);
@@ -159,11 +179,7 @@ PetscErrorCode apply(PC pc, Vec b, Vec x) {
     const bool in_place = s.shares_gpu && b_on_gpu && x_on_gpu;
     PetscCall(in_place ? VecGetArrayReadAndMemType(b, &in, nullptr) : VecGetArrayRead(b, &in));
     PetscCall(in_place ? VecGetArrayWriteAndMemType(x, &out, nullptr) : VecGetArrayWrite(x, &out));
-    if (in_place) {
-        PetscDeviceContext queue;
-        PetscCall(PetscDeviceContextGetCurrentContext(&queue));
-        PetscCall(PetscDeviceContextSynchronize(queue));
-    }
+    if (in_place) PetscCall(wait_for_petsc());
     const PetscErrorCode outcome = guarded([&] { s.factors->apply(in, out, in_place, Operation); });
     PetscCall(in_place ? VecRestoreArrayWriteAndMemType(x, &out) : VecRestoreArrayWrite(x, &out));
     PetscCall(in_place ? VecRestoreArrayReadAndMemType(b, &in) : VecRestoreArrayRead(b, &in));

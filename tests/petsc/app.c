@@ -100,7 +100,8 @@ int main(int argc, char** argv) {
     Vec b = NULL, x = NULL;
 
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "scalars: %s\n", PetscDefined(USE_COMPLEX) ? "complex" : "real"));
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "scalars: %s, CUDA: %s\n", PetscDefined(USE_COMPLEX) ? "complex" : "real",
+                          PetscDefined(HAVE_CUDA) ? "yes" : "no"));
     PetscCall(PetscOptionsGetStringArray(NULL, NULL, "-systems", paths, &count, NULL));
     PetscCall(PetscOptionsGetBool(NULL, NULL, "-transpose", &transpose, NULL));
     // The systems have nothing in common, so each gets objects of its own.

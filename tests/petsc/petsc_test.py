@@ -72,8 +72,8 @@ def real(*names):
 
 
 class Program:
-    def __init__(self, folder, device):
-        self.folder, self.device = folder, device
+    def __init__(self, folder, device, in_place=False):
+        self.folder, self.device, self.in_place = folder, device, in_place
 
     def run(self, ranks, options, matrices):
         """Solves with each matrix. Under right preconditioning, or CG's own norm, PETSc tests the true residual."""
@@ -84,8 +84,11 @@ class Program:
             file.write_bytes(b"".join(part.tobytes() for part in [*parts, a.data + 0j, b + 0j]))
         # An option that PETSc is given twice has its later value.
         usual = f"-ksp_rtol {RTOL} -ksp_norm_type unpreconditioned -ksp_gmres_restart 200 -options_left 0"
-        # Without this, GMRES loses orthogonality on orsirr_1, and its counts and residuals follow the rounding.
-        usual += " -ksp_gmres_cgs_refinement_type refine_always"
+        # The classical form loses orthogonality on orsirr_1, so that counts and residuals follow the rounding. Refining
+        # it is no cure on a GPU: in PETSc 3.24, the warps of VecMDot's last kernel race with 33 to 127 vectors.
+        usual += " -ksp_gmres_modifiedgramschmidt"
+        if self.in_place:
+            usual += " -mat_type aijcusparse -use_gpu_aware_mpi 0"
         usual += "".join(f" -{prefix}pc_trivet_device {self.device}" for prefix in ["", "sub_", "mg_levels_sub_"])
         arguments = ["-dll_append", PLUGIN, "-systems", ",".join(file.name for file in files), *usual.split()]
         done = launch(ranks, BUILD / "bin/petsc-app", *arguments, *options.split(), folder=self.folder)
@@ -126,17 +129,25 @@ class Program:
 
 
 @pytest.fixture(scope="session")
-def has_gpu(tmp_path_factory):
+def probe(tmp_path_factory):
     program = Program(tmp_path_factory.mktemp("probe"), "auto")
     program.solve(1, "-pc_type trivet -ksp_view", [grid(4, 2)])
-    return "device: CPU" not in program.output
+    return program.output
 
 
-@pytest.fixture(params=["cpu", "gpu"])
-def program(request, tmp_path, has_gpu):
-    if request.param == "gpu" and not has_gpu:
+@pytest.fixture(scope="session")
+def has_gpu(probe):
+    return "device: CPU" not in probe
+
+
+@pytest.fixture(params=["cpu", "gpu-copied", "gpu-in-place"])
+def program(request, tmp_path, probe, has_gpu):
+    device, _, vectors = request.param.partition("-")
+    if device == "gpu" and not has_gpu:
         lacking("no GPU", "TRIVET_REQUIRE_GPU")
-    return Program(tmp_path, request.param)
+    if vectors == "in-place" and "CUDA: yes" not in probe:
+        pytest.skip("this PETSc has no CUDA")
+    return Program(tmp_path, device, vectors == "in-place")
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 4])
@@ -175,6 +186,13 @@ def test_ic0_takes_as_many_iterations_as_petsc_s(program, ranks, source):
 )
 def test_it_stands_wherever_petsc_s_ilu_does(program, ranks, options, prefix):
     program.assert_matches_petsc(ranks, options, [grid(40, 2, wind=1)], prefix=prefix)
+
+
+def test_device_vectors_can_meet_factors_on_the_cpu(program):
+    if not program.in_place:
+        pytest.skip("needs device vectors")
+    program.assert_matches_petsc(2, "-pc_type bjacobi -sub_pc_trivet_device cpu", [grid(40, 2, wind=1)])
+    assert "device: CPU" in program.output
 
 
 def test_complex_scalars(program):
@@ -220,7 +238,8 @@ def test_a_bad_pivot_stops_all_ranks_together(program, outer):
     matrices = [grid(8, 2), with_a_zero_pivot(), grid(8, 2)]
     ours, theirs = (
         [result.reason for result in program.run(4, f"-pc_type {outer} -sub_pc_type {inner}", matrices)]
-        for inner in ["trivet -sub_pc_trivet_shift false", "ilu"]
+        # PETSc's ILU reports a bad pivot only on the CPU.
+        for inner in ["trivet -sub_pc_trivet_shift false", "ilu -mat_type aij"]
     )
     assert ours[:2] == ["CONVERGED_RTOL", "DIVERGED_PC_FAILED"]
     assert ours == theirs
@@ -248,7 +267,8 @@ def test_help_lists_the_options_and_the_view_shows_them(program):
         assert re.search(rf"^ +-pc_trivet_{option}\b", program.output, re.MULTILINE)
     for line in "factor: ic0", "applied by: substitution", "shift after a bad pivot: off":
         assert line in program.output
-    assert ("device: CPU, 1 thread" if program.device == "cpu" else "vectors: ") in program.output
+    vectors = "vectors: used in place" if program.in_place else "vectors: copied from the host"
+    assert ("device: CPU, 1 thread" if program.device == "cpu" else vectors) in program.output
 
 
 def test_mistakes_are_named(program, has_gpu):
