@@ -295,6 +295,10 @@ TEST_P(Magma, SupportCalls) {
     const magmaDoubleComplex a = MAGMA_Z_MAKE(3, -4), b = MAGMA_Z_MAKE(1, 2);
     EXPECT_TRUE(MAGMA_Z_EQUAL(MAGMA_Z_DIV(MAGMA_Z_MUL(a, b), b), MAGMA_Z_SUB(MAGMA_Z_ADD(a, b), b)));
     EXPECT_EQ(MAGMA_Z_ABS(a) + MAGMA_Z_ABS1(a) + MAGMA_Z_IMAG(MAGMA_Z_CONJ(a)) + MAGMA_Z_REAL(MAGMA_Z_NEGATE(a)), 13);
+}
+
+TEST_P(Magma, AFailedCheckEndsTheProgram) {
+    if (quick() && on_gpu()) GTEST_SKIP() << "a death test hangs under compute-sanitizer";
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     EXPECT_EXIT(TESTING_CHECK(MAGMA_ERR_NOT_FOUND), testing::ExitedWithCode(1), "returned -105: not found");
 }
