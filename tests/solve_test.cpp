@@ -1,6 +1,8 @@
 #include "trivet/solve.hpp"
 
+#include <filesystem>
 #include <numeric>
+#include <set>
 
 #include "support/systems.hpp"
 #include "trivet/spmv.hpp"
@@ -227,6 +229,26 @@ TEST_P(Solve, SaysWhyItStopped) {
     EXPECT_EQ(run(ctx, a, b, {.rtol = 0, .atol = 100}).iterations, 0);
     const sparse indefinite = banded(50, -1, 1.3, -1);
     EXPECT_LE(run(ctx, indefinite, for_ones(indefinite)).residual, 1e-8);
+}
+
+TEST(SolveOnThreads, KeepsTheSameThreads) {
+    const auto threads_now = [] {
+        return std::set<std::filesystem::path>(std::filesystem::directory_iterator("/proc/self/task"), {});
+    };
+    // At this size, the loops of an iteration are worth different numbers of threads.
+    const context cpu = context::cpu(8);
+    const sparse a = named("laplace2d:170");
+    const buffer<double> b = put<double>(cpu, for_ones(a));
+    buffer<double> x(cpu, a.rows);
+    for (const krylov method : {krylov::cg, krylov::gmres}) {
+        solver s(cpu, upload<double, int>(cpu, a).cview(),
+                 {.strategy = {method, precond::jacobi}, .max_iterations = 9});
+        s.solve(b.cview(), x);
+        const auto before = threads_now();
+        s.solve(b.cview(), x);
+        EXPECT_GT(before.size(), 2);
+        EXPECT_TRUE(std::ranges::includes(before, threads_now()));
+    }
 }
 
 TEST_P(Solve, TakesNewValuesInEveryForm) {

@@ -36,13 +36,19 @@ public:
 
 }  // namespace
 
+int backend::team(int wanted) const {
+    thread_local int largest = 1;
+    if (wanted > 1) largest = std::max(wanted, std::min(largest, threads()));
+    return wanted > 1 ? largest : 1;
+}
+
 void backend::share_out(const char* stage, std::int64_t count, int threads,
                         const std::function<void(std::int64_t)>& part) const {
     const monitor& listener = device().listener;
     std::atomic<std::int64_t> next = 0, done = 0;
     std::exception_ptr thrown;
-#pragma omp parallel num_threads(threads)
-    for (std::int64_t k = 0; (k = next++) < count;) {
+#pragma omp parallel num_threads(team(threads))
+    for (std::int64_t k = 0; omp_get_thread_num() < threads && (k = next++) < count;) {
         part(k);
         if (!listener) continue;
         const std::int64_t finished = ++done;

@@ -8,7 +8,7 @@ namespace trivet::cpu {
 template <class V, class I>
 void expand_blocks(const backend& cpu, bsr_view<const V, I> a, csr_view<V, I> out) {
     const int height = a.block.rows, width = a.block.cols;
-#pragma omp parallel for schedule(guided, 16) num_threads(cpu.threads_for(out.nnz + out.rows, 1 << 15))
+#pragma omp parallel for schedule(guided, 16) num_threads(cpu.team_for(out.nnz + out.rows, 1 << 15))
     for (std::int64_t i = 0; i < a.block_rows; ++i) {
         const std::int64_t begin = a.offsets[i] - a.base, end = a.offsets[i + 1] - a.base;
         std::int64_t to = begin * a.block.size();

@@ -27,7 +27,7 @@ struct sorted_rows {
         for (I k = 0; k < nnz; ++k) entries[starts[row_indices[k] - base + 1]++] = {col_indices[k] - base, k};
 
         merged_starts[0] = 0;
-#pragma omp parallel for schedule(dynamic, 256) num_threads(cpu.threads_for(nnz, grain))
+#pragma omp parallel for schedule(dynamic, 256) num_threads(cpu.team_for(nnz, grain))
         for (std::int64_t i = 0; i < rows; ++i) {
             std::sort(entries.begin() + starts[i], entries.begin() + starts[i + 1]);
             I distinct = 0;
@@ -48,7 +48,7 @@ struct sorted_rows {
 template <class I>
 buffer<I> row_numbers(const backend& cpu, core::pattern<I> a) {
     buffer<I> rows(cpu, a.nnz);
-#pragma omp parallel for num_threads(cpu.threads_for(a.nnz, grain))
+#pragma omp parallel for num_threads(cpu.team_for(a.nnz, grain))
     for (std::int64_t i = 0; i < a.rows; ++i) std::fill(rows.begin() + a.begin(i), rows.begin() + a.end(i), i + a.base);
     return rows;
 }
@@ -58,7 +58,7 @@ void merge_entries(const backend& cpu, coo_view<T, I> a, const core::csr_provide
     const sorted_rows<I> sorted(cpu, a.rows, a.nnz, a.row_indices, a.col_indices, a.base);
     const auto out = core::to_native(provide(sorted.merged_starts[a.rows]));
     const auto* values = core::to_native(a.values);
-#pragma omp parallel for num_threads(cpu.threads_for(a.nnz, grain))
+#pragma omp parallel for num_threads(cpu.team_for(a.nnz, grain))
     for (std::int64_t i = 0; i < a.rows; ++i) {
         out.offsets[i] = sorted.merged_starts[i] + out.base;
         I to = sorted.merged_starts[i] - 1;

@@ -97,7 +97,7 @@ template <class I, class Body>
 void for_each_block_row(const backend& cpu, core::pattern<I> a, block_shape block, const Body& body) {
     const int threads = cpu.threads_for(a.nnz, 1 << 12);
     const int parts = threads == 1 ? 1 : static_cast<int>(std::clamp<std::int64_t>(a.nnz >> 16, threads, 16 * threads));
-    for_each_part(threads, parts, [&](std::int64_t part) {
+    for_each_part(cpu, threads, parts, [&](std::int64_t part) {
         block_finder<I> finder(a, block);
         Body own = body;
         const std::int64_t end = core::ceil_div(first_row_of(a, part + 1, parts), block.rows);

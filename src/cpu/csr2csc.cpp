@@ -78,9 +78,10 @@ void find_columns(core::pattern<I> a, share<I>& s) {
 
 /// Counts each share's entries by bin, column >> shift, and turns the counts into places. Writes bins + 1 `starts`.
 template <class I>
-void find_places(core::pattern<I> a, std::vector<share<I>>& shares, int shift, std::int64_t bins, I* starts, int base) {
+void find_places(const backend& cpu, core::pattern<I> a, std::vector<share<I>>& shares, int shift, std::int64_t bins,
+                 I* starts, int base) {
     const int threads = static_cast<int>(shares.size());
-    for_each_part(threads, threads, [&](std::int64_t part) {
+    for_each_part(cpu, threads, threads, [&](std::int64_t part) {
         const share<I> s = shares[part];
         std::fill_n(s.places, s.end_bin - s.first_bin, 0);
         for (std::int64_t k = a.begin(s.first_row), end = a.begin(s.end_row); k < end; ++k)
@@ -95,14 +96,14 @@ void find_places(core::pattern<I> a, std::vector<share<I>>& shares, int shift, s
     constexpr std::int64_t run = 1 << 13;
     const std::int64_t runs = core::ceil_div(bins, run);
     std::vector<I> before(runs + 1);
-    for_each_part(runs > 1 ? threads : 1, runs, [&](std::int64_t r) {
+    for_each_part(cpu, runs > 1 ? threads : 1, runs, [&](std::int64_t r) {
         const std::int64_t begin = r * run, end = std::min(begin + run, bins);
         std::fill(starts + begin, starts + end, 0);
         visit(begin, end, [=](std::int64_t bin, I& place) { starts[bin] += std::exchange(place, starts[bin]); });
         before[r + 1] = std::reduce(starts + begin, starts + end);
     });
     std::partial_sum(before.begin(), before.end(), before.begin());
-    for_each_part(runs > 1 ? threads : 1, runs, [&](std::int64_t r) {
+    for_each_part(cpu, runs > 1 ? threads : 1, runs, [&](std::int64_t r) {
         const std::int64_t begin = r * run, end = std::min(begin + run, bins);
         I next = before[r] + base;
         for (std::int64_t bin = begin; bin < end; ++bin) next += std::exchange(starts[bin], next);
@@ -173,7 +174,7 @@ void csr2csc(const backend& cpu, const core::transposition<I>& job) {
 
     bool direct = !is_scattered(a);
     if (direct && threads > 1) {
-        for_each_part(threads, threads, [&](std::int64_t t) { find_columns(a, shares[t]); });
+        for_each_part(cpu, threads, threads, [&](std::int64_t t) { find_columns(a, shares[t]); });
         direct = counters() <= 2 * a.cols + a.nnz;
     }
     // At most 512 buckets, whose open cache lines fit the second level, unless 16 bits could not name their columns.
@@ -184,17 +185,17 @@ void csr2csc(const backend& cpu, const core::transposition<I>& job) {
     buffer<I> places(cpu, counters()), starts(cpu, direct ? 0 : bins + 1);
     I* next = places.data();
     for (share<I>& s : shares) s.places = std::exchange(next, next + (s.end_bin - s.first_bin));
-    find_places(a, shares, shift, bins, direct ? job.offsets : starts.data(), direct ? job.base : 0);
+    find_places(cpu, a, shares, shift, bins, direct ? job.offsets : starts.data(), direct ? job.base : 0);
 
     with_size<0, 4, 8, 16>(job.values.bytes, [&]<int Bytes>() {
         if (direct)
-            return for_each_part(threads, threads,
+            return for_each_part(cpu, threads, threads,
                                  [&](std::int64_t t) { scatter<Bytes, false>(job, shares[t], 0, nullptr); });
         buffer<std::uint16_t> lows(cpu, a.nnz);
-        for_each_part(threads, threads,
+        for_each_part(cpu, threads, threads,
                       [&](std::int64_t t) { scatter<Bytes, true>(job, shares[t], shift, lows.data()); });
         std::atomic<std::int64_t> ticket = 0;
-        for_each_part(threads, threads, [&](std::int64_t /*thread*/) {
+        for_each_part(cpu, threads, threads, [&](std::int64_t /*thread*/) {
             buffer<std::byte> scratch(cpu);
             for (std::int64_t b = ticket++; b < bins; b = ticket++)
                 sort_bucket<Bytes>(job, lows.data(), starts[b], starts[b + 1], b << shift,
@@ -207,7 +208,7 @@ void csr2csc(const backend& cpu, const core::transposition<I>& job) {
 void permute(const backend& cpu, const std::byte* sources, std::int64_t count, core::cargo values) {
     const auto gather = [&](const auto* source) {
         with_size<1, 2, 4, 8, 16>(values.bytes, [&]<int Bytes>() {
-#pragma omp parallel for firstprivate(values, source) num_threads(cpu.threads_for(count, 1 << 14))
+#pragma omp parallel for firstprivate(values, source) num_threads(cpu.team_for(count, 1 << 14))
             for (std::int64_t k = 0; k < count; ++k) copy_value<Bytes>(values.to, k, values.from, source[k]);
         });
     };

@@ -13,7 +13,7 @@ void fill_dense(const backend& cpu, csr_view<const V, I> a, matrix_view<V> out, 
                 std::int64_t first_col) {
     const matrix_view<V> lines = out.order == layout::row_major ? out : out.transposed();
     const core::pattern<I> pattern = core::pattern_of(a);
-#pragma omp parallel num_threads(cpu.threads_for(out.rows* out.cols, 1 << 16))
+#pragma omp parallel num_threads(cpu.team_for(out.rows* out.cols, 1 << 16))
     {
 #pragma omp for
         for (std::int64_t i = 0; i < lines.rows; ++i) std::fill_n(&lines(i, 0), lines.cols, V{0});

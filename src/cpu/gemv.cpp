@@ -180,19 +180,19 @@ void one_product(const backend& cpu, const core::gemv_problem<V>& p, int threads
     const bool cached = !p.dots && piece_bytes >= 256 && piece_bytes * p.lines <= 1 << 20;
     const bool share_lines = !cached && p.lines >= std::min<std::int64_t>(32 * threads, p.length);
     if (threads == 1 || share_lines == p.dots)
-        return for_each_part(threads, threads, [&](std::int64_t part) {
+        return for_each_part(cpu, threads, threads, [&](std::int64_t part) {
             multiply(p, share(outputs, part), {0, terms},
                      [&](std::int64_t first, std::int64_t count, const V* sums) { finish(p, first, count, sums); });
         });
 
     buffer<V> parts(cpu, outputs * threads);
-    for_each_part(threads, threads, [&](std::int64_t part) {
+    for_each_part(cpu, threads, threads, [&](std::int64_t part) {
         multiply(p, {0, outputs}, share(terms, part), [&](std::int64_t first, std::int64_t count, const V* sums) {
             std::copy_n(sums, count, &parts[part * outputs + first]);
         });
     });
     const int adders = cpu.threads_for(parts.bytes(), thread_bytes);
-    for_each_part(adders, adders, [&](std::int64_t adder) {
+    for_each_part(cpu, adders, adders, [&](std::int64_t adder) {
         const std::int64_t begin = share_start(outputs, adder, adders), end = share_start(outputs, adder + 1, adders);
         for (int part = 1; part < threads; ++part)
             for (std::int64_t i = begin; i < end; ++i) parts[i] += parts[part * outputs + i];
@@ -207,7 +207,7 @@ void gemv(const backend& cpu, const core::gemv_problem<V>& problem) {
     const std::int64_t bytes = problem.length * problem.lines * std::int64_t{sizeof(V)}, count = problem.batch.count;
     const int inner = cpu.threads_for(bytes, thread_bytes);
     const int outer = count >= inner ? std::min<std::int64_t>(count, cpu.threads_for(bytes * count, thread_bytes)) : 1;
-    for_each_part(outer, outer, [&](std::int64_t part) {
+    for_each_part(cpu, outer, outer, [&](std::int64_t part) {
         for (std::int64_t b = share_start(count, part, outer); b < share_start(count, part + 1, outer); ++b) {
             core::gemv_problem<V> p = problem;
             p.advance(b);

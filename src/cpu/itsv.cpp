@@ -39,7 +39,7 @@ void pack(const backend& cpu, core::dependencies n, sweep_layout& a, buffer<Leng
     lengths = buffer<Length>(cpu, n.rows);
     distances = buffer<Distance>(cpu, n.entries);
     buffer<I> moved(cpu, n.entries);
-#pragma omp parallel for schedule(guided) num_threads(cpu.threads_for(n.rows + n.entries, grain))
+#pragma omp parallel for schedule(guided) num_threads(cpu.team_for(n.rows + n.entries, grain))
     for (std::int64_t first = 0; first < n.rows; first += block_rows) {
         // Keys hold, from the top, whether the record is a bundle, its length and its row.
         std::array<std::uint64_t, block_rows> keys;
@@ -171,8 +171,8 @@ sweep_layout lay_out_sweeps(const backend& cpu, core::dependencies n, int side, 
     for (std::int64_t block = 0; block < layout.blocks.size(); ++block)
         layout.blocks[block] = n.offsets[std::min(block * block_rows, n.rows)];
     std::int64_t widest = 0;
-#pragma omp parallel for schedule(guided, block_rows) num_threads(cpu.threads_for(n.rows + n.entries, grain)) \
-    reduction(max                                                                                             \
+#pragma omp parallel for schedule(guided, block_rows) num_threads(cpu.team_for(n.rows + n.entries, grain)) \
+    reduction(max                                                                                          \
               : widest)
     for (std::int64_t row = 0; row < n.rows; ++row) {
         widest = std::max(widest, n.length(row));
@@ -189,7 +189,7 @@ sweep_layout lay_out_sweeps(const backend& cpu, core::dependencies n, int side, 
 template <class V, class I>
 void take_values(const backend& cpu, const core::new_values<V, I>& job) {
     std::uint32_t zero_pivot = core::no_zero_pivot;
-#pragma omp parallel num_threads(cpu.threads_for(job.entries + job.diagonal_rows, grain))
+#pragma omp parallel num_threads(cpu.team_for(job.entries + job.diagonal_rows, grain))
     {
 #pragma omp for schedule(static) nowait
         for (std::int64_t k = 0; k < job.entries; ++k) job.values[k] = job.entry(k);
@@ -208,7 +208,7 @@ void run_sweep(const backend& cpu, sweep_layout& layout, const core::sweep<V>& j
     const std::int64_t blocks = a.blocks.size() - 1;
     const auto cost_before = [&](std::int64_t block) { return a.blocks[block] + block * block_rows * row_cost; };
     std::int64_t largest = 0;
-#pragma omp parallel num_threads(cpu.threads_for(cost_before(blocks), grain)) reduction(max : largest)
+#pragma omp parallel num_threads(cpu.team_for(cost_before(blocks), grain)) reduction(max : largest)
     {
         const auto first_block = [&](int thread) {
             const std::int64_t cost = cost_before(blocks) * thread / omp_get_num_threads();
@@ -224,7 +224,7 @@ void run_sweep(const backend& cpu, sweep_layout& layout, const core::sweep<V>& j
 
 template <class V>
 void copy_vector(const backend& cpu, vector_view<const V> from, vector_view<V> to) {
-#pragma omp parallel for schedule(static) num_threads(cpu.threads_for(from.size, grain))
+#pragma omp parallel for schedule(static) num_threads(cpu.team_for(from.size, grain))
     for (std::int64_t i = 0; i < from.size; ++i) to[i] = from[i];
 }
 

@@ -1,19 +1,22 @@
 // Dealing out work among threads.
 #pragma once
 
+#include <omp.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
 
 #include "core/pattern.hpp"
+#include "cpu/backend.hpp"
 
 namespace trivet::cpu {
 
 /// Calls body(part) for each part below `parts`, which the threads draw in order. With one part for each, a part
 /// stays on its thread from call to call, and so do its data. Rethrows the first exception.
 template <class Body>
-void for_each_part(int threads, std::int64_t parts, const Body& body) {
+void for_each_part(const backend& cpu, int threads, std::int64_t parts, const Body& body) {
     if (threads == 1) {
         for (std::int64_t part = 0; part < parts; ++part) body(part);
         return;
@@ -27,12 +30,13 @@ void for_each_part(int threads, std::int64_t parts, const Body& body) {
             if (!failed.test_and_set()) failure = std::current_exception();
         }
     };
-    if (parts == threads) {  // NOLINT(bugprone-branch-clone): the schedules differ
-#pragma omp parallel for schedule(static) num_threads(threads)
-        for (std::int64_t part = 0; part < parts; ++part) guarded(part);
-    } else {
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-        for (std::int64_t part = 0; part < parts; ++part) guarded(part);
+    std::atomic<std::int64_t> next = 0;
+#pragma omp parallel num_threads(cpu.team(threads))
+    if (const int thread = omp_get_thread_num(); thread < threads) {
+        if (parts == threads)
+            for (std::int64_t part = thread; part < parts; part += omp_get_num_threads()) guarded(part);
+        else
+            for (std::int64_t part = 0; (part = next++) < parts;) guarded(part);
     }
     if (failure) std::rethrow_exception(failure);
 }

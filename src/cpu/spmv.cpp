@@ -164,7 +164,7 @@ template <class I>
 buffer<row_window> interleave(const backend& cpu, core::dependencies a, std::int32_t* columns, I* sources) {
     buffer<row_window> windows(cpu, core::ceil_div(a.rows, row_window::rows));
     const int parts = cpu.threads_for(a.entries + a.rows, entries_per_thread);
-    for_each_part(parts, parts, [&](int part) {
+    for_each_part(cpu, parts, parts, [&](int part) {
         std::vector<std::pair<std::int32_t, I>> old;
         const int64_t end = share_start(windows.size(), part + 1, parts);
         for (int64_t w = share_start(windows.size(), part, parts); w < end; ++w)
@@ -187,7 +187,7 @@ void multiply_packed(const backend& cpu, core::dependencies a, const row_window*
         const int64_t share = share_start(work, part, parts);
         return core::first_not(first, end, [&](int64_t slice) { return work_before(slice) < share; });
     };
-    const auto totals = sum_on_threads<core::product_dots<V>::sums>(parts, [&](int part) {
+    const auto totals = sum_on_threads<core::product_dots<V>::sums>(cpu, parts, [&](int part) {
         typename sliced_product<V>::totals sums{};
         with_widest_vectors([&]<int Bytes>() TRIVET_INLINE {
             sums = sliced_product<V>{a, windows, values, rows, job}.run(start(part), start(part + 1));
@@ -200,7 +200,7 @@ void multiply_packed(const backend& cpu, core::dependencies a, const row_window*
 template <class V, class I>
 void multiply_directly(const backend& cpu, const core::direct_product<V, I>& job) {
     const int parts = cpu.threads_for(job.blocks.nnz * job.shape.size() + job.y.size, entries_per_thread);
-    for_each_part(parts, parts, [&](int part) {
+    for_each_part(cpu, parts, parts, [&](int part) {
         const core::direct_product<V, I> own = job;
         const int64_t end = first_row_of(own.blocks, part + 1, parts) * own.shape.rows;
         for (int64_t row = first_row_of(own.blocks, part, parts) * own.shape.rows; row < end; ++row)

@@ -12,10 +12,10 @@ namespace trivet::cpu {
 
 /// The totals of the arrays that body(part) returns, added in order.
 template <int Count, class Body>
-std::array<double, Count> sum_on_threads(int parts, const Body& body) {
+std::array<double, Count> sum_on_threads(const backend& cpu, int parts, const Body& body) {
     if (parts == 1) return body(0);
     std::vector<std::array<double, Count>> partials(parts);
-    for_each_part(parts, parts, [&](int part) { partials[part] = body(part); });
+    for_each_part(cpu, parts, parts, [&](int part) { partials[part] = body(part); });
     std::array<double, Count> totals{};
     for (const auto& partial : partials)
         for (int s = 0; s < Count; ++s) totals[s] += partial[s];
@@ -27,7 +27,7 @@ void run_step(const backend& cpu, std::int64_t count, Step step, core::sum_space
     if (!core::prepare(step)) return;
     const int parts = cpu.threads_for(count, 1 << 13);
     if constexpr (core::adds_up<Step>) {
-        const auto totals = sum_on_threads<Step::sums>(parts, [&](int part) {
+        const auto totals = sum_on_threads<Step::sums>(cpu, parts, [&](int part) {
             const Step own = step;
             // Two sets of sums halve the chain of additions.
             std::array<double, Step::sums> even{}, odd{};
@@ -40,7 +40,7 @@ void run_step(const backend& cpu, std::int64_t count, Step step, core::sum_space
         });
         step.finish(totals.data());
     } else {
-        for_each_part(parts, parts, [&](int part) {
+        for_each_part(cpu, parts, parts, [&](int part) {
             const Step own = step;
             const std::int64_t end = share_start(count, part + 1, parts);
             for (std::int64_t i = share_start(count, part, parts); i < end; ++i) own(i);

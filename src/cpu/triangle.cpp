@@ -15,9 +15,9 @@ void find_diagonal(const backend& cpu, core::pattern<I> a, core::triangle_choice
     t.diagonal = buffer<I>(cpu, a.rows);
     std::int64_t missing = a.rows;
     bool any_repeated = false;
-#pragma omp parallel for num_threads(cpu.threads_for(a.nnz, entries_per_thread)) schedule(dynamic, 1024) \
-    reduction(min                                                                                        \
-              : missing) reduction(||                                                                    \
+#pragma omp parallel for num_threads(cpu.team_for(a.nnz, entries_per_thread)) schedule(dynamic, 1024) \
+    reduction(min                                                                                     \
+              : missing) reduction(||                                                                 \
                                    : any_repeated)
     for (std::int64_t i = 0; i < a.rows; ++i) {
         std::int64_t found = core::no_entry;

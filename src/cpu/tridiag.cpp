@@ -167,18 +167,18 @@ int threads_for_vectors(const backend& cpu, matrix_view<const double> z) {
 
 template <class R>
 void prepare_batch(const backend& cpu, const problem& p, const batch<R>& all) {
-#pragma omp parallel for num_threads(cpu.threads_for(p.order* all.values.cols, search_grain))
+#pragma omp parallel for num_threads(cpu.team_for(p.order* all.values.cols, search_grain))
     for (std::int64_t m = 0; m < all.values.cols; ++m) prepare_member(p, all, m);
 }
 
 template <class R>
 void store_batch_values(const backend& cpu, const problem& p, matrix_view<R> values) {
-#pragma omp parallel for num_threads(cpu.threads_for(values.rows* values.cols, pass_grain))
+#pragma omp parallel for num_threads(cpu.team_for(values.rows* values.cols, pass_grain))
     for (std::int64_t m = 0; m < values.cols; ++m) store_member_values(p, values, m);
 }
 
 void count_eigenvalues(const backend& cpu, const problem& p, std::int64_t count, std::int64_t* counts) {
-#pragma omp parallel for num_threads(cpu.threads_for(count* p.order, pass_grain))
+#pragma omp parallel for num_threads(cpu.team_for(count* p.order, pass_grain))
     for (std::int64_t j = 0; j < count; ++j)
         counts[j] = count_up_to(p.rows, p.blocks[p.targets[j].block], p.estimates[j].value);
 }

@@ -4,6 +4,8 @@
 // Rounding: a row's sum has one order, so the bits do not depend on the threads.
 #include "cpu/trsv.hpp"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -93,8 +95,10 @@ void run_tasks(const backend& cpu, trsv_schedule& schedule, const std::function<
     struct alignas(128) {
         std::atomic<int64_t> next = 0;
     } tickets;
-#pragma omp parallel num_threads(std::min(schedule.shape.threads, cpu.threads()))
-    for (int64_t t = 0, seen_done = 0; (t = tickets.next.fetch_add(1)) < schedule.tasks.size();) {
+    const int threads = std::min(schedule.shape.threads, cpu.threads());
+#pragma omp parallel num_threads(cpu.team(threads))
+    for (int64_t t = 0, seen_done = 0;
+         omp_get_thread_num() < threads && (t = tickets.next.fetch_add(1)) < schedule.tasks.size();) {
         const trsv_task& task = schedule.tasks[t];
         for (; seen_done < t - trsv_task::window; ++seen_done) await(schedule.done[seen_done]);
         for (std::uint64_t rest = task.awaited; rest; rest &= rest - 1)
@@ -107,7 +111,7 @@ void run_tasks(const backend& cpu, trsv_schedule& schedule, const std::function<
 template <class V, class I>
 void take_values(const backend& cpu, const core::value_gather<V, I>& gather) {
     std::uint32_t pivot = core::no_zero_pivot;
-#pragma omp parallel num_threads(cpu.threads_for(gather.entry_count + gather.diagonal_count, entries_per_thread))
+#pragma omp parallel num_threads(cpu.team_for(gather.entry_count + gather.diagonal_count, entries_per_thread))
     {
 #pragma omp for nowait
         for (int64_t k = 0; k < gather.entry_count; ++k) gather.to.entries[k] = gather.entry(gather.sources[k]);
@@ -130,7 +134,7 @@ void trsv_solve(const backend& cpu, trsv_schedule& schedule, core::coefficients_
     const int64_t work = (schedule.columns.size() + rows) * io.columns;
     const auto threads = static_cast<int>(std::min<int64_t>(blocks, cpu.threads_for(work, entries_per_thread)));
     if (threads == 1) return body(0, rows);
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(cpu.team(threads))
     for (int64_t first = 0; first < io.columns; first += block_columns) {
         substitution<V> part = body;
         part.io = io.some_columns(first, std::min<int64_t>(block_columns, io.columns - first));

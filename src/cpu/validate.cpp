@@ -20,7 +20,7 @@ template <class IsBad>
 std::int64_t first_fault(const backend& cpu, std::int64_t count, IsBad is_bad) {
     constexpr std::int64_t piece = 4096;
     std::int64_t first = core::no_fault;
-#pragma omp parallel for reduction(min : first) num_threads(cpu.threads_for(count, 1 << 16))
+#pragma omp parallel for reduction(min : first) num_threads(cpu.team_for(count, 1 << 16))
     for (std::int64_t begin = 0; begin < count; begin += piece) {
         if (begin > first || !any_fault(begin, std::min(begin + piece, count), is_bad)) continue;
         first = begin;

@@ -32,8 +32,12 @@ std::vector<double> lanczos_matrix::restart(std::span<const ritz_pair> kept) {
     beta.resize(count);
     const auto n = static_cast<lapack_int>(order);
     lapack_int info = 0;
-    LAPACK_dsytrd("U", &n, arrow.data(), &n, alpha.data(), beta.data(), reflectors.data(), work.data(), &n, &info);
-    LAPACK_dorgtr("U", &n, arrow.data(), &n, reflectors.data(), work.data(), &n, &info);
+#pragma omp parallel num_threads(1)
+    {
+        core::keep_blas_on_this_thread();
+        LAPACK_dsytrd("U", &n, arrow.data(), &n, alpha.data(), beta.data(), reflectors.data(), work.data(), &n, &info);
+        LAPACK_dorgtr("U", &n, arrow.data(), &n, reflectors.data(), work.data(), &n, &info);
+    }
     alpha.pop_back();
 
     std::vector<double> y(m * count);
@@ -48,7 +52,11 @@ std::vector<double> diagonalise(std::vector<std::complex<double>>& matrix, int64
     std::vector<double> values(order), real_work(3 * order);
     std::vector<std::complex<double>> work(room);
     lapack_int info = 0;
-    LAPACK_zheev("V", "U", &n, matrix.data(), &n, values.data(), work.data(), &room, real_work.data(), &info);
+#pragma omp parallel num_threads(1)
+    {
+        core::keep_blas_on_this_thread();
+        LAPACK_zheev("V", "U", &n, matrix.data(), &n, values.data(), work.data(), &room, real_work.data(), &info);
+    }
     if (info != 0) fail(errc::invalid_input, "eigs", "a product with A holds NaN or Inf");
     return values;
 }

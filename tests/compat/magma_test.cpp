@@ -27,7 +27,7 @@ protected:
         magma_queue_create(0, &queue);
     }
     void TearDown() override {
-        if (IsSkipped()) return;
+        if (!queue) return;
         magma_queue_destroy(queue);
         EXPECT_OK(magma_finalize());
         on_chosen_device::TearDown();
