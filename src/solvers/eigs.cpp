@@ -50,6 +50,14 @@ void test_symmetry(const context& ctx, const linear_operator<T>& a, int64_t rows
     if (std::abs(gap) > 10 * std::sqrt(std::numeric_limits<real_of<T>>::epsilon()) * typical) refuse_unsymmetric<T>();
 }
 
+/// If the matrix and the basis stay in one core's cache, more threads only pass the vectors back and forth.
+template <class T, class I>
+bool fits_one_core(csr_view<const T, I> a, int64_t k) {
+    const double numbers =
+        1.5 * static_cast<double>(a.nnz) + static_cast<double>(a.rows) * static_cast<double>(2 * k + 20);
+    return numbers * sizeof(T) < 1.5e6;
+}
+
 template <class T, class I>
 packed_matrix<core::native<T>, I> pack_hermitian(const context& ctx, csr_view<const T, I> a) {
     const sorted_matrix<T, I> sorted(ctx, a);
@@ -67,6 +75,11 @@ eigs_result<T> eigs(const context& ctx, csr_view<const T, I> a, int64_t k, const
     using V = core::native<T>;
     check_square("eigs", a);
     check_request(ctx, a.rows, k, options, start);
+    if (ctx.threads() > 1 && fits_one_core(a, k)) {
+        eigs_result<T> found = eigs(context::cpu(1), a, k, options, start);
+        found.vectors = buffer<T>(ctx, found.vectors.to_host());
+        return found;
+    }
     auto packed = pack_hermitian(ctx, a);
     if (k == 0) return no_pairs<T>(ctx, a.rows);
     const auto multiply = [&](const core::shifted_product<V>& p) {
