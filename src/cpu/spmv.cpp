@@ -33,12 +33,18 @@ struct sliced_product {
     /// Adds up the rests of the window's rows from `begin` to `end`. Returns where its slices start.
     TRIVET_INLINE int64_t add_rests(const row_window& window, int64_t top, int64_t begin, int64_t end, V* sums) const {
         int64_t start = a.offsets[top];
-        for (const int row : std::span(window.order).first(window.rests)) {
+        const auto wanted = [&](int row) { return top + row >= begin && top + row < end; };
+        const auto order = std::span(window.order).first(window.rests);
+        for (const int row : order.first(window.singles)) {
+            if (wanted(row)) sums[row] = values[start] * job.x[a.columns[start]];
+            ++start;
+        }
+        for (const int row : order.subspan(window.singles)) {
             int64_t left = a.length(top + row) - window.steps[row / lanes];
             const std::int32_t* column = a.columns + start;
             const V* value = values + start;
             start += left;
-            if (top + row < begin || top + row >= end) continue;
+            if (!wanted(row)) continue;
             V even = 0, odd = 0;
             for (; left > 1; left -= 2, value += 2, column += 2)
                 even += value[0] * job.x[column[0]], odd += value[1] * job.x[column[1]];
@@ -103,8 +109,11 @@ struct sliced_product {
                  start += int64_t{window.steps[s++]} * lanes, top += lanes) {
                 if (top < begin) continue;
                 lane_array<V> found = products(start, window.steps[s], window.consecutive >> s & 1);
+                if (window.has_rest >> s & 1) {
+                    V* rest = &rests[s * lanes];
 #pragma omp simd
-                for (int l = 0; l < lanes; ++l) found[l] += std::exchange(rests[s * lanes + l], V{0});
+                    for (int l = 0; l < lanes; ++l) found[l] += rest[l], rest[l] = 0;
+                }
                 deliver(top, found, sums);
             }
         }
@@ -134,14 +143,17 @@ row_window arrange(core::dependencies a, int64_t top, std::int32_t* columns, I* 
     std::array<int, longest + 1> places{};
     for (int row = 0; row < height; ++row) ++places[rest(row)];
     window.rests = height - std::exchange(places[0], 0);
+    window.singles = places[1];
     std::exclusive_scan(places.begin(), places.end(), places.begin(), 0);
     for (int row = 0; row < height; ++row)
         if (rest(row) > 0) window.order[places[rest(row)]++] = static_cast<std::uint8_t>(row);
 
     int64_t to = start;
-    for (const int row : std::span(window.order).first(window.rests))
+    for (const int row : std::span(window.order).first(window.rests)) {
+        window.has_rest |= 1U << row / lanes;
         for (int64_t k = window.steps[row / lanes]; k < a.length(top + row); ++k, ++to)
             std::tie(columns[to], sources[to]) = entries_of(row)[k];
+    }
     for (int s = 0; s < height / lanes; to += int64_t{window.steps[s++]} * lanes) {
         const auto* first = entries_of(s * lanes);
         bool consecutive = true;

@@ -16,8 +16,10 @@ struct row_window {
     /// A bit for each slice. Each step's columns are consecutive, as inside a mesh, so only the first of each is
     /// listed, and x needs no gather.
     std::uint32_t consecutive;
-    /// The rows that have a rest.
-    std::int32_t rests;
+    /// A bit for each slice, too.
+    std::uint32_t has_rest;
+    /// The rows that have a rest, and those of them with just one entry in it.
+    std::int32_t rests, singles;
     std::array<std::uint8_t, rows> order;
 };
 
