@@ -46,7 +46,7 @@ void find_diagonal(const backend& cpu, core::pattern<I> a, core::triangle_choice
 template <class I, class Visit>
 void for_each_entry(const backend& cpu, core::pattern<I> a, core::triangle_choice choice, Visit visit) {
     // Any row of `a` may add to any row of its transpose, so that takes one thread.
-    const int threads = choice.transposed ? 1 : cpu.threads_for(a.nnz, entries_per_thread);
+    const int threads = choice.transposed ? 1 : cpu.team_for(a.nnz, entries_per_thread);
 #pragma omp parallel for num_threads(threads) schedule(monotonic : dynamic, 1024)
     for (std::int64_t r = 0; r < a.rows; ++r) {
         const std::int64_t i = choice.renumber(r, a.rows), begin = a.begin(i), length = a.end(i) - begin;

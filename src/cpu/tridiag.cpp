@@ -205,7 +205,7 @@ template <class V>
 void deliver_vectors(const backend& cpu, const problem& p, matrix_view<const double> z, const std::int64_t* columns,
                      matrix_view<V> out, double* residuals) {
     using R = core::real<V>;
-#pragma omp parallel for num_threads(threads_for_vectors(cpu, z))
+#pragma omp parallel for num_threads(cpu.team(threads_for_vectors(cpu, z)))
     for (std::int64_t j = 0; j < z.cols; ++j) {
         const block& b = p.blocks[p.targets[j].block];
         const double *column = &z(0, j), *inside = column + b.begin % p.order;
@@ -237,7 +237,7 @@ void form_gram(const backend& cpu, matrix_view<const double> z, std::span<const 
 }
 
 void correct_vectors(const backend& cpu, matrix_view<double> z, std::span<const correction> corrections) {
-#pragma omp parallel for num_threads(threads_for_vectors(cpu, z))
+#pragma omp parallel for num_threads(cpu.team(threads_for_vectors(cpu, z)))
     for (std::int64_t i = 0; i < z.rows; ++i) correct_row(z, i, corrections.data(), std::ssize(corrections));
 }
 

@@ -135,7 +135,7 @@ void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_sch
     s.slot_rows = buffer<std::uint32_t>(cpu, g.rows);
     buffer<I> sources(cpu, g.entries), diagonal(cpu, t.diagonal.size());
     s.offsets[g.rows] = g.entries;
-#pragma omp parallel for num_threads(s.shape.threads) schedule(dynamic, 16)
+#pragma omp parallel for num_threads(cpu.team(s.shape.threads)) schedule(dynamic, 16)
     for (int64_t ticket = 0; ticket < count; ++ticket) {
         trsv_task& task = s.tasks[ticket];
         const int32_t* rows = p.order.data() + p.tasks[task_at[ticket]].first;

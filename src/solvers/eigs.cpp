@@ -52,9 +52,9 @@ void test_symmetry(const context& ctx, const linear_operator<T>& a, int64_t rows
 
 /// If the matrix and the basis stay in one core's cache, more threads only pass the vectors back and forth.
 template <class T, class I>
-bool fits_one_core(csr_view<const T, I> a, int64_t k) {
+bool fits_one_core(csr_view<const T, I> a, int64_t columns) {
     const double numbers =
-        1.5 * static_cast<double>(a.nnz) + static_cast<double>(a.rows) * static_cast<double>(2 * k + 20);
+        1.5 * static_cast<double>(a.nnz) + static_cast<double>(a.rows) * static_cast<double>(columns);
     return numbers * sizeof(T) < 1.5e6;
 }
 
@@ -75,7 +75,7 @@ eigs_result<T> eigs(const context& ctx, csr_view<const T, I> a, int64_t k, const
     using V = core::native<T>;
     check_square("eigs", a);
     check_request(ctx, a.rows, k, options, start);
-    if (ctx.threads() > 1 && fits_one_core(a, k)) {
+    if (ctx.threads() > 1 && fits_one_core(a, std::min(a.rows, options.basis.value_or(2 * k + 20)))) {
         eigs_result<T> found = eigs(context::cpu(1), a, k, options, start);
         found.vectors = buffer<T>(ctx, found.vectors.to_host());
         return found;
