@@ -66,7 +66,8 @@ add_library(trivet_internal INTERFACE)
 target_include_directories(trivet_internal INTERFACE src)
 target_link_libraries(trivet_internal INTERFACE fmt::fmt OpenMP::OpenMP_CXX)
 
-file(GLOB sources CONFIGURE_DEPENDS src/api/*.cpp src/core/*.cpp src/cpu/*.cpp src/solvers/*.cpp src/c/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/(io/[^/]*|gpu/[^/]*(/[^/]*)?|runtime/gpu[^/]*)$")
 add_library(trivet SHARED ${sources})
 add_library(trivet::trivet ALIAS trivet)
 set_target_properties(trivet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -77,7 +78,7 @@ target_include_directories(trivet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet_internal> trivet::blas)
 
 # trivet_cuda_runtime is the CUDA runtime, real or simulated, for the targets that call it themselves.
-file(GLOB gpu_sources CONFIGURE_DEPENDS src/gpu/*.cu src/gpu/*.cpp)
+file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS src/gpu/*.cu src/gpu/*.cpp src/runtime/gpu*.cpp)
 if(TRIVET_GPU STREQUAL "cuda")
   add_library(trivet_cuda_runtime INTERFACE)
   target_link_libraries(trivet_cuda_runtime INTERFACE CUDA::cudart)

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "gpu/csr2csc_sizes.hpp"
+#include "gpu/convert/csr2csc_sizes.hpp"
 #include "io/generate.hpp"
 #include "trivet/csr2bsr.hpp"
 #include "trivet/csr2csc.hpp"

@@ -1,5 +1,5 @@
 #include "trivet/tridiag.hpp"
-#include "core/blas.hpp"
+#include "runtime/blas.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -76,7 +76,7 @@ for stage in "${stages[@]}"; do
                 ${TRIVET_DATA:+--data "$TRIVET_DATA"}
             cat "$results/bench.log"
             ;;
-        # That kernel polls shared memory by design: see src/gpu/handoff.cuh.
+        # That kernel polls shared memory by design: see src/gpu/triangular/handoff.cuh.
         racecheck) sanitize racecheck --kernel-name-exclude kns=by_rows ;;
         *) sanitize "$stage" ;;
     esac

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "gpu/csr2csc_sizes.hpp"
+#include "gpu/convert/csr2csc_sizes.hpp"
 #include "support/conversions.hpp"
 #include "trivet/csr2bsr.hpp"
 

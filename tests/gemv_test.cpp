@@ -63,9 +63,9 @@ void expect_product(const context& ctx, std::int64_t rows, std::int64_t cols, op
     const bool by_address = d.one_in(3);
     std::vector<wide> found(expected.size());
     f.visit([&]<class T, class>() {
-        gemv<T>(ctx, operation, by_address ? factor<T>::at(factors.as<T>()) : narrow<T>(alpha),
+        gemv<T>(ctx, operation, by_address ? multiplier<T>::at(factors.as<T>()) : narrow<T>(alpha),
                 {a_there.as<T>(), rows, cols, ld, order}, {x_there.as<T>() + x.first, x.size, x.stride},
-                by_address ? factor<T>::at(factors.as<T>() + 1) : narrow<T>(beta),
+                by_address ? multiplier<T>::at(factors.as<T>() + 1) : narrow<T>(beta),
                 {y_there.as<T>() + y.first, y.size, y.stride}, {count, a_stride, x.batch_stride, y.batch_stride});
         std::copy_n(reinterpret_cast<const T*>(y_there.contents().data()), found.size(), found.begin());
     });

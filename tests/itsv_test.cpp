@@ -352,7 +352,7 @@ TEST_P(Itsv, SweepsStridedVectorsWithAFactorInMemory) {
     const auto b = vector_on<double>(ctx, {4, NAN, 8, NAN, 16}), alpha = vector_on<double>(ctx, {2});
     for (const auto& [count, last] : {std::pair(0, 0.0), std::pair(1, 32.0), std::pair(2, 40.0), std::pair(3, 42.0)}) {
         auto x = vector_on<double>(ctx, {0, 7, 0, 7, 0});
-        plan.sweep({b.data(), 3, 2}, {x.data() + 4, 3, -2}, count, factor<double>::at(alpha.data()));
+        plan.sweep({b.data(), 3, 2}, {x.data() + 4, 3, -2}, count, multiplier<double>::at(alpha.data()));
         EXPECT_THAT(x.to_host(), ElementsAre(last, 7, testing::_, 7, count > 0 ? 8 : 0));
     }
 }

@@ -5,9 +5,9 @@
 #include <numbers>
 #include <numeric>
 
-#include "api/tridiag_solver.hpp"
-#include "core/tridiag_select.hpp"
+#include "core/tridiag/tridiag_select.hpp"
 #include "io/read.hpp"
+#include "matrix/tridiag_solver.hpp"
 #include "support/backends.hpp"
 #include "support/tridiag.hpp"
 

@@ -77,7 +77,7 @@ public:
         const T* from = (p.in_place ? result : given).data() + b_first;
         T* to = result.data() + x_first;
         const int64_t n = s.a.rows;
-        const factor<T> f = p.alpha_by_address ? factor<T>::at(scale.data()) : narrow<T>(alpha);
+        const multiplier<T> f = p.alpha_by_address ? multiplier<T>::at(scale.data()) : narrow<T>(alpha);
         if (p.call == placement::once)
             trsv(ctx, upload<T, I>(ctx, s.a, s.base).cview(), s.part, s.diagonal, s.operation, {from, n, p.b_row},
                  {to, n, p.x_row}, f);

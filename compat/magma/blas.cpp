@@ -3,8 +3,8 @@
 
 #include <limits>
 
-#include "api/vector.hpp"
 #include "magma/queue.hpp"
+#include "matrix/vector.hpp"
 #include "trivet/gemv.hpp"
 
 namespace trivet::compat {

@@ -1,8 +1,8 @@
 // The matrix object of magmasparse.h.
 #include <cstdio>
 
-#include "api/vector.hpp"
 #include "magma/queue.hpp"
+#include "matrix/vector.hpp"
 
 namespace trivet::compat {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/device.hpp"
+#include "runtime/device.hpp"
 
 namespace trivet::compat {
 namespace {

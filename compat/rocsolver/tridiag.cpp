@@ -6,10 +6,10 @@
 #include <numeric>
 #include <vector>
 
-#include "core/device.hpp"
 #include "core/scalar.hpp"
 #include "rocsolver/handle.hpp"
 #include "rocsolver/profile.hpp"
+#include "runtime/device.hpp"
 
 namespace trivet::compat {
 namespace {

@@ -1,8 +1,8 @@
 // csr2bsr, bsr2csr, csr2csc and csr2dense.
-#include "api/vector.hpp"
-#include "core/device.hpp"
-#include "core/instantiate.hpp"
+#include "matrix/vector.hpp"
 #include "rocsparse/objects.hpp"
+#include "runtime/device.hpp"
+#include "runtime/instantiate.hpp"
 #include "trivet/csr2bsr.hpp"
 #include "trivet/csr2csc.hpp"
 #include "trivet/csr2dense.hpp"

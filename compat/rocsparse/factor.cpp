@@ -1,7 +1,7 @@
 // csrilu0 and csric0.
-#include "api/factoriser.hpp"
-#include "core/device.hpp"
+#include "matrix/factoriser.hpp"
 #include "rocsparse/info.hpp"
+#include "runtime/device.hpp"
 
 namespace trivet::compat {
 

@@ -9,7 +9,7 @@
 #include <optional>
 #include <variant>
 
-#include "api/row_ends.hpp"
+#include "matrix/row_ends.hpp"
 #include "rocsparse/factor.hpp"
 #include "rocsparse/objects.hpp"
 #include "trivet/itsv.hpp"

@@ -19,8 +19,8 @@ struct _rocsparse_handle : trivet::compat::lane {  // NOLINT(bugprone-reserved-i
         ctx().synchronize();
     }
     template <class T>
-    trivet::factor<T> factor_at(const T* scalar) const {
-        return pointer_mode == rocsparse_pointer_mode_host ? *scalar : trivet::factor<T>::at(scalar);
+    trivet::multiplier<T> factor_at(const T* scalar) const {
+        return pointer_mode == rocsparse_pointer_mode_host ? *scalar : trivet::multiplier<T>::at(scalar);
     }
 };
 

@@ -1,5 +1,5 @@
 // csrmv and bsrmv. The values may change between calls, so an analysis would save nothing, and only checks.
-#include "api/spmv.hpp"
+#include "matrix/direct_product.hpp"
 
 #include "rocsparse/objects.hpp"
 #include "trivet/gemv.hpp"

@@ -14,8 +14,8 @@ namespace trivet {
 /// read; if alpha is 0, A and x are not. If x is empty, y becomes beta y. `y` overlaps neither input. The same call on
 /// the same device gives the same bits. It can be captured in a CUDA graph.
 template <scalar T>
-void gemv(const context& ctx, op operation, in<factor<T>> alpha, in_matrix<T> a, in_vector<T> x, in<factor<T>> beta,
-          vector_view<T> y);
+void gemv(const context& ctx, op operation, in<multiplier<T>> alpha, in_matrix<T> a, in_vector<T> x,
+          in<multiplier<T>> beta, vector_view<T> y);
 
 /// `count` products of one shape. The matrix and vectors of each lie this many elements after those of the one before.
 /// An input's stride may be 0, to share it; the outputs do not overlap.
@@ -28,7 +28,7 @@ struct gemv_batch {
 
 /// The same for a batch, whose first product the views describe.
 template <scalar T>
-void gemv(const context& ctx, op operation, in<factor<T>> alpha, in_matrix<T> a, in_vector<T> x, in<factor<T>> beta,
-          vector_view<T> y, gemv_batch batch);
+void gemv(const context& ctx, op operation, in<multiplier<T>> alpha, in_matrix<T> a, in_vector<T> x,
+          in<multiplier<T>> beta, vector_view<T> y, gemv_batch batch);
 
 }  // namespace trivet

@@ -58,10 +58,10 @@ public:
 
     /// Iterates from the guess in `x`, which may not overlap `b`, and waits. On convergence `x` is the iterate that
     /// passed the test. With a zero pivot `x` is unchanged.
-    itsv_result solve(vector_view<const T> b, vector_view<T> x, const itsv_options& options, factor<T> alpha = 1);
+    itsv_result solve(vector_view<const T> b, vector_view<T> x, const itsv_options& options, multiplier<T> alpha = 1);
     /// Queues `count` untested updates of the guess in `x`. It can be captured in a CUDA graph, and allocates nothing
     /// unless a vector has a stride. A zero pivot counts as 1.
-    void sweep(vector_view<const T> b, vector_view<T> x, std::int64_t count, factor<T> alpha = 1);
+    void sweep(vector_view<const T> b, vector_view<T> x, std::int64_t count, multiplier<T> alpha = 1);
 
     /// The first row, counted from 0, whose diagonal entry is missing or, in the latest values, zero. Waits.
     std::optional<std::int64_t> zero_pivot() const;

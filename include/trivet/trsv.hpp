@@ -36,10 +36,10 @@ public:
 
     /// Queues a solve. It allocates nothing and can be captured in a CUDA graph. `x` may be `b` itself, but may not
     /// overlap it otherwise.
-    void solve(vector_view<const T> b, vector_view<T> x, factor<T> alpha = 1);
+    void solve(vector_view<const T> b, vector_view<T> x, multiplier<T> alpha = 1);
     /// Queues a solve for every column. The two layouts are independent, and `x` may be `b` itself.
     /// Takes scratch from the context's stream-ordered pool, and can be captured in a CUDA graph.
-    void solve(matrix_view<const T> b, matrix_view<T> x, factor<T> alpha = 1);
+    void solve(matrix_view<const T> b, matrix_view<T> x, multiplier<T> alpha = 1);
 
     /// The first row, counted from 0, whose diagonal entry is missing or, in the latest values, zero. Waits.
     std::optional<std::int64_t> zero_pivot() const;
@@ -63,6 +63,6 @@ private:
 /// @throws error with errc::zero_pivot and the row; `x` is then unchanged.
 template <scalar T, sparse_index I>
 void trsv(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation, in_vector<T> b,
-          in<vector_view<T>> x, in<factor<T>> alpha = 1);
+          in<vector_view<T>> x, in<multiplier<T>> alpha = 1);
 
 }  // namespace trivet

@@ -35,27 +35,30 @@ enum class diag { stored, unit };
 
 enum class layout { row_major, column_major };
 
-/// A scalar factor: a value, or the place of one in the context's memory, read when the queued work runs.
+/// A scalar such as alpha: a value, or the place of one in the context's memory, read when the queued work runs.
 template <scalar T>
-class factor {
+class multiplier {
 public:
     template <std::convertible_to<T> U>
-    factor(U value) : value_(static_cast<T>(value)) {}
+    multiplier(U value) : value_(static_cast<T>(value)) {}
 
-    static factor at(const T* address) {
-        factor f(T{});
-        f.address_ = address;
-        return f;
+    static multiplier at(const T* address) {
+        multiplier m(T{});
+        m.address_ = address;
+        return m;
     }
 
     T value() const { return value_; }
-    /// Null when the factor is `value()`.
+    /// Null when the scalar is `value()`.
     const T* address() const { return address_; }
 
 private:
     T value_;
     const T* address_ = nullptr;
 };
+
+template <scalar T>
+using factor = multiplier<T>;
 
 /// "major.minor.patch" of the library that is loaded.
 const char* version();

@@ -1,10 +1,10 @@
 #include "trivet/coo2csr.hpp"
 
-#include "api/checks.hpp"
-#include "api/dispatch.hpp"
-#include "core/instantiate.hpp"
-#include "cpu/coo2csr.hpp"
-#include "gpu/coo2csr.hpp"
+#include "cpu/convert/coo2csr.hpp"
+#include "gpu/convert/coo2csr.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
 
 namespace trivet {
 namespace {

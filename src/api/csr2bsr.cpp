@@ -1,12 +1,12 @@
 #include "trivet/csr2bsr.hpp"
 
-#include "api/checks.hpp"
-#include "api/dispatch.hpp"
-#include "core/instantiate.hpp"
-#include "cpu/bsr2csr.hpp"
-#include "cpu/csr2bsr.hpp"
-#include "gpu/bsr2csr.hpp"
-#include "gpu/csr2bsr.hpp"
+#include "cpu/convert/bsr2csr.hpp"
+#include "cpu/convert/csr2bsr.hpp"
+#include "gpu/convert/bsr2csr.hpp"
+#include "gpu/convert/csr2bsr.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
 
 namespace trivet {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <bit>
 
-#include "api/checks.hpp"
-#include "api/dispatch.hpp"
-#include "core/instantiate.hpp"
-#include "cpu/csr2csc.hpp"
-#include "gpu/csr2csc.hpp"
+#include "cpu/convert/csr2csc.hpp"
+#include "gpu/convert/csr2csc.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
 
 namespace trivet {
 namespace {

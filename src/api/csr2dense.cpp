@@ -1,11 +1,11 @@
 #include "trivet/csr2dense.hpp"
 
-#include "api/checks.hpp"
-#include "api/dispatch.hpp"
-#include "core/instantiate.hpp"
 #include "core/scalar.hpp"
-#include "cpu/csr2dense.hpp"
-#include "gpu/csr2dense.hpp"
+#include "cpu/convert/csr2dense.hpp"
+#include "gpu/convert/csr2dense.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
 
 namespace trivet {
 

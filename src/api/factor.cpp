@@ -1,10 +1,10 @@
 #include "trivet/factor.hpp"
 
-#include "api/contiguous.hpp"
-#include "api/sorted_matrix.hpp"
-#include "api/vector.hpp"
-#include "core/instantiate.hpp"
-#include "cpu/split_factors.hpp"
+#include "cpu/factor/split_factors.hpp"
+#include "matrix/contiguous.hpp"
+#include "matrix/sorted_matrix.hpp"
+#include "matrix/vector.hpp"
+#include "runtime/instantiate.hpp"
 #include "trivet/itsv.hpp"
 #include "trivet/trsv.hpp"
 

@@ -1,16 +1,16 @@
 #include "trivet/gemv.hpp"
 
-#include "api/checks.hpp"
-#include "api/dispatch.hpp"
-#include "core/instantiate.hpp"
-#include "cpu/gemv.hpp"
-#include "gpu/gemv.hpp"
+#include "cpu/dense/gemv.hpp"
+#include "gpu/dense/gemv.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
 
 namespace trivet {
 
 template <scalar T>
-void gemv(const context& ctx, op operation, in<factor<T>> alpha, in_matrix<T> a, in_vector<T> x, in<factor<T>> beta,
-          vector_view<T> y, gemv_batch batch) {
+void gemv(const context& ctx, op operation, in<multiplier<T>> alpha, in_matrix<T> a, in_vector<T> x,
+          in<multiplier<T>> beta, vector_view<T> y, gemv_batch batch) {
     const bool plain = operation == op::none;
     check_matrix("gemv", "A", a);
     check_vector("gemv", "x", x, plain ? a.cols : a.rows, plain ? "columns" : "rows");
@@ -36,15 +36,16 @@ void gemv(const context& ctx, op operation, in<factor<T>> alpha, in_matrix<T> a,
 }
 
 template <scalar T>
-void gemv(const context& ctx, op operation, in<factor<T>> alpha, in_matrix<T> a, in_vector<T> x, in<factor<T>> beta,
-          vector_view<T> y) {
+void gemv(const context& ctx, op operation, in<multiplier<T>> alpha, in_matrix<T> a, in_vector<T> x,
+          in<multiplier<T>> beta, vector_view<T> y) {
     gemv(ctx, operation, alpha, a, x, beta, y, gemv_batch{});
 }
 
-#define INSTANTIATE(T)                                                                                           \
-    template void gemv<T>(const context&, op, factor<T>, in_matrix<T>, in_vector<T>, factor<T>, vector_view<T>); \
-    template void gemv<T>(const context&, op, factor<T>, in_matrix<T>, in_vector<T>, factor<T>, vector_view<T>,  \
-                          gemv_batch);
+#define INSTANTIATE(T)                                                                                  \
+    template void gemv<T>(const context&, op, multiplier<T>, in_matrix<T>, in_vector<T>, multiplier<T>, \
+                          vector_view<T>);                                                              \
+    template void gemv<T>(const context&, op, multiplier<T>, in_matrix<T>, in_vector<T>, multiplier<T>, \
+                          vector_view<T>, gemv_batch);
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace trivet

@@ -6,12 +6,13 @@
 #include <functional>
 #include <variant>
 
-#include "api/dispatch.hpp"
-#include "api/triangular.hpp"
-#include "cpu/itsv.hpp"
-#include "cpu/triangle.hpp"
-#include "gpu/itsv.hpp"
-#include "gpu/triangle.hpp"
+#include "cpu/triangular/itsv.hpp"
+#include "cpu/triangular/triangle.hpp"
+#include "gpu/triangular/itsv.hpp"
+#include "gpu/triangular/triangle.hpp"
+#include "matrix/contiguous.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/square_checks.hpp"
 
 namespace trivet {
 namespace {
@@ -24,7 +25,7 @@ using layout_on = std::conditional_t<std::is_same_v<Backend, cpu::backend>, cpu:
 /// The steps that may be queued before the host looks at their residuals.
 constexpr std::int64_t longest_batch = 64;
 
-/// A look at the residuals stalls a GPU, and a sweep queued past convergence still costs its launch. So a batch holds
+/// Reading the residuals stalls a GPU, and a sweep queued past convergence still costs its launch. So a batch holds
 /// the steps that the latest rate of convergence calls for.
 std::int64_t next_batch(const std::vector<double>& history, const itsv_options& options) {
     if (!options.tolerance) return longest_batch;
@@ -91,9 +92,7 @@ struct itsv_plan<T, I>::state {
     buffer<V> partial_sums{ctx, std::visit([](const auto& l) { return l.partial_sums(); }, layout)};
     buffer<double> residuals{ctx, longest_batch};
 
-    void copy(vector_view<const V> from, vector_view<V> to) const {
-        dispatch(ctx, [&](const auto& backend) { copy_vector(backend, from, to); });
-    }
+    void copy(vector_view<const V> from, vector_view<V> to) const { copy_values(ctx, from, to); }
 
     /// The elements of `v` side by side: its own if they are so already, else a copy in `scratch`.
     template <class Element>
@@ -107,7 +106,7 @@ struct itsv_plan<T, I>::state {
     /// The sweeps of one call.
     class iteration {
     public:
-        iteration(state& s, std::string_view routine, vector_view<const T> b, vector_view<T> x, factor<T> alpha)
+        iteration(state& s, std::string_view routine, vector_view<const T> b, vector_view<T> x, multiplier<T> alpha)
             : s_(s), x_(core::to_native(x)), alpha_(core::to_native(alpha)), b_copy_(s.ctx), x_copy_(s.ctx) {
             check_vector(routine, "b", b, s.rows, "rows");
             check_vector(routine, "x", x, s.rows, "columns");
@@ -136,7 +135,7 @@ struct itsv_plan<T, I>::state {
     private:
         state& s_;
         vector_view<V> x_;
-        core::native_factor<V> alpha_;
+        core::native_multiplier<V> alpha_;
         buffer<V> b_copy_, x_copy_;
         const V* b_;
         std::array<V*, 2> iterates_;
@@ -195,7 +194,7 @@ void itsv_plan<T, I>::update(vector_view<const T> values, op operation) {
 
 template <scalar T, sparse_index I>
 itsv_result itsv_plan<T, I>::solve(vector_view<const T> b, vector_view<T> x, const itsv_options& options,
-                                   factor<T> alpha) {
+                                   multiplier<T> alpha) {
     constexpr std::string_view routine = "itsv_plan::solve";
     typename state::iteration sweeps(*state_, routine, b, x, alpha);
     require(options.max_steps >= 0 && options.free_sweeps >= 0, routine,
@@ -212,7 +211,7 @@ itsv_result itsv_plan<T, I>::solve(vector_view<const T> b, vector_view<T> x, con
 }
 
 template <scalar T, sparse_index I>
-void itsv_plan<T, I>::sweep(vector_view<const T> b, vector_view<T> x, std::int64_t count, factor<T> alpha) {
+void itsv_plan<T, I>::sweep(vector_view<const T> b, vector_view<T> x, std::int64_t count, multiplier<T> alpha) {
     constexpr std::string_view routine = "itsv_plan::sweep";
     typename state::iteration sweeps(*state_, routine, b, x, alpha);
     require(count >= 0, routine, "the count is {}; it cannot be negative", count);

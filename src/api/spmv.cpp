@@ -1,11 +1,11 @@
-#include "api/spmv.hpp"
+#include "matrix/direct_product.hpp"
 
-#include "api/checks.hpp"
-#include "api/contiguous.hpp"
-#include "api/packed.hpp"
-#include "core/instantiate.hpp"
-#include "cpu/spmv.hpp"
-#include "gpu/spmv.hpp"
+#include "cpu/product/spmv.hpp"
+#include "gpu/product/spmv.hpp"
+#include "matrix/contiguous.hpp"
+#include "matrix/packed.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/instantiate.hpp"
 #include "trivet/csr2csc.hpp"
 
 namespace trivet {
@@ -37,8 +37,8 @@ void check_operands(std::string_view routine, int64_t rows, int64_t cols, vector
 }
 
 template <class T, class I>
-core::direct_product<core::native<T>, I> product_of(factor<T> alpha, csr_view<const T, I> a, vector_view<const T> x,
-                                                    factor<T> beta, vector_view<T> y) {
+core::direct_product<core::native<T>, I> product_of(multiplier<T> alpha, csr_view<const T, I> a, vector_view<const T> x,
+                                                    multiplier<T> beta, vector_view<T> y) {
     return {.blocks = core::pattern_of(a),
             .values = core::to_native(a.values),
             .sources = nullptr,
@@ -77,16 +77,16 @@ selection<I> entries_of(const context& ctx, core::pattern<I> a, op operation) {
 }  // namespace
 
 template <scalar T, sparse_index I>
-void spmv(const context& ctx, op operation, in<factor<T>> alpha, csr_view<const T, I> a, in_vector<T> x,
-          in<factor<T>> beta, in<vector_view<T>> y) {
+void spmv(const context& ctx, op operation, in<multiplier<T>> alpha, csr_view<const T, I> a, in_vector<T> x,
+          in<multiplier<T>> beta, in<vector_view<T>> y) {
     spmv(ctx, operation, alpha,
          bsr_view<const T, I>{a.rows, a.cols, a.nnz, 1, layout::row_major, a.offsets, a.indices, a.values, a.base}, x,
          beta, y);
 }
 
 template <scalar T, sparse_index I>
-void spmv(const context& ctx, op operation, in<factor<T>> alpha, bsr_view<const T, I> a, in_vector<T> x,
-          in<factor<T>> beta, in<vector_view<T>> y) {
+void spmv(const context& ctx, op operation, in<multiplier<T>> alpha, bsr_view<const T, I> a, in_vector<T> x,
+          in<multiplier<T>> beta, in<vector_view<T>> y) {
     const csr_view<const T, I> blocks{a.block_rows, a.block_cols, a.blocks, a.offsets, a.indices, a.values, a.base};
     check_csr("spmv", "A", blocks);
     require(a.block.rows > 0 && a.block.cols > 0, "spmv", "the blocks are {} x {}; both sizes must be positive",
@@ -103,8 +103,8 @@ void spmv(const context& ctx, op operation, in<factor<T>> alpha, bsr_view<const 
 }
 
 template <scalar T, sparse_index I>
-void symmetric_spmv(const context& ctx, bool conjugate, factor<T> alpha, csr_view<const T, I> a, vector_view<const T> x,
-                    factor<T> beta, vector_view<T> y) {
+void symmetric_spmv(const context& ctx, bool conjugate, multiplier<T> alpha, csr_view<const T, I> a,
+                    vector_view<const T> x, multiplier<T> beta, vector_view<T> y) {
     auto job = product_of(alpha, a, x, beta, y);
     job.conjugate = conjugate;
     multiply(ctx, job, false);
@@ -151,7 +151,7 @@ void spmv_plan<T, I>::update(vector_view<const T> values) {
 }
 
 template <scalar T, sparse_index I>
-void spmv_plan<T, I>::multiply(vector_view<const T> x, vector_view<T> y, factor<T> alpha, factor<T> beta) {
+void spmv_plan<T, I>::multiply(vector_view<const T> x, vector_view<T> y, multiplier<T> alpha, multiplier<T> beta) {
     check_operands("spmv_plan::multiply", state_->rows, state_->cols, x, y);
     contiguous from(state_->ctx, core::to_native(x));
     contiguous to(state_->ctx, core::to_native(y));
@@ -168,10 +168,12 @@ std::size_t spmv_plan<T, I>::bytes() const {
     return state_->matrix.bytes();
 }
 
-#define INSTANTIATE(T, I)                                                                                             \
-    template void spmv(const context&, op, factor<T>, csr_view<const T, I>, in_vector<T>, factor<T>, vector_view<T>); \
-    template void spmv(const context&, op, factor<T>, bsr_view<const T, I>, in_vector<T>, factor<T>, vector_view<T>); \
-    template decltype(symmetric_spmv<T, I>) symmetric_spmv<T, I>;                                                     \
+#define INSTANTIATE(T, I)                                                                                    \
+    template void spmv(const context&, op, multiplier<T>, csr_view<const T, I>, in_vector<T>, multiplier<T>, \
+                       vector_view<T>);                                                                      \
+    template void spmv(const context&, op, multiplier<T>, bsr_view<const T, I>, in_vector<T>, multiplier<T>, \
+                       vector_view<T>);                                                                      \
+    template decltype(symmetric_spmv<T, I>) symmetric_spmv<T, I>;                                            \
     template class spmv_plan<T, I>;
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 

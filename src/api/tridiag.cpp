@@ -5,13 +5,14 @@
 #include <limits>
 #include <numeric>
 
-#include "api/checks.hpp"
-#include "api/dispatch.hpp"
-#include "api/tridiag_solver.hpp"
-#include "core/instantiate.hpp"
-#include "core/tridiag_select.hpp"
-#include "cpu/tridiag.hpp"
-#include "gpu/tridiag.hpp"
+#include "core/tridiag/tridiag_select.hpp"
+#include "cpu/tridiag/tridiag.hpp"
+#include "gpu/tridiag/tridiag.hpp"
+#include "matrix/contiguous.hpp"
+#include "matrix/tridiag_solver.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
 
 namespace trivet {
 namespace {
@@ -22,7 +23,7 @@ using indices = std::vector<std::int64_t>;
 
 template <class T>
 void copy_strided(const context& ctx, in_vector<T> from, vector_view<T> to) {
-    dispatch(ctx, [&](const auto& backend) { copy_vector(backend, core::to_native(from), core::to_native(to)); });
+    copy_values(ctx, from, to);
 }
 
 template <class R>

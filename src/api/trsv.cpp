@@ -2,13 +2,13 @@
 
 #include <variant>
 
-#include "api/dispatch.hpp"
-#include "api/triangular.hpp"
-#include "core/instantiate.hpp"
-#include "cpu/triangle.hpp"
-#include "cpu/trsv.hpp"
-#include "gpu/triangle.hpp"
-#include "gpu/trsv.hpp"
+#include "cpu/triangular/triangle.hpp"
+#include "cpu/triangular/trsv.hpp"
+#include "gpu/triangular/triangle.hpp"
+#include "gpu/triangular/trsv.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
+#include "runtime/square_checks.hpp"
 
 namespace trivet {
 namespace {
@@ -24,7 +24,7 @@ core::column_block<core::native<T>> block_of(T* data, std::int64_t rows, std::in
 }
 
 template <class T>
-core::trsv_operands<core::native<T>> operands_of(vector_view<const T> b, vector_view<T> x, factor<T> alpha,
+core::trsv_operands<core::native<T>> operands_of(vector_view<const T> b, vector_view<T> x, multiplier<T> alpha,
                                                  core::triangle_choice choice) {
     return {block_of(b.data, b.size, b.stride, 0, choice), block_of(x.data, x.size, x.stride, 0, choice), 1,
             core::to_native(alpha)};
@@ -128,13 +128,13 @@ void trsv_plan<T, I>::update(vector_view<const T> values, op operation) {
 }
 
 template <scalar T, sparse_index I>
-void trsv_plan<T, I>::solve(vector_view<const T> b, vector_view<T> x, factor<T> alpha) {
+void trsv_plan<T, I>::solve(vector_view<const T> b, vector_view<T> x, multiplier<T> alpha) {
     check_operands("trsv_plan::solve", state_->places.rows, b, x);
     if (x.size > 0) state_->solve_columns(operands_of(b, x, alpha, state_->choice));
 }
 
 template <scalar T, sparse_index I>
-void trsv_plan<T, I>::solve(matrix_view<const T> b, matrix_view<T> x, factor<T> alpha) {
+void trsv_plan<T, I>::solve(matrix_view<const T> b, matrix_view<T> x, multiplier<T> alpha) {
     constexpr std::string_view routine = "trsv_plan::solve";
     const std::int64_t rows = state_->places.rows;
     check_matrix(routine, "b", b);
@@ -196,7 +196,7 @@ trsv_plan<T, I> trsv_plan<T, I>::clone(const context& ctx) const {
 
 template <scalar T, sparse_index I>
 void trsv(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation, in_vector<T> b,
-          in<vector_view<T>> x, in<factor<T>> alpha) {
+          in<vector_view<T>> x, in<multiplier<T>> alpha) {
     check_square("trsv", a);
     check_operands("trsv", a.rows, b, x);
     if (a.rows == 0) return;

@@ -1,12 +1,12 @@
-#include "cpu/validate.hpp"
+#include "cpu/convert/validate.hpp"
 
 #include <algorithm>
 
-#include "api/checks.hpp"
-#include "api/dispatch.hpp"
-#include "core/instantiate.hpp"
 #include "core/search.hpp"
-#include "gpu/validate.hpp"
+#include "gpu/convert/validate.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
 #include "trivet/coo2csr.hpp"
 #include "trivet/csr.hpp"
 

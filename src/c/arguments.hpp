@@ -4,8 +4,8 @@
 #include <complex>
 #include <cstdint>
 
-#include "api/checks.hpp"
 #include "c/boundary.hpp"
+#include "runtime/checks.hpp"
 #include "trivet/context.hpp"
 
 struct trivet_context {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "api/contiguous.hpp"
 #include "c/operator.hpp"
+#include "matrix/contiguous.hpp"
 
 namespace trivet::c {
 namespace {

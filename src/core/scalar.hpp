@@ -91,15 +91,15 @@ csr_view<native<T>, I> to_native(csr_view<T, I> a) {
     return {a.rows, a.cols, a.nnz, a.offsets, a.indices, to_native(a.values), a.base};
 }
 
-/// A `factor` as a kernel takes it.
+/// A `multiplier` as a kernel takes it.
 template <class V>
-struct native_factor {
+struct native_multiplier {
     V value;
     const V* address;
     TRIVET_HD V get() const { return address ? *address : value; }
 };
 template <class T>
-native_factor<native<T>> to_native(factor<T> f) {
+native_multiplier<native<T>> to_native(multiplier<T> f) {
     return {to_native(f.value()), to_native(f.address())};
 }
 

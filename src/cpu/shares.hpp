@@ -9,7 +9,7 @@
 #include <exception>
 
 #include "core/pattern.hpp"
-#include "cpu/backend.hpp"
+#include "runtime/cpu.hpp"
 
 namespace trivet::cpu {
 

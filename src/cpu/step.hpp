@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/step.hpp"
-#include "cpu/backend.hpp"
 #include "cpu/shares.hpp"
+#include "runtime/cpu.hpp"
 
 namespace trivet::cpu {
 

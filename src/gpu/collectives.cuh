@@ -1,7 +1,7 @@
 // What the threads of a warp or a block do together in the conversions.
 #pragma once
 
-#include "core/duplicates.hpp"
+#include "core/convert/duplicates.hpp"
 #include "gpu/launch.cuh"
 
 namespace trivet::gpu {

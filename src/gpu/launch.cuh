@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "core/scalar.hpp"
-#include "gpu/backend.hpp"
+#include "runtime/gpu.hpp"
 
 namespace trivet::gpu {
 
@@ -87,6 +87,15 @@ __global__ void for_each_kernel(std::int64_t count, Body body) {
 template <class Body>
 void for_each(const backend& gpu, std::int64_t count, Body body) {
     launch(gpu, for_each_kernel<Body>, threads_for(count), count, body);
+}
+
+/// Past the multiprocessor's cache, which may hold an earlier state of the line.
+template <class V>
+__device__ V load_from_l2(const V* p) {
+    if constexpr (core::is_complex<V>)
+        return {__ldcg(&p->re), __ldcg(&p->im)};
+    else
+        return __ldcg(p);
 }
 
 template <class V>

@@ -4,7 +4,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
-#include "core/instantiate.hpp"
+#include "runtime/instantiate.hpp"
 #include "trivet/buffer.hpp"
 
 namespace trivet::gpu {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "gpu/backend.hpp"
+#include "runtime/gpu.hpp"
 
 namespace trivet::gpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/step.hpp"
-#include "gpu/backend.hpp"
+#include "runtime/gpu.hpp"
 
 namespace trivet::gpu {
 

@@ -1,4 +1,4 @@
-#include "gpu/blas.hpp"
+#include "gpu/dense/blas.hpp"
 
 #include <cblas.h>
 

@@ -57,6 +57,13 @@ inline bool quick() { return std::getenv("TRIVET_TEST_QUICK") != nullptr; }
 template <class T>
 inline constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
 
+/// The slow builds test double with 32-bit indices and complex float with 64-bit ones, which differ in every way.
+#ifdef TRIVET_TEST_FEW_TYPES
+inline constexpr bool few_types = true;
+#else
+inline constexpr bool few_types = false;
+#endif
+
 /// Calls body.template operator()<T>() for the four scalar types.
 template <class Body>
 void for_each_scalar(Body&& body) {
@@ -64,22 +71,26 @@ void for_each_scalar(Body&& body) {
         SCOPED_TRACE(name);
         body.template operator()<T>();
     };
-    run.template operator()<float>("float");
     run.template operator()<double>("double");
     run.template operator()<std::complex<float>>("complex float");
+#ifndef TRIVET_TEST_FEW_TYPES
+    run.template operator()<float>("float");
     run.template operator()<std::complex<double>>("complex double");
+#endif
 }
 
 /// Calls body.template operator()<T, I>() for the four scalar types and the two index types.
 template <class Body>
 void for_each_scalar_and_index(Body&& body) {
     for_each_scalar([&]<class T>() {
-        {
+        if constexpr (!few_types || real_scalar<T>) {
             SCOPED_TRACE("32-bit indices");
             body.template operator()<T, std::int32_t>();
         }
-        SCOPED_TRACE("64-bit indices");
-        body.template operator()<T, std::int64_t>();
+        if constexpr (!few_types || !real_scalar<T>) {
+            SCOPED_TRACE("64-bit indices");
+            body.template operator()<T, std::int64_t>();
+        }
     });
 }
 

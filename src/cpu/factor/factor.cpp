@@ -1,0 +1,68 @@
+// Incomplete factorisations on CPU threads. A row needs the rows that forward substitution needs, so it has those
+// tasks.
+#include "cpu/factor/factor.hpp"
+
+#include "cpu/triangular/triangle.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet::cpu {
+namespace {
+
+using std::int64_t;
+
+template <class V>
+struct one_thread {
+    static constexpr int lane = 0, lanes = 1;
+    const V* values;
+    V* pivots;
+
+    static void sync() {}
+    static V sum(V part) { return part; }
+    V pivot(int64_t row) const { return pivots[row]; }
+    V entry(int64_t position) const { return values[position]; }
+    void publish(int64_t row, V pivot, int64_t /*begin*/, int64_t /*end*/) const { pivots[row] = pivot; }
+};
+
+}  // namespace
+
+template <class I>
+factor_schedule schedule_factor(const backend& cpu, core::pattern<I> a) {
+    // The schedule costs a few passes, which short rows do not repay.
+    if (cpu.threads() == 1 || a.nnz < 10 * a.rows) return {};
+    auto lower = extract_triangle(cpu, a, core::as_lower(uplo::lower, diag::unit, op::none));
+    trsv_schedule s = schedule_trsv(cpu, lower, 0);
+    if (s.tasks.size() == 0) return {};
+    s.offsets = buffer<int64_t>(cpu);
+    s.columns = buffer<std::int32_t>(cpu);
+    return {std::move(s)};
+}
+
+template <class V, class I>
+void factor_rows(const backend& cpu, factor_schedule& schedule, const core::factor_job<V, I>& job) {
+    const std::uint32_t* rows = schedule.tasks ? schedule.tasks->slot_rows.data() : nullptr;
+    const auto factor = [job, rows](int64_t first, int64_t end) {
+        for (int64_t slot = first; slot < end; ++slot)
+            job(rows ? rows[slot] : slot, one_thread<V>{job.values, job.pivots});
+    };
+    schedule.tasks ? run_tasks(cpu, *schedule.tasks, factor) : factor(0, job.a.rows);
+}
+
+template <class V>
+void find_pivots(const backend& cpu, core::dependencies lower, const core::diagonal_recurrence<V>& job) {
+    buffer<V> inverses(cpu, lower.rows);
+    for (int64_t row = 0; row < lower.rows; ++row) {
+        V sum = job.pivots[row];
+        for (int64_t k = lower.offsets[row]; k < lower.offsets[row + 1]; ++k)
+            sum -= job.couplings[k] * inverses[lower.columns[k]];
+        inverses[row] = job.settle(row, sum);
+    }
+}
+
+#define INSTANTIATE_SCHEDULE(I) template decltype(schedule_factor<I>) schedule_factor<I>;
+TRIVET_FOR_EACH_INDEX(INSTANTIATE_SCHEDULE)
+#define INSTANTIATE_PIVOTS(T) template decltype(find_pivots<core::native<T>>) find_pivots<core::native<T>>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE_PIVOTS)
+#define INSTANTIATE(T, I) template decltype(factor_rows<core::native<T>, I>) factor_rows<core::native<T>, I>;
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
+
+}  // namespace trivet::cpu

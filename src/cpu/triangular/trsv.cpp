@@ -1,0 +1,160 @@
+// Forward substitution on CPU threads, with no barrier between levels.
+// Progress: tasks are drawn from a counter in dependency order, so a thread waits only on tasks that another has
+//           started, however many threads there are. One that waits long gives up its core.
+// Rounding: a row's sum has one order, so the bits do not depend on the threads.
+#include "cpu/triangular/trsv.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <thread>
+
+#include "runtime/instantiate.hpp"
+
+namespace trivet::cpu {
+namespace {
+
+using std::int64_t;
+
+constexpr int64_t entries_per_thread = 1 << 15;
+/// Columns that share one pass over a row: a cache line of doubles.
+constexpr int block_columns = 8;
+
+template <class V>
+struct substitution {
+    const int64_t* offsets;
+    const std::int32_t* columns;
+    const std::uint32_t* slot_rows;
+    core::coefficients_view<V> m;
+    core::trsv_operands<V> io;
+
+    int64_t row_in(int64_t slot) const { return slot_rows ? slot_rows[slot] : slot; }
+
+    template <class Stride>
+    void one_column(int64_t first, int64_t end, int64_t column, Stride stride) const {
+        const V alpha = io.alpha.get();
+        V* x = &io.x(0, column);
+        for (int64_t slot = first, k = offsets[first]; slot < end; ++slot) {
+            const int64_t row = row_in(slot), stop = offsets[slot + 1];
+            V sum = alpha * io.b(row, column);
+            if (stop - k > 4) {
+                // Two sums halve the chain of additions. The latest unknowns, which come last, stay out of them.
+                V other = 0;
+                for (; stop - k > 2; k += 2) {
+                    sum -= m.entries[k] * x[columns[k] * int64_t{stride}];
+                    other -= m.entries[k + 1] * x[columns[k + 1] * int64_t{stride}];
+                }
+                sum += other;
+            }
+            for (; k < stop; ++k) sum -= m.entries[k] * x[columns[k] * int64_t{stride}];
+            x[row * stride] = m.divide(sum, m.reciprocal(slot), slot);
+        }
+    }
+
+    template <class Stride>
+    void column_block(int64_t first, int64_t end, int64_t column, Stride stride) const {
+        const V alpha = io.alpha.get();
+        for (int64_t slot = first; slot < end; ++slot) {
+            const int64_t row = row_in(slot);
+            std::array<V, block_columns> sums;
+            for (int c = 0; c < block_columns; ++c) sums[c] = alpha * io.b(row, column + c);
+            for (int64_t k = offsets[slot]; k < offsets[slot + 1]; ++k) {
+                const V* x = &io.x(columns[k], column);
+                for (int c = 0; c < block_columns; ++c) sums[c] -= m.entries[k] * x[c * int64_t{stride}];
+            }
+            const V inverse = m.reciprocal(slot);
+            for (int c = 0; c < block_columns; ++c) io.x(row, column + c) = m.divide(sums[c], inverse, slot);
+        }
+    }
+
+    void operator()(int64_t first, int64_t end) const {
+        constexpr std::integral_constant<int64_t, 1> adjacent;
+        int64_t c = 0;
+        for (; c + block_columns <= io.columns; c += block_columns)
+            io.x.column_stride == 1 ? column_block(first, end, c, adjacent)
+                                    : column_block(first, end, c, io.x.column_stride);
+        for (; c < io.columns; ++c)
+            io.x.row_stride == 1 ? one_column(first, end, c, adjacent) : one_column(first, end, c, io.x.row_stride);
+    }
+};
+
+void await(std::uint8_t& done) {
+    // Some microseconds, the length of a task. After that, the thread that has the task may well be off its core.
+    constexpr int spins = 8192;
+    for (int tries = 0; !std::atomic_ref(done).load(std::memory_order_acquire); tries += tries < spins)
+        if (tries == spins) std::this_thread::yield();
+}
+
+}  // namespace
+
+void run_tasks(const backend& cpu, trsv_schedule& schedule, const std::function<void(int64_t, int64_t)>& solve_slots) {
+    cpu.fill_bytes(schedule.done.data(), 0, schedule.done.bytes());
+    struct alignas(128) {
+        std::atomic<int64_t> next = 0;
+    } tickets;
+    const int threads = std::min(schedule.shape.threads, cpu.threads());
+#pragma omp parallel num_threads(cpu.team(threads))
+    for (int64_t t = 0, seen_done = 0;
+         omp_get_thread_num() < threads && (t = tickets.next.fetch_add(1)) < schedule.tasks.size();) {
+        const trsv_task& task = schedule.tasks[t];
+        for (; seen_done < t - trsv_task::window; ++seen_done) await(schedule.done[seen_done]);
+        for (std::uint64_t rest = task.awaited; rest; rest &= rest - 1)
+            await(schedule.done[t - 1 - std::countr_zero(rest)]);
+        solve_slots(task.first_slot, task.end_slot);
+        std::atomic_ref(schedule.done[t]).store(1, std::memory_order_release);
+    }
+}
+
+template <class V, class I>
+void take_values(const backend& cpu, const core::value_gather<V, I>& gather) {
+    std::uint32_t pivot = core::no_zero_pivot;
+#pragma omp parallel num_threads(cpu.team_for(gather.entry_count + gather.diagonal_count, entries_per_thread))
+    {
+#pragma omp for nowait
+        for (int64_t k = 0; k < gather.entry_count; ++k) gather.to.entries[k] = gather.entry(gather.sources[k]);
+#pragma omp for nowait reduction(min : pivot)
+        for (int64_t slot = 0; slot < gather.diagonal_count; ++slot)
+            pivot = std::min(pivot, gather.take_diagonal(slot));
+    }
+    *gather.to.zero_pivot = pivot;
+}
+
+template <class V>
+void trsv_solve(const backend& cpu, trsv_schedule& schedule, core::coefficients_view<V> m,
+                const core::trsv_operands<V>& io) {
+    const substitution<V> body{schedule.offsets.data(), schedule.columns.data(), schedule.slot_rows.data(), m, io};
+    const int64_t rows = schedule.offsets.size() - 1;
+    if (schedule.tasks.size() > 0) return run_tasks(cpu, schedule, body);
+
+    // The rows are for one thread, but blocks of columns can still go to several.
+    const int64_t blocks = core::ceil_div(io.columns, block_columns);
+    const int64_t work = (schedule.columns.size() + rows) * io.columns;
+    const auto threads = static_cast<int>(std::min<int64_t>(blocks, cpu.threads_for(work, entries_per_thread)));
+    if (threads == 1) return body(0, rows);
+#pragma omp parallel for num_threads(cpu.team(threads))
+    for (int64_t first = 0; first < io.columns; first += block_columns) {
+        substitution<V> part = body;
+        part.io = io.some_columns(first, std::min<int64_t>(block_columns, io.columns - first));
+        part(0, rows);
+    }
+}
+
+template <class V>
+void solve_directly(const backend& /*cpu*/, core::dependencies pattern, core::coefficients_view<V> m,
+                    const core::trsv_operands<V>& io) {
+    if (*m.zero_pivot == core::no_zero_pivot)
+        substitution<V>{pattern.offsets, pattern.columns, nullptr, m, io}(0, pattern.rows);
+}
+
+#define INSTANTIATE_GATHER(T, I) template decltype(take_values<core::native<T>, I>) take_values<core::native<T>, I>;
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE_GATHER)
+
+#define INSTANTIATE(T)                                                          \
+    template decltype(trsv_solve<core::native<T>>) trsv_solve<core::native<T>>; \
+    template decltype(solve_directly<core::native<T>>) solve_directly<core::native<T>>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::cpu

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <tuple>
+
+#include "core/triangular/trsv.hpp"
+#include "runtime/cpu.hpp"
+
+namespace trivet::cpu {
+
+/// A run of slots that one thread solves in order.
+struct trsv_task {
+    /// A task names those of this many tasks before it that it waits for, and waits for all earlier ones.
+    static constexpr int window = 64;
+
+    std::int64_t first_slot, end_slot;
+    std::uint64_t awaited;  ///< bit k: the task k + 1 places before
+};
+
+struct trsv_schedule {
+    struct {
+        std::int64_t levels = 0;
+        int threads = 1;
+    } shape;
+    buffer<std::int64_t> offsets;  ///< by slot
+    buffer<std::int32_t> columns;
+    buffer<std::uint32_t> slot_rows;  ///< empty for one thread, which takes the rows as they come
+    buffer<trsv_task> tasks;
+    buffer<std::uint8_t> done;
+
+    explicit trsv_schedule(const context& ctx) : offsets(ctx), columns(ctx), slot_rows(ctx), tasks(ctx), done(ctx) {}
+    auto buffers() { return std::tie(offsets, columns, slot_rows, tasks, done); }
+};
+
+/// Takes the pattern out of `t`, and leaves its sources and its diagonal in the order of the schedule.
+template <class I>
+trsv_schedule schedule_trsv(const backend& cpu, core::triangle<I>& t, int value_bytes);
+
+/// Calls solve_slots(first, end) for each task, after the tasks that it depends on.
+void run_tasks(const backend& cpu, trsv_schedule& schedule,
+               const std::function<void(std::int64_t, std::int64_t)>& solve_slots);
+
+template <class V, class I>
+void take_values(const backend& cpu, const core::value_gather<V, I>& gather);
+
+template <class V>
+void trsv_solve(const backend& cpu, trsv_schedule& schedule, core::coefficients_view<V> m,
+                const core::trsv_operands<V>& io);
+
+/// Solves one column with no schedule. Does nothing after a zero pivot.
+template <class V>
+void solve_directly(const backend& cpu, core::dependencies pattern, core::coefficients_view<V> m,
+                    const core::trsv_operands<V>& io);
+
+}  // namespace trivet::cpu

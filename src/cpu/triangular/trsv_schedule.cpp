@@ -1,0 +1,184 @@
+// Cuts a triangle into tasks for CPU threads. Rows are put in bands by their depth, and a band is cut in row order, so
+// that a task streams through runs of consecutive rows. Two kinds of band are tried, and the task graph says which is
+// faster, if either beats one thread.
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "cpu/triangular/trsv.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet::cpu {
+namespace {
+
+using std::int32_t;
+using std::int64_t;
+
+// Work is counted in entries, each about a nanosecond.
+constexpr int64_t row_work = 3;
+constexpr int64_t handover_work = 400;  // a ticket, a flag and some unknowns, each from another core's cache
+constexpr int64_t wake_work = 20000;
+constexpr int64_t smallest_task = 2000, largest_task = 32000;
+
+std::span<const int32_t> columns_of(core::dependencies g, int64_t row) {
+    return {g.columns + g.offsets[row], g.columns + g.offsets[row + 1]};
+}
+
+int64_t total_work(core::dependencies g) { return g.entries + row_work * g.rows; }
+
+std::vector<core::depth> find_depths(core::dependencies g) {
+    std::vector<core::depth> depths(g.rows);
+    for (int64_t row = 0; row < g.rows; ++row) {
+        core::depth d{};
+        for (const int32_t c : columns_of(g, row)) d.follow(depths[c], core::depth::leaves_line(row, c, g.length(row)));
+        depths[row] = d;
+    }
+    return depths;
+}
+
+struct partition {
+    struct task {
+        int64_t first, end, work;  ///< in `order`
+        int64_t start = 0;         ///< on unlimited threads
+    };
+    std::vector<int32_t> order, task_of;
+    std::vector<task> tasks;
+    int64_t span = 0;
+
+    int64_t time(core::dependencies g, int threads) const {
+        return std::max(span, (total_work(g) + handover_work * std::ssize(tasks)) / threads) + wake_work;
+    }
+};
+
+void time_tasks(core::dependencies g, partition& p) {
+    std::vector<int64_t> finish(p.tasks.size());
+    for (std::size_t t = 0; t < p.tasks.size(); ++t) {
+        partition::task& task = p.tasks[t];
+        for (int64_t k = task.first; k < task.end; ++k)
+            for (const int32_t c : columns_of(g, p.order[k])) task.start = std::max(task.start, finish[p.task_of[c]]);
+        finish[t] = task.start + task.work + handover_work;
+        p.span = std::max(p.span, finish[t]);
+    }
+}
+
+/// `band_of` is below `bands`, and never falls along a dependency. A band gives about `cuts` tasks.
+template <class Band>
+partition cut_bands(core::dependencies g, int64_t bands, Band band_of, int64_t cuts) {
+    std::vector<int64_t> next(bands), work(bands);
+    for (int64_t row = 0; row < g.rows; ++row) ++next[band_of(row)], work[band_of(row)] += g.length(row) + row_work;
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), int64_t{0});
+    partition p{std::vector<int32_t>(g.rows), std::vector<int32_t>(g.rows), {}};
+    for (int32_t row = 0; row < g.rows; ++row) p.order[next[band_of(row)]++] = row;
+
+    for (int64_t k = 0, last_band_work = 0; k < g.rows; ++k) {
+        const int32_t row = p.order[k];
+        const int64_t band_work = work[band_of(row)];
+        const int64_t grain = std::clamp(band_work / cuts, smallest_task, largest_task);
+        bool cut = k == 0;
+        if (!cut) {
+            const int32_t previous = p.order[k - 1];
+            const int64_t held = p.tasks.back().work;
+            const bool chained = previous == row - 1 && g.length(row) > 0 && columns_of(g, row).back() == previous;
+            if (band_of(previous) != band_of(row))  // bands too small to share out follow one another in one task
+                cut = std::max(band_work, last_band_work) > smallest_task || held >= largest_task;
+            else
+                cut = band_work > smallest_task && held >= (chained ? 4 * grain : grain);
+        }
+        if (cut) p.tasks.push_back({k, k, 0});
+        ++p.tasks.back().end;
+        p.tasks.back().work += g.length(row) + row_work;
+        p.task_of[row] = static_cast<int32_t>(p.tasks.size() - 1);
+        last_band_work = band_work;
+    }
+    time_tasks(g, p);
+    return p;
+}
+
+partition best_partition(core::dependencies g, const std::vector<core::depth>& depths, int64_t levels, int threads) {
+    // Wavefronts of whole lines: the tasks of a band are independent.
+    const int64_t line_levels = std::ranges::max(depths, {}, &core::depth::line_level).line_level + 1;
+    const auto line_level = [&](int64_t row) { return depths[row].line_level; };
+    partition by_lines = cut_bands(g, line_levels, line_level, int64_t{2} * threads);
+    if (by_lines.span * threads <= total_work(g) * 5 / 4) return by_lines;
+
+    // Too few lines at a time, as in two dimensions: thick bands of levels, each a little behind the one before.
+    const int64_t bands = int64_t{4} * threads, thickness = core::ceil_div(levels, bands);
+    const auto level_band = [&](int64_t row) { return depths[row].level / thickness; };
+    partition by_levels = cut_bands(g, bands, level_band, bands);
+    return by_levels.time(g, threads) < by_lines.time(g, threads) ? std::move(by_levels) : std::move(by_lines);
+}
+
+/// Lays the tasks out by their earliest start.
+template <class I>
+void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_schedule& s) {
+    const core::dependencies g = core::dependencies_of(t);
+    const int64_t count = std::ssize(p.tasks);
+    std::vector<int64_t> task_at(count), ticket_of(count), first_entry(count);
+    std::iota(task_at.begin(), task_at.end(), 0);
+    std::ranges::stable_sort(task_at, {}, [&](int64_t task) { return p.tasks[task].start; });
+
+    s.tasks = buffer<trsv_task>(cpu, count);
+    s.done = buffer<std::uint8_t>(cpu, count);
+    for (int64_t ticket = 0, slot = 0, entry = 0; ticket < count; ++ticket) {
+        const partition::task& task = p.tasks[task_at[ticket]];
+        const int64_t rows = task.end - task.first;
+        ticket_of[task_at[ticket]] = ticket;
+        s.tasks[ticket] = {slot, slot + rows, 0};
+        first_entry[ticket] = entry;
+        slot += rows;
+        entry += task.work - row_work * rows;
+    }
+
+    s.offsets = buffer<int64_t>(cpu, g.rows + 1);
+    s.columns = buffer<int32_t>(cpu, g.entries);
+    s.slot_rows = buffer<std::uint32_t>(cpu, g.rows);
+    buffer<I> sources(cpu, g.entries), diagonal(cpu, t.diagonal.size());
+    s.offsets[g.rows] = g.entries;
+#pragma omp parallel for num_threads(cpu.team(s.shape.threads)) schedule(dynamic, 16)
+    for (int64_t ticket = 0; ticket < count; ++ticket) {
+        trsv_task& task = s.tasks[ticket];
+        const int32_t* rows = p.order.data() + p.tasks[task_at[ticket]].first;
+        for (int64_t slot = task.first_slot, entry = first_entry[ticket]; slot < task.end_slot; ++slot) {
+            const int32_t row = *rows++;
+            s.slot_rows[slot] = row;
+            s.offsets[slot] = entry;
+            if (diagonal.size() > 0) diagonal[slot] = t.diagonal[row];
+            for (int64_t k = g.offsets[row]; k < g.offsets[row + 1]; ++k, ++entry) {
+                s.columns[entry] = g.columns[k];
+                sources[entry] = t.sources[k];
+                const int64_t back = ticket - ticket_of[p.task_of[g.columns[k]]];
+                if (back > 0 && back <= trsv_task::window) task.awaited |= std::uint64_t{1} << (back - 1);
+            }
+        }
+    }
+    t.sources = std::move(sources);
+    t.diagonal = std::move(diagonal);
+}
+
+}  // namespace
+
+template <class I>
+trsv_schedule schedule_trsv(const backend& cpu, core::triangle<I>& t, int /*value_bytes*/) {
+    trsv_schedule s(cpu);
+    const core::dependencies g = core::dependencies_of(t);
+    const std::vector<core::depth> depths = find_depths(g);
+    if (g.rows > 0) s.shape.levels = std::ranges::max(depths, {}, &core::depth::level).level + 1;
+
+    if (const int threads = cpu.threads_for(total_work(g), wake_work); threads > 1) {
+        const partition p = best_partition(g, depths, s.shape.levels, threads);
+        if (p.time(g, threads) < total_work(g) * 3 / 4) {
+            s.shape.threads = static_cast<int>(std::min<int64_t>(threads, 2 * core::ceil_div(total_work(g), p.span)));
+            pack(cpu, p, t, s);
+            return s;
+        }
+    }
+    s.offsets = std::move(t.offsets);
+    s.columns = std::move(t.columns);
+    return s;
+}
+
+#define INSTANTIATE(I) template decltype(schedule_trsv<I>) schedule_trsv<I>;
+TRIVET_FOR_EACH_INDEX(INSTANTIATE)
+
+}  // namespace trivet::cpu

@@ -1,0 +1,119 @@
+#include "eigen/basis.hpp"
+
+#include "core/krylov/state.hpp"
+#include "matrix/contiguous.hpp"
+#include "matrix/vector.hpp"
+#include "runtime/instantiate.hpp"
+#include "trivet/gemv.hpp"
+
+namespace trivet::solvers {
+
+using std::int64_t;
+
+template <scalar T>
+basis<T>::basis(const context& ctx, int64_t rows, int64_t columns)
+    : ctx_(ctx),
+      rows_(rows),
+      ld_(core::round_up(rows, 32) | 32),  // never a multiple of a cache's size
+      vectors_(ctx, ld_ * columns),
+      coefficients_(ctx, columns + 2),
+      entries_(ctx, columns),
+      workspace_(ctx, ctx.is_gpu() ? fused::workspace_size(std::min<int64_t>(columns, fused::most_columns)) : 0),
+      add_(ctx) {
+    if (ctx.is_gpu()) ctx.fill_bytes(workspace_.data(), 0, sizeof(double));
+}
+
+template <scalar T>
+void basis<T>::copy(int64_t from, int64_t to) {
+    if (from != to) copy_values(ctx_, view(from), view(to));
+}
+
+template <scalar T>
+void basis<T>::take_off(int64_t first, int64_t j, T* coefficients) {
+    if (first == j) return;
+    const vector_view<T> h(coefficients, j - first);
+    gemv<T>(ctx_, op::conjugate_transpose, 1, columns(first, h.size), view(j), 0, h);
+    gemv<T>(ctx_, op::none, -1, columns(first, h.size), h, 1, view(j));
+}
+
+template <scalar T>
+void basis<T>::complete(int64_t j, int64_t near) {
+    const bool done =
+        j <= fused::most_columns && dispatch(ctx_, [&]<class Backend>(const Backend& on) {
+            if constexpr (std::is_same_v<Backend, gpu::backend>)
+                orthonormalise(on, fused{column(0), rows_, ld_, int(j), int(near), &entries_[j], workspace_.data()});
+            return on.is_gpu();
+        });
+    if (done) return;
+    T* full = coefficients_.data() + 2;
+    take_off(j - near, j, full - near);
+    take_off(0, j, full);
+    add_(rows_, core::lanczos_norm<V>{column(j), core::to_native(full - 1), core::to_native(full), j, &entries_[j]});
+    run(ctx_, rows_, core::lanczos_normalise<V>{&entries_[j], column(j)});
+}
+
+template <scalar T>
+std::vector<core::lanczos_entry> basis<T>::entries(int64_t first, int64_t count) {
+    std::vector<core::lanczos_entry> found(count);
+    ctx_.copy(found.data(), &entries_[first], count * sizeof(core::lanczos_entry));
+    ctx_.synchronize();
+    return found;
+}
+
+template <scalar T>
+double basis<T>::normalise(int64_t j) {
+    const real_of<T> norm = norm2<T>(ctx_, view(j));
+    if (!std::isnormal(norm)) return 0;
+    update_vector<T>(ctx_, core::update_kind::scale, 1 / norm, {}, view(j));
+    return norm;
+}
+
+/// Source: Daniel, Gragg, Kaufman and Stewart, Math. Comp. 30, 1976.
+template <scalar T>
+double basis<T>::reorthogonalise(int64_t j) {
+    double share = normalise(j) > 0 ? 1 : 0;
+    for (int pass = 0; pass < 4 && share > 0; ++pass) {
+        take_off(0, j, coefficients_.data());
+        const double left = normalise(j);
+        share *= left;
+        if (left > 0.7) return share;
+    }
+    return 0;
+}
+
+template <scalar T>
+void basis<T>::draw(int64_t j) {
+    for (int tries = 0; tries < 8; ++tries) {
+        run(ctx_, rows_, core::fill_with_noise<V>{column(j), ++draws_});
+        if (reorthogonalise(j) > 0) return;
+    }
+    throw error(errc::invalid_input, "trivet::eigs: a product with A holds NaN or Inf");
+}
+
+template <scalar T>
+std::vector<T> basis<T>::project(int64_t count, vector_view<const T> w) {
+    buffer<T> products(ctx_, count);
+    gemv<T>(ctx_, op::conjugate_transpose, 1, columns(0, count), w, 0, products);
+    return products.to_host();
+}
+
+/// A band of rows at a time, which stays in cache for all the products and needs little room beside the basis.
+template <scalar T>
+void basis<T>::rotate(int64_t first, int64_t count, std::span<const T> y) {
+    const int64_t results = std::ssize(y) / count, cache = ctx_.is_gpu() ? 16 << 20 : ctx_.threads() << 19;
+    const int64_t band = std::min(rows_, core::round_up(cache / (count * int64_t{sizeof(T)}) + 1, 64));
+    const buffer<T> factors(ctx_, y);
+    buffer<T> rotated(ctx_, band * results);
+    for (int64_t top = 0; top < rows_; top += band) {
+        const int64_t height = std::min(band, rows_ - top);
+        gemv<T>(ctx_, op::none, 1, columns(first, count).block(top, 0, height, count), {factors.data(), count}, 0,
+                {rotated.data(), height}, {.count = results, .x_stride = count, .y_stride = height});
+        run(ctx_, height,
+            core::spread_rows<V>{core::to_native(rotated.data()), height, results, ld_, column(first) + top});
+    }
+}
+
+#define INSTANTIATE(T) template class basis<T>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::solvers

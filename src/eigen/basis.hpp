@@ -1,0 +1,56 @@
+// Orthonormal vectors in a context's memory, and what gemv does with them.
+#pragma once
+
+#include <span>
+
+#include "core/eigen/lanczos_steps.hpp"
+#include "gpu/dense/gram_schmidt.hpp"
+#include "matrix/runner.hpp"
+
+namespace trivet::solvers {
+
+template <scalar T>
+class basis {
+public:
+    using V = core::native<T>;
+
+    basis(const context& ctx, std::int64_t rows, std::int64_t columns);
+
+    V* column(std::int64_t j) { return core::to_native(view(j).data); }
+    vector_view<T> view(std::int64_t j) { return {vectors_.data() + j * ld_, rows_}; }
+    void copy(std::int64_t from, std::int64_t to);
+
+    /// Queues one pass of Gram-Schmidt on column j against the `near` columns before it, and one against all before it,
+    /// and then its normalisation. If that removed as much as it left, the column needs `reorthogonalise`.
+    void complete(std::int64_t j, std::int64_t near);
+    /// What `complete` found for `count` columns from `first`. Waits.
+    std::vector<core::lanczos_entry> entries(std::int64_t first, std::int64_t count);
+    /// Orthogonalises column j until that changes it little, and normalises it. Returns the share of its norm that was
+    /// left, or 0 if it lay in the span of those before it. Waits.
+    double reorthogonalise(std::int64_t j);
+    /// Makes column j a random unit vector, orthogonal to those before it, of which there are fewer than rows. Waits.
+    void draw(std::int64_t j);
+    /// The inner products of the first `count` columns with `w`. Waits.
+    std::vector<T> project(std::int64_t count, vector_view<const T> w);
+    /// Replaces the first of `count` columns from `first` by their product with `y`, column-major with `count` rows.
+    void rotate(std::int64_t first, std::int64_t count, std::span<const T> y);
+
+private:
+    using fused = gpu::gram_schmidt<V>;
+
+    matrix_view<const T> columns(std::int64_t first, std::int64_t count) {
+        return {view(first).data, rows_, count, ld_};
+    }
+    void take_off(std::int64_t first, std::int64_t j, T* coefficients);
+    double normalise(std::int64_t j);
+
+    context ctx_;
+    std::int64_t rows_, ld_;
+    std::uint64_t draws_ = 0;
+    buffer<T> vectors_, coefficients_;
+    buffer<core::lanczos_entry> entries_;
+    buffer<double> workspace_;
+    reducer add_;
+};
+
+}  // namespace trivet::solvers

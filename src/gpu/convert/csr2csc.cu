@@ -1,0 +1,168 @@
+// CSR to CSC. Two paths are queued; a survey on the device decides between them, and the other's kernels return at
+// once. Banded:  the survey groups each segment of entries by bucket of columns, as 4-byte records. A thread block then
+//          collects one bucket, sorts it in shared memory and writes it. Indices and values are read once and written
+//          once, and so are the records. This needs segments that touch few buckets, and buckets that fit a tile.
+// Radix:   otherwise, a pass for each 11 bits of the column. Its cost does not depend on how entries are distributed.
+// Both sorts are stable and no kernel waits for another block.
+#include "gpu/convert/csr2csc.hpp"
+#include "gpu/convert/csr2csc_banded.cuh"
+#include "gpu/convert/csr2csc_radix.cuh"
+#include "runtime/instantiate.hpp"
+#include "trivet/buffer.hpp"
+
+namespace trivet::gpu {
+namespace {
+
+using namespace transposing;
+
+/// Enough blocks for `work`, but no more than can be resident: the path that is not taken then costs next to nothing.
+std::int64_t resident(const backend& gpu, std::int64_t work, int blocks_each) {
+    return std::min(work, std::int64_t{blocks_each} * gpu.limits().multiprocessors);
+}
+
+struct scratch {
+    buffer<std::byte> memory;
+
+    template <class T>
+    T* at(std::int64_t offset) {
+        return reinterpret_cast<T*>(memory.data() + offset);
+    }
+};
+
+template <class I>
+void prepare(const backend& gpu, core::pattern<I> a, const sizes& plan, scratch& room) {
+    I* first_rows = room.at<I>(plan.first_rows);
+    int* scattered = room.at<int>(plan.scattered);
+    auto* tickets = room.at<unsigned>(plan.tickets);
+    auto* tallies = room.at<unsigned long long>(plan.tallies);
+    const std::int64_t segments = plan.segments, buckets = plan.buckets;
+    for_each(gpu, std::max(segments + 1, buckets), [=] __device__(std::int64_t t) {
+        if (t == 0) *scattered = buckets == 0, *tickets = 0;
+        if (t < buckets) tallies[t] = 0;
+        const std::int64_t k = min(t * segment, a.nnz - 1);
+        if (t <= segments)
+            first_rows[t] = core::first_not(I{0}, static_cast<I>(a.rows), [&](I row) { return a.end(row) <= k; });
+    });
+}
+
+template <class I>
+void queue_banded(const backend& gpu, const core::transposition<I>& job, const sizes& plan, scratch& room) {
+    const band<I> b{plan.width,
+                    core::divider(plan.width),
+                    plan.segments,
+                    plan.buckets,
+                    room.at<I>(plan.first_rows),
+                    room.at<int>(plan.scattered),
+                    room.at<unsigned>(plan.tickets),
+                    room.at<unsigned long long>(plan.tallies),
+                    room.at<run>(plan.runs),
+                    room.at<unsigned>(plan.records)};
+    launch(gpu, survey<I>, {resident(gpu, core::ceil_div(plan.segments, survey_warps), 4), survey_threads}, job.a, b);
+    launch(gpu, collect<I>,
+           {resident(gpu, plan.buckets, 3), band_threads, sizeof(bucket_memory<I>) + band_tile * job.values.bytes}, job,
+           b);
+}
+
+template <class I>
+void queue_radix(const backend& gpu, const core::transposition<I>& job, const sizes& plan, scratch& room) {
+    pass<I> p{};
+    p.scattered = room.at<int>(plan.scattered);
+    p.tickets = room.at<unsigned>(plan.tickets);
+    p.nnz = job.a.nnz, p.tiles = plan.tiles, p.bits = plan.digit_bits, p.base = job.a.base;
+    p.keys = job.a.indices;
+    p.values = job.values;
+    p.rider_shift = plan.rider_shift;
+    p.row_mask = -1;
+    p.counts = room.at<I>(plan.counts);
+    p.totals = room.at<I>(plan.totals);
+    for (int left = plan.passes - 1;; --left) {
+        // Passes write in turn to the scratch and to the output, so that the last writes to the output.
+        const int side = left % 2;
+        p.keys_out = plan.passes > 2 ? room.at<I>(plan.keys[side]) : nullptr;
+        p.digits_out = plan.passes == 2 && side && !p.rider_shift ? room.at<std::uint16_t>(plan.keys[side]) : nullptr;
+        p.rows_out = side ? room.at<I>(plan.rows) : job.indices;
+        p.row_base = left == 0 ? job.base : 0;
+        p.values.to = side ? room.at<std::byte>(plan.values) : job.values.to;
+        launch(gpu, count_tiles<I>, {resident(gpu, plan.tiles, 3), radix_threads}, p);
+        launch(gpu, scan_tiles<I>, {(1 << p.bits) / scan_digits, scan_digits * scan_parts}, p);
+        launch(gpu, scatter<I>,
+               {resident(gpu, plan.tiles, 1024 / radix_threads), radix_threads, sizeof(scatter_memory<I>)}, p, job.a,
+               room.at<I>(plan.first_rows));
+        if (left == 0) break;
+        p.keys = p.keys_out, p.digits = p.digits_out, p.rows = p.rows_out, p.values.from = p.values.to;
+        p.shift += p.bits;
+        p.totals += 1 << p.bits;
+        if (p.rider_shift)
+            p.keys = p.rows, p.base = 0, p.shift = p.rider_shift, p.row_mask = (std::uint64_t{1} << p.shift) - 1;
+    }
+    if (plan.passes > 2)
+        launch(gpu, offsets_from_keys<I>, {resident(gpu, job.a.cols / 512 + 1, 4), 512}, p.scattered, p.keys_out, job);
+    else
+        launch(gpu, offsets_from_counts<I>, {resident(gpu, plan.passes == 2 ? 1 << p.bits : 1, 2), radix_threads}, p,
+               plan.passes == 2 ? room.at<I>(plan.totals) : nullptr, job);
+}
+
+constexpr int gather_threads = 256, gather_items = 4;
+
+/// A value is 2^shift words.
+template <class Source, class Word>
+__global__ void gather(const Source* __restrict__ sources, std::int64_t words, int shift, const Word* __restrict__ from,
+                       Word* __restrict__ to) {
+    const std::int64_t first = std::int64_t{blockIdx.x} * (gather_threads * gather_items) + threadIdx.x;
+    Word loaded[gather_items];
+#pragma unroll
+    for (int i = 0; i < gather_items; ++i) {
+        const std::int64_t w = min(first + i * gather_threads, words - 1);
+        loaded[i] = from[static_cast<std::int64_t>(__ldcs(sources + (w >> shift))) << shift | (w & ((1 << shift) - 1))];
+    }
+#pragma unroll
+    for (int i = 0; i < gather_items; ++i)
+        if (first + i * gather_threads < words) __stcs(to + first + i * gather_threads, loaded[i]);
+}
+
+template <class Source>
+void gather_with(const backend& gpu, const Source* sources, std::int64_t count, core::cargo values) {
+    const auto with = [&]<class Word>(Word /*type*/) {
+        const int shift = std::countr_zero(values.bytes / sizeof(Word));
+        launch(gpu, gather<Source, Word>,
+               {core::ceil_div(count << shift, gather_threads * gather_items), gather_threads}, sources, count << shift,
+               shift, reinterpret_cast<const Word*>(values.from), reinterpret_cast<Word*>(values.to));
+    };
+    // The widest word that divides a value and both addresses.
+    switch (1 << std::countr_zero(reinterpret_cast<std::uintptr_t>(values.from) |
+                                  reinterpret_cast<std::uintptr_t>(values.to) | values.bytes)) {
+        case 16:
+            return with(uint4{});
+        case 8:
+            return with(std::uint64_t{});
+        case 4:
+            return with(std::uint32_t{});
+        default:
+            return with(std::uint8_t{});
+    }
+}
+
+}  // namespace
+
+template <class I>
+void csr2csc(const backend& gpu, const core::transposition<I>& job) {
+    if (job.a.nnz == 0)
+        return for_each(gpu, job.a.cols + 1, [=] __device__(std::int64_t j) { job.offsets[j] = job.base; });
+    const sizes plan(job.a.rows, job.a.cols, job.a.nnz, sizeof(I), job.values.bytes);
+    scratch room{buffer<std::byte>(gpu, plan.bytes)};
+    prepare(gpu, job.a, plan, room);
+    if (plan.buckets > 0) queue_banded(gpu, job, plan, room);
+    queue_radix(gpu, job, plan, room);
+}
+
+void permute(const backend& gpu, const std::byte* sources, std::int64_t count, core::cargo values) {
+    if (core::position_bytes(count) == 4)
+        gather_with(gpu, reinterpret_cast<const std::uint32_t*>(sources), count, values);
+    else
+        gather_with(gpu, reinterpret_cast<const std::uint64_t*>(sources), count, values);
+}
+
+#define INSTANTIATE(I) template void csr2csc(const backend&, const core::transposition<I>&);
+TRIVET_FOR_EACH_INDEX(INSTANTIATE)
+
+}  // namespace trivet::gpu

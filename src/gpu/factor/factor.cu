@@ -1,0 +1,102 @@
+// Incomplete factorisations, in one launch.
+// Method:   a warp takes a row, in the order of the levels, and eliminates with each earlier row as soon as that has
+//           come. What later rows need is published in a second array, where each value is its own ready flag.
+// Progress: blocks draw their rows from a counter, so a warp waits only on warps that have started.
+// Rounding: the pattern fixes the order of every sum.
+#include "gpu/factor/factor.hpp"
+
+#include <bit>
+
+#include "gpu/primitives.hpp"
+#include "gpu/triangular/recurrence.cuh"
+#include "gpu/triangular/triangle.hpp"
+#include "gpu/triangular/trsv.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet::gpu {
+namespace {
+
+using std::int64_t;
+
+template <class V>
+struct warp_team {
+    static constexpr int lanes = warp_size;
+    int lane;
+    const V* values;
+    V* pivots;
+    awaited<V>*finished_pivots, *finished_entries;
+
+    __device__ static V await(const awaited<V>* place) {
+        awaited<V> found = poll(place);
+        for (; found.pending(); found = poll(place)) __nanosleep(40);
+        return found.value();
+    }
+    __device__ static void sync() { __syncwarp(); }
+    __device__ static V sum(V part) { return sum_over_lanes(part); }
+    __device__ V pivot(int64_t row) const { return await(finished_pivots + row); }
+    __device__ V entry(int64_t position) const { return await(finished_entries + position); }
+    __device__ void publish(int64_t row, V pivot, int64_t begin, int64_t end) const {
+        if (lane == 0) gpu::publish(finished_pivots + row, awaited<V>::of(pivots[row] = pivot));
+        for (int64_t k = begin + lane; k < end; k += lanes)
+            gpu::publish(finished_entries + k, awaited<V>::of(values[k]));
+    }
+};
+
+template <class V, class I>
+__global__ void __launch_bounds__(recurrence::threads)
+    factor_kernel(core::factor_job<V, I> job, const std::uint32_t* rows, awaited<V>* finished, unsigned* ticket) {
+    const int64_t slot = (int64_t{recurrence::draw_ticket(ticket)} * blockDim.x + threadIdx.x) / warp_size;
+    if (slot < job.a.rows)
+        job(rows[slot], warp_team<V>{lane_index(), job.values, job.pivots, finished, finished + job.a.rows});
+}
+
+template <class V>
+struct pivot_rule : recurrence::subtracts_products<V> {
+    core::diagonal_recurrence<V> job;
+
+    __device__ V start(int row) const { return job.pivots[row]; }
+    __device__ V weight_of(int64_t k, int /*row*/, int /*column*/, int64_t /*length*/) const {
+        return job.couplings[k];
+    }
+    __device__ void prefetch(int64_t k) const { prefetch_to_l1(job.couplings + k); }
+    __device__ V finish(int row, V sum, bool /*scale*/) const { return job.settle(row, sum); }
+};
+
+}  // namespace
+
+template <class I>
+factor_schedule schedule_factor(const backend& gpu, core::pattern<I> a) {
+    const auto lower = extract_triangle(gpu, a, core::as_lower(uplo::lower, diag::unit, op::none));
+    const buffer<core::depth> depths = find_depths(gpu, core::dependencies_of(lower));
+    buffer<std::uint32_t> levels(gpu, 2 * a.rows), rows(gpu, a.rows);
+    for_each(gpu, a.rows, [depth = depths.data(), level = levels.data(), row = rows.data()] __device__(int64_t i) {
+        level[i] = depth[i].level;
+        row[i] = static_cast<std::uint32_t>(i);
+    });
+    factor_schedule s{buffer<std::uint32_t>(gpu, a.rows)};
+    sort_pairs(gpu, levels.data(), levels.data() + a.rows, rows.data(), s.rows.data(), a.rows,
+               std::bit_width(static_cast<std::uint64_t>(a.rows)));
+    return s;
+}
+
+template <class V, class I>
+void factor_rows(const backend& gpu, factor_schedule& schedule, const core::factor_job<V, I>& job) {
+    buffer<awaited<V>> finished(gpu, job.a.rows + job.a.nnz + 1);  // and the ticket
+    gpu.fill_bytes(finished.data(), not_yet_byte, finished.bytes());
+    launch(gpu, factor_kernel<V, I>, threads_for(job.a.rows * warp_size, recurrence::threads), job,
+           schedule.rows.data(), finished.data(), reinterpret_cast<unsigned*>(finished.end() - 1));
+}
+
+template <class V>
+void find_pivots(const backend& gpu, core::dependencies lower, const core::diagonal_recurrence<V>& job) {
+    run_recurrence(gpu, lower, pivot_rule<V>{{}, job});
+}
+
+#define INSTANTIATE_SCHEDULE(I) template decltype(schedule_factor<I>) schedule_factor<I>;
+TRIVET_FOR_EACH_INDEX(INSTANTIATE_SCHEDULE)
+#define INSTANTIATE_PIVOTS(T) template decltype(find_pivots<core::native<T>>) find_pivots<core::native<T>>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE_PIVOTS)
+#define INSTANTIATE(T, I) template decltype(factor_rows<core::native<T>, I>) factor_rows<core::native<T>, I>;
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
+
+}  // namespace trivet::gpu

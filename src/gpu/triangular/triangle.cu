@@ -1,0 +1,168 @@
+// Work is dealt out by entries, not rows, so a long row costs no more than many short ones: one pass marks the
+// triangle's entries in a bit mask, a scan of the mask's words places them, and a second pass moves them.
+#include "gpu/triangular/triangle.hpp"
+
+#include "core/search.hpp"
+#include "gpu/launch.cuh"
+#include "gpu/primitives.hpp"
+#include "runtime/instantiate.hpp"
+
+#include <bit>
+
+namespace trivet::gpu {
+namespace {
+
+using std::int64_t;
+
+constexpr int words_per_warp = 8;
+
+struct findings {
+    unsigned long long entries;
+    unsigned long long repeats;  ///< diagonal entries after the first of their row
+    unsigned long long listed;
+    unsigned rows_from_missing;  ///< rows less the first row with no diagonal, so that 0 is none
+};
+
+struct marks {
+    unsigned* words;
+    int64_t* before;  ///< the marked entries in earlier words
+
+    __device__ bool has(int64_t k) const { return (words[k / warp_size] >> k % warp_size & 1) != 0; }
+    __device__ int64_t rank(int64_t k) const {
+        return before[k / warp_size] + __popc(words[k / warp_size] & ((1U << k % warp_size) - 1));
+    }
+};
+
+template <class I>
+using atomic_word = std::conditional_t<sizeof(I) == 4, unsigned, unsigned long long>;
+
+/// Also finds one diagonal entry of each row, if `diagonal` is given, and each entry's row, if `row_of` is.
+template <class I>
+__global__ void mark_entries(core::pattern<I> a, core::triangle_choice choice, marks marked, I* diagonal,
+                             std::int32_t* row_of, findings* found) {
+    const int64_t first_word = thread_index() / warp_size * words_per_warp, first = first_word * warp_size;
+    const auto row_at = [&](int64_t k, int low, int high) {
+        return core::first_not(low, high, [&](int row) { return a.end(row) <= k; });
+    };
+    // Even lanes find the row of the warp's first entry, and odd lanes that of the next warp's.
+    const int bound = row_at(first + lane_index() % 2 * words_per_warp * warp_size, 0, static_cast<int>(a.rows));
+    const int low = shuffle(bound, 0), high = shuffle(bound, 1);
+    for (int64_t word = first_word; word < first_word + words_per_warp && word * warp_size <= a.nnz; ++word) {
+        const int64_t k = word * warp_size + lane_index();
+        bool inside = false;
+        if (k < a.nnz) {
+            const int64_t column = a.column(k);
+            const int row = row_at(k, low, high);
+            inside = choice.holds(row, column);
+            if (row_of) row_of[k] = row;
+            if (diagonal && column == row) {
+                auto* place = reinterpret_cast<atomic_word<I>*>(diagonal + choice.renumber(row, a.rows));
+                if (static_cast<I>(atomicExch(place, static_cast<atomic_word<I>>(k))) != core::no_entry)
+                    atomicAdd(&found->repeats, 1ULL);
+            }
+        }
+        const unsigned mask = __ballot_sync(full_warp, inside);
+        if (lane_index() == 0) marked.words[word] = mask, marked.before[word] = __popc(mask);
+    }
+}
+
+template <class I>
+void list_repeats(const backend& gpu, core::pattern<I> a, core::triangle_choice choice, I* diagonal, I* repeats,
+                  findings* found) {
+    for_each(gpu, a.rows, [=] __device__(int64_t i) {
+        unsigned long long count = 0;
+        for (int64_t k = a.begin(i); k < a.end(i); ++k) count += a.column(k) == i;
+        if (count < 2) return;
+        auto next = static_cast<int64_t>(atomicAdd(&found->listed, count + 1));
+        diagonal[choice.renumber(i, a.rows)] = static_cast<I>(core::repeated(next));
+        for (int64_t k = a.begin(i); k < a.end(i); ++k)
+            if (a.column(k) == i) repeats[next++] = static_cast<I>(k);
+        repeats[next] = core::no_entry;
+    });
+}
+
+template <class I>
+void move_entries(const backend& gpu, core::pattern<I> a, core::triangle_choice choice, marks marked, int64_t entries,
+                  std::int32_t* columns, I* sources) {
+    for_each(gpu, a.nnz, [=] __device__(int64_t k) {
+        if (!marked.has(k)) return;
+        const int64_t place = choice.renumber(marked.rank(k), entries);
+        columns[place] = static_cast<std::int32_t>(choice.renumber(a.column(k), a.rows));
+        sources[place] = static_cast<I>(k);
+    });
+}
+
+template <class I>
+void transpose(const backend& gpu, core::triangle_choice choice, const std::int32_t* row_of, core::triangle<I>& t) {
+    using place = std::make_unsigned_t<I>;
+    const int64_t rows = t.rows, entries = t.columns.size();
+    buffer<std::uint32_t> sorted_buffer(gpu, entries);
+    buffer<I> sorted_sources(gpu, entries);
+    sort_pairs(gpu, reinterpret_cast<const std::uint32_t*>(t.columns.data()), sorted_buffer.data(),
+               reinterpret_cast<const place*>(t.sources.data()), reinterpret_cast<place*>(sorted_sources.data()),
+               entries, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows))));
+    t.sources = std::move(sorted_sources);
+
+    const std::uint32_t* sorted = sorted_buffer.data();
+    for_each(gpu, rows + 1, [=, offsets = t.offsets.data()] __device__(int64_t row) {
+        offsets[row] = core::first_not(int64_t{0}, entries, [&](int64_t k) { return sorted[k] < row; });
+    });
+    for_each(gpu, entries, [=, columns = t.columns.data(), sources = t.sources.data()] __device__(int64_t k) {
+        columns[k] = static_cast<std::int32_t>(choice.renumber(row_of[sources[k]], rows));
+    });
+}
+
+}  // namespace
+
+template <class I>
+core::triangle<I> extract_triangle(const backend& gpu, core::pattern<I> a, core::triangle_choice choice) {
+    const bool stored = choice.diagonal == diag::stored;
+    core::triangle<I> t{a.rows,         buffer<int64_t>(gpu, a.rows + 1),    buffer<std::int32_t>(gpu),
+                        buffer<I>(gpu), buffer<I>(gpu, stored ? a.rows : 0), buffer<I>(gpu)};
+    if (a.rows == 0) {
+        gpu.fill_bytes(t.offsets.data(), 0, t.offsets.bytes());
+        return t;
+    }
+    const int64_t words = a.nnz / warp_size + 1;
+    buffer<unsigned> mask(gpu, words);
+    buffer<int64_t> before(gpu, words);
+    buffer<std::int32_t> row_of(gpu, choice.transposed ? a.nnz : 0);
+    buffer<findings> report(gpu, 1);
+    const marks marked{mask.data(), before.data()};
+    findings* found = report.data();
+    I* diagonal = t.diagonal.data();
+    int64_t* offsets = t.offsets.data();
+
+    gpu.fill_bytes(found, 0, report.bytes());
+    gpu.fill_bytes(diagonal, 0xff, t.diagonal.bytes());
+    launch(gpu, mark_entries<I>, threads_for(core::ceil_div(words, words_per_warp) * warp_size), a, choice, marked,
+           diagonal, row_of.data(), found);
+    exclusive_sum(gpu, before.data(), before.data(), words);
+    for_each(gpu, a.rows + 1, [=] __device__(int64_t i) {
+        const int64_t entries = marked.rank(a.nnz);
+        offsets[choice.renumber(i, a.rows + 1)] = choice.renumber(marked.rank(a.begin(i)), entries + 1);
+        if (i == a.rows)
+            found->entries = entries;
+        else if (diagonal && diagonal[choice.renumber(i, a.rows)] == core::no_entry)
+            atomicMax(&found->rows_from_missing, static_cast<unsigned>(a.rows - i));
+    });
+
+    const findings result = detail::read_value(gpu, found);
+    const auto entries = static_cast<int64_t>(result.entries);
+    if (result.rows_from_missing > 0) t.missing_diagonal = a.rows - result.rows_from_missing;
+    if (result.repeats > 0) {
+        t.repeats = buffer<I>(gpu, 3 * static_cast<int64_t>(result.repeats));  // the most: pairs, each closed
+        list_repeats(gpu, a, choice, diagonal, t.repeats.data(), found);
+    }
+    t.columns = buffer<std::int32_t>(gpu, entries);
+    t.sources = buffer<I>(gpu, entries);
+    move_entries(gpu, a, choice, marked, entries, t.columns.data(), t.sources.data());
+    if (choice.transposed) transpose(gpu, choice, row_of.data(), t);
+    return t;
+}
+
+#define INSTANTIATE(I) \
+    template core::triangle<I> extract_triangle(const backend&, core::pattern<I>, core::triangle_choice);
+TRIVET_FOR_EACH_INDEX(INSTANTIATE)
+
+}  // namespace trivet::gpu

@@ -1,0 +1,102 @@
+#include "matrix/packed.hpp"
+
+#include <numeric>
+
+#include "gpu/primitives.hpp"
+#include "gpu/product/spmv.hpp"
+#include "runtime/device.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet {
+namespace {
+
+using std::int64_t;
+
+void exclusive_sum(const cpu::backend& /*cpu*/, const int64_t* in, int64_t* out, int64_t count) {
+    std::exclusive_scan(in, in + count, out, int64_t{0});
+}
+
+}  // namespace
+
+template <class I>
+selection<I> select_side(const context& ctx, core::pattern<I> a, core::side wanted, core::renumbering numbers,
+                         int64_t first_column) {
+    buffer<int64_t> offsets(ctx, a.rows + 1);
+    ctx.fill_bytes(offsets.data() + a.rows, 0, sizeof(int64_t));
+    core::select_entries<I> step{a, numbers, wanted, first_column, offsets.data()};
+    run(ctx, a.rows, step);
+    dispatch(ctx, [&](const auto& on) { exclusive_sum(on, offsets.data(), offsets.data(), offsets.size()); });
+    const int64_t count = detail::read_value(ctx, offsets.data() + a.rows);
+    selection<I> s{std::move(offsets), buffer<std::int32_t>(ctx, count), buffer<I>(ctx, count)};
+    step.columns = s.columns.data();
+    step.sources = s.sources.data();
+    if (count > 0) run(ctx, a.rows, step);
+    return s;
+}
+
+template <class I>
+selection<I> select_all(const context& ctx, core::pattern<I> a) {
+    selection<I> s{buffer<int64_t>(ctx, a.rows + 1), buffer<std::int32_t>(ctx, a.nnz), buffer<I>(ctx, a.nnz)};
+    run(ctx, a.rows + 1, core::copy_indices<I, int64_t>{a.offsets, a.offsets ? -a.base : 0, s.offsets.data()});
+    run(ctx, a.nnz, core::copy_indices<I, std::int32_t>{a.indices, -a.base, s.columns.data()});
+    run(ctx, a.nnz, core::copy_indices<I, I>{nullptr, 0, s.sources.data()});
+    return s;
+}
+
+template <class V, class I>
+packed_matrix<V, I>::packed_matrix(const context& ctx, selection<I> entries)
+    : ctx_(ctx),
+      rows_(entries.rows()),
+      entries_(std::move(entries)),
+      values_(ctx, entries_.sources.size()),
+      partial_sums_(ctx),
+      add_(ctx) {
+    dispatch(ctx, [&]<class Backend>(const Backend& on) {
+        if constexpr (std::is_same_v<Backend, gpu::backend>) {
+            partial_sums_ = buffer<V>(
+                ctx, slices_.emplace(slice_pattern(on, entries_.pattern(), 0, entries_.sources)).partial_sums());
+            entries_.offsets = buffer<int64_t>(ctx);
+            entries_.columns = buffer<std::int32_t>(ctx);
+        } else {
+            windows_ = interleave(on, entries_.pattern(), entries_.columns.data(), entries_.sources.data());
+        }
+    });
+}
+
+template <class V, class I>
+void packed_matrix<V, I>::take(vector_view<const V> values, bool conjugate) {
+    run(ctx_, values_.size(), core::gather_values<V, I>{values, entries_.sources.data(), values_.data(), conjugate});
+}
+
+template <class V, class I>
+void packed_matrix<V, I>::multiply(const core::fused_product<V>& job, core::row_range rows) {
+    // Which warp finishes a long row depends on timing, and so would the order of its dots.
+    if (job.request.dots && (partial_sums_.size() > 0 || rows.size() == 0)) {
+        core::fused_product<V> bare = job;
+        bare.request.dots = nullptr;
+        multiply(bare, rows);
+        return add_(rows.size(), core::take_dots<V>{job.request, job.y});
+    }
+    if (rows.size() == 0) return;
+    dispatch(ctx_, [&]<class Backend>(const Backend& on) {
+        if constexpr (std::is_same_v<Backend, gpu::backend>)
+            multiply_packed(on, *slices_, values_.data(), partial_sums_.data(), rows, job, add_.space());
+        else
+            multiply_packed(on, entries_.pattern(), windows_.data(), values_.data(), rows, job);
+    });
+}
+
+template <class V, class I>
+std::size_t packed_matrix<V, I>::bytes() const {
+    return entries_.offsets.bytes() + entries_.columns.bytes() + entries_.sources.bytes() + values_.bytes() +
+           partial_sums_.bytes() + windows_.bytes() + (slices_ ? slices_->bytes() : 0);
+}
+
+#define INSTANTIATE_SELECT(I)                         \
+    template decltype(select_side<I>) select_side<I>; \
+    template decltype(select_all<I>) select_all<I>;
+TRIVET_FOR_EACH_INDEX(INSTANTIATE_SELECT)
+#define INSTANTIATE(T, I) template class packed_matrix<core::native<T>, I>;
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
+
+}  // namespace trivet

@@ -1,0 +1,56 @@
+// Matrices that are packed for many products.
+#pragma once
+
+#include <optional>
+
+#include "core/matrix/selection_steps.hpp"
+#include "core/triangular/triangle.hpp"
+#include "cpu/product/spmv.hpp"
+#include "gpu/product/slices.hpp"
+#include "matrix/runner.hpp"
+
+namespace trivet {
+
+/// Some entries of a matrix, by rows and from 0, with the place of each in that matrix's values.
+template <class I>
+struct selection {
+    buffer<std::int64_t> offsets;
+    buffer<std::int32_t> columns;
+    buffer<I> sources;
+
+    std::int64_t rows() const { return offsets.size() - 1; }
+    core::dependencies pattern() const { return {rows(), columns.size(), offsets.data(), columns.data()}; }
+};
+
+/// The entries of a square matrix on one side of the diagonal, or on both. Waits.
+template <class I>
+selection<I> select_side(const context& ctx, core::pattern<I> a, core::side wanted, core::renumbering numbers = {},
+                         std::int64_t first_column = 0);
+
+template <class I>
+selection<I> select_all(const context& ctx, core::pattern<I> a);
+
+template <class V, class I>
+class packed_matrix {
+public:
+    /// Waits. The values are yet to be taken.
+    packed_matrix(const context& ctx, selection<I> entries);
+
+    /// Queues the gather from the values of the matrix that the entries came from.
+    void take(vector_view<const V> values, bool conjugate = false);
+    void multiply(const core::fused_product<V>& job) { multiply(job, {0, rows_}); }
+    void multiply(const core::fused_product<V>& job, core::row_range rows);
+    std::size_t bytes() const;
+
+private:
+    context ctx_;
+    std::int64_t rows_;
+    /// A GPU keeps only its sources, and `slices_` for the rest.
+    selection<I> entries_;
+    std::optional<gpu::sliced_pattern> slices_;
+    buffer<cpu::row_window> windows_{ctx_};
+    buffer<V> values_, partial_sums_;
+    reducer add_;
+};
+
+}  // namespace trivet

@@ -1,0 +1,71 @@
+#include "runtime/cpu.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+
+#include "trivet/error.hpp"
+
+namespace trivet::cpu {
+namespace {
+
+class host_device final : public detail::device {
+public:
+    std::string name() const override { return fmt::format("CPU, {} thread{}", threads, threads == 1 ? "" : "s"); }
+    void synchronize() override {}
+
+    void* allocate(std::size_t bytes) override {
+        // Large arrays ask for huge pages: a fault every 4 kB costs more than the pass that fills them.
+        constexpr std::size_t huge_page = std::size_t{2} << 20;
+        const bool large = bytes >= 2 * huge_page;
+        void* memory = nullptr;
+        if (posix_memalign(&memory, large ? huge_page : 64, bytes) != 0)
+            throw error(errc::out_of_memory, fmt::format("trivet: out of host memory: {} bytes were asked for", bytes));
+        if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+        return memory;
+    }
+    void deallocate(void* memory) noexcept override { std::free(memory); }
+    void copy(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
+    void fill_bytes(void* to, unsigned char byte, std::size_t bytes) override { std::memset(to, byte, bytes); }
+};
+
+}  // namespace
+
+int backend::team(int wanted) const {
+    thread_local int largest = 1;
+    if (wanted > 1) largest = std::max(wanted, std::min(largest, threads()));
+    return wanted > 1 ? largest : 1;
+}
+
+void backend::share_out(const char* stage, std::int64_t count, int threads,
+                        const std::function<void(std::int64_t)>& part) const {
+    const monitor& listener = device().listener;
+    std::atomic<std::int64_t> next = 0, done = 0;
+    std::exception_ptr thrown;
+#pragma omp parallel num_threads(team(threads))
+    for (std::int64_t k = 0; omp_get_thread_num() < threads && (k = next++) < count;) {
+        part(k);
+        if (!listener) continue;
+        const std::int64_t finished = ++done;
+        try {
+            if (omp_get_thread_num() == 0) listener(stage, finished, count);
+        } catch (...) {
+            thrown = std::current_exception();
+            next = count;
+        }
+    }
+    if (thrown) std::rethrow_exception(thrown);
+}
+
+std::shared_ptr<detail::device> open_device(int threads) {
+    auto host = std::make_shared<host_device>();
+    host->threads = threads > 0 ? threads : omp_get_max_threads();
+    return host;
+}
+
+}  // namespace trivet::cpu
