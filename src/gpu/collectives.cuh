@@ -48,12 +48,6 @@ __device__ void forget([[maybe_unused]] Small& value) {
 #endif
 }
 
-template <class I>
-__device__ I min_over_lanes(I value) {
-    for (int step = warp_size / 2; step > 0; step /= 2) value = min(value, shuffle_xor(value, step));
-    return value;
-}
-
 /// The sum over this lane and those below it.
 template <class I>
 __device__ I sum_through_lane(I value) {

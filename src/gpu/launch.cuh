@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "core/scalar.hpp"
 #include "runtime/gpu.hpp"
@@ -15,18 +16,19 @@ namespace trivet::gpu {
 inline constexpr int warp_size = 32;
 inline constexpr unsigned full_warp = 0xffffffffU;
 
-struct launch_shape {
-    std::int64_t blocks;
-    int threads;
-    std::size_t shared_bytes = 0;
-    /// The kernel starts with `follow_previous_kernel`, so its launch may overlap the end of the one before.
-    bool overlaps = false;
-};
-
-#ifdef __CUDA_ARCH_LIST__
-/// Every architecture of this build has programmatic dependent launch.
-inline constexpr bool launches_can_overlap = std::min({__CUDA_ARCH_LIST__}) >= 900;
+/// For __launch_bounds__: `wanted`, or as many blocks of `threads` as a multiprocessor of the target holds.
+constexpr int fitting_blocks([[maybe_unused]] int threads, int wanted) {
+#ifdef __CUDA_ARCH__
+    constexpr bool data_centre =
+        __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030;
+    return std::min(wanted, (data_centre ? 2048 : __CUDA_ARCH__ < 800 ? 1024 : 1536) / threads);
+#else
+    return wanted;
 #endif
+}
+
+/// On a kernel with blocks of `threads`: leaves registers for `blocks` on a multiprocessor, or for all that fit there.
+#define TRIVET_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, ::trivet::gpu::fitting_blocks(threads, blocks))
 
 /// Waits until the previous kernel's results are visible, and lets the next one get ready.
 __device__ inline void follow_previous_kernel() {
@@ -36,31 +38,22 @@ __device__ inline void follow_previous_kernel() {
 #endif
 }
 
-/// Queues `kernel` on the context's stream. No blocks is no launch.
+/// Queues `kernel` on the context's stream. No blocks is no launch. Every launch comes through here, and is held to the
+/// limits of the device.
 template <class... Parameters, class... Arguments>
 void launch(const backend& gpu, void (*kernel)(Parameters...), launch_shape shape, Arguments&&... arguments) {
     if (shape.blocks == 0) return;
-    if (shape.shared_bytes > 32 * 1024) {
-        // Always the same ceiling, so that threads which launch one kernel with different sizes cannot undercut it.
-        cudaFuncAttributes attributes{};
-        check(cudaFuncGetAttributes(&attributes, kernel));
-        const int ceiling = gpu.limits().shared_bytes - static_cast<int>(attributes.sharedSizeBytes);
-        if (attributes.maxDynamicSharedSizeBytes != ceiling)
-            check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, ceiling));
-    }
-    if (shape.blocks > INT32_MAX) check(cudaErrorInvalidConfiguration);
+    shape = gpu.fit(reinterpret_cast<const void*>(kernel), shape);
     cudaLaunchConfig_t config{};
     config.gridDim = dim3(static_cast<unsigned>(shape.blocks));
     config.blockDim = dim3(static_cast<unsigned>(shape.threads));
     config.dynamicSmemBytes = shape.shared_bytes;
     config.stream = gpu.stream();
-#ifdef __CUDA_ARCH_LIST__
     cudaLaunchAttribute overlap{};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
     config.attrs = &overlap;
-    config.numAttrs = shape.overlaps && launches_can_overlap;
-#endif
+    config.numAttrs = shape.overlaps;
     check(cudaLaunchKernelEx(&config, kernel, static_cast<Arguments&&>(arguments)...));
 }
 
@@ -127,6 +120,51 @@ template <class V>
 __device__ V sum_over_lanes(V value, int lanes = warp_size) {
     for (int step = lanes / 2; step > 0; step /= 2) value += shuffle_xor(value, step);
     return value;
+}
+
+// From sm_80 on, each of the next four is one instruction on 32-bit integers.
+
+/// The whole warp calls it, as it does the next two.
+template <class Number>
+__device__ Number min_over_lanes(Number value) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_integral_v<Number> && sizeof(Number) == 4)
+        value = __reduce_min_sync(full_warp, value);
+    else
+#endif
+        for (int step = warp_size / 2; step > 0; step /= 2) value = min(value, shuffle_xor(value, step));
+    return value;
+}
+
+template <class Number>
+__device__ Number max_over_lanes(Number value) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_integral_v<Number> && sizeof(Number) == 4)
+        value = __reduce_max_sync(full_warp, value);
+    else
+#endif
+        for (int step = warp_size / 2; step > 0; step /= 2) value = max(value, shuffle_xor(value, step));
+    return value;
+}
+
+__device__ inline unsigned or_over_lanes(unsigned bits) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(full_warp, bits);
+#else
+    for (int step = warp_size / 2; step > 0; step /= 2) bits |= shuffle_xor(bits, step);
+    return bits;
+#endif
+}
+
+/// The sum over the lanes in `peers`, which all call it.
+__device__ inline int sum_over_peers(unsigned peers, int value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(peers, value);
+#else
+    int sum = 0;
+    for (unsigned rest = peers; rest; rest &= rest - 1) sum += __shfl_sync(peers, value, __ffs(rest) - 1);
+    return sum;
+#endif
 }
 
 }  // namespace trivet::gpu

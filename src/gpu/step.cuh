@@ -46,7 +46,7 @@ __device__ bool total_in_grid(double (&sums)[Count], core::sum_space space) {
     return threadIdx.x == 0;
 }
 
-/// Blocks on each multiprocessor. A step that needs many registers says `blocks = 4`.
+/// Blocks on each multiprocessor, where so many fit. A step that needs many registers says `blocks = 4`.
 template <class Step>
 inline constexpr int step_blocks = 8;
 template <class Step>
@@ -54,7 +54,7 @@ requires requires { Step::blocks; }
 inline constexpr int step_blocks<Step> = Step::blocks;
 
 template <class Step>
-__global__ void __launch_bounds__(step_threads, step_blocks<Step>)
+__global__ void TRIVET_LAUNCH_BOUNDS(step_threads, step_blocks<Step>)
     step_kernel(std::int64_t count, Step step, core::sum_space space) {
     follow_previous_kernel();
     if (!core::prepare(step)) return;
@@ -70,16 +70,17 @@ __global__ void __launch_bounds__(step_threads, step_blocks<Step>)
     }
 }
 
-/// As many blocks as are resident together, if the work needs so many, and one at least.
-inline std::int64_t resident_grid(const backend& gpu, std::int64_t needed, int on_each) {
-    const int most = std::min(on_each * gpu.limits().multiprocessors, core::sum_space::most_blocks);
-    return std::clamp<std::int64_t>(needed, 1, most);
+/// For a kernel that follows the previous one, strides over its work and may call `total_in_grid`: as many blocks as
+/// are resident together, if the work needs so many, and one at least.
+inline launch_shape resident_grid(std::int64_t needed, int on_each, std::size_t shared_bytes = 0) {
+    return {std::clamp<std::int64_t>(needed, 1, core::sum_space::most_blocks), step_threads, shared_bytes, true,
+            on_each};
 }
 
 template <class Step>
 void run_step(const backend& gpu, std::int64_t count, Step step, core::sum_space space) {
-    const std::int64_t blocks = resident_grid(gpu, core::ceil_div(count, step_threads), step_blocks<Step>);
-    launch(gpu, step_kernel<Step>, {blocks, step_threads, 0, true}, count, step, space);
+    launch(gpu, step_kernel<Step>, resident_grid(core::ceil_div(count, step_threads), step_blocks<Step>), count, step,
+           space);
 }
 
 #define TRIVET_GPU_STEP(...) template void run_step(const backend&, std::int64_t, core::__VA_ARGS__, core::sum_space);

@@ -1,7 +1,12 @@
 #include "trivet/context.hpp"
 
+#include <algorithm>
+#include <optional>
+
 #include "runtime/checks.hpp"
-#include "runtime/dispatch.hpp"
+#include "runtime/cpu.hpp"
+#include "runtime/gpu_card.hpp"
+#include "trivet/devices.hpp"
 
 namespace trivet {
 
@@ -15,23 +20,63 @@ context context::cpu(int threads) {
 }
 
 #ifdef TRIVET_HAS_GPU
-int gpu_count() { return gpu::why_unavailable() ? 0 : gpu::device_count(); }
+namespace {
 
-context context::gpu(CUstream_st* stream, int ordinal) {
-    if (const auto reason = gpu::why_unavailable()) fail(errc::no_device, "context", "no GPU: {}", *reason);
-    return context(gpu::open_device(stream, ordinal));
+/// Why `attempt` found no GPU; empty if it found one.
+template <class Attempt>
+std::string refusal_of(Attempt&& attempt) {
+    try {
+        attempt();
+        return {};
+    } catch (const gpu::unusable& refused) {
+        return refused.reason;
+    }
+}
+
+}  // namespace
+
+int gpu_count() {
+    try {
+        return static_cast<int>(std::ranges::count_if(gpu::cards(), &gpu_info::usable, &gpu::card::info));
+    } catch (const error&) {
+        return 0;
+    }
+}
+
+device_list list_devices() {
+    device_list found{{"cpu", "cuda"}, gpu::built_architectures(), {}, {}};
+    found.problem = refusal_of(gpu::cards);
+    if (!found.problem.empty()) return found;
+    for (gpu::card& card : gpu::cards()) {
+        found.gpus.push_back(card.info);
+        found.gpus.back().problem = refusal_of([&] { card.open(); });
+    }
+    return found;
+}
+
+context context::gpu(CUstream_st* stream, int ordinal) { return context(gpu::open_device(stream, ordinal)); }
+
+context context::automatic() {
+    std::optional<context> chosen;
+    const int count = gpu_available() ? static_cast<int>(gpu::cards().size()) : -1;
+    for (int ordinal = -1; ordinal < count && !chosen; ++ordinal) refusal_of([&] { chosen = gpu(nullptr, ordinal); });
+    return chosen ? *chosen : cpu();
 }
 #else
 int gpu_count() { return 0; }
 
-context context::gpu(CUstream_st* /*stream*/, int /*ordinal*/) {
-    fail(errc::no_device, "context", "no GPU: this build has no CUDA back end; build again with nvcc on the PATH");
+device_list list_devices() {
+    return {{"cpu"}, {}, {}, "this build has no CUDA back end; build again with nvcc on the PATH"};
 }
+
+context context::gpu(CUstream_st* /*stream*/, int /*ordinal*/) {
+    fail(errc::no_device, "context", "no GPU: {}", list_devices().problem);
+}
+
+context context::automatic() { return cpu(); }
 #endif
 
 bool gpu_available() { return gpu_count() > 0; }
-
-context context::automatic() { return gpu_available() ? gpu() : cpu(); }
 
 bool context::is_gpu() const { return device_->is_gpu; }
 std::string context::name() const { return device_->name(); }

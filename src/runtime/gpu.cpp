@@ -3,153 +3,198 @@
 #include <cuda_runtime.h>
 #include <fmt/core.h>
 
-#include <map>
-#include <mutex>
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <string_view>
+#include <thread>
 
+#include "runtime/gpu_card.hpp"
 #include "trivet/error.hpp"
 
 namespace trivet::gpu {
 namespace {
 
-/// Returns the device that was current.
-int make_current(int ordinal) noexcept {
-    int previous = ordinal;
-    cudaGetDevice(&previous);
-    if (previous != ordinal) cudaSetDevice(ordinal);
-    return previous;
-}
-
-class current_device {
-public:
-    explicit current_device(int ordinal) : previous_(make_current(ordinal)) {}
-    current_device(const current_device&) = delete;
-    current_device& operator=(const current_device&) = delete;
-    ~current_device() { make_current(previous_); }
-
-private:
-    int previous_;
-};
-
-/// What all contexts on one GPU share, for the life of the process.
-struct card {
-    std::string name;
+/// A smaller card whose limits TRIVET_IMITATE_GPU imposes, for tests.
+struct imitation {
+    std::string_view name;
     device_limits limits;
-    cudaMemPool_t pool;
+    bool has_pools;
 };
 
-card describe(int ordinal) {
-    cudaDeviceProp device{};
-    check(cudaGetDeviceProperties(&device, ordinal));
-    card found{
-        device.name,
-        {ordinal, device.multiProcessorCount, static_cast<int>(device.sharedMemPerBlockOptin), device.l2CacheSize},
-        nullptr};
-    cudaMemPoolProps pool{};
-    pool.allocType = cudaMemAllocationTypePinned;
-    pool.location.type = cudaMemLocationTypeDevice;
-    pool.location.id = ordinal;
-    check(cudaMemPoolCreate(&found.pool, &pool));
-    // Mapping memory costs more than an analysis, so the pool keeps some; the rest goes back for other libraries.
-    std::uint64_t kept = device.totalGlobalMem / 16;
-    check(cudaMemPoolSetAttribute(found.pool, cudaMemPoolAttrReleaseThreshold, &kept));
+/// The T4 is a virtual one, which may lack memory pools.
+constexpr std::array imitations{imitation{"t4", {40, 64 << 10, 4 << 20, 1024, 16, 64 << 10, 32}, false},
+                                imitation{"rtx4090", {128, 99 << 10, 72 << 20, 1536, 24, 100 << 10, 64}, true}};
+
+const imitation* chosen_imitation() {
+    const char* name = std::getenv("TRIVET_IMITATE_GPU");
+    if (!name || !*name) return nullptr;
+    const auto* found = std::ranges::find(imitations, std::string_view(name), &imitation::name);
+    if (found == imitations.end())
+        throw error(errc::invalid_argument,
+                    fmt::format("trivet::context: TRIVET_IMITATE_GPU is '{}'; use t4 or rtx4090, or unset it", name));
     return found;
 }
 
-const card& card_at(int ordinal) {
-    static std::mutex mutex;
-    static std::map<int, card> cards;
-    const std::scoped_lock lock(mutex);
-    if (!cards.contains(ordinal)) cards.emplace(ordinal, describe(ordinal));
-    return cards.at(ordinal);
+device_limits lesser(const device_limits& a, const device_limits& b) {
+    return {std::min(a.multiprocessors, b.multiprocessors),
+            std::min(a.shared_bytes, b.shared_bytes),
+            std::min(a.l2_bytes, b.l2_bytes),
+            std::min(a.resident_threads, b.resident_threads),
+            std::min(a.resident_blocks, b.resident_blocks),
+            std::min(a.resident_shared_bytes, b.resident_shared_bytes),
+            std::max(a.double_slowdown, b.double_slowdown)};
 }
 
 class cuda_device final : public detail::device {
 public:
-    explicit cuda_device(int ordinal) : gpu(card_at(ordinal)) { is_gpu = true; }
+    cuda_device(card& opened, const imitation* imitated)
+        : gpu(opened),
+          limits(imitated ? lesser(opened.limits, imitated->limits) : opened.limits),
+          imitated_(imitated),
+          pool_(imitated && !imitated->has_pools ? nullptr : opened.pool()) {
+        is_gpu = true;
+    }
+    ~cuda_device() override {
+        if (forked() && blas) new std::shared_ptr(blas);  // the parent's to destroy
+        if (!blas && !mailbox) return;
+        release([&] {
+            blas.reset();
+            cudaFreeHost(mailbox);
+        });
+    }
 
-    std::string name() const override { return gpu.name; }
+    /// Comes before every use of the stream. An imitation switches as if another GPU were current, to test that.
+    current_card enter() {
+        last_user_ = std::this_thread::get_id();
+        return current_card(gpu, imitated_ != nullptr);
+    }
+
+    std::string name() const override {
+        return imitated_ ? fmt::format("{} imitating {}", gpu.info.name, imitated_->name) : gpu.info.name;
+    }
     void synchronize() override {
-        const current_device here(gpu.limits.ordinal);
+        const current_card here = enter();
         check(cudaStreamSynchronize(stream));
     }
     void* allocate(std::size_t bytes) override {
-        const current_device here(gpu.limits.ordinal);
+        const current_card here = enter();
         void* memory = nullptr;
-        const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, gpu.pool, stream);
+        const cudaError_t status =
+            pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_, stream) : cudaMalloc(&memory, bytes);
         if (status == cudaErrorMemoryAllocation) report_out_of_memory(bytes);
         check(status);
         return memory;
     }
     void deallocate(void* memory) noexcept override {
-        const current_device here(gpu.limits.ordinal);
-        cudaFreeAsync(memory, stream);
+        // cudaStreamPerThread is another stream in each thread. The legacy stream waits for them all.
+        const bool elsewhere = stream == cudaStreamPerThread && last_user_ != std::this_thread::get_id();
+        cudaStream_t after = elsewhere ? cudaStreamLegacy : stream;
+        release([&] {
+            if (pool_) {
+                cudaFreeAsync(memory, after);
+            } else {
+                cudaStreamSynchronize(after);
+                cudaFree(memory);
+            }
+        });
     }
     void copy(void* to, const void* from, std::size_t bytes) override {
-        const current_device here(gpu.limits.ordinal);
+        const current_card here = enter();
         check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
     }
     void fill_bytes(void* to, unsigned char byte, std::size_t bytes) override {
-        const current_device here(gpu.limits.ordinal);
+        const current_card here = enter();
         check(cudaMemsetAsync(to, byte, bytes, stream));
     }
 
-    const card& gpu;
+    card& gpu;
+    const device_limits limits;
     std::shared_ptr<cublasContext> blas;
-    std::shared_ptr<void> mailbox;
+    void* mailbox = nullptr;
 
 private:
+    /// Runs `free` on this GPU. One that is out of reach, after a fork or as the process ends, needs nothing freed.
+    template <class Free>
+    void release(Free free) const noexcept {
+        try {
+            const current_card here(gpu, imitated_ != nullptr);
+            free();
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+        }
+    }
+
     [[noreturn]] void report_out_of_memory(std::size_t bytes) const {
         cudaGetLastError();
-        cudaMemPoolTrimTo(gpu.pool, 0);
+        if (pool_) cudaMemPoolTrimTo(pool_, 0);
         std::size_t free = 0, total = 0;
         cudaMemGetInfo(&free, &total);
         throw error(errc::out_of_memory,
                     fmt::format("trivet: out of GPU memory: {} MiB were asked for, and {} has {} of {} MiB free; use a "
                                 "smaller problem, single precision or the CPU",
-                                bytes >> 20, gpu.name, free >> 20, total >> 20));
+                                bytes >> 20, gpu.info.name, free >> 20, total >> 20));
     }
+
+    const imitation* imitated_;
+    cudaMemPool_t pool_;
+    std::thread::id last_user_;
 };
+
+/// How many blocks one multiprocessor holds, by the rules of cuda_occupancy.h.
+int resident_blocks(const cuda_device& on, const kernel_facts& kernel, int threads, int shared_bytes) {
+    constexpr int warp = 32, schedulers = 4, register_unit = 8, shared_unit = 128;
+    const auto units = [](int count, int unit) { return std::max(1, (count + unit - 1) / unit); };
+    const int warps_in_registers =
+        on.gpu.registers / schedulers / (warp * register_unit * units(kernel.registers, register_unit)) * schedulers;
+    const int warps = std::min(on.limits.resident_threads / warp, warps_in_registers);
+    const int shared = shared_unit * units(shared_bytes + on.gpu.reserved_shared_bytes, shared_unit);
+    return std::min(
+        {on.limits.resident_blocks, warps / units(threads, warp), on.limits.resident_shared_bytes / shared});
+}
 
 }  // namespace
 
-backend::backend(const context& ctx) : context(ctx), previous_ordinal_(make_current(limits().ordinal)) {}
-backend::~backend() { make_current(previous_ordinal_); }
+backend::backend(const context& ctx) : context(ctx), here_(static_cast<cuda_device&>(device()).enter()) {}
 
-const device_limits& backend::limits() const { return static_cast<cuda_device&>(device()).gpu.limits; }
+const device_limits& backend::limits() const { return static_cast<cuda_device&>(device()).limits; }
 std::shared_ptr<cublasContext>& backend::blas_handle() const { return static_cast<cuda_device&>(device()).blas; }
 
-std::int64_t* backend::mailbox() const {
-    std::shared_ptr<void>& held = static_cast<cuda_device&>(device()).mailbox;
-    if (!held) {
-        void* memory = nullptr;
-        check(cudaMallocHost(&memory, sizeof(std::int64_t)));
-        held.reset(memory, cudaFreeHost);
+launch_shape backend::fit(const void* kernel, launch_shape wanted) const {
+    auto& on = static_cast<cuda_device&>(device());
+    const kernel_facts facts = on.gpu.facts_of(kernel);
+    const std::size_t shared = wanted.shared_bytes + facts.shared_bytes;
+    if (shared > static_cast<std::size_t>(on.limits.shared_bytes))
+        throw error(errc::device_failure,
+                    fmt::format("trivet: a kernel asks for {} bytes of shared memory, and {} allows {}; use the CPU",
+                                shared, name(), on.limits.shared_bytes));
+    if (shared > 48 << 10)  // always the card's ceiling, so that one thread cannot undercut another's launch
+        check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   on.gpu.limits.shared_bytes - facts.shared_bytes));
+    if (wanted.on_each > 0) {
+        const int resident = resident_blocks(on, facts, wanted.threads, static_cast<int>(shared));
+        const std::int64_t on_each = std::clamp(resident, 1, wanted.on_each);
+        wanted.blocks = std::min(wanted.blocks, on_each * on.limits.multiprocessors);
     }
-    return static_cast<std::int64_t*>(held.get());
+    if (wanted.blocks > INT32_MAX) check(cudaErrorInvalidConfiguration);
+    // Code for an earlier architecture does not wait for the kernel before it, whatever card runs it.
+    wanted.overlaps = wanted.overlaps && facts.architecture >= 90;
+    return wanted;
 }
 
-std::optional<std::string> why_unavailable() {
-    int count = 0;
-    const cudaError_t status = cudaGetDeviceCount(&count);
-    if (status == cudaSuccess && count > 0) return {};
-    cudaGetLastError();
-    if (status == cudaErrorInsufficientDriver) return "the NVIDIA driver is missing, or too old for this CUDA version";
-    return cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status);
-}
-
-int device_count() {
-    int count = 0;
-    check(cudaGetDeviceCount(&count));
-    return count;
+std::int64_t* backend::mailbox() const {
+    void*& held = static_cast<cuda_device&>(device()).mailbox;
+    if (!held) check(cudaMallocHost(&held, sizeof(std::int64_t)));
+    return static_cast<std::int64_t*>(held);
 }
 
 std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal) {
-    const int count = device_count();
+    std::deque<card>& all = cards();
     if (ordinal == -1) check(cudaGetDevice(&ordinal));
-    if (ordinal < 0 || ordinal >= count)
+    if (ordinal < 0 || ordinal >= std::ssize(all))
         throw error(errc::no_device,
-                    fmt::format("trivet::context: there is no GPU {}; the last is {}", ordinal, count - 1));
-    auto gpu = std::make_shared<cuda_device>(ordinal);
+                    fmt::format("trivet::context: there is no GPU {}; the last is {}", ordinal, all.size() - 1));
+    all[ordinal].open();
+    auto gpu = std::make_shared<cuda_device>(all[ordinal], chosen_imitation());
     gpu->stream = stream;
     return gpu;
 }

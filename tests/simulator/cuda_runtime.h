@@ -6,28 +6,43 @@
 #include <cstdlib>
 #include <cstring>
 #include <tuple>
+#include <vector>
 
 #include "intrinsics.hpp"
+
+#define CUDART_VERSION 13000
 
 enum cudaError_t {
     cudaSuccess = 0,
     cudaErrorInvalidValue = 1,
     cudaErrorMemoryAllocation = 2,
+    cudaErrorInitializationError = 3,
     cudaErrorInvalidConfiguration = 9,
     cudaErrorInsufficientDriver = 35,
+    cudaErrorInvalidDeviceFunction = 98,
     cudaErrorNoDevice = 100,
+    cudaErrorNoKernelImageForDevice = 209,
+    cudaErrorJitCompilerNotFound = 221,
+    cudaErrorUnsupportedPtxVersion = 222,
+    cudaErrorJitCompilationDisabled = 223,
+    cudaErrorNotSupported = 801,
 };
 enum cudaMemcpyKind { cudaMemcpyDefault = 4 };
 enum { cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
-enum { cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum { cudaFuncAttributeMaxDynamicSharedMemorySize, cudaLaunchAttributeProgrammaticStreamSerialization };
+enum { cudaDevAttrSingleToDoublePrecisionPerfRatio, cudaEnableDefault };
 
 using cudaStream_t = struct CUstream_st*;
-using cudaMemPool_t = void*;
+using cudaMemPool_t = struct CUmemPoolHandle_st*;
+
+#define cudaStreamLegacy (reinterpret_cast<cudaStream_t>(1))
+#define cudaStreamPerThread (reinterpret_cast<cudaStream_t>(2))
 
 struct cudaDeviceProp {
     char name[256];
-    int multiProcessorCount, l2CacheSize;
-    std::size_t sharedMemPerBlockOptin, totalGlobalMem;
+    int major, minor, multiProcessorCount, l2CacheSize, memoryPoolsSupported;
+    int maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor, regsPerMultiprocessor;
+    std::size_t sharedMemPerBlockOptin, sharedMemPerMultiprocessor, reservedSharedMemPerBlock, totalGlobalMem;
 };
 struct cudaMemPoolProps {
     int allocType;
@@ -37,53 +52,79 @@ struct cudaMemPoolProps {
 };
 struct cudaFuncAttributes {
     std::size_t sharedSizeBytes;
-    int maxDynamicSharedSizeBytes;
+    int numRegs, ptxVersion;
+};
+struct cudaLaunchAttribute {
+    int id;
+    struct {
+        int programmaticStreamSerializationAllowed;
+    } val;
 };
 struct cudaLaunchConfig_t {
     dim3 gridDim, blockDim;
     std::size_t dynamicSmemBytes;
     cudaStream_t stream;
+    cudaLaunchAttribute* attrs;
+    unsigned numAttrs;
 };
 
 namespace simulator {
+
 inline constexpr std::size_t memory_bytes = std::size_t{8} << 30;
 
-/// A call that has nothing to do here.
-inline constexpr auto succeeds = [](auto&&...) { return cudaSuccess; };
+struct gpu {
+    int capability = 90;
+    bool has_pools = true, loads_kernels = true;
+    bool has_context = false;
+    cudaStream_t last_free_on = nullptr;
+};
+
+/// A test may change them before trivet first looks.
+std::vector<gpu>& gpus();
+/// The thread's current GPU, which gets a context.
+gpu& use_gpu();
+
+/// A call that has nothing to do here, but needs a context.
+inline constexpr auto succeeds = [](auto&&...) {
+    use_gpu();
+    return cudaSuccess;
+};
+
 }  // namespace simulator
 
-inline constexpr auto cudaSetDevice = simulator::succeeds, cudaGetLastError = simulator::succeeds,
-                      cudaStreamSynchronize = simulator::succeeds, cudaMemPoolCreate = simulator::succeeds,
-                      cudaMemPoolSetAttribute = simulator::succeeds, cudaMemPoolTrimTo = simulator::succeeds,
-                      cudaFuncGetAttributes = simulator::succeeds, cudaFuncSetAttribute = simulator::succeeds;
+inline constexpr auto cudaStreamSynchronize = simulator::succeeds, cudaMemPoolSetAttribute = simulator::succeeds,
+                      cudaMemPoolTrimTo = simulator::succeeds, cudaFuncSetAttribute = simulator::succeeds;
 
+cudaError_t cudaGetDevice(int* ordinal);
+cudaError_t cudaGetDeviceCount(int* count);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int ordinal);
+cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int ordinal);
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version, int flags);
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel);
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* wanted);
+cudaError_t cudaMalloc(void** memory, std::size_t bytes);
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
+
+inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline const char* cudaGetErrorString(cudaError_t status) {
     return status == cudaErrorInvalidConfiguration ? "invalid configuration" : "simulated failure";
-}
-inline cudaError_t cudaGetDevice(int* ordinal) { return *ordinal = 0, cudaSuccess; }
-inline cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }
-inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int /*ordinal*/) {
-    *device = {"simulated GPU", 4, 50 << 20, simulator::shared_bytes, simulator::memory_bytes};
-    return cudaSuccess;
 }
 inline cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
     return *free = *total = simulator::memory_bytes, cudaSuccess;
 }
-inline cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t, cudaStream_t) {
-    if (bytes > simulator::memory_bytes || posix_memalign(memory, 256, bytes) != 0) return cudaErrorMemoryAllocation;
-    std::memset(*memory, 0x7b, std::min(bytes, std::size_t{1} << 28));  // junk, as on a GPU
-    return cudaSuccess;
+inline cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool, cudaStream_t) {
+    return pool ? cudaMalloc(memory, bytes) : cudaErrorInvalidValue;
 }
-inline cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
-    return *memory = std::malloc(bytes), cudaSuccess;
-}
-inline cudaError_t cudaFreeHost(void* memory) { return std::free(memory), cudaSuccess; }
-inline cudaError_t cudaFreeAsync(void* memory, cudaStream_t) { return std::free(memory), cudaSuccess; }
+inline cudaError_t cudaMallocHost(void** memory, std::size_t bytes) { return cudaMalloc(memory, bytes); }
+inline cudaError_t cudaFree(void* memory) { return cudaFreeAsync(memory, nullptr); }
+inline cudaError_t cudaFreeHost(void* memory) { return cudaFree(memory); }
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind, cudaStream_t) {
-    return std::memmove(to, from, bytes), cudaSuccess;
+    std::memmove(to, from, bytes);
+    return simulator::succeeds();
 }
 inline cudaError_t cudaMemsetAsync(void* to, int byte, std::size_t bytes, cudaStream_t) {
-    return std::memset(to, byte, bytes), cudaSuccess;
+    std::memset(to, byte, bytes);
+    return simulator::succeeds();
 }
 
 template <class... Parameters, class... Arguments>
@@ -91,6 +132,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
                                Arguments&&... arguments) {
     if (config->blockDim.x < 1 || config->blockDim.x > 1024 || config->dynamicSmemBytes > simulator::shared_bytes)
         return cudaErrorInvalidConfiguration;
+    if (config->numAttrs > 0) return cudaErrorNotSupported;  // these kernels would not wait for the one before
+    simulator::use_gpu();
     const std::tuple<Parameters...> parameters(arguments...);
     simulator::run(config->gridDim.x, config->blockDim.x, config->dynamicSmemBytes,
                    [&] { std::apply(kernel, parameters); });

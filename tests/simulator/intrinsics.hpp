@@ -1,4 +1,4 @@
-// CUDA's keywords and device functions for a host compiler. Grids and blocks are one-dimensional.
+// CUDA's keywords, and device functions that sm_75 has, for a host compiler. Grids and blocks are one-dimensional.
 #pragma once
 
 #include <bit>
@@ -10,6 +10,7 @@
 #include <utility>
 
 #define TRIVET_SIMULATOR
+#define __CUDA_ARCH_LIST__ 750
 #define __global__
 #define __device__
 #define __host__
@@ -61,16 +62,6 @@ inline unsigned lanes_holding(unsigned mask, std::uint64_t value, std::uint64_t 
         return lanes & members;
     };
     return static_cast<unsigned>(meet_in_warp(mask, value, match, wanted));
-}
-
-template <class T, class Fold>
-T fold_lanes(unsigned mask, T value, Fold /*fold*/) {
-    const combiner all = [](const std::uint64_t* values, unsigned members, std::uint64_t) {
-        auto result = static_cast<T>(values[std::countr_zero(members)]);
-        while (members &= members - 1) result = Fold{}(result, static_cast<T>(values[std::countr_zero(members)]));
-        return bits_of(result);
-    };
-    return static_cast<T>(meet_in_warp(mask, bits_of(value), all));
 }
 
 inline int lane() { return static_cast<int>(threadIdx.x % 32); }
@@ -129,14 +120,6 @@ template <class T> T __shfl_up_sync(unsigned mask, T v, int by, int width = 32) 
 }
 template <class T> T __shfl_down_sync(unsigned mask, T v, int by, int width = 32) {
     return simulator::read_lane(mask, v, simulator::lane() + (simulator::lane() % width + by < width ? by : 0));
-}
-template <class T> T __reduce_add_sync(unsigned mask, T v) { return simulator::fold_lanes(mask, v, std::plus<T>{}); }
-template <class T> T __reduce_or_sync(unsigned mask, T v) { return simulator::fold_lanes(mask, v, std::bit_or<T>{}); }
-template <class T> T __reduce_min_sync(unsigned mask, T v) {
-    return simulator::fold_lanes(mask, v, [](T a, T b) { return min(a, b); });
-}
-template <class T> T __reduce_max_sync(unsigned mask, T v) {
-    return simulator::fold_lanes(mask, v, [](T a, T b) { return max(a, b); });
 }
 
 template <class T> T atomicExch(T* p, simulator::same<T> v) { return std::exchange(*p, v); }

@@ -3,7 +3,7 @@
 find_package(Boost REQUIRED COMPONENTS context)
 set(here ${CMAKE_CURRENT_LIST_DIR})
 
-add_library(trivet_cuda_runtime SHARED ${here}/scheduler.cpp)
+add_library(trivet_cuda_runtime SHARED ${here}/runtime.cpp ${here}/scheduler.cpp)
 target_include_directories(trivet_cuda_runtime PUBLIC ${here})
 target_compile_options(trivet_cuda_runtime PUBLIC -Wno-unknown-pragmas -fno-strict-aliasing PRIVATE -O2)
 target_link_libraries(trivet_cuda_runtime PRIVATE Boost::context)

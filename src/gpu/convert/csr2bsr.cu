@@ -28,13 +28,13 @@ __device__ void convert(const layout_plan<I>& plan, Values values, Out out) {
 }
 
 template <class I>
-__global__ void __launch_bounds__(threads, 6) count_kernel(layout_plan<I> plan, I* counts) {
+__global__ void TRIVET_LAUNCH_BOUNDS(threads, 6) count_kernel(layout_plan<I> plan, I* counts) {
     if (thread_index() == 0) counts[plan.block_rows] = 0;
     convert(plan, no_values{}, counts);
 }
 
 template <class V, class I>
-__global__ void __launch_bounds__(threads, sizeof(V) + sizeof(I) > 16 ? 3 : 4)
+__global__ void TRIVET_LAUNCH_BOUNDS(threads, sizeof(V) + sizeof(I) > 16 ? 3 : 4)
     fill_kernel(layout_plan<I> plan, source<V> values, bsr_view<V, I> out) {
     convert(plan, values, out);
 }

@@ -16,8 +16,8 @@ namespace {
 using namespace transposing;
 
 /// Enough blocks for `work`, but no more than can be resident: the path that is not taken then costs next to nothing.
-std::int64_t resident(const backend& gpu, std::int64_t work, int blocks_each) {
-    return std::min(work, std::int64_t{blocks_each} * gpu.limits().multiprocessors);
+launch_shape resident(std::int64_t work, int on_each, int threads, std::size_t shared_bytes = 0) {
+    return {.blocks = work, .threads = threads, .shared_bytes = shared_bytes, .on_each = on_each};
 }
 
 struct scratch {
@@ -57,10 +57,9 @@ void queue_banded(const backend& gpu, const core::transposition<I>& job, const s
                     room.at<unsigned long long>(plan.tallies),
                     room.at<run>(plan.runs),
                     room.at<unsigned>(plan.records)};
-    launch(gpu, survey<I>, {resident(gpu, core::ceil_div(plan.segments, survey_warps), 4), survey_threads}, job.a, b);
+    launch(gpu, survey<I>, resident(core::ceil_div(plan.segments, survey_warps), 4, survey_threads), job.a, b);
     launch(gpu, collect<I>,
-           {resident(gpu, plan.buckets, 3), band_threads, sizeof(bucket_memory<I>) + band_tile * job.values.bytes}, job,
-           b);
+           resident(plan.buckets, 3, band_threads, sizeof(bucket_memory<I>) + band_tile * job.values.bytes), job, b);
 }
 
 template <class I>
@@ -83,11 +82,10 @@ void queue_radix(const backend& gpu, const core::transposition<I>& job, const si
         p.rows_out = side ? room.at<I>(plan.rows) : job.indices;
         p.row_base = left == 0 ? job.base : 0;
         p.values.to = side ? room.at<std::byte>(plan.values) : job.values.to;
-        launch(gpu, count_tiles<I>, {resident(gpu, plan.tiles, 3), radix_threads}, p);
+        launch(gpu, count_tiles<I>, resident(plan.tiles, 3, radix_threads), p);
         launch(gpu, scan_tiles<I>, {(1 << p.bits) / scan_digits, scan_digits * scan_parts}, p);
-        launch(gpu, scatter<I>,
-               {resident(gpu, plan.tiles, 1024 / radix_threads), radix_threads, sizeof(scatter_memory<I>)}, p, job.a,
-               room.at<I>(plan.first_rows));
+        launch(gpu, scatter<I>, resident(plan.tiles, 1024 / radix_threads, radix_threads, sizeof(scatter_memory<I>)), p,
+               job.a, room.at<I>(plan.first_rows));
         if (left == 0) break;
         p.keys = p.keys_out, p.digits = p.digits_out, p.rows = p.rows_out, p.values.from = p.values.to;
         p.shift += p.bits;
@@ -96,9 +94,9 @@ void queue_radix(const backend& gpu, const core::transposition<I>& job, const si
             p.keys = p.rows, p.base = 0, p.shift = p.rider_shift, p.row_mask = (std::uint64_t{1} << p.shift) - 1;
     }
     if (plan.passes > 2)
-        launch(gpu, offsets_from_keys<I>, {resident(gpu, job.a.cols / 512 + 1, 4), 512}, p.scattered, p.keys_out, job);
+        launch(gpu, offsets_from_keys<I>, resident(job.a.cols / 512 + 1, 4, 512), p.scattered, p.keys_out, job);
     else
-        launch(gpu, offsets_from_counts<I>, {resident(gpu, plan.passes == 2 ? 1 << p.bits : 1, 2), radix_threads}, p,
+        launch(gpu, offsets_from_counts<I>, resident(plan.passes == 2 ? 1 << p.bits : 1, 2, radix_threads), p,
                plan.passes == 2 ? room.at<I>(plan.totals) : nullptr, job);
 }
 

@@ -133,7 +133,7 @@ constexpr int survey_threads = 256, survey_warps = survey_threads / warp_size;
 
 /// Groups the records of each segment by bucket, and tells each bucket where its runs are.
 template <class I>
-__global__ void __launch_bounds__(survey_threads, 4) survey(core::pattern<I> a, band<I> b) {
+__global__ void TRIVET_LAUNCH_BOUNDS(survey_threads, 4) survey(core::pattern<I> a, band<I> b) {
     __shared__ survey_memory memory[survey_warps];
     const I step = gridDim.x * survey_warps;
     int round = 0;
@@ -212,7 +212,7 @@ __device__ void fetch_entries(const band<I>& b, int count, core::cargo values, b
 
 /// A thread block collects a bucket's runs, sorts them by column, and writes that stretch of the result.
 template <class I>
-__global__ void __launch_bounds__(band_threads, 3) collect(core::transposition<I> job, band<I> b) {
+__global__ void TRIVET_LAUNCH_BOUNDS(band_threads, 3) collect(core::transposition<I> job, band<I> b) {
     if (*b.scattered) return;
     auto& memory = *dynamic_shared<bucket_memory<I>>();
     const int t = static_cast<int>(threadIdx.x);

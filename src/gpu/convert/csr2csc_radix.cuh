@@ -84,7 +84,7 @@ __device__ void scan_totals(const I* totals, int radix, I* starts) {
 }
 
 template <class I>
-__global__ void __launch_bounds__(radix_threads, 1536 / radix_threads) count_tiles(pass<I> p) {
+__global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1536 / radix_threads) count_tiles(pass<I> p) {
     if (!*p.scattered) return;
     if (thread_index() == 0) *p.tickets = 0;
     __shared__ int histogram[most_radix];
@@ -214,7 +214,7 @@ __device__ void arrange_first_rows(const pass<I>& p, const core::pattern<I>& a, 
 
 /// Tiles are drawn in order, so that neighbours write their shares of a cache line at about the same time.
 template <class I>
-__global__ void __launch_bounds__(radix_threads, 1024 / radix_threads)
+__global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1024 / radix_threads)
     scatter(pass<I> p, core::pattern<I> a, const I* first_rows) {
     if (!*p.scattered) return;
     auto& memory = *dynamic_shared<scatter_memory<I>>();

@@ -27,8 +27,9 @@ template <class A, class B>
 std::array<std::int64_t, 2> first_faults(const backend& gpu, core::check<A> a, core::check<B> b) {
     buffer<unsigned long long> firsts(gpu, 2);
     gpu.fill_bytes(firsts.data(), 0xff, firsts.bytes());
-    const std::int64_t resident = std::int64_t{2048} * gpu.limits().multiprocessors;
-    launch(gpu, find_both<A, B>, threads_for(std::min(std::max(a.count, b.count), resident)), a, b, firsts.data());
+    launch_shape shape = threads_for(std::max(a.count, b.count));
+    shape.on_each = gpu.limits().resident_blocks;
+    launch(gpu, find_both<A, B>, shape, a, b, firsts.data());
     const std::vector<unsigned long long> found = firsts.to_host();
     const auto row = [&](int k) -> std::int64_t { return std::min<std::uint64_t>(found[k], core::no_fault); };
     return {row(0), row(1)};

@@ -68,7 +68,7 @@ __device__ void sum_over_threads(V (&sums)[Outputs], unsigned mask) {
 
 /// `partial`, if there are slabs, takes the sums by product, slab and output, and then a one.
 template <class V, bool Dots, int Outputs, int Terms>
-__global__ void __launch_bounds__(most_threads, Outputs* Terms * sizeof(V) > 64 ? 1 : 2)
+__global__ void TRIVET_LAUNCH_BOUNDS(most_threads, Outputs* Terms * sizeof(V) > 64 ? 1 : 2)
     multiply(core::gemv_problem<V> p, tiling t, V* partial) {
     const unsigned slab = t.by_tiles(blockIdx.x), tile = blockIdx.x - slab * t.tiles, product = t.by_slabs(slab);
     p.advance(product);

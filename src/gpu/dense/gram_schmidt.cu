@@ -80,7 +80,7 @@ __device__ bool total_columns(const sweep<V>& s, int first, wide<V>* sums) {
 }
 
 template <class V, pass Pass>
-__global__ void __launch_bounds__(tile, core::is_complex<V> ? 2 : 4) sweep_kernel(sweep<V> s) {
+__global__ void TRIVET_LAUNCH_BOUNDS(tile, core::is_complex<V> ? 2 : 4) sweep_kernel(sweep<V> s) {
     constexpr pass before = Pass == pass::norm ? pass::all : pass::near;
     __shared__ V factors[gram_schmidt<V>::most_columns + 1], w[tile];
     __shared__ wide<V> sums[gram_schmidt<V>::most_columns + 1];
@@ -131,8 +131,8 @@ __global__ void __launch_bounds__(tile, core::is_complex<V> ? 2 : 4) sweep_kerne
 template <class V>
 void orthonormalise(const backend& gpu, gram_schmidt<V> job) {
     static_assert(gram_schmidt<V>::most_columns < tile);
-    const int64_t resident = resident_grid(gpu, core::ceil_div(job.rows, tile), core::is_complex<V> ? 2 : 4);
-    const launch_shape shape{std::min<int64_t>(resident, gram_schmidt<V>::most_blocks), tile, 0, true};
+    const int64_t blocks = std::clamp<int64_t>(core::ceil_div(job.rows, tile), 1, gram_schmidt<V>::most_blocks);
+    const launch_shape shape{blocks, tile, 0, true, core::is_complex<V> ? 2 : 4};
     for (const auto kernel : {sweep_kernel<V, pass::near>, sweep_kernel<V, pass::all>, sweep_kernel<V, pass::norm>})
         launch(gpu, kernel, shape, sweep<V>{job});
 }

@@ -26,7 +26,7 @@ __global__ void classify_rows(core::dependencies n, layout_view a, int longest_s
     int least = INT32_MAX;
     if (a.origins) {
         for (std::int64_t k = 0; k < (is_long ? 1 : length); ++k) least = min(least, n.columns[n.offsets[row] + k]);
-        least = __reduce_min_sync(full_warp, least);
+        least = min_over_lanes(least);
     }
     if (row >= n.rows) return;
     if (a.origins && lane_index() == 0) a.origins[task_index()] = least == INT32_MAX ? 0 : least;

@@ -55,12 +55,6 @@ __device__ inline int running_sum(int count) {
     return count;
 }
 
-template <class Number>
-__device__ Number max_over_lanes(Number value) {
-    for (int step = warp_size / 2; step > 0; step /= 2) value = max(value, shuffle_xor(value, step));
-    return value;
-}
-
 /// Steps through interleaved rows. The whole warp calls `next`.
 struct slice_cursor {
     int taken = 0;

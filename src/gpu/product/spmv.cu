@@ -56,7 +56,7 @@ struct packed_product {
 
 /// A warp takes a piece or a slice. Pieces go first.
 template <class V>
-__global__ void __launch_bounds__(step_threads, resident_blocks<V>) product_kernel(packed_product<V> p) {
+__global__ void TRIVET_LAUNCH_BOUNDS(step_threads, resident_blocks<V>) product_kernel(packed_product<V> p) {
     follow_previous_kernel();
     if (!p.job.prepare()) return;
     const int piece = static_cast<int>(task_index()), slice = piece - p.a.piece_count + p.first_slice();
@@ -71,7 +71,7 @@ constexpr int dot_blocks = resident_blocks<V> - 1;
 
 /// Resident warps take the slices in turn, which leaves few sums to add at the end.
 template <class V>
-__global__ void __launch_bounds__(step_threads, dot_blocks<V>)
+__global__ void TRIVET_LAUNCH_BOUNDS(step_threads, dot_blocks<V>)
     product_with_dots(packed_product<V> p, core::sum_space space) {
     follow_previous_kernel();
     if (!p.job.prepare()) return;
@@ -107,8 +107,7 @@ void multiply_packed(const backend& gpu, sliced_pattern& a, const V* values, V* 
     shape.shared_bytes = a.ragged ? sizeof(V) * block_warps * warp_batch : 0;
     shape.overlaps = true;
     if (!job.request.dots) return launch(gpu, product_kernel<V>, shape, p);
-    shape.blocks = resident_grid(gpu, shape.blocks, dot_blocks<V>);
-    launch(gpu, product_with_dots<V>, shape, p, space);
+    launch(gpu, product_with_dots<V>, resident_grid(shape.blocks, dot_blocks<V>, shape.shared_bytes), p, space);
 }
 
 template <class V, class I>

@@ -67,7 +67,7 @@ __device__ void raise_to_block_maximum(double* maximum, double size) {
 // Traffic:  sizeof(V) + 2 or 4 bytes an entry and 4 sizeof(V) + 1 a row, streamed; the gathers of x hit the caches.
 // Rounding: every sum has a fixed order, and a maximum has none, so every run gives the same bits.
 template <class V>
-__global__ void __launch_bounds__(block_warps* warp_size, resident_blocks<V>)
+__global__ void TRIVET_LAUNCH_BOUNDS(block_warps* warp_size, resident_blocks<V>)
     sweep_kernel(layout_view a, core::sweep<V> s) {
     if (s.needless()) return;
     const auto in_order = [&](int k, int count) { return s.backwards ? count - 1 - k : k; };

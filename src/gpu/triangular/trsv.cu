@@ -106,7 +106,7 @@ __device__ void subtract_exports(U& sum, const awaited<U>* exports, const int (&
             int latest = 0;
 #pragma unroll
             for (int k = 0; k < Size; ++k) latest = unknowns[k].pending() ? min(latest, codes[k]) : latest;
-            latest = __reduce_min_sync(full_warp, latest);
+            latest = min_over_lanes(latest);
             while (__any_sync(full_warp, poll(before - latest).pending())) {
             }
         }
@@ -132,7 +132,7 @@ __device__ void sum_over_rows(unknown<V, Columns>& sum, unsigned ends, int wides
 }
 
 template <class V, int Size, int Columns>
-__global__ void __launch_bounds__(most_threads(Columns), 1) solve_tiles(const tile_job<V> job) {
+__global__ void TRIVET_LAUNCH_BOUNDS(most_threads(Columns), 1) solve_tiles(const tile_job<V> job) {
     using U = unknown<V, Columns>;
     __shared__ gate::word gate_words[gate::count];
     __shared__ tile_view<V, Columns> tile;

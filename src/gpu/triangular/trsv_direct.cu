@@ -35,7 +35,7 @@ struct depth_rule : recurrence::rule_defaults {
     }
     __device__ static void add(value& sum, bool other_line, value earlier) { sum.follow(earlier, other_line); }
     __device__ static void merge_warp(value& sum, value part, bool owner) {
-        part = {__reduce_max_sync(full_warp, part.level), __reduce_max_sync(full_warp, part.line_level)};
+        part = {max_over_lanes(part.level), max_over_lanes(part.line_level)};
         if (owner) sum = {max(sum.level, part.level), max(sum.line_level, part.line_level)};
     }
     __device__ static value finish(int /*row*/, value sum, bool /*scale*/) { return sum; }

@@ -35,8 +35,7 @@ __global__ void summarise(core::dependencies g, const core::depth* depths, summa
         }
     }
     const bool leader = lane_index() == 0;
-    const core::depth deepest{__reduce_max_sync(full_warp, own.deepest.level),
-                              __reduce_max_sync(full_warp, own.deepest.line_level)};
+    const core::depth deepest{max_over_lanes(own.deepest.level), max_over_lanes(own.deepest.line_level)};
     if (leader)
         atomicMax(&total->deepest.level, deepest.level), atomicMax(&total->deepest.line_level, deepest.line_level);
 #pragma unroll
@@ -66,7 +65,7 @@ __global__ void place_pieces(node_table table, const core::depth* depths, uint32
     int level = 0;
     for (int64_t item = piece.first_item + lane_index(); item < piece.first_item + piece.items; item += warp_size)
         level = max(level, item < piece.length ? depths[columns[item]].level + 1 : row_level);
-    level = __reduce_max_sync(full_warp, level);
+    level = max_over_lanes(level);
     if (lane_index() == 0) half_levels[id] = 2U * level - (level == row_level);
 }
 
@@ -98,7 +97,7 @@ __global__ void count_cells(node_places places, int level_stride, uint32_t* coun
     const auto level = static_cast<int>(places.half_level(id, n) / 2);
     const auto add = [&](bool wanted, int counter) {
         const unsigned peers = __match_any_sync(present, wanted ? counter : -1);
-        const auto slots = static_cast<uint32_t>(__reduce_add_sync(peers, n.slots));
+        const auto slots = static_cast<uint32_t>(sum_over_peers(peers, n.slots));
         if (wanted && lane_index() == __ffs(peers) - 1) atomicAdd(counts + counter, slots);
     };
     add(level % level_stride == level_stride / 2, level / level_stride * survey::cells + cell);

@@ -135,11 +135,10 @@ __global__ void pack(node_table table, rank_table ranks, slice_table slices, pac
     const int lane = lane_index(), first = slices.first_rank[s], end = slices.first_rank[s + 1];
     const int first_slot = ranks.first_slot[first], slots = ranks.first_slot[end] - first_slot,
               slot = first_slot + lane;
-    const unsigned heads =
-        __reduce_or_sync(full_warp, first + lane < end ? 1U << (ranks.first_slot[first + lane] - first_slot) : 0U);
+    const unsigned heads = or_over_lanes(first + lane < end ? 1U << (ranks.first_slot[first + lane] - first_slot) : 0U);
     const int rank = first + __popc(heads << (warp_size - 1 - lane)) - 1, part = slot - ranks.first_slot[rank];
     const node n = table[ranks.nodes[rank]];
-    const int widest = __reduce_max_sync(full_warp, n.slots);
+    const int widest = max_over_lanes(n.slots);
     if (lane >= slots) return;
 
     const slice_table::step step = slices.steps[s];

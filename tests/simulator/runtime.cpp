@@ -1,0 +1,119 @@
+// The simulated machine: its GPUs, which of them have a context, and which one each thread uses.
+#include <array>
+#include <string_view>
+
+#include "cuda.h"
+#include "cuda_runtime.h"
+
+namespace simulator {
+namespace {
+
+/// GPU 0 lies below those that were pushed. Trivial, so that it outlives every destructor.
+thread_local constinit std::array<gpu*, 64> pushed{};
+thread_local constinit std::size_t depth = 0;
+
+gpu& current_gpu() { return depth > 0 ? *pushed[depth - 1] : gpus().front(); }
+
+}  // namespace
+
+std::vector<gpu>& gpus() {
+    static auto& all = *new std::vector<gpu>(1);
+    return all;
+}
+
+gpu& use_gpu() {
+    if (!current_gpu().has_context) current_gpu().has_context = true;
+    return current_gpu();
+}
+
+}  // namespace simulator
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+    simulator::gpus().at(device).has_context = true;
+    *context = reinterpret_cast<CUcontext>(&simulator::gpus().at(device));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+    simulator::pushed.at(simulator::depth++) = reinterpret_cast<simulator::gpu*>(context);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+    *context = reinterpret_cast<CUcontext>(simulator::pushed.at(--simulator::depth));
+    return CUDA_SUCCESS;
+}
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/, int /*flags*/) {
+    const std::string_view wanted = name;
+    *function = nullptr;
+    if (wanted == "cuDeviceGet") *function = reinterpret_cast<void*>(cuDeviceGet);
+    if (wanted == "cuDevicePrimaryCtxRetain") *function = reinterpret_cast<void*>(cuDevicePrimaryCtxRetain);
+    if (wanted == "cuCtxPushCurrent") *function = reinterpret_cast<void*>(cuCtxPushCurrent);
+    if (wanted == "cuCtxPopCurrent") *function = reinterpret_cast<void*>(cuCtxPopCurrent);
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* ordinal) {
+    *ordinal = static_cast<int>(&simulator::current_gpu() - simulator::gpus().data());
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+    *count = static_cast<int>(simulator::gpus().size());
+    return cudaSuccess;
+}
+
+/// Four of an H100's multiprocessors.
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int ordinal) {
+    const simulator::gpu& gpu = simulator::gpus().at(ordinal);
+    *device = {.name = "simulated GPU",
+               .major = gpu.capability / 10,
+               .minor = gpu.capability % 10,
+               .multiProcessorCount = 4,
+               .l2CacheSize = 50 << 20,
+               .memoryPoolsSupported = gpu.has_pools,
+               .maxThreadsPerMultiProcessor = 2048,
+               .maxBlocksPerMultiProcessor = 32,
+               .regsPerMultiprocessor = 64 << 10,
+               .sharedMemPerBlockOptin = simulator::shared_bytes,
+               .sharedMemPerMultiprocessor = simulator::shared_bytes + 1024,
+               .reservedSharedMemPerBlock = 1024,
+               .totalGlobalMem = simulator::memory_bytes};
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int /*ordinal*/) {
+    *value = 2;
+    return attribute == cudaDevAttrSingleToDoublePrecisionPerfRatio ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+/// A kernel's static shared memory and its registers are not modelled.
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*kernel*/) {
+    *attributes = {.sharedSizeBytes = 0, .numRegs = 32, .ptxVersion = __CUDA_ARCH_LIST__ / 10};
+    return simulator::use_gpu().loads_kernels ? cudaSuccess : cudaErrorNoKernelImageForDevice;
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* /*wanted*/) {
+    simulator::gpu& gpu = simulator::use_gpu();
+    *pool = reinterpret_cast<cudaMemPool_t>(&gpu);
+    return gpu.has_pools ? cudaSuccess : cudaErrorNotSupported;
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+    simulator::use_gpu();
+    if (bytes > simulator::memory_bytes || posix_memalign(memory, 256, bytes) != 0) return cudaErrorMemoryAllocation;
+    std::memset(*memory, 0x7b, std::min(bytes, std::size_t{1} << 28));  // junk, as on a GPU
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
+    if (simulator::gpu& gpu = simulator::use_gpu(); gpu.last_free_on != stream) gpu.last_free_on = stream;
+    std::free(memory);
+    return cudaSuccess;
+}
