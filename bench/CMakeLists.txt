@@ -15,10 +15,13 @@ target_link_libraries(trivet_bench PUBLIC trivet_io PRIVATE nlohmann_json::nlohm
 target_compile_options(trivet_bench PUBLIC $<IF:$<CONFIG:Sanitize>,-O0,-O1>)
 add_library(trivet_bench_main OBJECT main.cpp)
 target_link_libraries(trivet_bench_main PRIVATE trivet_bench CLI11::CLI11)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+trivet_precompile(trivet_bench programs)
 
 file(GLOB cpu_peers CONFIGURE_DEPENDS cpu/*.cpp)
 add_executable(trivet-bench ${cpu_peers})
 target_link_libraries(trivet-bench PRIVATE trivet_bench trivet_bench_main trivet::blas)
+trivet_precompile(trivet-bench programs)
 if(TRIVET_GPU STREQUAL "cuda")
   file(GLOB gpu_peers CONFIGURE_DEPENDS gpu/*.cpp)
   target_sources(trivet-bench PRIVATE ${gpu_peers})

@@ -6,7 +6,7 @@ set -euo pipefail
 may_sudo=true
 [[ ${1:-} == --no-sudo ]] && may_sudo=false && shift
 
-libraries="pkgconf libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libzip-dev"
+libraries="pkgconf libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libbz2-dev libzip-dev"
 declare -A packages=(
     [wheel]=$libraries
     [build]="g++ cmake ninja-build $libraries libopenblas-openmp-dev liblapacke-dev"

@@ -9,12 +9,14 @@ target_link_libraries(trivet_test_support INTERFACE trivet trivet_internal GTest
 target_compile_options(trivet_test_support INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-O1>)
 # So does checking their own arithmetic. They keep the checks of memory, and the library keeps both.
 target_compile_options(trivet_test_support INTERFACE $<$<CONFIG:Sanitize>:-fno-sanitize=undefined>)
+trivet_add_precompiled(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES GTest::gmock OPTIONS -O1)
 include(GoogleTest)
 
 # One program, test-NAME, from the given sources.
 function(trivet_add_test name)
   add_executable(test-${name} ${ARGN})
   target_link_libraries(test-${name} PRIVATE trivet_test_support)
+  trivet_precompile(test-${name} tests)
   gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
