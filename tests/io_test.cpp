@@ -5,6 +5,8 @@
 #include <map>
 #include <sstream>
 
+#include "io/matrix_market.hpp"
+#include "io/npy.hpp"
 #include "io/read.hpp"
 #include "io/text_reader.hpp"
 #include "io/write.hpp"
@@ -202,7 +204,7 @@ TEST_F(files, KeepEveryBitOfAnArray) {
     io::host_dense a{5000, 2, {-0.0, 0x1p-1074, 0x1.fffffffffffffp1023}, {0.1, 1e23, -1}, true};
     while (a.size() < a.rows * a.cols)
         for (auto* part : {&a.real, &a.imag}) part->push_back(std::ldexp(roll.real(), roll.between(-1070, 1023)));
-    for (const char* name : {"x.mtx", "x.mtx.gz"}) {
+    for (const char* name : {"x.mtx", "x.mtx.gz", "x.mtx.bz2", "x.npy", "x.NPY.gz", "x.csv", "x.tsv.bz2"}) {
         io::staged_file file(folder / name);
         io::write_array(file, a);
         file.commit();
@@ -211,6 +213,87 @@ TEST_F(files, KeepEveryBitOfAnArray) {
         EXPECT_TRUE(std::signbit(b.real[0]));
     }
     EXPECT_TRUE(contents(folder / "x.mtx.gz").starts_with("\x1f\x8b"));
+
+    // Parallel compressors write one stream after another.
+    const io::staged_file head(folder / "head.csv.bz2"), tail(folder / "tail.csv.bz2");
+    io::write_array(head, {1, 1, {1}});
+    io::write_array(tail, {1, 1, {2}});
+    std::string packed = contents(head.temporary()) + contents(tail.temporary());
+    EXPECT_THAT(io::read_dense(save(packed)).real, ElementsAre(1, 2));
+    expect_broken(packed.substr(0, packed.size() - 3), "the bzip2 data is cut short");
+    packed[12] ^= 1;
+    expect_broken(packed, "the bzip2 data is damaged");
+}
+
+TEST_F(files, HoldTablesAsProgramsAndSpreadsheetsSaveThem) {
+    for (const char* text : {"1.5\n-2\n3e0", "# b\n\n1.5\n-2 # a note\n3\n", "Loads, run 7\n\nb (kN)\n1.5\n-2\n3\n",
+                             "1.5,,\n,,\n-2,,\n3,,\n", "\"1.5\"\r\n\"-2\"\r\n\"3\"\r\n", ",0\n0,1.5\n1,-2\n2,3\n",
+                             "\"\",\"x\"\n\"a\",1.5\n\"b\",-2\n\"c\",3\n", "sep=;\nb;\n1,5;\n-2;\n3;\n",
+                             "%%MatrixMarket matrix array float general\n3 1\n1.5\n-2\n3\n"}) {
+        const io::host_dense b = io::read_dense(save(text));
+        EXPECT_EQ(b.cols, 1) << text;
+        EXPECT_THAT(b.real, ElementsAre(1.5, -2, 3)) << text;
+    }
+    for (const char* text : {"1 2.5\n3\t4\n", "x,y\n1, 2.5\n3, 4\n", "1;2,5\n3;4\n"})
+        EXPECT_THAT(io::read_dense(save(text)).real, ElementsAre(1, 3, 2.5, 4)) << text;
+    const io::host_dense z = io::read_dense(save(" (1.0e+00-2.0e-01j)\n3+4i\n-5j\n6\n"));
+    EXPECT_THAT(z.real, ElementsAre(1, 3, 0, 6));
+    EXPECT_THAT(z.imag, ElementsAre(-0.2, 4, -5, 0));
+
+    const std::map<std::string, std::string> broken = {
+        {"b\n", "line 1: the file has no row of numbers"},
+        {"1,5\n2\n", "line 2: it has 1 cells, but line 1 has 2; a comma"},
+        {"1\n2,5\n", "line 2: cell 1 is '2,5', which is not a number"},
+        {"\"1,234\"\n", "write a decimal point"},
+        {"1,,2\n", "line 1: cell 2 is ''"},
+        {"1.5x\n2\n", "line 1: cell 1 is '1.5x'"},
+        {"nan\n2\n", "line 1: cell 1 is 'nan', which is not finite"},
+        {"1\ntotal\n", "line 2: cell 1 is 'total'"}};
+    for (const auto& file : broken)
+        EXPECT_THAT([&] { io::read_dense(save(file.first)); }, fails_with(errc::invalid_input, file.second));
+}
+
+TEST_F(files, OfNumPyThatAreMangledAreReadOrRefusedCleanly) {
+    const io::staged_file archive(folder / "a.npz");
+    const std::vector<int> offsets{0, 1, 3}, indices{1, 0, 1};
+    io::write_npz(archive, {"csr", 2, 2, offsets, indices, std::vector{1.0, 2.0, 3.0}});
+    const std::string zipped = contents(archive.temporary()), array = io::npy_header("|i1", "2, 2") + "\0\1\2\3"s;
+    const table expected{{0, 1}, {2, 3}};
+    EXPECT_EQ(read(gzipped(zipped)), expected);
+    for (const std::string& clean : {zipped, array}) {
+        EXPECT_EQ(read(clean), expected);
+        int refused = 0;
+        for (std::size_t place = 0; place < clean.size(); ++place) {
+            std::string bytes = clean;
+            bytes[place] = static_cast<char>(bytes[place] ^ dice(place).between(1, 255));
+            try {
+                const table found = read(bytes);
+                // An archive has checksums, and a bare array has none.
+                EXPECT_TRUE(clean == array || found == expected) << "byte " << place;
+            } catch (const error& e) {
+                EXPECT_THAT(e.what(), testing::HasSubstr("a.mtx"));
+                ++refused;
+            }
+        }
+        EXPECT_GT(refused, 30);
+        expect_broken(clean.substr(0, clean.size() - 1), "cut short");
+    }
+    expect_broken(array + array, "more data follows the array");
+    expect_broken(io::npy_header("<f8", "4294967296, 4294967296"), "of memory", errc::too_large);
+}
+
+TEST_F(files, GiveTheirEntriesAsTheyStand) {
+    const std::string integers = "%%MatrixMarket matrix coordinate integer skew-symmetric\n";
+    const io::market_entries a = io::read_market_entries(
+        save(integers + "9000000000000 9000000000000 3\n2 1 9223372036854775807\n1 1 +4\n2 1 5.0\n"));
+    EXPECT_THAT(a.whole, ElementsAre(INT64_MAX, 4, 5, -INT64_MAX, -5));
+    EXPECT_EQ(std::tuple(a.entries.size(), a.entries.back().row, a.entries.back().col), std::tuple(5U, 0, 1));
+    EXPECT_THAT([&] { io::read_market_entries(save(integers + "2 2 1\n2 1 9223372036854775808\n")); },
+                fails_with(errc::too_large, "line 3"));
+    const std::string natural = "%%MatrixMarket matrix array unsigned-integer general\n1 1\n";
+    EXPECT_THAT(io::read_market_entries(save(natural + "18446744073709551615")).whole, ElementsAre(-1));
+    EXPECT_THAT([&] { io::read_market_entries(save(natural + "-1")); }, fails_with(errc::invalid_input, "unsigned"));
+    EXPECT_TRUE(std::isnan(io::read_market_entries(save(general + "1 1 1\n1 1 nan\n")).entries[0].value.real()));
 }
 
 TEST_F(files, AreReplacedWholeOrNotAtAll) {

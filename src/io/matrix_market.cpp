@@ -3,11 +3,10 @@
 #include "io/matrix_market.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <cmath>
+#include <charconv>
 #include <complex>
-#include <numeric>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "io/memory.hpp"
@@ -15,7 +14,7 @@
 namespace trivet::io {
 namespace {
 
-enum class field { real, complex, pattern };
+using field = market_field;
 enum class symmetry { general, symmetric, skew, hermitian };
 
 struct header {
@@ -24,18 +23,9 @@ struct header {
     field values = field::real;
     symmetry mirror = symmetry::general;
     std::int64_t rows = 0, cols = 1, records = 0;
+    /// With the mirror images.
+    double most_entries = 0;
 };
-
-struct entry {
-    std::int64_t row, col;
-    std::complex<double> value;
-};
-
-std::string lower_case(std::string_view text) {
-    std::string result(text);
-    for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return result;
-}
 
 /// The meaning of the banner's next word.
 template <class T>
@@ -61,8 +51,9 @@ header read_banner(text_reader& in) {
     h.values = keyword<field>(in, "the banner's field",
                               {{"real", field::real},
                                {"double", field::real},
-                               {"integer", field::real},
-                               {"unsigned-integer", field::real},
+                               {"float", field::real},
+                               {"integer", field::integer},
+                               {"unsigned-integer", field::unsigned_integer},
                                {"complex", field::complex},
                                {"pattern", field::pattern}});
     h.mirror = keyword<symmetry>(in, "the banner's symmetry",
@@ -91,12 +82,10 @@ void read_sizes(text_reader& in, header& h) {
     if (mirrored && h.rows != h.cols)
         in.fail("the matrix is {} x {}, but the banner's symmetry needs it square; use 'general'", h.rows, h.cols);
 
-    // An entry is held as read, as a place in the sorted order, and in the result. Each row and each column costs an
-    // offset and an element of a vector or two, here or in whatever uses the matrix.
-    constexpr double bytes_per_entry = sizeof(entry) + 8 + 24, bytes_per_line = 32;
-    const double rows = h.rows, cols = h.cols, entries = h.is_array ? rows * cols : h.records * (mirrored ? 2.0 : 1.0);
-    require_memory(entries * bytes_per_entry + (rows + cols) * bytes_per_line,
-                   fmt::format("{}: a {} x {} matrix with {:.0f} entries", in.place(), h.rows, h.cols, entries));
+    const double rows = h.rows, cols = h.cols;
+    h.most_entries = h.is_array ? rows * cols : h.records * (mirrored ? 2.0 : 1.0);
+    require_memory(h.most_entries * (sizeof(entry) + sizeof(std::int64_t)),
+                   fmt::format("{}: a {} x {} matrix with {:.0f} entries", in.place(), h.rows, h.cols, h.most_entries));
     if (h.is_array)
         h.records = !mirrored ? h.rows * h.cols : h.rows * (h.rows + (h.mirror == symmetry::skew ? -1 : 1)) / 2;
 }
@@ -109,14 +98,35 @@ std::int64_t read_index(text_reader& in, std::string_view what, std::int64_t siz
     return index - 1;
 }
 
-std::complex<double> read_value(text_reader& in, field values) {
+std::complex<double> read_value(text_reader& in, field values, bool finite) {
     if (values == field::pattern) {
         in.end_record("the indices of a 'pattern' entry");
         return 1;
     }
-    const double real = in.real("the value"), imaginary = values == field::complex ? in.real("the imaginary part") : 0;
+    const auto number = [&](std::string_view what) { return finite ? in.real(what) : in.number(what); };
+    const double real = number("the value"), imaginary = values == field::complex ? number("the imaginary part") : 0;
     in.end_record(values == field::complex ? "the imaginary part" : "the value of a 'real' or 'integer' entry");
     return {real, imaginary};
+}
+
+/// The bits of a T.
+template <class T>
+std::int64_t read_whole(text_reader& in) {
+    const std::string_view word = in.rest().substr(0, std::ranges::find_if(in.rest(), is_blank) - in.rest().begin());
+    T value = 0;
+    const auto [end, status] = std::from_chars(word.data() + word.starts_with('+'), word.data() + word.size(), value);
+    if (status == std::errc::result_out_of_range)
+        throw error(errc::too_large,
+                    fmt::format("{}: the value {} needs more than 64 bits", in.place(), excerpt(word)));
+    if (status == std::errc{} && end == word.data() + word.size()) {
+        in.word("the value");
+    } else {
+        const std::int64_t rounded = in.integer("the value");
+        if (!std::in_range<T>(rounded)) in.fail("the value is {}, but the banner's field is unsigned", rounded);
+        value = rounded;
+    }
+    in.end_record("the value of an 'integer' entry");
+    return static_cast<std::int64_t>(value);
 }
 
 /// A mirrored file may store either triangle, or some of each. If it stored both (i, j) and (j, i), mirroring would
@@ -125,7 +135,7 @@ class triangle_watch {
 public:
     void see(const entry& e, std::int64_t line) {
         if (e.row == e.col) return;
-        if (!started_) started_ = true, lower_ = e.row > e.col;
+        if (!std::exchange(started_, true)) lower_ = e.row > e.col;
         if ((e.row > e.col) != lower_) strays_.emplace_back(e.col, e.row, line);
     }
 
@@ -148,7 +158,22 @@ private:
     bool started_ = false, lower_ = false;
 };
 
-std::vector<entry> read_entries(text_reader& in, const header& h) {
+void add_mirror_images(std::vector<entry>& entries, symmetry mirror) {
+    const std::size_t stored = entries.size();
+    entries.reserve(2 * stored);
+    for (std::size_t k = 0; k < stored; ++k) {
+        const auto [row, col, value] = entries[k];
+        if (row == col) continue;
+        entries.push_back({col, row,
+                           mirror == symmetry::skew        ? -value
+                           : mirror == symmetry::hermitian ? std::conj(value)
+                                                           : value});
+    }
+}
+
+/// With the mirror images at the end. value_at(row, col) reads the rest of an entry's line.
+template <class Value>
+std::vector<entry> read_entries(text_reader& in, const header& h, Value value_at) {
     // An array lists its columns in turn, each from this row down.
     const auto top = [&](std::int64_t col) {
         return h.mirror == symmetry::general ? 0 : col + (h.mirror == symmetry::skew);
@@ -165,60 +190,14 @@ std::vector<entry> read_entries(text_reader& in, const header& h) {
         } else if (++e.row == h.rows) {
             e.row = top(++e.col);
         }
-        e.value = read_value(in, h.values);
-        if (h.mirror == symmetry::skew && e.row == e.col && e.value != 0.0)
-            in.fail("a skew-symmetric matrix has zeros on its diagonal; remove this entry, or use 'general'");
+        e.value = value_at(e.row, e.col);
         if (h.mirror != symmetry::general) watch.see(e, in.line_number());
         entries.push_back(e);
     }
     if (in.next_record()) in.fail("there are more entries than the {} that the line of sizes promises", h.records);
     watch.check(entries, in.name());
+    if (h.mirror != symmetry::general) add_mirror_images(entries, h.mirror);
     return entries;
-}
-
-void add_mirror_images(std::vector<entry>& entries, symmetry mirror) {
-    const std::size_t stored = entries.size();
-    entries.reserve(2 * stored);
-    for (std::size_t k = 0; k < stored; ++k) {
-        const auto [row, col, value] = entries[k];
-        if (row == col) continue;
-        entries.push_back({col, row,
-                           mirror == symmetry::skew        ? -value
-                           : mirror == symmetry::hermitian ? std::conj(value)
-                                                           : value});
-    }
-}
-
-/// Duplicates are summed in the order of the file.
-host_csr compress(const std::vector<entry>& entries, const header& h, const std::string& file) {
-    host_csr a{.rows = h.rows, .cols = h.cols, .is_complex = h.values == field::complex};
-    std::vector<std::int64_t> ends(h.rows + 1), order(entries.size());
-    for (const entry& e : entries) ++ends[e.row + 1];
-    std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    for (std::int64_t k = 0; k < std::ssize(entries); ++k) order[ends[entries[k].row]++] = k;
-
-    a.from_array = h.is_array;
-    a.offsets.reserve(h.rows + 1);
-    a.indices.reserve(entries.size());
-    a.real.reserve(entries.size());
-    a.imag.reserve(a.is_complex ? entries.size() : 0);
-    auto next = order.begin();
-    for (std::int64_t i = 0; i < h.rows; ++i) {
-        const auto end = order.begin() + ends[i];
-        std::sort(next, end, [&](auto p, auto q) { return std::tie(entries[p].col, p) < std::tie(entries[q].col, q); });
-        while (next != end) {
-            entry sum = entries[*next];
-            while (++next != end && entries[*next].col == sum.col) sum.value += entries[*next].value;
-            if (!std::isfinite(sum.value.real()) || !std::isfinite(sum.value.imag()))
-                throw error(errc::invalid_input,
-                            fmt::format("{}: the sum of the entries at ({}, {}) overflows", file, i + 1, sum.col + 1));
-            a.indices.push_back(sum.col);
-            a.real.push_back(sum.value.real());
-            if (a.is_complex) a.imag.push_back(sum.value.imag());
-        }
-        a.offsets.push_back(a.nnz());
-    }
-    return a;
 }
 
 }  // namespace
@@ -231,9 +210,37 @@ bool at_banner(const text_reader& in) {
 host_csr parse_matrix_market(text_reader& in) {
     header h = read_banner(in);
     read_sizes(in, h);
-    std::vector<entry> entries = read_entries(in, h);
-    if (h.mirror != symmetry::general) add_mirror_images(entries, h.mirror);
-    return compress(entries, h, in.name());
+    require_memory_for_entries(h.rows, h.cols, h.most_entries, in.place());
+    const std::vector<entry> entries = read_entries(in, h, [&](std::int64_t row, std::int64_t col) {
+        const std::complex<double> value = read_value(in, h.values, true);
+        if (h.mirror == symmetry::skew && row == col && value != 0.0)
+            in.fail("a skew-symmetric matrix has zeros on its diagonal; remove this entry, or use 'general'");
+        return value;
+    });
+    return compress(
+        entries, {.rows = h.rows, .cols = h.cols, .is_complex = h.values == field::complex, .from_array = h.is_array},
+        in.name());
+}
+
+market_entries read_market_entries(const std::filesystem::path& path) {
+    text_reader in{byte_source(path)};
+    if (!in.next_line()) in.fail("the file is empty");
+    header h = read_banner(in);
+    read_sizes(in, h);
+    market_entries found{h.rows, h.cols, h.is_array, h.values};
+    found.entries = read_entries(in, h, [&](std::int64_t, std::int64_t) -> std::complex<double> {
+        if (h.values != field::integer && h.values != field::unsigned_integer) return read_value(in, h.values, false);
+        found.whole.push_back(h.values == field::integer ? read_whole<std::int64_t>(in)
+                                                         : read_whole<std::uint64_t>(in));
+        return 0;
+    });
+    if (h.mirror == symmetry::general) return found;
+    for (std::size_t k = 0, stored = found.whole.size(); k < stored; ++k) {
+        const auto bits = static_cast<std::uint64_t>(found.whole[k]);
+        if (found.entries[k].row != found.entries[k].col)
+            found.whole.push_back(static_cast<std::int64_t>(h.mirror == symmetry::skew ? 0 - bits : bits));
+    }
+    return found;
 }
 
 }  // namespace trivet::io

@@ -1,15 +1,18 @@
 #include "io/read.hpp"
 
+#include <utility>
+#include <variant>
+
+#include "io/entries.hpp"
 #include "io/matrix_market.hpp"
 #include "io/memory.hpp"
+#include "io/npy.hpp"
+#include "io/npz.hpp"
+#include "io/table.hpp"
 #include "io/text_reader.hpp"
 
 namespace trivet::io {
 namespace {
-
-void go_to_first_line(text_reader& in) {
-    if (!in.next_line()) in.fail("the file is empty");
-}
 
 host_tridiagonal parse_dat(text_reader& in) {
     if (is_comment(in.rest())) in.next_record();
@@ -36,7 +39,9 @@ host_tridiagonal parse_dat(text_reader& in) {
 host_csr as_sparse(const host_tridiagonal& t) {
     host_csr a{t.order(), t.order()};
     const auto add = [&](std::int64_t col, double value) {
-        if (value != 0) a.indices.push_back(col), a.real.push_back(value);
+        if (value == 0) return;
+        a.indices.push_back(col);
+        a.real.push_back(value);
     };
     for (std::int64_t i = 0; i < a.rows; ++i) {
         if (i > 0) add(i - 1, t.off_diagonal[i - 1]);
@@ -47,27 +52,59 @@ host_csr as_sparse(const host_tridiagonal& t) {
     return a;
 }
 
+/// The nonzero elements.
+host_csr as_sparse(const host_dense& dense, std::string_view name) {
+    std::int64_t count = 0;
+    for (std::int64_t k = 0; k < dense.size(); ++k) count += dense.value(k) != 0.0;
+    require_memory_for_entries(dense.rows, dense.cols, static_cast<double>(count), name);
+    std::vector<entry> entries;
+    entries.reserve(count);
+    for (std::int64_t k = 0; k < dense.size(); ++k)
+        if (dense.value(k) != 0.0) entries.push_back({k % dense.rows, k / dense.rows, dense.value(k)});
+    return compress(entries,
+                    {.rows = dense.rows, .cols = dense.cols, .is_complex = dense.is_complex, .from_array = true}, name);
+}
+
+/// What a file holds, in the form that is nearest to the file's.
+using contents = std::variant<host_csr, host_dense, host_tridiagonal>;
+
+/// `without_banner` reads text that is not Matrix Market. Its meaning depends on what the file is for.
+contents read_file(const std::filesystem::path& path, contents (*without_banner)(text_reader&)) {
+    byte_source source(path);
+    if (source.starts_with(npy_signature))
+        return npy_reader([&](char* bytes, std::size_t size) { return source.read(bytes, size); }, source.name())
+            .dense();
+    if (source.starts_with(npz_signature))
+        return std::visit([](auto&& a) { return contents(std::forward<decltype(a)>(a)); }, parse_npz(source));
+    text_reader in(std::move(source));
+    if (!in.next_line()) in.fail("the file is empty");
+    return at_banner(in) ? parse_matrix_market(in) : without_banner(in);
+}
+
 }  // namespace
 
 host_csr read_sparse(const std::filesystem::path& path) {
-    text_reader in(path);
-    go_to_first_line(in);
-    const bool one_number =
-        in.rest().find_first_not_of(" \t", in.rest().find_first_not_of("0123456789")) == std::string_view::npos;
-    return one_number ? as_sparse(parse_dat(in)) : parse_matrix_market(in);
+    // A table is not taken here: lines of "row, column, value" would pass for a dense matrix of three columns.
+    contents found = read_file(path, [](text_reader& in) -> contents {
+        const std::size_t after_digits = in.rest().find_first_not_of("0123456789");
+        const bool one_number = in.rest().find_first_not_of(" \t", after_digits) == std::string_view::npos;
+        return one_number ? as_sparse(parse_dat(in)) : parse_matrix_market(in);
+    });
+    if (const auto* dense = std::get_if<host_dense>(&found)) return as_sparse(*dense, path.string());
+    return std::get<host_csr>(std::move(found));
 }
 
 host_dense read_dense(const std::filesystem::path& path) {
-    text_reader in(path);
-    go_to_first_line(in);
-    const host_csr a = parse_matrix_market(in);
-    return dense_block(a, path.string(), 0, 0, a.rows, a.cols);
+    contents found = read_file(path, [](text_reader& in) -> contents { return parse_table(in); });
+    if (const auto* a = std::get_if<host_csr>(&found)) return dense_block(*a, path.string(), 0, 0, a->rows, a->cols);
+    return std::get<host_dense>(std::move(found));
 }
 
 host_tridiagonal read_tridiagonal(const std::filesystem::path& path) {
-    text_reader in(path);
-    go_to_first_line(in);
-    return at_banner(in) ? as_tridiagonal(parse_matrix_market(in), in.name()) : parse_dat(in);
+    contents found = read_file(path, [](text_reader& in) -> contents { return parse_dat(in); });
+    if (const auto* dense = std::get_if<host_dense>(&found)) found = as_sparse(*dense, path.string());
+    if (const auto* a = std::get_if<host_csr>(&found)) return as_tridiagonal(*a, path.string());
+    return std::get<host_tridiagonal>(std::move(found));
 }
 
 host_tridiagonal as_tridiagonal(const host_csr& a, std::string_view name) {

@@ -1,13 +1,10 @@
 #include "io/text_reader.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
-#include <cerrno>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
 #include <optional>
 
 namespace trivet::io {
@@ -15,8 +12,6 @@ namespace {
 
 constexpr unsigned chunk_bytes = 1U << 18;
 
-/// The last two are the bytes of the no-break space, which text copied from a web page has.
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\xC2' || c == '\xA0'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Only ASCII means anything in these formats, so any other character may become '?'.
@@ -36,7 +31,8 @@ std::optional<T> parse_plain(std::string_view word) {
     return value;
 }
 
-/// Also takes what std::from_chars does not: a leading +, underflow, and Fortran's 1.0D+05 and 1.0-100.
+}  // namespace
+
 std::optional<double> parse_real(std::string_view word) {
     if (const auto value = parse_plain<double>(word)) return value;
     std::string c_form;
@@ -48,28 +44,15 @@ std::optional<double> parse_real(std::string_view word) {
     }
     char* end = nullptr;
     const double value = std::strtod(c_form.c_str(), &end);
-    if (end != c_form.data() + c_form.size() || word.find_first_of("xX") != std::string_view::npos) return {};
+    if (word.empty() || end != c_form.data() + c_form.size() || word.find_first_of("xX") != std::string_view::npos)
+        return {};
     return value;
-}
-
-}  // namespace
-
-text_reader::text_reader(const std::filesystem::path& path)
-    : name_(path.string()), file_(gzopen(path.c_str(), "rb"), gzclose) {
-    if (!file_) throw error(errc::io, fmt::format("cannot open {}: {}", name_, std::strerror(errno)));
 }
 
 bool text_reader::refill() {
     std::string chunk(chunk_bytes, '\0');
-    const int count = gzread(file_.get(), chunk.data(), chunk_bytes);
-    if (count <= 0) {
-        int status = Z_OK;
-        gzerror(file_.get(), &status);
-        if (status == Z_OK) return false;
-        if (status == Z_ERRNO) throw error(errc::io, fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
-        ++line_number_;
-        fail("the gzip data is {}; fetch or compress the file again", status == Z_BUF_ERROR ? "cut short" : "damaged");
-    }
+    const std::size_t count = source_.read(chunk.data(), chunk_bytes);
+    if (count == 0) return false;
     chunk.resize(count);
     if (encoding_ == encoding::unknown) {
         encoding_ = chunk.starts_with("\xFF\xFE")   ? encoding::utf16_little
@@ -96,7 +79,7 @@ bool text_reader::take_line() {
         length = std::find_if(start + length, stop, [](char c) { return c == '\n' || c == '\r'; }) - start;
         if (length > longest_line) {
             ++line_number_;
-            fail("the line is longer than {} bytes; a matrix file is text with one entry a line", longest_line);
+            fail("the line is longer than {} bytes; write one entry a line", longest_line);
         }
     } while (position_ + length == text_.size() && refill());
     rest_ = std::string_view(text_).substr(position_, length);
@@ -143,14 +126,21 @@ std::int64_t text_reader::integer(std::string_view what) {
     return static_cast<std::int64_t>(*value);
 }
 
-double text_reader::real(std::string_view what) {
+double text_reader::number(std::string_view what) {
     const std::string_view text = word(what);
     const auto value = parse_real(text);
     if (!value)
         fail("{} is {}, which is not a number{}", what, excerpt(text),
              text.find(',') == std::string_view::npos ? "" : "; write a decimal point, and blanks between numbers");
-    if (!std::isfinite(*value)) fail("{} is {}, which is not finite in double precision", what, excerpt(text));
     return *value;
+}
+
+double text_reader::real(std::string_view what) {
+    const std::string_view line = rest_;
+    const double value = number(what);
+    if (std::isfinite(value)) return value;
+    rest_ = line;
+    fail("{} is {}, which is not finite in double precision", what, excerpt(word(what)));
 }
 
 void text_reader::end_record(std::string_view what) {
@@ -158,7 +148,13 @@ void text_reader::end_record(std::string_view what) {
 }
 
 std::string text_reader::place() const {
-    return fmt::format("{}, line {}", name_, std::max<std::int64_t>(line_number_, 1));
+    return fmt::format("{}, line {}", name(), std::max<std::int64_t>(line_number_, 1));
+}
+
+std::string lower_case(std::string_view text) {
+    std::string result(text);
+    for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return result;
 }
 
 std::string excerpt(std::string_view text) {

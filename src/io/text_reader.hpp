@@ -4,25 +4,23 @@
 #include <fmt/core.h>
 
 #include <cstdint>
-#include <filesystem>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "io/byte_source.hpp"
 #include "trivet/error.hpp"
-
-struct gzFile_s;
 
 namespace trivet::io {
 
-/// Reads a file or a pipe once, gzipped or not, in ASCII, UTF-8 or UTF-16, with any of the three line endings.
+/// Reads ASCII, UTF-8 or UTF-16, with any of the three line endings.
 class text_reader {
 public:
     /// The bytes in the longest line. It bounds the memory that a file of another kind can take.
     static constexpr std::size_t longest_line = std::size_t{1} << 20;
 
-    explicit text_reader(const std::filesystem::path& path);
+    explicit text_reader(byte_source source) : source_(std::move(source)) {}
 
     /// Moves to the next line that is not blank. False at the end of the file.
     bool next_line();
@@ -36,7 +34,9 @@ public:
     /// These take the next word of the line. `what` names it in an error: "the row", say.
     std::string_view word(std::string_view what);
     std::int64_t integer(std::string_view what);
-    /// A finite number as C or Fortran prints it.
+    /// As C or Fortran prints it.
+    double number(std::string_view what);
+    /// A `number` that is finite.
     double real(std::string_view what);
     /// Fails if more than a comment is left on a line that should hold only `what`.
     void end_record(std::string_view what);
@@ -48,15 +48,14 @@ public:
     }
     /// "FILE, line N".
     std::string place() const;
-    const std::string& name() const { return name_; }
+    const std::string& name() const { return source_.name(); }
 
 private:
     bool refill();
     bool take_line();
     void skip_blanks();
 
-    std::string name_;
-    std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+    byte_source source_;
     enum class encoding { unknown, bytes, utf16_little, utf16_big } encoding_ = encoding::unknown;
     std::string text_;
     std::size_t position_ = 0;
@@ -65,7 +64,14 @@ private:
     std::int64_t line_number_ = 0;
 };
 
+/// The last two are the bytes of the no-break space, which text copied from a web page has.
+inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\xC2' || c == '\xA0'; }
 inline bool is_comment(std::string_view text) { return text.starts_with('%') || text.starts_with('#'); }
+
+/// Also takes what std::from_chars does not: a leading +, underflow, and Fortran's 1.0D+05 and 1.0-100.
+std::optional<double> parse_real(std::string_view word);
+
+std::string lower_case(std::string_view text);
 
 /// The start of `text` in quotes, with all but printable ASCII escaped, for a message.
 std::string excerpt(std::string_view text);

@@ -2,53 +2,85 @@
 
 #include <fmt/core.h>
 #include <zip.h>
-#include <zlib.h>
 
-#include <bit>
 #include <cerrno>
 #include <cstring>
-#include <iterator>
 #include <memory>
 #include <tuple>
 #include <utility>
 
+#include "io/byte_sink.hpp"
+#include "io/file_format.hpp"
+#include "io/npy.hpp"
+
 namespace trivet::io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "the types of .npy files are written as little-endian");
-
-/// Version 1.0 of numpy.lib.format. `shape` is the inside of a Python tuple.
+/// `shape` is the inside of a Python tuple.
 std::string npy(std::string_view type, std::string_view shape, std::span<const std::byte> data) {
-    // A fixed 128 bytes hold any of our headers, and keep the data aligned to 64 as the format asks.
-    constexpr std::string_view start{"\x93NUMPY\x01\x00\x76\x00", 10};
-    const auto dictionary = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", type, shape);
-    std::string file = fmt::format("{}{:<117}\n", start, dictionary);
-    return std::move(file.append(reinterpret_cast<const char*>(data.data()), data.size()));
+    return std::move(npy_header(type, shape).append(reinterpret_cast<const char*>(data.data()), data.size()));
 }
 
 std::string npy(const numpy_array& a) { return npy(a.type, fmt::format("{},", a.size), a.bytes); }
 
+void write_npy(byte_sink& out, const host_dense& a, array_shape shape) {
+    const bool is_vector = shape == array_shape::vector;
+    out.write(npy_header(a.is_complex ? "<c16" : "<f8",
+                         is_vector ? fmt::format("{},", a.size()) : fmt::format("{}, {}", a.rows, a.cols), !is_vector));
+    for (std::int64_t k = 0; k < a.size(); ++k) {
+        const std::complex<double> value = a.value(k);
+        out.write({reinterpret_cast<const char*>(&value), a.is_complex ? sizeof(value) : sizeof(double)});
+    }
+}
+
+void write_table(byte_sink& out, const host_dense& a, char separator) {
+    for (std::int64_t i = 0; i < a.rows; ++i)
+        for (std::int64_t j = 0; j < a.cols; ++j) {
+            out.print("{}", a(i, j).real());
+            if (a.is_complex) out.print("{:+}j", a(i, j).imag());
+            out.print("{}", j + 1 < a.cols ? separator : '\n');
+        }
+}
+
+void write_banner(byte_sink& out, std::string_view form, bool is_complex) {
+    out.print("%%MatrixMarket matrix {} {} general\n", form, is_complex ? "complex" : "real");
+}
+
+/// It ends a line of a Matrix Market file.
+void write_value(byte_sink& out, std::complex<double> value, bool is_complex) {
+    if (is_complex)
+        out.print("{} {}\n", value.real(), value.imag());
+    else
+        out.print("{}\n", value.real());
+}
+
 }  // namespace
 
-void write_array(const staged_file& file, const host_dense& a) {
-    const char* mode = file.destination().extension() == ".gz" ? "wb" : "wbT";
-    std::unique_ptr<gzFile_s, int (*)(gzFile)> out(gzopen(file.temporary().c_str(), mode), gzclose);
-    if (!out) file.fail(std::strerror(errno));
-    std::string text = fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n", a.is_complex ? "complex" : "real",
-                                   a.rows, a.cols);
-    const auto flush = [&] {
-        if (gzwrite(out.get(), text.data(), text.size()) != std::ssize(text)) file.fail(std::strerror(errno));
-        text.clear();
-    };
-    for (std::int64_t k = 0; k < a.size(); ++k) {
-        if (text.size() > 1 << 16) flush();
-        if (a.is_complex)
-            fmt::format_to(std::back_inserter(text), "{} {}\n", a.real[k], a.imag[k]);
-        else
-            fmt::format_to(std::back_inserter(text), "{}\n", a.real[k]);
+void write_array(const staged_file& file, const host_dense& a, array_shape shape) {
+    byte_sink out(file);
+    const file_format format = format_of(file.destination());
+    if (format == file_format::npy) {
+        write_npy(out, a, shape);
+    } else if (format == file_format::csv || format == file_format::tsv) {
+        write_table(out, a, format == file_format::csv ? ',' : '\t');
+    } else {
+        write_banner(out, "array", a.is_complex);
+        out.print("{} {}\n", a.rows, a.cols);
+        for (std::int64_t k = 0; k < a.size(); ++k) write_value(out, a.value(k), a.is_complex);
     }
-    flush();
-    if (gzclose(out.release()) != Z_OK) file.fail(std::strerror(errno));
+    out.close();
+}
+
+void write_coordinates(const staged_file& file, const host_csr& a) {
+    byte_sink out(file);
+    write_banner(out, "coordinate", a.is_complex);
+    out.print("{} {} {}\n", a.rows, a.cols, a.nnz());
+    for (std::int64_t i = 0; i < a.rows; ++i)
+        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+            out.print("{} {} ", i + 1, a.indices[k] + 1);
+            write_value(out, a.value(k), a.is_complex);
+        }
+    out.close();
 }
 
 void write_npz(const staged_file& file, const scipy_sparse& a) {

@@ -12,8 +12,15 @@
 
 namespace trivet::io {
 
-/// A Matrix Market array, in the fewest digits that read back as the same doubles. Gzipped if its name ends in .gz.
-void write_array(const staged_file& file, const host_dense& a);
+/// A .npy file tells a vector from a matrix of one column.
+enum class array_shape { vector, matrix };
+
+/// As the name says: .npy, .csv, .tsv, and otherwise a Matrix Market array; packed if it ends in .gz or .bz2. Text has
+/// the fewest digits that read back as the same doubles.
+void write_array(const staged_file& file, const host_dense& a, array_shape shape = array_shape::matrix);
+
+/// A Matrix Market file of the entries, row by row, packed likewise.
+void write_coordinates(const staged_file& file, const host_csr& a);
 
 /// Borrows an array, with NumPy's name for its type.
 struct numpy_array {
