@@ -6,15 +6,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "trivet/factor.hpp"
+#include "trivet/precondition.hpp"
 
 namespace trivet {
 
 enum class krylov { automatic, cg, gmres, bicgstab };
-/// `callable` is only reported: it stands for the caller's own.
-enum class preconditioner { automatic, none, jacobi, ilu0, ic0, callable };
 /// The order in which ILU(0) and IC(0) eliminate. Rows of one colour do not depend on one another.
 enum class ordering { automatic, natural, multicolour };
 /// How the factors are applied. Eisenstat's form saves the product with A. It takes the factorisation that changes only
@@ -53,6 +52,8 @@ struct solve_options {
     /// Called with x up to date: after each iteration, or for GMRES after each restart. With it, a GPU waits after
     /// each iteration, and `progress` hears of each.
     std::function<void()> on_iterate = {};
+    /// For preconditioner::amg, which coordinates or a near-null space also choose.
+    amg_options amg = {};
 };
 
 enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled };
@@ -71,16 +72,25 @@ struct solve_result {
     factor_report factors = {};
     /// For people: shifts, breakdowns and changes of method. They count rows from 1.
     std::vector<std::string> notes = {};
+    /// Has no levels, unless multigrid ran last.
+    amg_report hierarchy = {};
 
     bool converged() const { return stop == solve_stop::converged; }
 };
 
 /// The names that the command line uses.
 const char* name_of(krylov method);
-const char* name_of(preconditioner precond);
 const char* name_of(ordering order);
 const char* name_of(factor_form form);
 const char* name_of(solve_stop stop);
+/// All but `automatic`.
+std::vector<krylov> krylov_methods();
+
+/// Sets a member from text, under one of the names `method`, `precond`, `ordering`, `form`,
+/// `rtol`, `atol`, `max_iterations`, `restart`, `use_guess`, `sweeps`, `single_precision_factors`, `shift`, or `amg_`
+/// and one of `amg_option_names`.
+/// @throws error with errc::invalid_argument, which lists what there is to choose from.
+void set_option(solve_options& options, std::string_view name, std::string_view value);
 
 /// Queues y = A x, or y = M^-1 x, on the context. The vectors are contiguous and distinct. A GPU does not wait for each
 /// test of convergence, so a few calls may follow the last one that counts. An exception passes through the solver.
@@ -96,6 +106,8 @@ public:
     /// preconditioner.
     /// @throws error if `a` is not square or not finite, or if the options do not fit together.
     solver(const context& ctx, csr_view<const T, I> a, solve_options options = {}, linear_operator<T> m = {});
+    /// `m` must outlive the solver, whose `update` passes the values on to it.
+    solver(const context& ctx, csr_view<const T, I> a, solve_options options, basic_preconditioner<T>& m);
     solver(solver&&) noexcept;
     solver& operator=(solver&&) noexcept;
     ~solver();
@@ -120,9 +132,18 @@ solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, i
     return solver<T, I>(ctx, a, options, m).solve(b, x);
 }
 
+template <scalar T, sparse_index I>
+solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, in<vector_view<T>> x,
+                   const solve_options& options, in<basic_preconditioner<T>>& m) {
+    return solver<T, I>(ctx, a, options, m).solve(b, x);
+}
+
 /// The same for an operator. The only preconditioner is `m`, and the automatic method is BiCGStab, then GMRES.
 template <scalar T>
 solve_result solve(const context& ctx, const in<linear_operator<T>>& a, in_vector<T> b, vector_view<T> x,
                    const solve_options& options = {}, const in<linear_operator<T>>& m = {});
+template <scalar T>
+solve_result solve(const context& ctx, basic_operator<T>& a, in_vector<T> b, in<vector_view<T>> x,
+                   const solve_options& options = {}, in<basic_preconditioner<T>>* m = nullptr);
 
 }  // namespace trivet

@@ -1,7 +1,10 @@
 /* trivet's C interface, for C99 and for other languages' foreign function interfaces.
 
    Each function is the C++ routine of the same name, whose header holds the full contract. Arrays are in the memory of
-   the context; scalars, options and results are on the host. Rows, blocks and eigenvalues count from 0. */
+   the context; scalars, options and results are on the host. Rows, blocks and eigenvalues count from 0.
+
+   The structs here never change, so a program keeps working with later libraries. New settings come by name, through
+   trivet_options. */
 #pragma once
 
 #include <stddef.h>
@@ -176,7 +179,14 @@ typedef int32_t trivet_method, trivet_preconditioner, trivet_ordering, trivet_fa
     trivet_spectrum_end;
 enum { TRIVET_AUTO = 0 };
 enum { TRIVET_CG = 1, TRIVET_GMRES = 2, TRIVET_BICGSTAB = 3 };
-enum { TRIVET_NO_PRECONDITIONER = 1, TRIVET_JACOBI = 2, TRIVET_ILU0 = 3, TRIVET_IC0 = 4, TRIVET_CALLABLE = 5 };
+enum {
+    TRIVET_NO_PRECONDITIONER = 1,
+    TRIVET_JACOBI = 2,
+    TRIVET_ILU0 = 3,
+    TRIVET_IC0 = 4,
+    TRIVET_CALLABLE = 5,
+    TRIVET_AMG = 6
+};
 enum { TRIVET_NATURAL = 1, TRIVET_MULTICOLOUR = 2 };
 enum { TRIVET_SUBSTITUTION = 1, TRIVET_SWEEPS = 2, TRIVET_EISENSTAT = 3 };
 enum {
@@ -257,6 +267,50 @@ trivet_status trivet_solver_create(trivet_context* ctx, const trivet_csr* a, con
 trivet_status trivet_solver_update(trivet_solver* solver, const void* values);
 trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x, trivet_solve_result* result);
 void trivet_solver_destroy(trivet_solver* solver);
+
+/* The names of the methods, and of the preconditioners that trivet_precond_create makes; null past the last. */
+const char* trivet_method_name(int32_t number);
+const char* trivet_preconditioner_name(int32_t number);
+
+/* Settings by name. They start as the defaults, and whatever takes them copies them. Null options mean the defaults. */
+typedef struct trivet_options trivet_options;
+typedef struct trivet_precond trivet_precond;
+trivet_status trivet_options_create(trivet_options** options);
+/* As set_option in solve.hpp: ("precond", "amg"), ("rtol", "1e-10"), ("amg_smoother", "chebyshev"). */
+trivet_status trivet_options_set(trivet_options* options, const char* name, const char* value);
+/* "coordinates" or "near_nullspace", as in amg.hpp; a null array takes it back. It is read by each create that follows.
+ */
+trivet_status trivet_options_set_array(trivet_options* options, const char* name, const trivet_dense* array);
+/* `progress` may be null. Anything but 0 ends the solve. */
+trivet_status trivet_options_set_progress(trivet_options* options,
+                                          int (*progress)(void* data, int64_t iterations, double residual), void* data);
+/* A preconditioner of the caller's. Each replaces the other, and null takes it back. A solver keeps a trivet_precond
+   alive, and passes new values on to it. */
+trivet_status trivet_options_set_operator(trivet_options* options, const trivet_operator* m);
+trivet_status trivet_options_set_precond(trivet_options* options, trivet_precond* m);
+void trivet_options_destroy(trivet_options* options);
+
+trivet_status trivet_solver_create_with(trivet_context* ctx, const trivet_csr* a, const trivet_options* options,
+                                        trivet_solver** solver);
+/* Of the latest solve, and valid until the next: note `number`, or null past the last; and the residuals. */
+const char* trivet_solver_note(const trivet_solver* solver, int32_t number);
+const double* trivet_solver_history(const trivet_solver* solver, int64_t* count);
+
+/* The preconditioner that the option "precond" names, on its own. Waits, as does `update`. If it does not exist for
+   these values, both fail with TRIVET_ZERO_PIVOT and the reason; after a failed update it takes other values. */
+trivet_status trivet_precond_create(trivet_context* ctx, const trivet_csr* a, const trivet_options* options,
+                                    trivet_precond** m);
+trivet_status trivet_precond_update(trivet_precond* m, const void* values);
+/* Queue y = M^-1 x or, if `adjoint` is not 0, M^-H x. */
+trivet_status trivet_precond_apply(trivet_precond* m, int32_t adjoint, const void* x, void* y);
+trivet_status trivet_precond_apply_many(trivet_precond* m, int32_t adjoint, const trivet_dense* x,
+                                        const trivet_dense* y);
+/* Sets `levels` to the number of multigrid levels, and writes the sizes of the first `room` on the host. */
+trivet_status trivet_precond_levels(const trivet_precond* m, int32_t* levels, int32_t room, int64_t* rows,
+                                    int64_t* entries);
+/* Its notes and its levels, for people. Valid until the next update. */
+const char* trivet_precond_report(const trivet_precond* m);
+void trivet_precond_destroy(trivet_precond* m);
 
 /* Eigenpairs of a sparse symmetric or Hermitian matrix. */
 enum { TRIVET_LARGEST = 0, TRIVET_SMALLEST = 1, TRIVET_MAGNITUDE = 2 };

@@ -7,7 +7,7 @@
 namespace trivet::c {
 
 template <class T, class Argument>
-auto for_type(const Argument& argument) {
+decltype(auto) for_type(const Argument& argument) {
     if constexpr (requires { argument.template of<T>(); })
         return argument.template of<T>();
     else

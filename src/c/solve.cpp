@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "c/any_plan.hpp"
-#include "c/operator.hpp"
+#include "c/handles.hpp"
 
 struct trivet_factor : trivet::c::any_plan<trivet::incomplete_factor> {
     using any_plan::any_plan;
@@ -10,6 +10,9 @@ struct trivet_factor : trivet::c::any_plan<trivet::incomplete_factor> {
 struct trivet_solver : trivet::c::any_plan<trivet::solver> {
     using any_plan::any_plan;
     trivet_solve_options options{};
+    /// The preconditioner that it borrows, if any.
+    std::shared_ptr<void> kept;
+    trivet::solve_result latest;
 };
 
 namespace trivet::c {
@@ -23,16 +26,18 @@ trivet_factor_report translate(const factor_report& r) {
 
 solve_options translate(const trivet_solve_options& given) {
     const trivet_strategy& s = given.strategy;
-    solve_options o{.strategy = {solving.option(s.method, krylov::bicgstab, "trivet_method"),
-                                 solving.option(s.preconditioner, preconditioner::callable, "trivet_preconditioner"),
-                                 solving.option(s.ordering, ordering::multicolour, "trivet_ordering"),
-                                 solving.option(s.form, factor_form::eisenstat, "trivet_factor_form")},
-                    .atol = given.atol,
-                    .restart = given.restart,
-                    .use_guess = given.use_guess != 0,
-                    .sweeps = given.sweeps,
-                    .single_precision_factors = given.single_precision_factors != 0,
-                    .shift = given.shift != 0};
+    solve_options o{
+        .strategy = {solving.option(s.method, krylov_methods().back(), "trivet_method"),
+                     solving.option(s.preconditioner, std::max(preconditioner::callable, preconditioners().back()),
+                                    "trivet_preconditioner"),
+                     solving.option(s.ordering, ordering::multicolour, "trivet_ordering"),
+                     solving.option(s.form, factor_form::eisenstat, "trivet_factor_form")},
+        .atol = given.atol,
+        .restart = given.restart,
+        .use_guess = given.use_guess != 0,
+        .sweeps = given.sweeps,
+        .single_precision_factors = given.single_precision_factors != 0,
+        .shift = given.shift != 0};
     if (!(given.rtol < 0)) o.rtol = given.rtol;
     if (given.max_iterations >= 0) o.max_iterations = given.max_iterations;
     if (given.progress)
@@ -64,7 +69,8 @@ std::unique_ptr<trivet_solver> make_solver(trivet_context* ctx, const trivet_csr
 
 void solve_with(trivet_solver& s, const void* b, void* x, trivet_solve_result* result) {
     trivet_solve_result& out = solving.at(result, "result");
-    s.visit([&]<class T>(auto& plan) { out = translate(plan.solve(s.input<T>(b), s.output<T>(x)), s.options); });
+    s.visit([&]<class T>(auto& plan) { s.latest = plan.solve(s.input<T>(b), s.output<T>(x)); });
+    out = translate(s.latest, s.options);
 }
 
 }  // namespace
@@ -141,6 +147,29 @@ trivet_status trivet_solver_create(trivet_context* ctx, const trivet_csr* a, con
         trivet_solver*& result = solving.at(solver, "solver");
         result = make_solver(ctx, a, options).release();
     });
+}
+
+trivet_status trivet_solver_create_with(trivet_context* ctx, const trivet_csr* a, const trivet_options* options,
+                                        trivet_solver** solver) {
+    return guard([&] {
+        trivet_solver*& result = solving.at(solver, "solver");
+        const trivet_options given = options ? *options : trivet_options{};
+        if (given.precond.held)
+            solving.same_type(given.precond.type, solving.at(a, "A").scalar_type, "the preconditioner");
+        result = given.precond.held ? new trivet_solver(solving, ctx, a, given.value, given.precond)
+                                    : new trivet_solver(solving, ctx, a, given.value, given.function);
+        result->kept = given.precond.held;
+    });
+}
+
+const char* trivet_solver_note(const trivet_solver* solver, int32_t number) {
+    const bool exists = solver && number >= 0 && number < std::ssize(solver->latest.notes);
+    return exists ? solver->latest.notes[number].c_str() : nullptr;
+}
+
+const double* trivet_solver_history(const trivet_solver* solver, int64_t* count) {
+    if (count) *count = solver ? std::ssize(solver->latest.history) : 0;
+    return solver ? solver->latest.history.data() : nullptr;
 }
 
 trivet_status trivet_solver_update(trivet_solver* solver, const void* values) {

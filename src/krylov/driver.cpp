@@ -22,7 +22,8 @@ double norm_of(const context& ctx, const core::native<T>* v, int64_t size) {
     return norm2<T>(ctx, {reinterpret_cast<const T*>(v), size});
 }
 
-/// A look stalls a GPU, and iterations past the end still cost their launches. So a batch grows while the end is far.
+/// Reading the state stalls a GPU, and iterations past the end still cost their launches. So a batch grows while the
+/// end is far.
 int64_t next_batch(int64_t last_batch, double before, const state& now) {
     const double needed =
         static_cast<double>(last_batch) * std::log(now.aim / now.estimate) / std::log(now.estimate / before);
@@ -35,12 +36,13 @@ int64_t next_batch(int64_t last_batch, double before, const state& now) {
 template <scalar T>
 class iteration<T>::attempt {
 public:
-    attempt(iteration& whole, linear_system<V>& system, krylov kind, bool impatient)
+    attempt(iteration& whole, precond::linear_system<T>& system, krylov kind, bool impatient)
         : whole_(whole),
           system_(system),
-          kind_(kind),
+          kind_(*method_registry::find(kind)),
           impatient_(impatient),
-          method_(make_method<T>(system, {kind, std::min(whole.options_.restart, whole.limit_), impatient})) {}
+          method_(kind_.make<T>({system.ctx, system, system.m, system.weights,
+                                 std::min(whole.options_.restart, whole.limit_), impatient})) {}
 
     solve_stop run() {
         int strikes = 0;
@@ -48,8 +50,7 @@ public:
             const double start = whole_.relative_;
             const ending end = run_from_start(seed);
             const bool cut_short = end == ending::limit || end == ending::cancelled;
-            // CG lowers the error at every step, even where the residual grows.
-            if (trial_relative_ < start || (cut_short && kind_ == krylov::cg && std::isfinite(trial_relative_)))
+            if (trial_relative_ < start || (cut_short && kind_.lowers_error && std::isfinite(trial_relative_)))
                 accept();
             whole_.result_.history.back() = whole_.relative_;
             if (whole_.converged()) return solve_stop::converged;
@@ -57,17 +58,19 @@ public:
 
             const double gain = whole_.relative_ / start;
             if (end == ending::stalled) return solve_stop::stagnation;
-            if (end == ending::indefinite) return whole_.note("CG found that A is not definite"), solve_stop::breakdown;
+            if (end == ending::indefinite) {
+                whole_.note(fmt::format("{} found that A is not definite", kind_.title));
+                return solve_stop::breakdown;
+            }
             const double enough = end != ending::cycle ? 0.7 : impatient_ ? 0.99 : 0.9999;
             strikes = gain < enough ? 0 : strikes + 1;
             const solve_stop reason = end == ending::broke_down ? solve_stop::breakdown : solve_stop::stagnation;
-            const bool new_path = kind_ == krylov::bicgstab && end != ending::cycle;
+            const bool new_path = kind_.has_shadow && end != ending::cycle;
             if (strikes == most_strikes || (gain >= 1 && !new_path)) return reason;
             if (strikes > 0 && whole_.tolerance_ < 0.1 * whole_.relative_ && whole_.at_floor()) return reason;
             if (end == ending::broke_down && new_path && seed == 0)
-                whole_.note(
-                    fmt::format("BiCGStab broke down after iteration {}, and went on with another shadow vector",
-                                whole_.result_.iterations));
+                whole_.note(fmt::format("{} broke down after iteration {}, and went on with another shadow vector",
+                                        kind_.title, whole_.result_.iterations));
             if (new_path && (end == ending::broke_down || gain >= 1)) ++seed;
             if (end == ending::reached) margin_ = 0.25;
         }
@@ -104,7 +107,7 @@ private:
         const bool shows = options.on_iterate && method_->cycle() == 0;
         const bool one_by_one = options.on_iterate || !whole_.ctx_.is_gpu();
         // Information needs about so many iterations to cross a mesh.
-        const auto patience = static_cast<int64_t>(200 + 2 * std::sqrt(static_cast<double>(system_.rows)));
+        const auto patience = static_cast<int64_t>(200 + 2 * std::sqrt(static_cast<double>(system_.unknowns)));
         double least = now_.estimate;
         for (int64_t batch = 4, least_at = now_.steps; now_.stop == state::running;) {
             if (result.iterations == whole_.limit_) return ending::limit;
@@ -116,11 +119,16 @@ private:
             bool stalled = false;
             for (int64_t k = before.steps; k < now_.steps; ++k, ++result.iterations) {
                 const double estimate = result.history.emplace_back(now_.history[k % state::window]);
-                if (estimate < 0.9 * least) least = estimate, least_at = k;
-                // CG's residual may stand still for long while its error falls.
-                stalled = k - least_at > (kind_ == krylov::cg ? 20 : 1) * patience;
+                if (estimate < 0.9 * least) {
+                    least = estimate;
+                    least_at = k;
+                }
+                stalled = k - least_at > (kind_.lowers_error ? 20 : 1) * patience;
             }
-            if (shows && now_.steps > before.steps) form_trial(), whole_.show(trial_);
+            if (shows && now_.steps > before.steps) {
+                form_trial();
+                whole_.show(trial_);
+            }
             if (options.progress && !options.progress(result.iterations, now_.estimate)) return ending::cancelled;
             if (stalled && impatient_ && now_.stop == state::running) return ending::stalled;
             batch = next_batch(batch, before.estimate, now_);
@@ -153,7 +161,7 @@ private:
     bool drifted() {
         if (!(now_.estimate > 0) || !std::isfinite(trial_relative_)) return true;
         enter(trial_residual_, work_);
-        return !(norm_of<T>(whole_.ctx_, work_.data() + system_.solved_rows, system_.size()) <=
+        return !(norm_of<T>(whole_.ctx_, work_.data() + system_.solved_rows, system_.rows()) <=
                  1.5 * std::sqrt(now_.squares));
     }
 
@@ -163,13 +171,13 @@ private:
         whole_.relative_ = trial_relative_;
     }
 
-    buffer<V> vector() const { return buffer<V>(system_.ctx, system_.rows); }
+    buffer<V> vector() const { return buffer<V>(system_.ctx, system_.unknowns); }
 
     iteration& whole_;
-    linear_system<V>& system_;
-    krylov kind_;
+    precond::linear_system<T>& system_;
+    const method_entry& kind_;
     bool impatient_;
-    std::unique_ptr<krylov_method<V>> method_;
+    std::unique_ptr<krylov_method<T>> method_;
     state now_{};
     /// The aim, as a share of the tolerance.
     double margin_ = 1;
@@ -235,18 +243,20 @@ void iteration<T>::show(const buffer<V>& x) const {
 }
 
 template <scalar T>
-solve_stop iteration<T>::run(linear_system<V>& system, krylov method, bool impatient) {
+solve_stop iteration<T>::run(precond::linear_system<T>& system, krylov method, bool impatient) {
     return result_.iterations == limit_ ? solve_stop::limit : attempt(*this, system, method, impatient).run();
 }
 
 template <scalar T>
-solve_result iteration<T>::finish(solve_stop stop, const solve_strategy& strategy, const factor_report& factors) {
+solve_result iteration<T>::finish(solve_stop stop, const solve_strategy& strategy,
+                                  const preconditioner_report& report) {
     copy_values(ctx_, x_.cview(), output_);
     ctx_.synchronize();
     result_.stop = stop;
     result_.relative_residual = relative_;
     result_.strategy = strategy;
-    result_.factors = factors;
+    result_.factors = report.factors;
+    result_.hierarchy = report.hierarchy;
     return std::move(result_);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "krylov/method.hpp"
+#include "precond/system.hpp"
 
 namespace trivet::solvers {
 
@@ -21,10 +22,13 @@ public:
     /// Whether the residual is no more than what rounding x leaves, so that no other method can do better. Waits.
     bool at_floor();
     /// An `impatient` run gives up early, since another method is waiting or this one does not suit the matrix.
-    solve_stop run(linear_system<V>& system, krylov method, bool impatient);
+    solve_stop run(precond::linear_system<T>& system, krylov method, bool impatient);
     void note(std::string text) { result_.notes.push_back(std::move(text)); }
+    void note_once(std::string text) {
+        if (std::ranges::count(result_.notes, text) == 0) note(std::move(text));
+    }
     /// Also writes x.
-    solve_result finish(solve_stop stop, const solve_strategy& strategy, const factor_report& factors);
+    solve_result finish(solve_stop stop, const solve_strategy& strategy, const preconditioner_report& report);
 
 private:
     class attempt;

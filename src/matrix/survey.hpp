@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/factor/colouring.hpp"
-#include "core/krylov/system_steps.hpp"
+#include "core/matrix/survey_steps.hpp"
 #include "matrix/sorted_matrix.hpp"
 
 namespace trivet::solvers {

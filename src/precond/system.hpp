@@ -1,36 +1,33 @@
-// A x = b as a Krylov method sees it: perhaps renumbered, scaled and split, perhaps with a preconditioner beside it.
+// A x = b as a Krylov method sees it: an operator, perhaps a preconditioner, and a change of variables around them.
 #pragma once
 
-#include <functional>
-
 #include "core/krylov/system_steps.hpp"
-#include "matrix/runner.hpp"
+#include "matrix/fused_operator.hpp"
 
-namespace trivet::solvers {
+namespace trivet::precond {
 
 /// A residual r becomes forward(left P r), and a correction y goes back as P^T right backward(y).
-template <class V>
-class linear_system {
+template <scalar T>
+class linear_system : public basic_operator<T>, public fused_operator<core::native<T>> {
 public:
-    linear_system(const context& ctx, std::int64_t rows) : ctx(ctx), rows(rows) {}
-    linear_system(const linear_system&) = delete;
-    linear_system& operator=(const linear_system&) = delete;
-    virtual ~linear_system() = default;
+    using V = core::native<T>;
 
-    /// The vectors have `size()` entries.
-    virtual void multiply(const V* x, V* y, core::product_request<V> request) = 0;
-    /// In place, on `rows` entries.
+    linear_system(const context& ctx, std::int64_t unknowns) : ctx(ctx), unknowns(unknowns) {}
+
+    std::int64_t rows() const final { return unknowns - solved_rows; }
+    void apply(vector_view<const T> x, vector_view<T> y) final {
+        this->multiply(core::to_native(x.data), core::to_native(y.data), {});
+    }
+    /// In place, on `unknowns` entries.
     virtual void forward(V* /*v*/) {}
     virtual void backward(V* /*v*/) {}
 
-    std::int64_t size() const { return rows - solved_rows; }
-
     context ctx;
-    std::int64_t rows;
+    std::int64_t unknowns;
     /// The matrix is the identity in so many leading rows and columns, which the method never sees.
     std::int64_t solved_rows = 0;
-    /// z = M^-1 r; may be empty.
-    std::function<void(const V* r, V* z)> precondition;
+    /// May be null.
+    basic_preconditioner<T>* m = nullptr;
 
     core::renumbering numbers;
     const V* left = nullptr;
@@ -40,21 +37,28 @@ public:
     double unit = 1;
 };
 
-/// The products are a callable's.
-template <class V>
-class callable_system : public linear_system<V> {
+/// An operator in its own variables.
+template <scalar T>
+class operator_system final : public linear_system<T> {
 public:
-    callable_system(const context& ctx, std::int64_t rows, std::function<void(const V*, V*)> a)
-        : linear_system<V>(ctx, rows), a_(std::move(a)), add_(ctx) {}
+    using V = core::native<T>;
 
-    void multiply(const V* x, V* y, core::product_request<V> request) override {
-        a_(x, y);
-        if (request.dots) add_(this->rows, core::take_dots<V>{request, y});
-    }
+    operator_system(const context& ctx, basic_operator<T>& a) : linear_system<T>(ctx, a.rows()), a_(&a), add_(ctx) {}
+    void multiply(const V* x, V* y, core::product_request<V> request) override { a_(x, y, request, add_); }
 
 private:
-    std::function<void(const V*, V*)> a_;
+    operator_ref<T> a_;
     reducer add_;
 };
 
-}  // namespace trivet::solvers
+/// The system of a stored matrix. Its constructor analyses, and it keeps references to the matrix and the colouring.
+template <scalar T>
+class matrix_system : public linear_system<T> {
+public:
+    using linear_system<T>::linear_system;
+
+    /// Takes the matrix's present values. `hermitian` says what they are. Waits.
+    virtual preconditioner_report refresh(bool hermitian) = 0;
+};
+
+}  // namespace trivet::precond

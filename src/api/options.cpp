@@ -1,0 +1,127 @@
+// Options from text, for the faces that have no structs.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "runtime/checks.hpp"
+#include "trivet/solve.hpp"
+
+namespace trivet {
+namespace {
+
+/// The values that text may name: those from 0 to `last`.
+template <class Enum>
+std::vector<Enum> up_to(Enum last) {
+    std::vector<Enum> all;
+    for (int k = 0; k <= static_cast<int>(last); ++k) all.push_back(static_cast<Enum>(k));
+    return all;
+}
+template <class Enum>
+std::vector<Enum> joined(std::vector<Enum> first, const std::vector<Enum>& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+auto values_of(krylov /*tag*/) { return joined(up_to(krylov::automatic), krylov_methods()); }
+auto values_of(preconditioner /*tag*/) { return joined(up_to(preconditioner::none), preconditioners()); }
+auto values_of(ordering /*tag*/) { return up_to(ordering::multicolour); }
+auto values_of(factor_form /*tag*/) { return up_to(factor_form::eisenstat); }
+auto values_of(amg_coarsening /*tag*/) { return up_to(amg_coarsening::aggregation); }
+auto values_of(amg_smoother /*tag*/) { return up_to(amg_smoother::ilu0); }
+
+/// Is shown every option in turn, and sets the one that has its name.
+class setter {
+public:
+    setter(std::string_view name, std::string_view text) : name_(name), text_(text) {}
+
+    template <class Value>
+    void operator()(const char* name, Value& value, const char* meaning = "") {
+        known.push_back({name, meaning});
+        if (name != name_) return;
+        value = parse(value);
+        done_ = true;
+    }
+    void finish() const {
+        std::vector<const char*> names(known.size());
+        std::ranges::transform(known, names.begin(), &option_info::name);
+        require(done_, "set_option", "there is no option '{}'; use {}", name_, fmt::join(names, ", "));
+    }
+
+    std::vector<option_info> known;
+
+private:
+    template <class Value>
+    std::optional<Value> parse(std::optional<Value> /*tag*/) const {
+        return text_ == "auto" ? std::nullopt : std::optional(parse(Value{}));
+    }
+    bool parse(bool /*tag*/) const {
+        const bool yes = text_ == "true" || text_ == "1";
+        require(yes || text_ == "false" || text_ == "0", "set_option", "{} is '{}'; use true or false", name_, text_);
+        return yes;
+    }
+    template <class Value>
+    Value parse(Value value) const {
+        if constexpr (std::is_enum_v<Value>) {
+            std::vector<const char*> names;
+            for (const Value candidate : values_of(value))
+                if (names.emplace_back(name_of(candidate)) == text_) return candidate;
+            fail(errc::invalid_argument, "set_option", "{} is '{}'; use {}", name_, text_, fmt::join(names, ", "));
+        } else {
+            const auto [end, status] = std::from_chars(text_.begin(), text_.end(), value);
+            require(status == std::errc{} && end == text_.end(), "set_option", "{} is '{}', which is not {} in range",
+                    name_, text_, std::is_integral_v<Value> ? "a whole number" : "a number");
+            return value;
+        }
+    }
+
+    std::string_view name_, text_;
+    bool done_ = false;
+};
+
+void show(amg_options& o, setter& set) {
+    set("block_size", o.block_size, "The unknowns of a node");
+    set("coarsening", o.coarsening, "auto, classical or aggregation");
+    set("smoother", o.smoother, "auto, jacobi, chebyshev or ilu0");
+    set("sweeps", o.sweeps, "The smoother's steps before the coarse correction, and after it");
+    set("strength", o.strength, "The share of a row's largest coupling that makes one strong");
+    set("max_levels", o.max_levels, "The most levels, with the finest");
+    set("coarse_rows", o.coarse_rows, "Coarsening ends at so many rows");
+    set("single_precision", o.single_precision, "Whether the levels are stored in single precision");
+}
+
+}  // namespace
+
+std::vector<option_info> amg_option_names() {
+    amg_options unused;
+    setter set("", "");
+    show(unused, set);
+    return set.known;
+}
+
+void set_option(amg_options& options, std::string_view name, std::string_view value) {
+    setter set(name, value);
+    show(options, set);
+    set.finish();
+}
+
+void set_option(solve_options& options, std::string_view name, std::string_view value) {
+    if (constexpr std::string_view prefix = "amg_"; name.starts_with(prefix))
+        return set_option(options.amg, name.substr(prefix.size()), value);
+    setter set(name, value);
+    set("method", options.strategy.method);
+    set("precond", options.strategy.precond);
+    set("ordering", options.strategy.order);
+    set("form", options.strategy.form);
+    set("rtol", options.rtol);
+    set("atol", options.atol);
+    set("max_iterations", options.max_iterations);
+    set("restart", options.restart);
+    set("use_guess", options.use_guess);
+    set("sweeps", options.sweeps);
+    set("single_precision_factors", options.single_precision_factors);
+    set("shift", options.shift);
+    set.known.push_back({"amg_...", ""});
+    set.finish();
+}
+
+}  // namespace trivet

@@ -1,0 +1,98 @@
+#include "trivet/precondition.hpp"
+
+#include <fmt/format.h>
+
+#include "matrix/contiguous.hpp"
+#include "precond/registry.hpp"
+
+namespace trivet {
+namespace {
+
+/// Checks a caller's arguments for a preconditioner of the list, and owns the matrix that it may borrow.
+template <class T, class I, class V = core::native<T>>
+class checked final : public basic_preconditioner<T>, public fused_operator<V> {
+public:
+    checked(const context& ctx, csr_view<const T, I> a, const precond::entry& entry,
+            const preconditioner_options& options)
+        : ctx_(ctx), name_(entry.name), entries_(a.nnz), add_(ctx) {
+        if (entry.borrows_matrix) a = sorted_.emplace(ctx, a).view();
+        m_ = precond::make<T, I>({ctx, entry.kind, a, options, sorted_ ? &*sorted_ : nullptr});
+        report_ = m_->report();
+        ctx.synchronize();
+    }
+
+    std::int64_t rows() const override { return m_->rows(); }
+    void apply(vector_view<const T> x, vector_view<T> y) override { call(&basic_operator<T>::apply, x, y); }
+    void apply_adjoint(vector_view<const T> x, vector_view<T> y) override {
+        call(&basic_operator<T>::apply_adjoint, x, y);
+    }
+    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool adjoint) override {
+        check_matrix(name_, "x", x);
+        check_matrix(name_, "y", y);
+        require(x.cols == y.cols, name_, "x has {} columns, but y has {}", x.cols, y.cols);
+        basic_operator<T>::apply_block(x, y, adjoint);
+    }
+    void multiply(const V* x, V* y, core::product_request<V> request) override {
+        check_usable();
+        operator_ref<T>(m_.get())(x, y, request, add_);
+    }
+
+    void update(vector_view<const T> values) override {
+        check_vector(name_, "values", values, entries_, "entries");
+        report_ = {.usable = false, .notes = {"its last update failed"}};
+        if (sorted_) {
+            sorted_->assign(values);
+            values = {sorted_->view().values, sorted_->view().nnz};
+        }
+        m_->update(values);
+        report_ = m_->report();
+        ctx_.synchronize();
+    }
+    preconditioner_properties properties() const override { return m_->properties(); }
+    preconditioner_report report() const override { return report_; }
+
+private:
+    void check_usable() const {
+        if (report_.usable) return;
+        const auto row = report_.factors.bad_pivot;
+        const std::string why =
+            row ? fmt::format("row {} has a bad pivot", *row) : fmt::to_string(fmt::join(report_.notes, "; "));
+        throw error(errc::zero_pivot, fmt::format("trivet::{}: {}", name_, why), row);
+    }
+    template <class Member>
+    void call(Member member, vector_view<const T> x, vector_view<T> y) {
+        check_vector(name_, "x", x, rows(), "rows");
+        check_vector(name_, "y", y, rows(), "columns");
+        require(x.data != y.data || x.size == 0, name_, "y is x; give y its own memory");
+        check_usable();
+        contiguous from(ctx_, x);
+        contiguous to(ctx_, y);
+        (m_.get()->*member)(from.view(), to.view());
+        to.deliver();
+    }
+
+    context ctx_;
+    const char* name_;
+    std::int64_t entries_;
+    reducer add_;
+    std::optional<sorted_matrix<T, I>> sorted_;
+    std::unique_ptr<basic_preconditioner<T>> m_;
+    preconditioner_report report_;
+};
+
+}  // namespace
+
+template <scalar T, sparse_index I>
+std::unique_ptr<basic_preconditioner<T>> make_preconditioner(const context& ctx, csr_view<const T, I> a,
+                                                             preconditioner kind,
+                                                             const preconditioner_options& options) {
+    check_square("make_preconditioner", a);
+    const precond::entry* entry = precond::registry::find(kind);
+    require(entry, "make_preconditioner", "{} names no preconditioner of the library", name_of(kind));
+    return std::make_unique<checked<T, I>>(ctx, a, *entry, options);
+}
+
+#define INSTANTIATE(T, I) template decltype(make_preconditioner<T, I>) make_preconditioner<T, I>;
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
+
+}  // namespace trivet

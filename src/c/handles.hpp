@@ -1,0 +1,30 @@
+#pragma once
+
+#include "c/operator.hpp"
+
+namespace trivet::c {
+
+/// A basic_preconditioner of whichever scalar type, or none.
+struct any_preconditioner {
+    trivet_scalar_type type = 0;
+    std::shared_ptr<void> held = {};
+
+    template <class T>
+    basic_preconditioner<T>& of() const {
+        return *static_cast<basic_preconditioner<T>*>(held.get());
+    }
+};
+
+}  // namespace trivet::c
+
+struct trivet_options {
+    trivet::solve_options value = {};
+    trivet::c::any_operator function = {};
+    trivet::c::any_preconditioner precond = {};
+};
+
+struct trivet_precond {
+    trivet::c::any_preconditioner value;
+    std::int64_t entries;
+    mutable std::string report = {};
+};

@@ -1,0 +1,76 @@
+// Settings by name.
+#include "c/handles.hpp"
+
+namespace trivet::c {
+namespace {
+
+constexpr arguments setting{"options"};
+
+template <class Enum>
+const char* name_at(const std::vector<Enum>& all, int32_t number) {
+    return number >= 0 && number < std::ssize(all) ? name_of(all[number]) : nullptr;
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* trivet_method_name(int32_t number) { return name_at(krylov_methods(), number); }
+const char* trivet_preconditioner_name(int32_t number) { return name_at(preconditioners(), number); }
+
+trivet_status trivet_options_create(trivet_options** options) {
+    return guard([&] {
+        trivet_options*& result = setting.at(options, "options");
+        result = new trivet_options;
+    });
+}
+
+trivet_status trivet_options_set(trivet_options* options, const char* name, const char* value) {
+    return guard([&] {
+        set_option(setting.at(options, "options").value, &setting.at(name, "name"), &setting.at(value, "value"));
+    });
+}
+
+trivet_status trivet_options_set_array(trivet_options* options, const char* name, const trivet_dense* array) {
+    return guard([&] {
+        amg_options& amg = setting.at(options, "options").value.amg;
+        const std::string_view which = &setting.at(name, "name");
+        require(which == "coordinates" || which == "near_nullspace", setting.routine,
+                "there is no array '{}'; use coordinates or near_nullspace", which);
+        any_matrix_view view;
+        if (array)
+            setting.with_scalar(array->scalar_type,
+                                [&]<class T>() { view = setting.dense<const T>(array, array->scalar_type, which); });
+        (which == "coordinates" ? amg.coordinates : amg.near_nullspace) = view;
+    });
+}
+
+trivet_status trivet_options_set_progress(trivet_options* options,
+                                          int (*progress)(void* data, int64_t iterations, double residual),
+                                          void* data) {
+    return guard([&] {
+        auto& listener = setting.at(options, "options").value.progress;
+        listener = nullptr;
+        if (progress)
+            listener = [=](int64_t iterations, double residual) { return progress(data, iterations, residual) == 0; };
+    });
+}
+
+trivet_status trivet_options_set_operator(trivet_options* options, const trivet_operator* m) {
+    return guard([&] {
+        setting.at(options, "options").function = {m ? *m : trivet_operator{}};
+        options->precond = {};
+    });
+}
+
+trivet_status trivet_options_set_precond(trivet_options* options, trivet_precond* m) {
+    return guard([&] {
+        setting.at(options, "options").precond = m ? m->value : any_preconditioner{};
+        options->function = {};
+    });
+}
+
+void trivet_options_destroy(trivet_options* options) { delete options; }
+
+}  // extern "C"
+}  // namespace trivet::c

@@ -1,0 +1,14 @@
+// What `solve` tells people of its choices.
+#pragma once
+
+#include "trivet/solve.hpp"
+
+namespace trivet::solvers {
+
+/// What a person should know of the preconditioner.
+std::vector<std::string> notes_on(const solve_strategy& s, const preconditioner_report& report);
+/// Why the method or the preconditioner does not suit, if that is so.
+std::optional<std::string> note_on_misfit(const solve_strategy& s, bool hermitian, preconditioner_properties m);
+std::string note_on_change(const solve_strategy& from, solve_stop why, const solve_strategy& to);
+
+}  // namespace trivet::solvers

@@ -1,0 +1,16 @@
+// What the options of `solve` mean.
+#pragma once
+
+#include "trivet/solve.hpp"
+
+namespace trivet::solvers {
+
+/// @throws error unless the options fit together.
+void check_options(const solve_options& options, bool has_callable, bool has_matrix);
+
+bool has_factors(const solve_strategy& s);
+
+/// The part of the options that the preconditioner of `s` reads.
+preconditioner_options preconditioner_options_of(const solve_options& options, const solve_strategy& s);
+
+}  // namespace trivet::solvers
