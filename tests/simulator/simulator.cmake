@@ -5,7 +5,8 @@ set(here ${CMAKE_CURRENT_LIST_DIR})
 
 add_library(trivet_cuda_runtime SHARED ${here}/runtime.cpp ${here}/scheduler.cpp)
 target_include_directories(trivet_cuda_runtime PUBLIC ${here})
-target_compile_options(trivet_cuda_runtime PUBLIC -Wno-unknown-pragmas -fno-strict-aliasing PRIVATE -O2)
+target_compile_options(trivet_cuda_runtime PUBLIC -Wno-unknown-pragmas -fno-strict-aliasing)
+set_source_files_properties(${here}/scheduler.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 target_link_libraries(trivet_cuda_runtime PRIVATE Boost::context)
 
 foreach(source IN LISTS gpu_sources)
