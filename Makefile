@@ -3,42 +3,46 @@
 #   make                      the libraries and the programs, in build/release/bin
 #   make demo [MATRIX=file]   runs the solver and the five routines, and checks each answer
 #   make test                 builds and runs the tests; TRIVET_DATA names the folder of real matrices
+#   make test-programs [TARGETS=...]   only builds them
+#   make test-kernels         runs a quick set of the GPU's tests in the simulator
 #   make test-mpi             runs a PETSc program with trivet as its preconditioner, on 1, 2 and 4 ranks
-#   make test-threads         runs the test of concurrent callers under ThreadSanitizer
+#   make test-threads         runs concurrent callers and the OpenMP kernels under ThreadSanitizer
 #   make install [PREFIX=dir]
-#   make lint
+#   make lint [SINCE=commit]
+#   make symbols              renews the list of exported symbols
 #
 # PRESET=asan or PRESET=simulator picks another build. CMAKE_FLAGS=-DTRIVET_GPU=none leaves CUDA out.
 
 PRESET ?= release
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
-BUILD := build/$(PRESET)
-CONFIGURE := cmake --preset $(PRESET) --log-level=NOTICE $(CMAKE_FLAGS)
-COMPILE := cmake --build $(BUILD) --parallel $(JOBS)
+BUILD = build/$(PRESET)
+configure = cmake --preset $(PRESET) --log-level=NOTICE $(1) $(CMAKE_FLAGS)
+COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
+CTEST = ctest --preset $(PRESET) --parallel $(JOBS)
 
 # The Python extension is built and tested in the release build alone.
 VENV := build/venv
 ifeq ($(PRESET),release)
 BINDINGS := -DTRIVET_BINDINGS=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
-test lint: python-env
+test-programs: python-env
 endif
 
 # A file's name reaches the shell as data, whatever characters it holds.
 override MATRIX := $(value MATRIX)
-export MATRIX
+export MATRIX SINCE
 
-.PHONY: all demo python-env test test-mpi test-threads install lint clean
+.PHONY: all demo python-env test test-programs test-kernels test-mpi test-threads install lint symbols clean
 .NOTPARALLEL:
 
 all:
 	@scripts/install-packages.sh build
-	$(CONFIGURE) -DTRIVET_TESTS=OFF
+	$(call configure,-DTRIVET_TESTS=OFF)
 	$(COMPILE)
 
 demo:
 	@scripts/install-packages.sh build
-	$(CONFIGURE) -DTRIVET_TESTS=OFF
+	$(call configure,-DTRIVET_TESTS=OFF)
 	$(COMPILE) --target trivet-cli
 	@$(BUILD)/bin/trivet demo $${MATRIX:+-- "$$MATRIX"}
 
@@ -47,31 +51,45 @@ python-env:
 	test -x $(VENV)/bin/pip || /usr/bin/python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement tests/python/requirements.txt
 
-test:
+test-programs:
 	@scripts/install-packages.sh build test
-	$(CONFIGURE) $(BINDINGS)
-	$(COMPILE)
-	ctest --preset $(PRESET) --parallel $(JOBS)
+	$(call configure,$(BINDINGS))
+	$(COMPILE) -- -k 0 $(TARGETS)
+
+test: test-programs
+	$(CTEST)
+
+test-kernels: override PRESET = simulator
+test-kernels:
+	@scripts/install-packages.sh build test
+	$(call configure)
+	$(COMPILE) --target quick-kernel-tests
+	$(CTEST) --label-regex quick-kernels --tests-regex /gpu
 
 test-mpi:
 	@scripts/install-packages.sh build test mpi
-	$(CONFIGURE) -DTRIVET_PETSC=ON
+	$(call configure,-DTRIVET_PETSC=ON)
 	$(COMPILE) --target trivet_petsc petsc-app
 	TRIVET_BUILD=$(BUILD) /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider tests/petsc
 
+test-threads: override PRESET = tsan
 test-threads:
-	@scripts/install-packages.sh build test
-	cmake --preset tsan --log-level=NOTICE $(CMAKE_FLAGS)
-	cmake --build build/tsan --parallel $(JOBS) --target test-threads
-	build/tsan/bin/test-threads
+	@scripts/install-packages.sh build test threads
+	$(call configure)
+	$(COMPILE) --target threaded-tests
+	$(CTEST) --label-regex threaded --exclude-regex /gpu
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
-lint:
-	@scripts/install-packages.sh build test mpi lint
-	$(CONFIGURE) $(BINDINGS) -DTRIVET_PETSC=ON
-	scripts/lint.sh $(BUILD)
+lint: python-env
+	scripts/lint.sh $${SINCE:+"$$SINCE"}
+
+symbols:
+	@scripts/install-packages.sh build
+	$(call configure)
+	$(COMPILE) --target trivet compat/all
+	python3 scripts/check_symbols.py --renew $(BUILD)
 
 clean:
 	rm -rf build

@@ -1,48 +1,82 @@
 #!/bin/bash
-# check-wheel.sh BACK_END...
-# Installs the Python package in fresh environments outside the checkout, and uses it there as a newcomer would.
-#   cuda   from a wheel of the checkout, with the CUDA back end; this one also runs the examples
-#   none   by `pip install git+file://` of the latest commit, with no nvcc in sight
+# check-wheel.sh WHEEL [RELEASE]
+# check-wheel.sh git
+#
+# Installs the Python package in a fresh environment outside the checkout, and uses it there as a newcomer would.
+#   WHEEL   the portable wheel, with no compiler in sight: in the environment, by --target and by --user. It runs the
+#           examples, and those of the commit RELEASE
+#   git     the latest commit, by `pip install git+file://`, with no nvcc in sight
+# PYTHON [/usr/bin/python3] is the Python.
 set -euo pipefail
-cd "$(dirname "$0")/.."
-checkout=$PWD
-scratch=$(mktemp -d)
+checkout=$(realpath "$(dirname "$0")/..")
+[[ ${1:-} == git || -f ${1:-} ]] || { sed -n '2,/^set /s/^# \?//p' "$0" >&2 && exit 2; }
+wheel=$(realpath "$1") release=${2:-} python=${PYTHON:-/usr/bin/python3}
+scratch=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$scratch"' EXIT
-scripts/install-packages.sh build python git
+"$checkout/scripts/install-packages.sh" python git
 cd "$scratch"
-# A build folder as deep as the presets' lets a compiler cache recognise their objects.
-export SKBUILD_BUILD_DIR=build/wheel PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1 MPLBACKEND=agg
-unset LD_LIBRARY_PATH PYTHONPATH
+export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1 MPLBACKEND=agg OMP_WAIT_POLICY=passive
+unset LD_LIBRARY_PATH PYTHONPATH CUDACXX CUDA_PATH
+"$python" -m venv venv
+bin=$scratch/venv/bin
 
-for back_end in "$@"; do
-    /usr/bin/python3 -m venv "$back_end"
-    bin=$scratch/$back_end/bin
-    case $back_end in
-        cuda)
-            rm -rf "$checkout/build/wheel"
-            TRIVET_GPU=cuda "$bin/pip" wheel --no-deps --wheel-dir wheels "$checkout"
-            "$bin/pip" install --no-compile wheels/*.whl
-            ;;
-        none)
-            env -u CUDACXX -u CUDA_PATH PATH=/usr/bin:/bin TMPDIR="$scratch" CCACHE_BASEDIR="$scratch" \
-                "$bin/pip" install --no-compile "git+file://$checkout"
-            ;;
-        *) sed -n '2,/^set /s/^# \?//p' "$checkout/scripts/check-wheel.sh" >&2 && exit 2 ;;
-    esac
+alone() { PATH=$bin "$@"; }
 
-    echo "$back_end: the package brings its libraries along"
-    libraries=$(ldd "$back_end"/lib/python3*/site-packages/trivet/{trivet,*.so})
-    if grep -E 'not found|lib(cu|fmt|zip|[a-z_]*blas).* =>' <<<"$libraries" | grep -vF "=> $scratch/"; then exit 1; fi
-    if [[ $libraries == *libcudart* ]]; then [[ $back_end == cuda ]]; else [[ $back_end == none ]]; fi
+# solves FOLDER COMMAND: the package in FOLDER is the one that Python finds, and both it and its command work.
+solves() {
+    alone "$2" solve laplace2d:30
+    alone python - "$1" <<'END'
+import sys
+import numpy as np, scipy.sparse, trivet
 
-    "$bin/trivet" solve laplace2d:30
-    # The README's example, which is its first block of Python.
-    awk '/^```$/ && inside { exit } inside; /^```python/ { inside = 1 }' "$checkout/README.md" >readme.py
-    grep -q 'import.*trivet' readme.py
-    "$bin/python" readme.py
-    [[ $back_end == cuda ]] || continue
-    for example in "$checkout"/examples/python/*.py; do
-        "$bin/python" "$example"
-        test -s "$(basename "$example" .py).png"
-    done
+assert trivet.__file__.startswith(sys.argv[1]), trivet.__file__
+A = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(200, 200))
+device = "gpu" if trivet.gpu_available() else "cpu"
+assert np.allclose(A @ trivet.solve(A, np.ones(200), rtol=1e-10, device=device).x, 1)
+assert np.allclose(trivet.eigsh(A, k=2, which="LA", device=device)[0], np.linalg.eigvalsh(A.toarray())[-2:])
+print("It solves on the", device)
+END
+}
+
+if [[ $1 == git ]]; then
+    # No cache has these objects, and their speed does not matter.
+    PATH=/usr/bin:/bin SKBUILD_CMAKE_BUILD_TYPE=None "$bin/pip" install --no-compile "git+file://$checkout"
+    solves "$scratch/venv" trivet
+    libraries=$(ldd venv/lib/python3*/site-packages/trivet/{trivet,*.so} && ls venv/lib/python3*/site-packages)
+    if grep -E 'libcudart|nvidia' <<<"$libraries"; then exit 1; fi
+    exit
+fi
+
+alone pip install --no-compile --only-binary :all: "$wheel"
+echo "It needs no library but the wheels' and those of every manylinux system"
+libraries=$(ldd venv/lib/python3*/site-packages/trivet/{trivet,*.so})
+grep -q "libcudart.* => $scratch/" <<<"$libraries"
+if grep -F '=>' <<<"$libraries" | grep -vF "=> $scratch/" | grep -vP '^\s*lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so'; then
+    exit 1
+fi
+solves "$scratch/venv" trivet
+
+# The README's example is its first block of Python.
+awk '/^```$/ && inside { exit } inside; /^```python/ { inside = 1 }' "$checkout/README.md" >readme.py
+grep -q 'import.*trivet' readme.py
+alone python readme.py
+examples=("$checkout"/examples/python/*.py)
+if [[ $release ]]; then
+    git -C "$checkout" archive "$release" examples/python | tar -x
+    examples+=(examples/python/*.py)
+fi
+for example in "${examples[@]}"; do
+    rm -f ./*.png
+    alone python "$example"
+    test -s "$(basename "$example" .py).png"
 done
+
+echo "It finds the other wheels' libraries from another folder"
+alone pip uninstall --yes trivet
+alone pip install --no-compile --no-deps --target target "$wheel"
+PYTHONPATH=$scratch/target solves "$scratch/target" "$scratch/target/bin/trivet"
+# Only such an environment has a user's folder.
+"$python" -m venv --system-site-packages --without-pip venv
+export PYTHONUSERBASE=$scratch/user
+alone pip install --no-compile --no-deps --no-warn-script-location --user "$wheel"
+solves "$PYTHONUSERBASE" "$PYTHONUSERBASE/bin/trivet"

@@ -1,27 +1,26 @@
 #!/bin/bash
-# install-packages.sh [--no-sudo] GROUP...
+# install-packages.sh [--no-sudo] GROUP|PACKAGE...
 # Installs the Debian or Ubuntu packages that are lacking, as root or by sudo. The groups are listed below.
 set -euo pipefail
 
 may_sudo=true
 [[ ${1:-} == --no-sudo ]] && may_sudo=false && shift
 
-libraries="pkgconf libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libbz2-dev libzip-dev"
+libraries="libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libbz2-dev libzip-dev"
 declare -A packages=(
-    [wheel]=$libraries
-    [build]="g++ cmake ninja-build $libraries libopenblas-openmp-dev liblapacke-dev"
+    [build]="g++ cmake ninja-build pkgconf $libraries libopenblas-openmp-dev liblapacke-dev"
     [test]="libgtest-dev libgmock-dev libboost-context-dev python3-pytest python3-scipy"
     [python]="python3-dev python3-venv"
     [mpi]="petsc-dev python3-petsc4py"
+    [threads]=libomp-14-dev
     [cache]=ccache
-    [git]=git
     [lint]="git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck python3-venv"
 )
 
 wanted=()
 for group in "$@"; do
     # shellcheck disable=SC2206  # the list is meant to be split
-    wanted+=(${packages[$group]:?is no group; use one of ${!packages[*]}})
+    wanted+=(${packages[$group]:-$group})
 done
 if ! command -v apt-get >/dev/null; then
     echo "There is no apt-get here, so make sure that you have the equivalents of: ${wanted[*]}" >&2

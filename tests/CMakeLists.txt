@@ -1,23 +1,62 @@
 find_package(GTest REQUIRED)
 
+# The library's hidden symbols, for the tests of its parts. libtrivet comes before it, and supplies all that it can.
+add_library(trivet_hidden STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:trivet>)
+set_target_properties(trivet_hidden PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(trivet_hidden PRIVATE trivet_internal trivet::blas)
+if(TARGET trivet_gpu)
+  target_link_libraries(trivet_hidden PRIVATE trivet_gpu)
+endif()
+
+add_library(trivet_test_main STATIC support/main.cpp)
+target_link_libraries(trivet_test_main PUBLIC GTest::gmock)
+target_compile_options(trivet_test_main PRIVATE -O0)
+
 add_library(trivet_test_support INTERFACE)
 target_include_directories(trivet_test_support INTERFACE .)
-target_link_libraries(trivet_test_support INTERFACE trivet trivet_internal GTest::gmock_main trivet::blas
-                                                    $<TARGET_NAME_IF_EXISTS:trivet_io>
-                                                    $<TARGET_NAME_IF_EXISTS:trivet_cuda_runtime>)
+target_link_libraries(trivet_test_support INTERFACE $<TARGET_FILE:trivet> trivet_hidden trivet trivet_internal
+                      trivet_test_main trivet::blas $<TARGET_NAME_IF_EXISTS:trivet_io>
+                      $<TARGET_NAME_IF_EXISTS:trivet_cuda_runtime>)
 # Tests are templates over eight type pairs, and optimising them fully costs more time than it saves.
 target_compile_options(trivet_test_support INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-O1>)
 # So does checking their own arithmetic. They keep the checks of memory, and the library keeps both.
 target_compile_options(trivet_test_support INTERFACE $<$<CONFIG:Sanitize>:-fno-sanitize=undefined>)
-trivet_add_precompiled(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES GTest::gmock OPTIONS -O1)
-include(GoogleTest)
+if(TRIVET_TEST_FEW_TYPES)
+  target_compile_definitions(trivet_test_support INTERFACE TRIVET_TEST_FEW_TYPES)
+endif()
+trivet_add_precompiled(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES GTest::gmock
+                       OPTIONS -O1 $<$<CONFIG:Sanitize>:-fno-sanitize=undefined>)
+
+# The programs that `make test-kernels` and `make test-threads` build and run.
+set(quick-kernels_suites cards convert csr2csc factor solve spmv trsv)
+set(threaded_suites csr2csc factor itsv solve spmv threads trsv)
+add_custom_target(quick-kernel-tests)
+add_custom_target(threaded-tests)
 
 # One program, test-NAME, from the given sources.
 function(trivet_add_test name)
   add_executable(test-${name} ${ARGN})
   target_link_libraries(test-${name} PRIVATE trivet_test_support)
   trivet_precompile(test-${name} tests)
-  gtest_discover_tests(test-${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  set(labels ${name})
+  if(name IN_LIST quick-kernels_suites)
+    add_dependencies(quick-kernel-tests test-${name})
+    list(APPEND labels quick-kernels)
+  endif()
+  if(name IN_LIST threaded_suites)
+    add_dependencies(threaded-tests test-${name})
+    list(APPEND labels threaded)
+  endif()
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/discover-${name}.cmake)
+  file(GENERATE OUTPUT ${script} CONTENT "include([[${PROJECT_SOURCE_DIR}/tests/support/discover.cmake]])
+discover_tests([[$<TARGET_FILE:test-${name}>]] [[${labels}]])\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
+endfunction()
+
+# The test NAME: one run of pytest, which counts as skipped if all its tests are.
+function(trivet_add_pytest name python variable)
+  add_test(NAME ${name} COMMAND ${python} -B ${PROJECT_SOURCE_DIR}/tests/support/run_pytest.py ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT ${variable} SKIP_RETURN_CODE 77 COST 100)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS *_test.cpp)
@@ -34,22 +73,19 @@ if(TARGET trivet_bench)
   target_link_libraries(test-bench PRIVATE trivet_bench)
 endif()
 
+set(TRIVET_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest and SciPy")
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+trivet_add_pytest(build ${TRIVET_PYTHON} TRIVET_CMAKE=${CMAKE_COMMAND} ${here}/build_test.py)
+
 if(TARGET trivet-cli)
-  set(TRIVET_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest and SciPy, for the command line's tests")
-  set(pytest ${TRIVET_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py)
-  add_test(NAME cli/cpu COMMAND ${pytest} -k "not gpu")
-  add_test(NAME cli/gpu COMMAND ${pytest} -k gpu)
-  set_tests_properties(cli/cpu cli/gpu PROPERTIES ENVIRONMENT TRIVET_PROGRAM=$<TARGET_FILE:trivet-cli>
-                                                  SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
+  trivet_add_pytest(cli/cpu ${TRIVET_PYTHON} TRIVET_PROGRAM=$<TARGET_FILE:trivet-cli> ${here}/cli_test.py -k "not gpu")
+  trivet_add_pytest(cli/gpu ${TRIVET_PYTHON} TRIVET_PROGRAM=$<TARGET_FILE:trivet-cli> ${here}/cli_test.py -k gpu)
 endif()
 
 if(TARGET _core)
   get_directory_property(python DIRECTORY ../python DEFINITION Python_EXECUTABLE)
-  set(pytest ${python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  add_test(NAME python/cpu COMMAND ${pytest} -k "not gpu")
-  add_test(NAME python/gpu COMMAND ${pytest} -k gpu)
-  set_tests_properties(python/cpu python/gpu PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
-                                                        SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
+  trivet_add_pytest(python/cpu ${python} PYTHONPATH=${PROJECT_BINARY_DIR}/python ${here}/python -k "not gpu")
+  trivet_add_pytest(python/gpu ${python} PYTHONPATH=${PROJECT_BINARY_DIR}/python ${here}/python -k gpu)
 endif()
 
 if(TRIVET_COMPAT)
@@ -58,6 +94,6 @@ endif()
 
 # The CPU kernels for vectors narrower than this machine's.
 foreach(bytes 16 32)
-  add_test(NAME Gemv.WithVectorsOf${bytes}Bytes COMMAND test-gemv --gtest_filter=*IsExact*/cpu)
+  add_test(NAME Gemv.WithVectorsOf${bytes}Bytes COMMAND test-gemv --gtest_filter=*IsExact*/cpu --skip-status)
   set_tests_properties(Gemv.WithVectorsOf${bytes}Bytes PROPERTIES ENVIRONMENT TRIVET_VECTOR_BYTES=${bytes})
 endforeach()

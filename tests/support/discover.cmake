@@ -1,0 +1,22 @@
+# For CTest: adds each test of a GoogleTest program. CMake's gtest_discover_tests knows a skip by the output, and so
+# counts a test as skipped though its program then fails, as on a leak. Here the exit status decides.
+function(discover_tests program labels)
+  execute_process(COMMAND ${program} --gtest_list_tests OUTPUT_VARIABLE listing RESULT_VARIABLE status ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    get_filename_component(name ${program} NAME)
+    add_test(${name} ${program} --gtest_list_tests)  # to fail, and show why
+    set_tests_properties(${name} PROPERTIES LABELS "${labels}")
+    return()
+  endif()
+  string(REGEX REPLACE " *#[^\n]*" "" listing "${listing}")
+  string(REGEX MATCHALL "[^\n]+" lines "${listing}")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "^  (.+)")
+      set(name ${suite}${CMAKE_MATCH_1})
+      add_test(${name} ${program} --gtest_filter=${name} --skip-status)
+      set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${labels}")
+    else()
+      set(suite ${line})
+    endif()
+  endforeach()
+endfunction()
