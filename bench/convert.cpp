@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "gpu/convert/csr2csc_sizes.hpp"
+#include "faces/internal.hpp"
 #include "io/generate.hpp"
 #include "trivet/csr2bsr.hpp"
 #include "trivet/csr2csc.hpp"
@@ -93,9 +93,8 @@ void to_csc(session& s, workload& w) {
     };
     convert_anew();
     if (s.wants("direct")) {
-        const std::size_t scratch = gpu::transposing::sizes(a.rows, a.cols, std::max<std::int64_t>(a.nnz, 1),
-                                                            a.type.index_bytes(), a.type.scalar_bytes())
-                                        .bytes;
+        const std::size_t scratch =
+            faces::csr2csc_scratch_bytes(ctx, a.rows, a.cols, a.nnz, a.type.index_bytes(), a.type.scalar_bytes());
         s.compare({"csr2csc", "direct", w.name(), w.set(), a.type, a.bytes() + result.arrays.bytes()}, p,
                   check(s, p, 1, true),
                   ctx.is_gpu() ? contender{convert_in_place, scratch} : contender{convert_anew, 0, p.release()});

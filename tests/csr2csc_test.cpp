@@ -97,7 +97,8 @@ TEST_P(Csr2csc, RefusesAnOutputOfTheWrongShape) {
 TEST(Csr2cscScratch, IsUnder16BytesAnEntryInDoublePrecision) {
     for (const std::int64_t nnz : {50'000, 1'000'000, 30'000'000})
         for (const std::int64_t cols : {1, 1000, 10'000, 1'000'000, 1 << 22})
-            EXPECT_LE(gpu::transposing::sizes(nnz, cols, nnz, 4, 8).bytes, 16 * nnz) << cols << " columns, " << nnz;
+            EXPECT_LE(gpu::transposing::sizes(nnz, cols, nnz, 4, 8, 99 << 10).bytes, 16 * nnz)
+                << cols << " columns, " << nnz;
 }
 
 /// More than 2^31 entries, in dense blocks: block row i has one, in block column i % block_cols. Value k of the blocks

@@ -5,7 +5,7 @@ namespace trivet::compat {
 void refuse(fault kind, const char* why) { throw refusal(kind, why); }
 
 fault record_fault() noexcept {
-    const trivet_status status = c::record_exception();
+    const trivet_status status = faces::record_exception();
     try {
         throw;
     } catch (const refusal& refused) {

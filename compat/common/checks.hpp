@@ -2,10 +2,11 @@
 #pragma once
 
 #include <complex>
+#include <cstdint>
 #include <string>
 #include <type_traits>
 
-#include "c/boundary.hpp"
+#include "faces/internal.hpp"
 #include "trivet/error.hpp"
 
 namespace trivet::compat {
@@ -73,6 +74,18 @@ template <class T>
 standard<T>* to_standard(T* array) {
     return reinterpret_cast<standard<T>*>(array);
 }
+
+/// One value from the context's memory. Waits.
+template <class T>
+T read_value(const context& ctx, const T* address) {
+    T value;
+    ctx.copy(&value, address, sizeof(T));
+    ctx.synchronize();
+    return value;
+}
+
+/// The blocks of `size` that hold `count` things.
+inline std::int64_t blocks_for(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
 
 /// An enumerator with its spelling and its meaning.
 struct status_text {

@@ -20,9 +20,6 @@ void check(hipError_t status);
 /// The calling thread's device.
 int current_device();
 
-/// Waits for every stream of a device. A failure is left for the next call to report.
-void wait_for_device(int ordinal) noexcept;
-
 /// The bytes from `inside` to the end of the allocation that holds it, if hipMemGetAddressRange knows one.
 std::optional<std::size_t> bytes_from(const void* inside);
 

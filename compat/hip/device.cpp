@@ -64,14 +64,6 @@ int current_device() {
     return ordinal;
 }
 
-void wait_for_device(int ordinal) noexcept {
-    int previous = 0;
-    if (hipGetDevice(&previous) != hipSuccess) return;
-    hipSetDevice(ordinal);
-    hipDeviceSynchronize();
-    hipSetDevice(previous);
-}
-
 lane::lane(int device) : context_(on_gpu() ? context::gpu(nullptr, device) : context::cpu()), device_(device) {
     if (!on_gpu() && device != 0) throw error(errc::no_device, "trivet: the CPU is device 0, and there is no other");
 }

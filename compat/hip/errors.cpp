@@ -34,7 +34,7 @@ hipError_t remember(hipError_t status) noexcept {
 }
 
 hipError_t record_hip_error() noexcept {
-    switch (c::record_exception()) {
+    switch (faces::record_exception()) {
         case TRIVET_INVALID_ARGUMENT:
             return hipErrorInvalidValue;
         case TRIVET_OUT_OF_MEMORY:

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "magma/queue.hpp"
-#include "matrix/vector.hpp"
 #include "trivet/gemv.hpp"
 
 namespace trivet::compat {
@@ -33,13 +32,13 @@ void multiply(const char* routine, first_element first, magma_trans_t trans, int
 }
 
 template <class T>
-void update(const char* routine, core::update_kind kind, int n, T alpha, const T* x, int incx, T* y, int incy,
+void update(const char* routine, faces::update_kind kind, int n, T alpha, const T* x, int incx, T* y, int incy,
             magma_queue_t queue) {
     if (n <= 0) return;
     magma_void_call(routine, [&] {
         insist(x && y, fault::pointer, "a vector is a null pointer");
         insist(incy != 0 || n == 1, fault::value, "the increment of the output is 0");
-        update_vector(lane_of(queue).ctx(), kind, value_of(alpha), strided(x, n, incx), strided(y, n, incy));
+        faces::update_vector(lane_of(queue).ctx(), kind, value_of(alpha), strided(x, n, incx), strided(y, n, incy));
     });
 }
 
@@ -51,7 +50,7 @@ auto norm_of(const char* routine, int n, const T* x, int incx, magma_queue_t que
     real norm = std::numeric_limits<real>::quiet_NaN();
     magma_void_call(routine, [&] {
         NEED_POINTER(x);
-        norm = norm2(lane_of(queue).ctx(), strided(x, n, incx));
+        norm = faces::norm2(lane_of(queue).ctx(), strided(x, n, incx));
     });
     return norm;
 }
@@ -68,22 +67,22 @@ auto norm_of(const char* routine, int n, const T* x, int incx, magma_queue_t que
     const char *trans, const int *m, const int *n, const T *alpha, const T *a, const int *lda, const T *x, \
         const int *incx, const T *beta, T *y, const int *incy
 
-#define DEFINE(p, T, R, norm)                                                                                      \
-    DEFINE_GEMV(magma_##p##gemv, T, at_far_end)                                                                    \
-    DEFINE_GEMV(magmablas_##p##gemv, T, at_pointer)                                                                \
-    void magma_##p##copy(int n, const T* x, int incx, T* y, int incy, magma_queue_t queue) {                       \
-        update(__func__, core::update_kind::copy, n, T{}, x, incx, y, incy, queue);                                \
-    }                                                                                                              \
-    void magma_##p##scal(int n, T alpha, T* x, int incx, magma_queue_t queue) {                                    \
-        if (incx > 0) update(__func__, core::update_kind::scale, n, alpha, x, incx, x, incx, queue);               \
-    }                                                                                                              \
-    void magma_##p##axpy(int n, T alpha, const T* x, int incx, T* y, int incy, magma_queue_t queue) {              \
-        if (value_of(alpha) != R{0}) update(__func__, core::update_kind::axpy, n, alpha, x, incx, y, incy, queue); \
-    }                                                                                                              \
-    R magma_##norm##nrm2(int n, const T* x, int incx, magma_queue_t queue) {                                       \
-        return norm_of(__func__, n, x, incx, queue);                                                               \
-    }                                                                                                              \
-    void p##gemv_(FORTRAN_GEMV(T), size_t trans_length);                                                           \
+#define DEFINE(p, T, R, norm)                                                                                       \
+    DEFINE_GEMV(magma_##p##gemv, T, at_far_end)                                                                     \
+    DEFINE_GEMV(magmablas_##p##gemv, T, at_pointer)                                                                 \
+    void magma_##p##copy(int n, const T* x, int incx, T* y, int incy, magma_queue_t queue) {                        \
+        update(__func__, faces::update_kind::copy, n, T{}, x, incx, y, incy, queue);                                \
+    }                                                                                                               \
+    void magma_##p##scal(int n, T alpha, T* x, int incx, magma_queue_t queue) {                                     \
+        if (incx > 0) update(__func__, faces::update_kind::scale, n, alpha, x, incx, x, incx, queue);               \
+    }                                                                                                               \
+    void magma_##p##axpy(int n, T alpha, const T* x, int incx, T* y, int incy, magma_queue_t queue) {               \
+        if (value_of(alpha) != R{0}) update(__func__, faces::update_kind::axpy, n, alpha, x, incx, y, incy, queue); \
+    }                                                                                                               \
+    R magma_##norm##nrm2(int n, const T* x, int incx, magma_queue_t queue) {                                        \
+        return norm_of(__func__, n, x, incx, queue);                                                                \
+    }                                                                                                               \
+    void p##gemv_(FORTRAN_GEMV(T), size_t trans_length);                                                            \
     void blasf77_##p##gemv(FORTRAN_GEMV(T)) { p##gemv_(trans, m, n, alpha, a, lda, x, incx, beta, y, incy, 1); }
 
 extern "C" {

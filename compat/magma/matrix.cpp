@@ -2,7 +2,6 @@
 #include <cstdio>
 
 #include "magma/queue.hpp"
-#include "matrix/vector.hpp"
 
 namespace trivet::compat {
 namespace {
@@ -70,7 +69,8 @@ magma_int_t fill(Matrix* x, magma_location_t location, int rows, int cols, T val
         made.val = static_cast<T*>(allocate(location, made.nnz, sizeof(T)));
         *x = made;
         const context ctx = location == Magma_DEV ? lane_of(queue).ctx() : context::cpu();
-        update_vector<standard<T>>(ctx, core::update_kind::fill, value_of(value), {}, {to_standard(x->val), x->nnz});
+        faces::update_vector<standard<T>>(ctx, faces::update_kind::fill, value_of(value), {},
+                                          {to_standard(x->val), x->nnz});
     });
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/device.hpp"
-
 namespace trivet::compat {
 namespace {
 
@@ -45,10 +43,10 @@ rocblas_status record_need(_rocblas_handle& handle, std::size_t bytes) {
 working_context::working_context(const _rocblas_handle& handle, std::size_t least_bytes) : context(handle.ctx()) {
     insist(handle.workspace.empty() || handle.workspace.size() >= least_bytes, fault::memory,
            "the handle's workspace is smaller than the size query asks for");
-    device().lent = detail::workspace(handle.workspace);
+    faces::lend_workspace(*this, handle.workspace);
 }
 
-working_context::~working_context() { device().lent = {}; }
+working_context::~working_context() { faces::lend_workspace(*this, {}); }
 
 extern "C" {
 

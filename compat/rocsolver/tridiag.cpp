@@ -6,10 +6,8 @@
 #include <numeric>
 #include <vector>
 
-#include "core/scalar.hpp"
 #include "rocsolver/handle.hpp"
 #include "rocsolver/profile.hpp"
-#include "runtime/device.hpp"
 
 namespace trivet::compat {
 namespace {
@@ -19,7 +17,7 @@ namespace {
 template <class R>
 std::size_t least_workspace(int n) {
     constexpr std::size_t granule = 64;
-    return core::round_up(5 * sizeof(R) * n, granule) + core::round_up(sizeof(int) * n, granule);
+    return granule * (blocks_for(5 * sizeof(R) * n, granule) + blocks_for(sizeof(int) * n, granule));
 }
 
 template <class R>
@@ -60,7 +58,7 @@ bool succeeds(Body&& body) {
         return true;
     } catch (const error& e) {
         if (e.code() != errc::invalid_input && e.code() != errc::too_large) throw;
-        c::record_exception();
+        faces::record_exception();
         return false;
     }
 }
@@ -144,7 +142,7 @@ rocblas_status stein(const char* name, rocblas_handle handle, int n, const R* d,
 
         const profiled_call profile(name);
         const working_context ctx(*handle, least_workspace<R>(n));
-        const int count = n > 0 ? std::clamp(detail::read_value(ctx, nev), 0, n) : 0;
+        const int count = n > 0 ? std::clamp(read_value(ctx, nev), 0, n) : 0;
         std::vector<std::int64_t> failed;
         if (count > 0) {
             tridiag_spectrum<R> spectrum{fetch(ctx, w, count), {}, block_ends_of(fetch(ctx, isplit, n))};

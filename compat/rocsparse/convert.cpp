@@ -1,8 +1,5 @@
 // csr2bsr, bsr2csr, csr2csc and csr2dense.
-#include "matrix/vector.hpp"
 #include "rocsparse/objects.hpp"
-#include "runtime/device.hpp"
-#include "runtime/instantiate.hpp"
 #include "trivet/csr2bsr.hpp"
 #include "trivet/csr2csc.hpp"
 #include "trivet/csr2dense.hpp"
@@ -12,16 +9,16 @@ namespace {
 
 /// The entries of a matrix, which these routines are not told. Waits.
 std::int64_t count_entries(const context& ctx, const int* ptr, std::int64_t rows, rocsparse_mat_descr descr) {
-    return std::int64_t{detail::read_value(ctx, ptr + rows)} - descr->index_base;
+    return std::int64_t{read_value(ctx, ptr + rows)} - descr->index_base;
 }
 
 /// Writes the offsets of a matrix without entries, if there is an array for them.
 void write_empty(const context& ctx, int* ptr, std::int64_t rows, int base) {
-    if (ptr) update_vector<int>(ctx, core::update_kind::fill, base, {}, {ptr, rows + 1});
+    if (ptr) faces::update_vector<int>(ctx, faces::update_kind::fill, base, {}, {ptr, rows + 1});
 }
 
 void rebase(const context& ctx, const int* from, int* to, std::int64_t count, int shift) {
-    update_vector<int>(ctx, core::update_kind::shift, shift, {from, count}, {to, count});
+    faces::update_vector<int>(ctx, faces::update_kind::shift, shift, {from, count}, {to, count});
 }
 
 layout layout_of(rocsparse_direction dir) {
@@ -73,7 +70,7 @@ rocsparse_status to_blocks(rocsparse_handle handle, rocsparse_direction dir, int
         need_both_or_neither(bsr.val, bsr.ind);
 
         const context& ctx = handle->ctx();
-        const int mb = core::ceil_div(m, block_dim), nb = core::ceil_div(n, block_dim), base = bsr_descr->index_base;
+        const int mb = blocks_for(m, block_dim), nb = blocks_for(n, block_dim), base = bsr_descr->index_base;
         const std::int64_t blocks = count_entries(ctx, bsr.ptr, mb, bsr_descr);
         if (blocks == 0) return;
         need_entries(bsr, blocks);
@@ -185,9 +182,9 @@ rocsparse_status transpose(rocsparse_handle handle, int m, int n, int nnz, input
     });
 }
 
-#define INSTANTIATE(T) template decltype(transpose<T>) transpose<T>;
-TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
-INSTANTIATE(std::int8_t)
+#define INSTANTIATE(p, T, R) template decltype(transpose<standard<T>>) transpose<standard<T>>;
+TRIVET_ROCSPARSE_PRECISIONS(INSTANTIATE)
+template decltype(transpose<std::int8_t>) transpose<std::int8_t>;
 
 extern "C" {
 
@@ -198,7 +195,7 @@ rocsparse_status rocsparse_csr2bsr_nnz(rocsparse_handle handle, rocsparse_direct
         check_shape(handle, dir, m, n);
         need_block(block_dim);
         const context& ctx = handle->ctx();
-        const std::int64_t mb = core::ceil_div(m, block_dim);
+        const std::int64_t mb = blocks_for(m, block_dim);
         if (m == 0 || n == 0) {
             if (bsr_ptr) NEED_POINTER(bsr_descr);
             write_empty(ctx, bsr_ptr, mb, rocsparse_get_mat_index_base(bsr_descr));

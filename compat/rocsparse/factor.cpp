@@ -1,23 +1,7 @@
 // csrilu0 and csric0.
-#include "matrix/factoriser.hpp"
 #include "rocsparse/info.hpp"
-#include "runtime/device.hpp"
 
 namespace trivet::compat {
-
-struct factor_analysis {
-    row_middles<int> middles;
-    factoriser<int> plan;
-
-    factor_analysis(const context& ctx, core::pattern<int> a, factor_kind kind)
-        : middles(ctx, a), plan(ctx, sorted(a), kind, !middles.missing_diagonal) {}
-
-    core::sorted_pattern<int> sorted(core::pattern<int> a) const {
-        insist(!middles.unsorted, fault::unsorted, "a row's columns do not ascend");
-        return middles.of(a);
-    }
-};
-
 namespace {
 
 constexpr factor_kind csrilu0 = factor_kind::ilu0, csric0 = factor_kind::ic0;
@@ -50,7 +34,12 @@ struct factor_arguments {
         return state_of(kind, handle, info);
     }
     std::array<int, 3> description() const { return {m, nnz, descr->index_base}; }
-    core::pattern<int> pattern() const { return {m, m, nnz, csr.ptr, csr.ind, descr->index_base}; }
+    faces::square_pattern pattern() const { return {m, nnz, csr.ptr, csr.ind, descr->index_base}; }
+    std::shared_ptr<faces::in_place_factor> analysis(const context& ctx) const {
+        auto made = std::make_shared<faces::in_place_factor>(ctx, pattern(), kind);
+        insist(made->sorted(), fault::unsorted, "a row's columns do not ascend");
+        return made;
+    }
     int position(std::optional<std::int64_t> row) const {
         return row ? static_cast<int>(*row) + descr->index_base : -1;
     }
@@ -71,27 +60,24 @@ rocsparse_status analyse(const factor_arguments& a, rocsparse_analysis_policy an
         NEED_ENUM(solve, rocsparse_solve_policy_auto, rocsparse_solve_policy_auto);
         NEED_ARRAY(buffer, a.m);
         if (a.m == 0 || (analysis == rocsparse_analysis_policy_reuse && f.record.analysed == a.description())) return;
-        f.analysis = std::make_shared<factor_analysis>(a.info->follow(*a.handle), a.pattern(), a.kind);
+        f.analysis = a.analysis(a.info->follow(*a.handle));
         f.record.analysed = a.description();
-        f.record.zero_pivot = f.record.singular_pivot = a.position(f.analysis->middles.missing_diagonal);
+        f.record.zero_pivot = f.record.singular_pivot = a.position(f.analysis->missing_diagonal());
     });
 }
 
 template <class V>
-core::pivot_boost<V> boost_of(const context& ctx, const factorisation& f) {
+faces::in_place_factor::boost<V> boost_of(const context& ctx, const factorisation& f) {
     const auto& r = f.record;
     if (!r.boost_value) return {};
     insist(r.value_bytes == sizeof(V), fault::value, "the boost was set in another precision");
-    const auto read = [&]<class T>(const void* place, T) {
-        return detail::read_value(ctx, static_cast<const T*>(place));
-    };
+    const auto read = [&]<class T>(const void* place, T) { return read_value(ctx, static_cast<const T*>(place)); };
     return {r.tolerance_bytes == sizeof(float) ? read(r.boost_tolerance, 0.0F) : read(r.boost_tolerance, 0.0),
             read(r.boost_value, V{})};
 }
 
 template <class T>
 rocsparse_status factor_in_place(const factor_arguments& a, T* val, rocsparse_solve_policy policy, const void* buffer) {
-    using V = core::native<T>;
     return rocsparse_call([&] {
         factorisation& f = a.check();
         NEED_ENUM(policy, rocsparse_solve_policy_auto, rocsparse_solve_policy_auto);
@@ -99,20 +85,10 @@ rocsparse_status factor_in_place(const factor_arguments& a, T* val, rocsparse_so
         if (a.m == 0) return;
         insist(f.record.analysed == a.description(), fault::pointer, "info holds no analysis of this matrix");
         const context& ctx = a.info->follow(*a.handle);
-        if (!f.analysis) f.analysis = std::make_shared<factor_analysis>(ctx, a.pattern(), a.kind);
-        trivet::buffer<V> pivots(ctx, a.m);
-        f.analysis->plan.factor(f.analysis->middles.of(a.pattern()), core::to_native(val), pivots.data(),
-                                boost_of<V>(ctx, f));
-
-        const bool cholesky = a.kind == csric0;
-        const double tolerance = cholesky ? f.record.tolerance * f.record.tolerance : f.record.tolerance;
-        first_rows found(ctx, 2);
-        run(ctx, a.m, core::judge_pivots<V>{pivots.data(), nullptr, false, 0, 0, false, found.place(0)});
-        run(ctx, a.m,
-            core::judge_pivots<V>{pivots.data(), nullptr, cholesky, std::max(tolerance, 0.0), 0, false,
-                                  found.place(1)});
-        f.record.zero_pivot = a.position(found.get(0));
-        f.record.singular_pivot = a.position(found.get(1));
+        if (!f.analysis) f.analysis = a.analysis(ctx);
+        const auto found = f.analysis->factor(a.pattern(), val, boost_of<T>(ctx, f), f.record.tolerance);
+        f.record.zero_pivot = a.position(found.zero);
+        f.record.singular_pivot = a.position(found.singular);
     });
 }
 

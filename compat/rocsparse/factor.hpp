@@ -5,9 +5,9 @@
 #include <memory>
 #include <optional>
 
-namespace trivet::compat {
+#include "faces/internal.hpp"
 
-struct factor_analysis;
+namespace trivet::compat {
 
 struct factorisation {
     /// What a copy of the info takes along.
@@ -22,7 +22,7 @@ struct factorisation {
         std::size_t tolerance_bytes = 0, value_bytes = 0;
     } record;
     /// Made again when first needed after a copy.
-    std::shared_ptr<factor_analysis> analysis;
+    std::shared_ptr<faces::in_place_factor> analysis;
 };
 
 }  // namespace trivet::compat

@@ -11,7 +11,7 @@ const trivet::context& _rocsparse_mat_info::follow(const _rocsparse_handle& hand
 
 void _rocsparse_mat_info::settle() noexcept {
     if (!lane) return;
-    wait_for_device(lane->device());
+    trivet::faces::wait_for_device(lane->ctx());
     lane->set_stream(nullptr);
 }
 

@@ -9,7 +9,6 @@
 #include <optional>
 #include <variant>
 
-#include "matrix/row_ends.hpp"
 #include "rocsparse/factor.hpp"
 #include "rocsparse/objects.hpp"
 #include "trivet/itsv.hpp"
@@ -140,7 +139,8 @@ private:
             const auto matrix = a.csr.view<const T>(a.m, a.m, a.nnz, a.descr->index_base);
             std::optional<std::int64_t> misfit;
             if (iterative && a.descr->type == rocsparse_matrix_type_triangular)
-                misfit = first_misfit(ctx, {core::pattern_of(matrix), a.part(), a.diagonal()});
+                misfit =
+                    faces::first_misfit(ctx, {a.m, a.nnz, a.csr.ptr, a.csr.ind, matrix.base}, a.part(), a.diagonal());
             insist(!misfit || a.diagonal() == diag::stored, fault::internal,
                    "a matrix of type triangular with a unit diagonal may not store that diagonal; use type general");
             Plan<T, int> plan(ctx, matrix, a.part(), a.diagonal(), a.operation());

@@ -1,5 +1,5 @@
 // csrmv and bsrmv. The values may change between calls, so an analysis would save nothing, and only checks.
-#include "matrix/direct_product.hpp"
+#include "trivet/spmv.hpp"
 
 #include "rocsparse/objects.hpp"
 #include "trivet/gemv.hpp"
@@ -62,8 +62,8 @@ rocsparse_status csrmv(const product_arguments& a, const T* alpha, const T* x, c
         const auto matrix = a.arrays.view<const T>(a.m, a.n, a.nnz, a.descr->index_base);
         const auto scale = a.handle->factor_at(alpha), keep = a.handle->factor_at(beta);
         if (a.descr->type == rocsparse_matrix_type_symmetric)
-            symmetric_spmv<T>(a.handle->ctx(), operation == op::conjugate_transpose, scale, matrix, {x, inputs}, keep,
-                              {y, outputs});
+            faces::symmetric_spmv<T>(a.handle->ctx(), operation == op::conjugate_transpose, scale, matrix, {x, inputs},
+                                     keep, {y, outputs});
         else
             spmv(a.handle->ctx(), operation, scale, matrix, {x, inputs}, keep, {y, outputs});
     });

@@ -1,6 +1,8 @@
 // What the kernels of this build were compiled for.
 #include <cuda_runtime.h>
 
+#include <algorithm>
+
 #include "runtime/gpu_card.hpp"
 
 namespace trivet::gpu {
@@ -13,6 +15,7 @@ __global__ void probe() {}
 std::vector<int> built_architectures() {
     std::vector<int> found{__CUDA_ARCH_LIST__};
     for (int& architecture : found) architecture /= 10;
+    std::sort(found.begin(), found.end());
     return found;
 }
 

@@ -79,6 +79,7 @@ public:
     }
     void* allocate(std::size_t bytes) override {
         const current_card here = enter();
+        if (!pool_) refuse_capture();
         void* memory = nullptr;
         const cudaError_t status =
             pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_, stream) : cudaMalloc(&memory, bytes);
@@ -122,6 +123,16 @@ private:
             free();
         } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
         }
+    }
+
+    void refuse_capture() const {
+        cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+        check(cudaStreamIsCapturing(stream, &capture));
+        if (capture == cudaStreamCaptureStatusNone) return;
+        throw error(errc::invalid_argument,
+                    fmt::format("trivet: this call takes scratch, which in a CUDA graph needs memory pools, and {} has "
+                                "none; make the call outside the graph",
+                                name()));
     }
 
     [[noreturn]] void report_out_of_memory(std::size_t bytes) const {
@@ -197,6 +208,14 @@ std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal) {
     auto gpu = std::make_shared<cuda_device>(all[ordinal], chosen_imitation());
     gpu->stream = stream;
     return gpu;
+}
+
+void wait_for_card(const context& ctx) noexcept {
+    try {
+        const backend here(ctx);
+        cudaDeviceSynchronize();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next call that can fail reports it
+    }
 }
 
 void check(int status) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 
 namespace trivet::gpu {
@@ -30,6 +31,22 @@ std::string lacks_code(const gpu_info& gpu) {
     for (const int architecture : built_architectures()) built.push_back(dotted(architecture));
     return fmt::format("{}, and this build is for {}; build trivet again with CUDAARCHS={} in the environment", has,
                        fmt::join(built, ", "), gpu.compute_capability);
+}
+
+std::string lacks_compiler(const gpu_info& gpu) {
+    return lacks_code(gpu) + ", or install a driver that can compile this build's PTX";
+}
+
+/// Machine code runs within its own generation. A later one needs the driver to compile PTX, which it can only if it is
+/// as new as the toolkit.
+std::string evident_problem(const gpu_info& gpu) {
+    const std::vector<int> built = built_architectures();
+    const auto later = std::ranges::upper_bound(built, gpu.compute_capability);
+    if (later == built.begin()) return lacks_code(gpu);
+    int driver_version = 0;
+    check(cudaDriverGetVersion(&driver_version));
+    const bool needs_ptx = later[-1] / 10 != gpu.compute_capability / 10;
+    return needs_ptx && driver_version < CUDART_VERSION ? lacks_compiler(gpu) : "";
 }
 
 /// The driver's functions for contexts. Its library is not linked, since a machine may have none.
@@ -67,7 +84,7 @@ void check_opening(const gpu_info& gpu, cudaError_t status) {
         case cudaErrorUnsupportedPtxVersion:
         case cudaErrorJitCompilerNotFound:
         case cudaErrorJitCompilationDisabled:
-            refuse(lacks_code(gpu) + ", or install a driver that can compile this build's PTX");
+            refuse(lacks_compiler(gpu));
         default:
             refuse(fmt::format("{} cannot be opened: {}", gpu.name, cudaGetErrorString(status)));
     }
@@ -113,7 +130,7 @@ card::card(int ordinal) {
             .multiprocessors = device.multiProcessorCount,
             .memory_bytes = static_cast<std::int64_t>(device.totalGlobalMem),
             .problem = {}};
-    if (info.compute_capability < built_architectures().front()) info.problem = lacks_code(info);
+    info.problem = evident_problem(info);
     limits = {.multiprocessors = device.multiProcessorCount,
               .shared_bytes = static_cast<int>(device.sharedMemPerBlockOptin),
               .l2_bytes = device.l2CacheSize,

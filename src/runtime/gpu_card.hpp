@@ -70,6 +70,9 @@ bool forked() noexcept;
 /// @param ordinal -1 takes the thread's current GPU.
 std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal);
 
+/// Waits for every stream of the context's GPU, if that is within reach.
+void wait_for_card(const context& ctx) noexcept;
+
 // These two are compiled with the kernels, in gpu/probe.cu.
 
 std::vector<int> built_architectures();

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <tuple>
-#include <vector>
 
 #include "intrinsics.hpp"
 
@@ -27,6 +28,7 @@ enum cudaError_t {
     cudaErrorJitCompilationDisabled = 223,
     cudaErrorNotSupported = 801,
 };
+enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone };
 enum cudaMemcpyKind { cudaMemcpyDefault = 4 };
 enum { cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
 enum { cudaFuncAttributeMaxDynamicSharedMemorySize, cudaLaunchAttributeProgrammaticStreamSerialization };
@@ -73,14 +75,17 @@ namespace simulator {
 inline constexpr std::size_t memory_bytes = std::size_t{8} << 30;
 
 struct gpu {
-    int capability = 90;
+    int capability = 90, double_slowdown = 2;
     bool has_pools = true, loads_kernels = true;
     bool has_context = false;
     cudaStream_t last_free_on = nullptr;
+    /// Since a test last cleared them.
+    std::atomic<std::int64_t> launches = 0, largest_grid = 0;
 };
 
 /// A test may change them before trivet first looks.
-std::vector<gpu>& gpus();
+std::deque<gpu>& gpus();
+int& driver_version();
 /// The thread's current GPU, which gets a context.
 gpu& use_gpu();
 
@@ -92,9 +97,11 @@ inline constexpr auto succeeds = [](auto&&...) {
 
 }  // namespace simulator
 
-inline constexpr auto cudaStreamSynchronize = simulator::succeeds, cudaMemPoolSetAttribute = simulator::succeeds,
+inline constexpr auto cudaStreamSynchronize = simulator::succeeds, cudaStreamIsCapturing = simulator::succeeds,
+                      cudaDeviceSynchronize = simulator::succeeds, cudaMemPoolSetAttribute = simulator::succeeds,
                       cudaMemPoolTrimTo = simulator::succeeds, cudaFuncSetAttribute = simulator::succeeds;
 
+cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDevice(int* ordinal);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int ordinal);
@@ -133,7 +140,9 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
     if (config->blockDim.x < 1 || config->blockDim.x > 1024 || config->dynamicSmemBytes > simulator::shared_bytes)
         return cudaErrorInvalidConfiguration;
     if (config->numAttrs > 0) return cudaErrorNotSupported;  // these kernels would not wait for the one before
-    simulator::use_gpu();
+    simulator::gpu& gpu = simulator::use_gpu();
+    ++gpu.launches;
+    gpu.largest_grid = std::max<std::int64_t>(gpu.largest_grid, config->gridDim.x);
     const std::tuple<Parameters...> parameters(arguments...);
     simulator::run(config->gridDim.x, config->blockDim.x, config->dynamicSmemBytes,
                    [&] { std::apply(kernel, parameters); });

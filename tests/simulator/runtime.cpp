@@ -16,9 +16,14 @@ gpu& current_gpu() { return depth > 0 ? *pushed[depth - 1] : gpus().front(); }
 
 }  // namespace
 
-std::vector<gpu>& gpus() {
-    static auto& all = *new std::vector<gpu>(1);
+std::deque<gpu>& gpus() {
+    static auto& all = *new std::deque<gpu>(1);
     return all;
+}
+
+int& driver_version() {
+    static int version = CUDART_VERSION;
+    return version;
 }
 
 gpu& use_gpu() {
@@ -59,8 +64,14 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
     return cudaSuccess;
 }
 
+cudaError_t cudaDriverGetVersion(int* version) {
+    *version = simulator::driver_version();
+    return cudaSuccess;
+}
+
 cudaError_t cudaGetDevice(int* ordinal) {
-    *ordinal = static_cast<int>(&simulator::current_gpu() - simulator::gpus().data());
+    *ordinal = 0;
+    while (&simulator::gpus()[*ordinal] != &simulator::current_gpu()) ++*ordinal;
     return cudaSuccess;
 }
 
@@ -88,8 +99,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int ordinal) {
     return cudaSuccess;
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int /*ordinal*/) {
-    *value = 2;
+cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int ordinal) {
+    *value = simulator::gpus().at(ordinal).double_slowdown;
     return attribute == cudaDevAttrSingleToDoublePrecisionPerfRatio ? cudaSuccess : cudaErrorInvalidValue;
 }
 

@@ -2,8 +2,8 @@
 // once. Banded:  the survey groups each segment of entries by bucket of columns, as 4-byte records. A thread block then
 //          collects one bucket, sorts it in shared memory and writes it. Indices and values are read once and written
 //          once, and so are the records. This needs segments that touch few buckets, and buckets that fit a tile.
-// Radix:   otherwise, a pass for each 11 bits of the column. Its cost does not depend on how entries are distributed.
-// Both sorts are stable and no kernel waits for another block.
+// Radix:   otherwise, a pass for each 10 or 11 bits of the column. Its cost does not depend on how entries are
+// distributed. Both sorts are stable and no kernel waits for another block.
 #include "gpu/convert/csr2csc.hpp"
 #include "gpu/convert/csr2csc_banded.cuh"
 #include "gpu/convert/csr2csc_radix.cuh"
@@ -48,6 +48,7 @@ void prepare(const backend& gpu, core::pattern<I> a, const sizes& plan, scratch&
 template <class I>
 void queue_banded(const backend& gpu, const core::transposition<I>& job, const sizes& plan, scratch& room) {
     const band<I> b{plan.width,
+                    plan.capacity,
                     core::divider(plan.width),
                     plan.segments,
                     plan.buckets,
@@ -59,12 +60,13 @@ void queue_banded(const backend& gpu, const core::transposition<I>& job, const s
                     room.at<unsigned>(plan.records)};
     launch(gpu, survey<I>, resident(core::ceil_div(plan.segments, survey_warps), 4, survey_threads), job.a, b);
     launch(gpu, collect<I>,
-           resident(plan.buckets, 3, band_threads, sizeof(bucket_memory<I>) + band_tile * job.values.bytes), job, b);
+           resident(plan.buckets, 3, band_threads, sizeof(bucket_memory<I>) + plan.capacity * job.values.bytes), job,
+           b);
 }
 
-template <class I>
+template <class I, int Tile>
 void queue_radix(const backend& gpu, const core::transposition<I>& job, const sizes& plan, scratch& room) {
-    pass<I> p{};
+    pass<I, Tile> p{};
     p.scattered = room.at<int>(plan.scattered);
     p.tickets = room.at<unsigned>(plan.tickets);
     p.nnz = job.a.nnz, p.tiles = plan.tiles, p.bits = plan.digit_bits, p.base = job.a.base;
@@ -82,10 +84,11 @@ void queue_radix(const backend& gpu, const core::transposition<I>& job, const si
         p.rows_out = side ? room.at<I>(plan.rows) : job.indices;
         p.row_base = left == 0 ? job.base : 0;
         p.values.to = side ? room.at<std::byte>(plan.values) : job.values.to;
-        launch(gpu, count_tiles<I>, resident(plan.tiles, 3, radix_threads), p);
-        launch(gpu, scan_tiles<I>, {(1 << p.bits) / scan_digits, scan_digits * scan_parts}, p);
-        launch(gpu, scatter<I>, resident(plan.tiles, 1024 / radix_threads, radix_threads, sizeof(scatter_memory<I>)), p,
-               job.a, room.at<I>(plan.first_rows));
+        launch(gpu, count_tiles<I, Tile>, resident(plan.tiles, 3, radix_threads), p);
+        launch(gpu, scan_tiles<I, Tile>, {(1 << p.bits) / scan_digits, scan_digits * scan_parts}, p);
+        launch(gpu, scatter<I, Tile>,
+               resident(plan.tiles, 1024 / radix_threads, radix_threads, sizeof(scatter_memory<I, Tile>)), p, job.a,
+               room.at<I>(plan.first_rows));
         if (left == 0) break;
         p.keys = p.keys_out, p.digits = p.digits_out, p.rows = p.rows_out, p.values.from = p.values.to;
         p.shift += p.bits;
@@ -96,7 +99,7 @@ void queue_radix(const backend& gpu, const core::transposition<I>& job, const si
     if (plan.passes > 2)
         launch(gpu, offsets_from_keys<I>, resident(job.a.cols / 512 + 1, 4, 512), p.scattered, p.keys_out, job);
     else
-        launch(gpu, offsets_from_counts<I>, resident(plan.passes == 2 ? 1 << p.bits : 1, 2, radix_threads), p,
+        launch(gpu, offsets_from_counts<I, Tile>, resident(plan.passes == 2 ? 1 << p.bits : 1, 2, radix_threads), p,
                plan.passes == 2 ? room.at<I>(plan.totals) : nullptr, job);
 }
 
@@ -146,11 +149,14 @@ template <class I>
 void csr2csc(const backend& gpu, const core::transposition<I>& job) {
     if (job.a.nnz == 0)
         return for_each(gpu, job.a.cols + 1, [=] __device__(std::int64_t j) { job.offsets[j] = job.base; });
-    const sizes plan(job.a.rows, job.a.cols, job.a.nnz, sizeof(I), job.values.bytes);
+    const sizes plan(job.a.rows, job.a.cols, job.a.nnz, sizeof(I), job.values.bytes, gpu.limits().shared_bytes);
     scratch room{buffer<std::byte>(gpu, plan.bytes)};
     prepare(gpu, job.a, plan, room);
     if (plan.buckets > 0) queue_banded(gpu, job, plan, room);
-    queue_radix(gpu, job, plan, room);
+    if (plan.tile == full_tile)
+        queue_radix<I, full_tile>(gpu, job, plan, room);
+    else
+        queue_radix<I, half_tile>(gpu, job, plan, room);
 }
 
 void permute(const backend& gpu, const std::byte* sources, std::int64_t count, core::cargo values) {

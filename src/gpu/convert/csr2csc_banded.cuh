@@ -29,7 +29,7 @@ struct alignas(8) run {
 
 template <class I>
 struct band {
-    int width;
+    int width, capacity;
     core::divider by_width;
     std::int64_t segments, buckets;
     const I* first_rows;
@@ -120,7 +120,7 @@ __device__ bool survey_segment(const core::pattern<I>& a, const band<I>& b, I s,
     bool fits = true;
 #pragma unroll
     for (int h = 0; h < 2; ++h) {
-        fits &= before[h] >> 32 < band_threads && static_cast<int>(before[h]) + counts[h] <= band_tile;
+        fits &= before[h] >> 32 < band_threads && static_cast<int>(before[h]) + counts[h] <= b.capacity;
         if (fits && counts[h] > 0)
             b.runs[std::int64_t{memory.buckets[2 * lane + h]} * band_threads + (before[h] >> 32)] = {
                 static_cast<unsigned>(s), static_cast<std::uint16_t>(start + h * counts[0]),
@@ -160,6 +160,8 @@ struct alignas(16) bucket_memory {
     I first_rows[band_threads], shifts[band_threads];
     unsigned ticket;
 };
+
+static_assert(sizeof(bucket_memory<std::int64_t>) + sizeof(std::int64_t) * warp_size <= band_shared_bytes);
 
 /// Orders the `count` runs of a bucket by segment, which is the order of their entries in the input.
 template <class I>

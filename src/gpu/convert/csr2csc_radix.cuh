@@ -9,7 +9,7 @@ namespace trivet::gpu::transposing {
 constexpr int most_radix = 1 << most_digit_bits;
 static_assert(most_radix <= radix_threads * digits_each);
 
-template <class I>
+template <class I, int Tile>
 struct pass {
     const int* scattered;
     unsigned* tickets;
@@ -17,7 +17,6 @@ struct pass {
     int shift, bits, base;
     /// The input. Digits are in `digits`, or else in `keys`, from bit `shift` on, once `base` is taken off.
     /// The first pass has no `rows`.
-    /// `rows`.
     const I* keys;
     const std::uint16_t* digits;
     const I* rows;
@@ -34,14 +33,12 @@ struct pass {
     I* totals;
 
     __device__ int radix() const { return 1 << bits; }
-    __device__ int count(std::int64_t t) const {
-        return static_cast<int>(min(std::int64_t{radix_tile}, nnz - t * radix_tile));
-    }
+    __device__ int count(std::int64_t t) const { return static_cast<int>(min(std::int64_t{Tile}, nnz - t * Tile)); }
 
     /// The digits of entries first + i * Stride of tile `t`, and the last digit for those from `count` on.
     template <int Stride>
     __device__ void load_digits(std::int64_t t, int first, int count, unsigned (&found)[items]) const {
-        const std::int64_t k = t * radix_tile + first;
+        const std::int64_t k = t * Tile + first;
         if (digits) {
 #pragma unroll
             for (int i = 0; i < items; ++i)
@@ -60,8 +57,8 @@ struct pass {
 };
 
 /// Counts by digit the first `count` entries of tile `t`.
-template <class I>
-__device__ void count_digits(const pass<I>& p, std::int64_t t, int count, int* histogram) {
+template <class I, int Tile>
+__device__ void count_digits(const pass<I, Tile>& p, std::int64_t t, int count, int* histogram) {
     unsigned digits[items];
     p.template load_digits<radix_threads>(t, threadIdx.x, count, digits);
     __syncthreads();
@@ -83,8 +80,8 @@ __device__ void scan_totals(const I* totals, int radix, I* starts) {
     for (int d = first; d < min(first + digits_each, radix); next += totals[d++]) starts[d] = next;
 }
 
-template <class I>
-__global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1536 / radix_threads) count_tiles(pass<I> p) {
+template <class I, int Tile>
+__global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1536 / radix_threads) count_tiles(pass<I, Tile> p) {
     if (!*p.scattered) return;
     if (thread_index() == 0) *p.tickets = 0;
     __shared__ int histogram[most_radix];
@@ -98,8 +95,8 @@ __global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1536 / radix_threads) count_
 constexpr int scan_digits = 8, scan_parts = 64;
 
 /// Scans the counts over the tiles. A block takes `scan_digits` digits, and cuts the tiles into `scan_parts` parts.
-template <class I>
-__global__ void __launch_bounds__(scan_digits* scan_parts) scan_tiles(pass<I> p) {
+template <class I, int Tile>
+__global__ void __launch_bounds__(scan_digits* scan_parts) scan_tiles(pass<I, Tile> p) {
     if (!*p.scattered) return;
     __shared__ I sums[scan_parts][scan_digits];
     const int lane = threadIdx.x % scan_digits, part = threadIdx.x / scan_digits,
@@ -125,20 +122,22 @@ __global__ void __launch_bounds__(scan_digits* scan_parts) scan_tiles(pass<I> p)
     }
 }
 
-template <class I>
+template <class I, int Tile>
 struct scatter_memory {
+    static constexpr int radix = 1 << digit_bits_for(Tile, sizeof(I));
+
     /// The counters of `rank_tile`, and then each array in turn, in sorted order.
-    std::uint64_t exchange[radix_tile];
-    std::uint16_t digit_at[radix_tile];
+    std::uint64_t exchange[Tile];
+    std::uint16_t digit_at[Tile];
     /// For each digit: where it starts in the output, and what takes its ranks in this tile to its places there.
-    I starts[most_radix], shifts[most_radix];
+    I starts[radix], shifts[radix];
     unsigned ticket;
 };
 
 /// A ranked tile, which sorts one array after another through shared memory.
-template <class I>
+template <class I, int Tile>
 struct sorter {
-    scatter_memory<I>& memory;
+    scatter_memory<I, Tile>& memory;
     std::int64_t first;
     int count;
     unsigned keys[items];
@@ -174,12 +173,11 @@ struct sorter {
     template <class Carrier>
     __device__ void move_values(Carrier c) {
         using word = typename Carrier::word;
-        constexpr unsigned room = sizeof(word) * c.words > 8 ? radix_tile / 2 : radix_tile;
+        constexpr unsigned room = sizeof(word) * c.words > 8 ? Tile / 2 : Tile;
         word* staged = reinterpret_cast<word*>(memory.exchange);
-        for (int low = 0; low < (room == radix_tile ? 1 : count); low += room) {
+        for (int low = 0; low < (room == Tile ? 1 : count); low += room) {
             arrange([&](int i, unsigned rank) {
-                c.fetch(staged + (rank - low) * c.words, source(i),
-                        has(i) && (room == radix_tile || rank - low < room));
+                c.fetch(staged + (rank - low) * c.words, source(i), has(i) && (room == Tile || rank - low < room));
             });
 #pragma unroll 4
             for (unsigned w = threadIdx.x; w < min(unsigned(count - low), room) * c.words; w += radix_threads)
@@ -189,8 +187,9 @@ struct sorter {
 };
 
 /// The first pass finds the rows. `first_rows` has that of every `segment`-th entry of `a`, and then of its last.
-template <class I>
-__device__ void arrange_first_rows(const pass<I>& p, const core::pattern<I>& a, const I* first_rows, sorter<I>& tile) {
+template <class I, int Tile>
+__device__ void arrange_first_rows(const pass<I, Tile>& p, const core::pattern<I>& a, const I* first_rows,
+                                   sorter<I, Tile>& tile) {
     constexpr int at_once = 32 / sizeof(I);
     const auto position = [&](int i) { return static_cast<I>(min(tile.source(i), a.nnz - 1)); };
     I rows[at_once] = {}, riders[at_once] = {};
@@ -213,14 +212,15 @@ __device__ void arrange_first_rows(const pass<I>& p, const core::pattern<I>& a, 
 }
 
 /// Tiles are drawn in order, so that neighbours write their shares of a cache line at about the same time.
-template <class I>
+template <class I, int Tile>
 __global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1024 / radix_threads)
-    scatter(pass<I> p, core::pattern<I> a, const I* first_rows) {
+    scatter(pass<I, Tile> p, core::pattern<I> a, const I* first_rows) {
     if (!*p.scattered) return;
-    auto& memory = *dynamic_shared<scatter_memory<I>>();
+    static_assert(sizeof(scatter_memory<I, Tile>) + sizeof(I) * warp_size <= radix_shared_bytes(Tile, sizeof(I)));
+    auto& memory = *dynamic_shared<scatter_memory<I, Tile>>();
     scan_totals(p.totals, p.radix(), memory.starts);
     for (std::int64_t t = blockIdx.x; t < p.tiles; t = memory.ticket) {
-        sorter<I> tile{memory, t * radix_tile + tile_entry(0), p.count(t), {}};
+        sorter<I, Tile> tile{memory, t * Tile + tile_entry(0), p.count(t), {}};
         p.template load_digits<warp_size>(t, tile_entry(0), tile.count, tile.keys);
 #pragma unroll
         for (unsigned& key : tile.keys) key <<= 16;
@@ -252,9 +252,9 @@ __global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1024 / radix_threads)
 
 /// The offsets after one pass or two, without any sorted keys. The last pass's input is in the order of the low digit,
 /// so column (high, low) starts where that pass puts the first entry with `high` from the start of `low` on.
-template <class I>
+template <class I, int Tile>
 __global__ void __launch_bounds__(radix_threads)
-    offsets_from_counts(pass<I> p, const I* low_totals, core::transposition<I> job) {
+    offsets_from_counts(pass<I, Tile> p, const I* low_totals, core::transposition<I> job) {
     if (!*p.scattered) return;
     __shared__ int histogram[most_radix];
     __shared__ I high_starts[most_radix], low_starts[most_radix];
@@ -264,8 +264,8 @@ __global__ void __launch_bounds__(radix_threads)
     if (thread_index() == 0) job.offsets[job.a.cols] = p.nnz + job.base;
     const int shift = low_totals ? p.bits : 0;
     for (int low = static_cast<int>(blockIdx.x); low < 1 << shift; low += gridDim.x) {
-        const std::int64_t start = low_totals ? low_starts[low] : 0, t = min(start / radix_tile, p.tiles - 1);
-        count_digits(p, t, static_cast<int>(start - t * radix_tile), histogram);
+        const std::int64_t start = low_totals ? low_starts[low] : 0, t = min(start / Tile, p.tiles - 1);
+        count_digits(p, t, static_cast<int>(start - t * Tile), histogram);
         for (int high = static_cast<int>(threadIdx.x); (high << shift | low) < job.a.cols; high += radix_threads)
             job.offsets[high << shift | low] =
                 high_starts[high] + p.counts[(t << p.bits) + high] + histogram[high] + job.base;

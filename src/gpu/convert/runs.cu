@@ -8,8 +8,6 @@
 namespace trivet::gpu {
 namespace {
 
-/// Up to so many rows for each multiprocessor, a thread for each row keeps a good share of them resident.
-constexpr std::int64_t resident_rows = 4096;
 /// One thread takes a row or a run at about a microsecond for every few entries.
 constexpr int longest_row = 32, longest_run = 8192, shortest_mean_run = 8;
 
@@ -17,7 +15,9 @@ constexpr int longest_row = 32, longest_run = 8192, shortest_mean_run = 8;
 
 linked_runs find_linked_runs(const backend& gpu, core::dependencies g) {
     linked_runs none{0, buffer<std::int32_t>(gpu)};
-    if (g.rows <= resident_rows * gpu.limits().multiprocessors || g.entries > longest_row / 2 * g.rows) return none;
+    // A thread for each row does well while half of them are resident.
+    const std::int64_t resident = std::int64_t{gpu.limits().resident_threads} * gpu.limits().multiprocessors;
+    if (g.rows <= 2 * resident || g.entries > longest_row / 2 * g.rows) return none;
 
     // The last two are the number of runs, and whether a row or a run is too long.
     buffer<std::int32_t> runs_before(gpu, g.rows + 2), heads(gpu, g.rows + 1);
