@@ -5,9 +5,10 @@
 namespace trivet::gpu {
 
 void inner_products(const backend& /*gpu*/, std::int64_t rows, int width, std::int64_t ld, const double* const* a,
-                    const double* const* b, double* const* c, std::int64_t count) {
+                    const double* const* b, double* const* c, std::int64_t count, bool adds) {
     for (std::int64_t p = 0; p < count; ++p)
-        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, width, width, rows, 1, a[p], ld, b[p], ld, 0, c[p], width);
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, width, width, rows, 1, a[p], ld, b[p], ld, adds ? 1 : 0,
+                    c[p], width);
 }
 
 }  // namespace trivet::gpu

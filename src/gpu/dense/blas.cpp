@@ -28,10 +28,10 @@ cublasHandle_t handle_of(const backend& gpu) {
 }  // namespace
 
 void inner_products(const backend& gpu, std::int64_t rows, int width, std::int64_t ld, const double* const* a,
-                    const double* const* b, double* const* c, std::int64_t count) {
-    const double one = 1, zero = 0;
+                    const double* const* b, double* const* c, std::int64_t count, bool adds) {
+    const double one = 1, keep = adds ? 1 : 0;
     check_blas(cublasDgemmBatched_64(handle_of(gpu), CUBLAS_OP_T, CUBLAS_OP_N, width, width, rows, &one, a, ld, b, ld,
-                                     &zero, c, width, count));
+                                     &keep, c, width, count));
 }
 
 }  // namespace trivet::gpu

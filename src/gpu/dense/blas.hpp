@@ -8,8 +8,8 @@
 namespace trivet::gpu {
 
 /// c[p] = a[p]^T b[p] for each p below `count`, all column-major: a[p] and b[p] are rows x width with leading dimension
-/// `ld`, and c[p] is packed. The lists of pointers are in device memory.
+/// `ld`, and c[p] is packed. The lists of pointers are in device memory. `adds` adds the products to c[p].
 void inner_products(const backend& gpu, std::int64_t rows, int width, std::int64_t ld, const double* const* a,
-                    const double* const* b, double* const* c, std::int64_t count);
+                    const double* const* b, double* const* c, std::int64_t count, bool adds);
 
 }  // namespace trivet::gpu

@@ -5,7 +5,7 @@
 #include "core/tridiag/tridiag_search.hpp"
 #include "core/tridiag/tridiag_vector.hpp"
 #include "gpu/dense/blas.hpp"
-#include "gpu/launch.cuh"
+#include "gpu/tridiag/paced.cuh"
 #include "runtime/instantiate.hpp"
 #include "trivet/buffer.hpp"
 
@@ -14,21 +14,19 @@ namespace {
 
 using namespace core::tridiag;
 
-/// A stage's arithmetic outlasts the fetch of the next from L2.
-constexpr int stage_rows = 2 * warp_size;
+constexpr std::size_t stage_bytes = sizeof(precise_row) * stage_rows;
 
-/// A block for each warp, which spreads a few warps over as many multiprocessors.
-launch_shape lone_warps(std::int64_t count) { return {count, warp_size, sizeof(precise_row) * stage_rows}; }
-
-/// Takes the sequences of a whole warp through `size` rows, which pass through shared memory a stage at a time.
-template <class Sequence, class Rows>
-__device__ __forceinline__ void walk(Sequence& sequence, std::int64_t size, const Rows& row_at) {
+/// Takes the sequences of a whole warp through `size` rows, which pass through shared memory a stage at a time. Returns
+/// whether the pace let it reach the last.
+template <class Sequence, class Pace, class Rows>
+__device__ __forceinline__ bool walk(Sequence& sequence, std::int64_t size, Pace& pace, const Rows& row_at) {
     using Row = decltype(row_at(0));
     Row* stage = dynamic_shared<Row>();
     const int lane = lane_index();
+    const row_span part = pace.take(size);
     const auto fetch = [&](std::int64_t i) { return row_at(std::min(i + lane, size - 1)); };
-    Row front = fetch(0), back = fetch(warp_size);
-    for (std::int64_t done = 0; done < size; done += stage_rows) {
+    Row front = fetch(part.first), back = fetch(part.first + warp_size);
+    for (std::int64_t done = part.first; done < part.end; done += stage_rows) {
         __syncwarp();
         stage[lane] = front, stage[warp_size + lane] = back;
         __syncwarp();
@@ -36,14 +34,7 @@ __device__ __forceinline__ void walk(Sequence& sequence, std::int64_t size, cons
         const int count = size - done < stage_rows ? static_cast<int>(size - done) : stage_rows;
         advance(sequence, count, [&](int i) { return stage[i]; });
     }
-}
-
-template <class Sequence>
-__device__ __forceinline__ std::int64_t count_with(const problem& p, const block& b, double shift) {
-    Sequence sequence;
-    sequence.start(0, shift);
-    walk(sequence, b.size, [&](std::int64_t i) { return p.rows[b.begin + i]; });
-    return sequence.count(0);
+    return part.end == size;
 }
 
 /// A lane's part in its team: it is number `place` of the `each` lanes of one target. Spare lanes copy the last target.
@@ -75,45 +66,111 @@ private:
     int leader_;
 };
 
-// Eigenvalues by multisection. A row costs three FP64 instructions, one of them on the critical path.
-__global__ void __launch_bounds__(warp_size) values_kernel(problem p, const team* teams, accuracy wanted) {
-    const seat me(teams[blockIdx.x]);
-    const target mine = p.targets[me.target];
-    const block b = p.blocks[mine.block];
-    value_search search(b, mine.index, wanted);
-    while (!__all_sync(full_warp, search.done())) {
-        const double shift = search.point(me.share);
-        const bool by_minors = __all_sync(full_warp, search.done() || minor_sequence<1>::suits(b, shift));
-        const std::int64_t below =
-            by_minors ? count_with<minor_sequence<1>>(p, b, shift) : count_with<pivot_sequence<1>>(p, b, shift);
-        me.narrow(search, mine.index, shift, below);
-    }
-    if (me.reports) p.estimates[me.target] = search.result();
-}
+/// Eigenvalues by multisection. By minors, a row costs three FP64 instructions, one of them on the critical path.
+struct value_task {
+    /// By pivots, a row costs a division. Each round cuts a bracket of some 85 bits in three at least.
+    static constexpr int row_instructions = 16, most_walks = 64;
+    static constexpr std::size_t shared_bytes = stage_bytes;
+    struct state {
+        value_search search;
+        minor_sequence<1> minors;
+        pivot_sequence<1> pivots;
+    };
 
-// Offsets by multisection in twice the precision. In the last round, which is the only one for eigenvalues that stand
-// apart, a target's first two lanes take the ends of its bracket.
-__global__ void __launch_bounds__(warp_size) offsets_kernel(problem p, const team* teams) {
-    const seat me(teams[blockIdx.x]);
-    const target mine = p.targets[me.target];
-    const block b = p.blocks[mine.block];
-    const estimate found = p.estimates[me.target];
-    offset_search search(b, found);
-    precise_sequence<1> sequence;
-    for (;;) {
-        const bool last = __all_sync(full_warp, search.done());
-        const double end = me.place == 0 ? search.known.lower : search.known.upper;
-        const double offset = last ? end : search.point(me.share);
-        sequence.start(0, found.value, offset);
-        walk(sequence, b.size, [&](std::int64_t i) { return precise_row_at(p, b, i, false); });
-        if (last) break;
-        me.narrow(search, mine.index, offset, sequence.count(0));
+    problem p;
+    const team* teams;
+    accuracy wanted;
+
+    template <class Pace>
+    __device__ bool operator()(std::int64_t warp, state& s, Pace& pace) const {
+        const seat me(teams[warp]);
+        const target mine = p.targets[me.target];
+        const block b = p.blocks[mine.block];
+        if (pace.starts_task()) s.search = value_search(b, mine.index, wanted);
+        while (!__all_sync(full_warp, s.search.done())) {
+            const double shift = s.search.point(me.share);
+            std::int64_t below = 0;
+            const auto count_with = [&](auto& sequence) {
+                if (pace.starts_walk()) sequence.start(0, shift);
+                const bool ended = walk(sequence, b.size, pace, [&](std::int64_t i) { return p.rows[b.begin + i]; });
+                below = sequence.count(0);
+                return ended;
+            };
+            const bool by_minors = __all_sync(full_warp, s.search.done() || minor_sequence<1>::suits(b, shift));
+            if (!(by_minors ? count_with(s.minors) : count_with(s.pivots))) return false;
+            me.narrow(s.search, mine.index, shift, below);
+        }
+        if (me.reports) p.estimates[me.target] = s.search.result();
+        return true;
     }
-    const wide at_lower = sequence.determinant(0);
-    const wide at_upper{__shfl_down_sync(full_warp, at_lower.mantissa, 1),
-                        __shfl_down_sync(full_warp, at_lower.exponent, 1)};
-    if (me.reports) p.estimates[me.target].offset = search.result(at_lower, at_upper);
-}
+};
+
+/// The eigenvalues up to each estimate, with a lane for each.
+struct count_task {
+    static constexpr int row_instructions = value_task::row_instructions, most_walks = 1;
+    static constexpr std::size_t shared_bytes = 0;
+    using state = pivot_sequence<1>;
+
+    problem p;
+    std::int64_t count;
+    std::int64_t* counts;
+
+    template <class Pace>
+    __device__ bool operator()(std::int64_t warp, state& sequence, Pace& pace) const {
+        const std::int64_t j = warp * warp_size + lane_index();
+        if (j >= count) return true;
+        const block b = p.blocks[p.targets[j].block];
+        const double shift = p.estimates[j].value;
+        if (shift >= b.upper || shift < b.lower) {
+            counts[j] = count_up_to(p.rows, b, shift);  // which needs no walk
+            return true;
+        }
+        if (pace.starts_walk()) sequence.start(0, shift);
+        const row_span part = pace.take(b.size);
+        for (std::int64_t i = part.first; i < part.end; ++i) sequence.step(p.rows[b.begin + i], 0);
+        counts[j] = sequence.count(0);
+        return part.end == b.size;
+    }
+};
+
+/// Offsets by multisection in twice the precision. In the last round, which is the only one for eigenvalues that stand
+/// apart, a target's first two lanes take the ends of its bracket.
+struct offset_task {
+    /// The bracket has 50 bits.
+    static constexpr int row_instructions = 32, most_walks = 34;
+    static constexpr std::size_t shared_bytes = stage_bytes;
+    struct state {
+        offset_search search;
+        precise_sequence<1> sequence;
+    };
+
+    problem p;
+    const team* teams;
+
+    template <class Pace>
+    __device__ bool operator()(std::int64_t warp, state& s, Pace& pace) const {
+        const seat me(teams[warp]);
+        const target mine = p.targets[me.target];
+        const block b = p.blocks[mine.block];
+        const estimate found = p.estimates[me.target];
+        if (pace.starts_task()) s.search = offset_search(b, found);
+        for (;;) {
+            const bool last = __all_sync(full_warp, s.search.done());
+            const double end = me.place == 0 ? s.search.known.lower : s.search.known.upper;
+            const double offset = last ? end : s.search.point(me.share);
+            if (pace.starts_walk()) s.sequence.start(0, found.value, offset);
+            if (!walk(s.sequence, b.size, pace, [&](std::int64_t i) { return precise_row_at(p, b, i, false); }))
+                return false;
+            if (last) break;
+            me.narrow(s.search, mine.index, offset, s.sequence.count(0));
+        }
+        const wide at_lower = s.sequence.determinant(0);
+        const wide at_upper{__shfl_down_sync(full_warp, at_lower.mantissa, 1),
+                            __shfl_down_sync(full_warp, at_lower.exponent, 1)};
+        if (me.reports) p.estimates[me.target].offset = s.search.result(at_lower, at_upper);
+        return true;
+    }
+};
 
 /// The minors of the targets from `first` on. Those of 32 neighbours are interleaved, so that a warp's stores stay
 /// within a few lines and one page: that halves the time of the kernel that writes them.
@@ -127,16 +184,27 @@ struct minor_store {
     }
 };
 
-// Two warps a team, one from each end of the block, and a lane for each target.
-__global__ void __launch_bounds__(warp_size) minors_kernel(problem p, const team* teams, minor_store store) {
-    const team t = teams[blockIdx.x / 2];
-    const bool from_bottom = blockIdx.x % 2 != 0;
-    const std::int64_t j = t.first + min(lane_index(), t.size - 1);
-    const block b = p.blocks[p.targets[j].block];
-    recording_sequence<1> sequence;
-    sequence.start(0, p.estimates[j], lane_index() < t.size ? store.of(j, from_bottom) : minor_runs{});
-    walk(sequence, b.size, [&](std::int64_t i) { return precise_row_at(p, b, i, from_bottom); });
-}
+/// Two warps a team, one from each end of the block, and a lane for each target.
+struct minor_task {
+    static constexpr int row_instructions = offset_task::row_instructions, most_walks = 1;
+    static constexpr std::size_t shared_bytes = stage_bytes;
+    using state = recording_sequence<1>;
+
+    problem p;
+    const team* teams;
+    minor_store store;
+
+    template <class Pace>
+    __device__ bool operator()(std::int64_t warp, state& sequence, Pace& pace) const {
+        const team t = teams[warp / 2];
+        const bool from_bottom = warp % 2 != 0;
+        const std::int64_t j = t.first + min(lane_index(), t.size - 1);
+        const block b = p.blocks[p.targets[j].block];
+        if (pace.starts_task())
+            sequence.start(0, p.estimates[j], lane_index() < t.size ? store.of(j, from_bottom) : minor_runs{});
+        return walk(sequence, b.size, pace, [&](std::int64_t i) { return precise_row_at(p, b, i, from_bottom); });
+    }
+};
 
 /// A block of threads for each column.
 launch_shape blocks_for_columns(std::int64_t rows, std::int64_t columns) {
@@ -233,21 +301,19 @@ void store_batch_values(const backend& gpu, const problem& p, matrix_view<R> val
 }
 
 void count_eigenvalues(const backend& gpu, const problem& p, std::int64_t count, std::int64_t* counts) {
-    for_each(gpu, count, [=] __device__(std::int64_t j) {
-        counts[j] = count_up_to(p.rows, p.blocks[p.targets[j].block], p.estimates[j].value);
-    });
+    run_tasks(gpu, count_task{p, count, counts}, core::ceil_div(count, warp_size), p.order);
 }
 
 void find_values(const backend& gpu, const problem& p, std::span<const group> groups, accuracy wanted) {
     const buffer<team> teams = search_teams(gpu, groups);
-    launch(gpu, values_kernel, lone_warps(teams.size()), p, teams.data(), wanted);
+    run_tasks(gpu, value_task{p, teams.data(), wanted}, teams.size(), p.order);
 }
 
 void find_vectors(const backend& gpu, const problem& p, std::span<const group> groups, matrix_view<double> z) {
     const buffer<team> searching = search_teams(gpu, groups);
     const std::vector<team> teams = teams_of(groups, warp_size);
     const buffer<team> recording(gpu, teams);
-    launch(gpu, offsets_kernel, lone_warps(searching.size()), p, searching.data());
+    run_tasks(gpu, offset_task{p, searching.data()}, searching.size(), p.order);
 
     // Minors take 20 bytes for each entry of Z, so many vectors come in turns.
     constexpr std::int64_t budget = (std::int64_t{2} << 30) / sizeof(minor_run);
@@ -258,7 +324,7 @@ void find_vectors(const backend& gpu, const problem& p, std::span<const group> g
         std::int64_t columns = 0;
         while (end < std::ssize(teams) && columns + teams[end].size <= turn) columns += teams[end++].size;
         const minor_store store{minors.data(), teams[first].first, runs};
-        launch(gpu, minors_kernel, lone_warps(2 * (end - first)), p, recording.data() + first, store);
+        run_tasks(gpu, minor_task{p, recording.data() + first, store}, 2 * (end - first), p.order);
         launch(gpu, assemble_kernel, blocks_for_columns(z.rows, columns), p, store, z);
     }
 }
@@ -278,11 +344,21 @@ void form_gram(const backend& gpu, matrix_view<const double> z, std::span<const 
     const gram_tile* tile = listed.data();
     const double **left = factors.data(), **right = left + count;
     double** product = products.data();
-    for_each(gpu, count, [=] __device__(std::int64_t t) {
-        left[t] = &z(0, tile[t].left), right[t] = &z(0, tile[t].right), product[t] = gram + t * width * width;
-        stray[t] = 0;
-    });
-    inner_products(gpu, z.rows, width, z.ld, left, right, product, count);
+    // A tile's product may run on one multiprocessor. Long ones come in parts, and many in turns, to keep launches
+    // short.
+    const std::int64_t rows = launch_cycles / (core::ceil_div(width * width, warp_size) * double_cycles(gpu)) + 1;
+    const std::int64_t turn = gpu.limits().multiprocessors * std::max<std::int64_t>(rows / z.rows, 1);
+    for (std::int64_t top = 0; top < z.rows; top += rows) {
+        for_each(gpu, count, [=] __device__(std::int64_t t) {
+            left[t] = &z(top, tile[t].left);
+            right[t] = &z(top, tile[t].right);
+            product[t] = gram + t * width * width;
+            stray[t] = 0;
+        });
+        for (std::int64_t t = 0; t < count; t += turn)
+            inner_products(gpu, std::min(rows, z.rows - top), width, z.ld, left + t, right + t, product + t,
+                           std::min(turn, count - t), top > 0);
+    }
     for_each(gpu, count * width * width, [=] __device__(std::int64_t at) {
         const std::int64_t t = at / (width * width);
         const int inside = static_cast<int>(at - t * width * width);
@@ -292,9 +368,15 @@ void form_gram(const backend& gpu, matrix_view<const double> z, std::span<const 
 
 void correct_vectors(const backend& gpu, matrix_view<double> z, std::span<const correction> corrections) {
     const buffer<correction> listed(gpu, corrections);
-    const correction* list = listed.data();
-    const std::int64_t count = listed.size();
-    for_each(gpu, z.rows, [=] __device__(std::int64_t i) { correct_row(z, i, list, count); });
+    // Each correction waits for memory, once for every time that the rows fill the GPU.
+    constexpr std::int64_t memory_cycles = 2048;
+    const std::int64_t resident = std::int64_t{gpu.limits().resident_threads} * gpu.limits().multiprocessors;
+    const std::int64_t turn = launch_cycles / (memory_cycles * core::ceil_div(z.rows, resident)) + 1;
+    for (std::int64_t first = 0; first < listed.size(); first += turn) {
+        const correction* list = listed.data() + first;
+        const std::int64_t count = std::min(turn, listed.size() - first);
+        for_each(gpu, z.rows, [=] __device__(std::int64_t i) { correct_row(z, i, list, count); });
+    }
 }
 
 #define INSTANTIATE(T)                                                                                            \
