@@ -1,36 +1,46 @@
 #!/bin/bash
-# check-gpu.sh [--programs FOLDER] [--results FOLDER] [STAGE...]
+# check-gpu.sh [--programs FOLDER] [--oldest LIBRARY] [--results FOLDER] [STAGE...]
 #
 # What needs a GPU. The stages, all but python by default:
 #   tests       the GPU half of every test program
+#   imitate     the same with the kernels compiled for compute_75, under the limits of a T4 and of an RTX 4090;
+#               t4 and rtx4090 are its halves
 #   cli         the GPU half of the command line's tests
 #   python      the GPU half of the Python package's tests; PYTHON needs the package, CuPy, PyTorch and Hypothesis
 #   memcheck, synccheck, racecheck
 #               the quick form of those test programs, under that tool of compute-sanitizer
 #   bench       trivet-bench, alone on the GPU
 #
-# It builds first, unless --programs names a folder that holds test-*, trivet and trivet-bench. Logs and bench.json go
-# to --results [build/gpu-results]. JOBS programs run at a time [4], each for at most LIMIT seconds [1800]. PYTHON has
-# pytest and SciPy [/usr/bin/python3]. TRIVET_DATA names the folder of real matrices.
+# It builds first, unless --programs names a folder that holds test-*, trivet and trivet-bench, and --oldest a
+# libtrivet.so for compute_75 alone. Logs and bench.json go to --results [build/gpu-results]. JOBS programs run at a
+# time [4], each for at most LIMIT seconds [1800]. PYTHON has pytest and SciPy [/usr/bin/python3]. TRIVET_DATA names the
+# folder of real matrices.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
-programs="" results=$here/../build/gpu-results stages=()
+programs="" oldest="" results=$here/../build/gpu-results stages=()
 while (($#)); do
     case $1 in
         --programs) programs=$(realpath "$2") && shift ;;
+        --oldest) oldest=$(realpath "$2") && shift ;;
+        imitate) stages+=(t4 rtx4090) ;;
         --results) results=$2 && shift ;;
-        tests | cli | python | memcheck | synccheck | racecheck | bench) stages+=("$1") ;;
+        tests | t4 | rtx4090 | cli | python | memcheck | synccheck | racecheck | bench) stages+=("$1") ;;
         *) sed -n '2,/^set /s/^# \?//p' "$0" >&2 && exit 2 ;;
     esac
     shift
 done
-((${#stages[@]})) || stages=(tests cli memcheck synccheck racecheck bench)
+((${#stages[@]})) || stages=(tests t4 rtx4090 cli memcheck synccheck racecheck bench)
 
 nvidia-smi -L
 if [[ -z $programs ]]; then
     "$here/install-packages.sh" build test
     (cd "$here/.." && cmake --preset release -DTRIVET_GPU=cuda && cmake --build build/release -j "$(nproc)")
     programs=$here/../build/release/bin
+fi
+if [[ -z $oldest && ${stages[*]} =~ t4|rtx4090 ]]; then
+    (cd "$here/.." && cmake --preset release -B build/oldest -DTRIVET_GPU=cuda -DCMAKE_CUDA_ARCHITECTURES=75-virtual &&
+        cmake --build build/oldest -j "$(nproc)" --target trivet)
+    oldest=$(realpath "$here/../build/oldest/lib/libtrivet.so")
 fi
 cli_tests=$here/../tests/cli_test.py
 [[ -f $cli_tests ]] || cli_tests=$programs/cli_test.py
@@ -66,9 +76,16 @@ sanitize() {
     each_suite "$1" env TRIVET_TEST_QUICK=1 compute-sanitizer --error-exitcode 1 --report-api-errors no --tool "$@"
 }
 
+# imitate CARD. CUDA_FORCE_PTX_JIT would spare the second library, but cuBLAS has PTX only for the newest cards.
+imitate() {
+    each_suite "$1" env LD_PRELOAD="$oldest" TRIVET_IMITATE_GPU="$1" TRIVET_TEST_ARCHITECTURE=75 \
+        CUDA_CACHE_MAXSIZE=$((2 << 30))
+}
+
 for stage in "${stages[@]}"; do
     case $stage in
         tests) each_suite tests ;;
+        t4 | rtx4090) imitate "$stage" ;;
         cli) check cli "${PYTHON:-/usr/bin/python3}" -B -m pytest -q -p no:cacheprovider -k gpu "$cli_tests" ;;
         python) check python "${PYTHON:-/usr/bin/python3}" -B -m pytest -q -p no:cacheprovider -k gpu "$here/../tests/python" ;;
         bench)
