@@ -123,7 +123,7 @@ void to_bsr(session& s, workload& w) {
         const csr2bsr_problem p{{a, &result}, block};
         const auto convert_anew = [&] {
             a.type.with_scalar_and_index([&]<class T, class I>() {
-                result = hold(a.type, core::ceil_div(a.rows, block), core::ceil_div(a.cols, block),
+                result = hold(a.type, (a.rows + block - 1) / block, (a.cols + block - 1) / block,
                               csr2bsr(ctx, a.as<T, I>(), block));
             });
         };
