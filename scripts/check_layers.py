@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TABLE = Path("docs/architecture.md")
-PUBLIC = "include/"
 INCLUDE_PATH = ["include", "src", "compat/include"]
 
 Layers = dict[str, list[str]]
@@ -49,7 +48,9 @@ def faults_of_table(layers: Layers) -> Iterator[str]:
 
 def faults_of_source(source: Path, layers: Layers) -> Iterator[str]:
     layer = layer_of(str(source), layers)
-    allowed = (PUBLIC, *layers.get(layer, []))
+    # The vendors' headers are public too, but lie above the library.
+    public = ["include/"] if layer.startswith(("include/", "src/")) else ["include/", "compat/include/"]
+    allowed = (*public, *layers.get(layer, []))
     for number, line in enumerate(source.read_text().splitlines(), 1):
         if not (include := re.match(r'\s*#\s*include\s*(["<])([^">]+)', line)):
             continue

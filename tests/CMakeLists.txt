@@ -68,6 +68,10 @@ foreach(source IN LISTS suites device_suites)
   trivet_add_test(${name} ${source})
 endforeach()
 
+if(TRIVET_GPU STREQUAL "simulator")
+  trivet_add_test(cards simulator/cards_test.cpp)
+endif()
+
 if(TARGET trivet_bench)
   trivet_add_test(bench bench/harness_test.cpp)
   target_link_libraries(test-bench PRIVATE trivet_bench)
