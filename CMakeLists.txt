@@ -81,12 +81,23 @@ elseif(TRIVET_GPU STREQUAL "simulator")
   include(tests/simulator/simulator.cmake)
 endif()
 
+set(objects $<TARGET_OBJECTS:trivet>)
+if(TARGET trivet_gpu)
+  list(APPEND objects $<TARGET_OBJECTS:trivet_gpu>)
+endif()
+add_custom_command(TARGET trivet PRE_LINK VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DOBJECTS=${objects}" -DSCRIPT=${PROJECT_BINARY_DIR}/exports.map
+                           -P ${PROJECT_SOURCE_DIR}/cmake/exports.cmake)
+target_link_options(trivet PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
+
 add_subdirectory(src/io)
 if(TRIVET_COMPAT)
   add_subdirectory(compat)
   get_directory_property(vendors DIRECTORY compat BUILDSYSTEM_TARGETS)
   foreach(vendor IN LISTS vendors)
     trivet_precompile(${vendor} library)
+    target_link_options(${vendor} PRIVATE
+                        LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/$<IF:$<STREQUAL:${vendor},trivet-hip>,hip,vendor>.map)
   endforeach()
 endif()
 if(TRIVET_PROGRAMS)

@@ -64,7 +64,8 @@ test-kernels:
 	@scripts/install-packages.sh build test
 	$(call configure)
 	$(COMPILE) --target quick-kernel-tests
-	$(CTEST) --label-regex quick-kernels --tests-regex /gpu
+	$(CTEST) --label-regex quick-kernels --exclude-regex /cpu
+	TRIVET_IMITATE_GPU=t4 $(CTEST) --label-regex "^(csr2csc|devices)$$" --tests-regex /gpu
 
 test-mpi:
 	@scripts/install-packages.sh build test mpi

@@ -1,7 +1,7 @@
-# cmake -DHEADERS=folder -DSCRIPT=file -P exports.cmake
+# cmake -DNM=program -DOBJECTS=list -DSCRIPT=file -P exports.cmake
 # Writes the linker's version script for libtrivet. It exports the C interface, namespace trivet::faces, and the
 # functions and classes that the public headers declare in trivet or trivet::detail. Those start a line.
-file(GLOB headers ${HEADERS}/*.hpp)
+file(GLOB headers ${CMAKE_CURRENT_LIST_DIR}/../include/trivet/*.hpp)
 set(names faces)
 foreach(header IN LISTS headers)
   file(READ ${header} text)
@@ -14,14 +14,16 @@ foreach(header IN LISTS headers)
 endforeach()
 list(REMOVE_DUPLICATES names)
 
-# The patterns are of mangled names, since a demangled one may start with a return type.
-set(patterns "trivet_*;\n")
+# A mangled name has no return type in front, and each of its parts follows its length.
+execute_process(COMMAND ${NM} --extern-only --defined-only ${OBJECTS} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " _Z(N[KRO]*|T[ISV]N)6trivet[^\n]*" symbols "${symbols}")
+list(REMOVE_DUPLICATES symbols)
+list(FILTER symbols EXCLUDE REGEX "5state")  # a class's private part
+set(public "")
 foreach(name IN LISTS names)
   string(LENGTH ${name} length)
-  foreach(scope 6trivet 6trivet6detail)
-    foreach(kind N N[KRO] NK[RO] T[ISV]N)
-      string(APPEND patterns "_Z${kind}${scope}${length}${name}*;\n")
-    endforeach()
-  endforeach()
+  list(APPEND public ${length}${name})
 endforeach()
-file(WRITE ${SCRIPT} "{\nglobal:\n${patterns}local: *;\n};\n")
+list(JOIN public | public)
+list(FILTER symbols INCLUDE REGEX "^ _Z[A-Z]+6trivet(6detail)?(${public})")
+file(WRITE ${SCRIPT} "{\nglobal: trivet_*;${symbols};\nlocal: *;\n};\n")

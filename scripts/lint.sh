@@ -40,6 +40,7 @@ if [[ $sources ]]; then
         petsc=ON
     fi
     cmake --preset lint --log-level=NOTICE -DTRIVET_PETSC=$petsc
+    export GLIBC_TUNABLES=glibc.malloc.hugetlb=1  # clang-tidy walks a large tree, and is faster in huge pages
     # shellcheck disable=SC2046,SC2086  # a pattern for each file
     run-clang-tidy-14 -p build/lint -quiet $(printf '/%s$ ' $sources) >build/lint/clang-tidy.log 2>&1 ||
         { grep -vE '^clang-tidy-14 |warnings? generated' build/lint/clang-tidy.log; failed=1; }

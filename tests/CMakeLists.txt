@@ -28,7 +28,7 @@ trivet_add_precompiled(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES G
                        OPTIONS -O1 $<$<CONFIG:Sanitize>:-fno-sanitize=undefined>)
 
 # The programs that `make test-kernels` and `make test-threads` build and run.
-set(quick-kernels_suites cards convert csr2csc factor solve spmv trsv)
+set(quick-kernels_suites cards convert csr2csc devices factor solve spmv trsv)
 set(threaded_suites csr2csc factor itsv solve spmv threads trsv)
 add_custom_target(quick-kernel-tests)
 add_custom_target(threaded-tests)
