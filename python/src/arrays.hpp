@@ -11,14 +11,13 @@
 
 #include <algorithm>
 
+#include "gil.hpp"
 #include "trivet/buffer.hpp"
 
 namespace trivet::python {
 
-namespace nb = nanobind;
 using input = nb::ndarray<nb::ro>;
 using output = nb::ndarray<>;
-using without_gil = nb::call_guard<nb::gil_scoped_release>;
 
 inline void expect(bool holds, const char* message) {
     if (!holds) throw error(errc::invalid_argument, std::string("trivet: ") + message);

@@ -1,9 +1,6 @@
 // Sparse matrices in, converted, and out. Every index is checked before any kernel follows it.
 #include "matrix.hpp"
 
-#include <nanobind/stl/filesystem.h>
-
-#include "io/read.hpp"
 #include "trivet/coo2csr.hpp"
 #include "trivet/csr2bsr.hpp"
 #include "trivet/csr2csc.hpp"
@@ -14,12 +11,8 @@ namespace {
 
 using std::int64_t;
 
-template <class T, class I>
-matrix owning(const context& ctx, csr_matrix<T, I> a) {
-    const auto owner = std::make_shared<csr_matrix<T, I>>(std::move(a));
-    return {ctx, owner->cview(), owner};
-}
-
+/// As in SciPy, the indices and the values may go on past the last offset. Reading that stalls a GPU, so it is read
+/// only if the matrix fails its check.
 template <class T, class I>
 csr_view<const T, I> checked(const context& ctx, int64_t rows, int64_t cols, vector_view<const I> offsets,
                              vector_view<const I> indices, const T* values, const std::string& reading = "") {
@@ -28,7 +21,11 @@ csr_view<const T, I> checked(const context& ctx, int64_t rows, int64_t cols, vec
     try {
         validate(ctx, a);
     } catch (const error& e) {
-        throw error(e.code(), e.what() + reading, e.row());
+        I used = 0;
+        ctx.copy(&used, offsets.data + rows, sizeof used);
+        ctx.synchronize();
+        if (used < 0 || used >= a.nnz) throw error(e.code(), e.what() + reading, e.row());
+        return checked<T, I>(ctx, rows, cols, offsets, {indices.data, used}, values, reading);
     }
     return a;
 }
@@ -76,6 +73,10 @@ void to_csr(const matrix& m, const output& offsets, const output& indices, const
     });
 }
 
+void copy_values(const matrix& m, const output& values) {
+    m.visit([&](auto a) { copy_out(m.ctx, a.values, a.nnz, values); });
+}
+
 void to_csc(const matrix& m, const output& offsets, const output& indices, const output& values) {
     m.visit([&]<class T, class I>(csr_view<const T, I> a) {
         const staged<I> p(m.ctx, offsets), i(m.ctx, indices);
@@ -115,17 +116,6 @@ void to_bsr(const matrix& m, int height, int width, const output& offsets, const
     });
 }
 
-/// The matrix, whether it is complex, whether its indices have 64 bits, and whether the file is in array form.
-std::tuple<matrix, bool, bool, bool> read(const std::filesystem::path& path) {
-    const io::host_csr a = io::read_sparse(path);
-    const context ctx = context::cpu();
-    const bool wide = !io::fits<std::int32_t>(a);
-    const auto as = [&]<class T>(T) {
-        return wide ? owning(ctx, io::upload<T, int64_t>(ctx, a)) : owning(ctx, io::upload<T>(ctx, a));
-    };
-    return {a.is_complex ? as(std::complex<double>()) : as(0.0), a.is_complex, wide, a.from_array};
-}
-
 }  // namespace
 
 void bind_matrix(nb::module_& m) {
@@ -134,11 +124,11 @@ void bind_matrix(nb::module_& m) {
                      [](const matrix& a) { return a.visit([](auto v) { return std::tuple(v.rows, v.cols, v.nnz); }); })
         .def("multiply", multiply, without_gil())
         .def("to_csr", to_csr, without_gil())
+        .def("copy_values", copy_values, without_gil())
         .def("to_csc", to_csc, without_gil())
         .def("count_blocks", count, without_gil())
         .def("to_bsr", to_bsr, without_gil());
     m.def("load", load, without_gil());
-    m.def("read", read, without_gil());
 }
 
 }  // namespace trivet::python

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "arrays.hpp"
+#include "trivet/csr.hpp"
 
 namespace trivet::python {
 
@@ -29,19 +30,16 @@ struct matrix {
     }
 };
 
-/// y = A x, or y = M^-1 x, for vectors in the memory of the solver's context.
-struct linear_map {
-    explicit linear_map(nb::dlpack::dtype scalar) : type(scalar) {}
-    linear_map(const linear_map&) = delete;
-    linear_map& operator=(const linear_map&) = delete;
-    virtual ~linear_map() = default;
-    virtual void multiply(const void* x, void* y, std::int64_t size) = 0;
-
-    nb::dlpack::dtype type;
-};
+template <class T, class I>
+matrix owning(const context& ctx, csr_matrix<T, I> a) {
+    const auto owner = std::make_shared<csr_matrix<T, I>>(std::move(a));
+    return {ctx, owner->cview(), owner};
+}
 
 void bind_matrix(nb::module_& m);
+void bind_files(nb::module_& m);
 void bind_plans(nb::module_& m);
+void bind_multigrid(nb::module_& m);
 void bind_solvers(nb::module_& m);
 void bind_dense(nb::module_& m);
 

@@ -1,5 +1,7 @@
 // trivet._core, which only the package's own Python calls. Outputs are arrays that the caller has allocated.
+#include "linear_map.hpp"
 #include "matrix.hpp"
+#include "watch.hpp"
 
 namespace trivet::python {
 namespace {
@@ -35,6 +37,12 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 // NOLINTNEXTLINE(performance-no-int-to-ptr): Python libraries name streams by their addresses
 CUstream_st* stream_at(std::uintptr_t address) { return reinterpret_cast<CUstream_st*>(address); }
 
+/// Whatever reports its progress to the context then stops on Ctrl-C.
+context watched(context ctx) {
+    ctx.set_monitor(watch(Py_None));
+    return ctx;
+}
+
 void bind_all(nb::module_& m) {
     nb::set_leak_warnings(false);  // contexts are cached for the life of the process
     nb::register_exception_translator(translate);
@@ -42,16 +50,18 @@ void bind_all(nb::module_& m) {
     m.def("gpu_count", gpu_count);
     nb::enum_<op>(m, "Op").value("N", op::none).value("T", op::transpose).value("C", op::conjugate_transpose);
     nb::class_<context>(m, "Context")
-        .def_static("cpu", [] { return context::cpu(); })
+        .def_static("cpu", [] { return watched(context::cpu()); })
         .def_static(
-            "gpu", [](int ordinal, std::uintptr_t stream) { return context::gpu(stream_at(stream), ordinal); },
+            "gpu", [](int ordinal, std::uintptr_t stream) { return watched(context::gpu(stream_at(stream), ordinal)); },
             without_gil())
         .def_prop_ro("name", &context::name)
         .def("synchronize", &context::synchronize, without_gil())
         .def("set_stream", [](const context& ctx, std::uintptr_t stream) { ctx.set_stream(stream_at(stream)); });
     nb::class_<linear_map>(m, "LinearMap");  // NOLINT(bugprone-unused-raii): the constructor registers it
     bind_matrix(m);
+    bind_files(m);
     bind_plans(m);
+    bind_multigrid(m);
     bind_solvers(m);
     bind_dense(m);
 }

@@ -1,4 +1,5 @@
 // Triangular solves and incomplete factors.
+#include "linear_map.hpp"
 #include "matrix.hpp"
 #include "trivet/factor.hpp"
 #include "trivet/itsv.hpp"
@@ -58,24 +59,34 @@ template <class T, class I>
 struct typed_sweeps final : sweeps {
     context ctx;
     itsv_plan<T, I> plan;
+    /// The cost of a sweep, in entries, with that of its launch.
     int64_t work;
 
     typed_sweeps(const context& c, csr_view<const T, I> a, bool lower, bool unit, op operation)
-        : ctx(c), plan(c, a, part_of(lower), diagonal_of(unit), operation), work(a.nnz + a.rows + 10000) {}
+        : ctx(c),
+          plan(c, a, part_of(lower), diagonal_of(unit), operation),
+          work(a.nnz + a.rows + (c.is_gpu() ? 1'000'000 : 10'000)) {}
     void update(const matrix& a) override { plan.update(a.values<T, I>()); }
     row zero_pivot() const override { return plan.zero_pivot(); }
     std::vector<double> solve(const input& b, const output& x, double tolerance, int64_t steps, int64_t free_sweeps,
                               nb::handle listener) override {
         const staged<const T> from(ctx, b);
         const staged<T> to(ctx, x, true);
-        // Some hundredths of a second between two looks for Ctrl-C.
-        const int64_t batch =
-            (ctx.is_gpu() ? 10'000'000'000 : 50'000'000) / work / (std::max<int64_t>(free_sweeps, 0) + 1) + 1;
-        watch report(listener);
+        // Some hundredths of a second between two checks for Ctrl-C.
+        const int64_t most_sweeps = (ctx.is_gpu() ? 10'000'000'000 : 50'000'000) / work + 1;
+        const int64_t batch = std::max<int64_t>(most_sweeps / (free_sweeps + 1), 1);
+        // A step with more free sweeps than that takes the others beforehand.
+        const int64_t within_step = free_sweeps % most_sweeps;
+        watch report(listener), check_signals(Py_None);
         std::vector<double> history;
         for (int64_t taken = 0; taken < steps; taken += batch) {
+            for (int64_t swept = within_step; swept < free_sweeps; swept += most_sweeps) {
+                plan.sweep(from.vector(), to.vector(), most_sweeps);
+                ctx.synchronize();
+                check_signals();
+            }
             const itsv_result r =
-                plan.solve(from.vector(), to.vector(), {tolerance, std::min(batch, steps - taken), free_sweeps});
+                plan.solve(from.vector(), to.vector(), {tolerance, std::min(batch, steps - taken), within_step});
             history.insert(history.end(), r.history.begin(), r.history.end());
             if (r.stop != itsv_stop::limit) break;
             report(history.size(), history.back());
@@ -85,8 +96,11 @@ struct typed_sweeps final : sweeps {
     }
 };
 
-struct factors : linear_map {
-    using linear_map::linear_map;
+struct factors {
+    /// It borrows from this object.
+    linear_map map;
+
+    virtual ~factors() = default;
     virtual void update(const matrix& a) = 0;
     virtual factor_report report() const = 0;
     virtual void solve(const input& b, const output& x, op operation) = 0;
@@ -100,15 +114,12 @@ struct typed_factors final : factors {
     incomplete_factor<T, I> factor;
 
     typed_factors(const context& c, csr_view<const T, I> a, bool cholesky, int count, bool single, bool shift)
-        : factors(nb::dtype<T>()),
-          ctx(c),
-          factor(c, a, cholesky ? factor_kind::ic0 : factor_kind::ilu0, {count, single, shift}) {}
+        : ctx(c), factor(c, a, cholesky ? factor_kind::ic0 : factor_kind::ilu0, {count, single, shift}) {
+        map = linear_map::of<T>(a.rows, [this](vector_view<const T> x, vector_view<T> y) { factor.apply(x, y); });
+    }
     void update(const matrix& a) override { factor.update(a.values<T, I>()); }
     factor_report report() const override { return factor.report(); }
     matrix stored() const override { return {ctx, factor.factors(), nullptr}; }
-    void multiply(const void* x, void* y, int64_t size) override {
-        factor.apply({static_cast<const T*>(x), size}, {static_cast<T*>(y), size});
-    }
     void solve(const input& b, const output& x, op operation) override {
         const staged<const T> from(ctx, b);
         const staged<T> to(ctx, x);
@@ -147,8 +158,9 @@ void bind_plans(nb::module_& m) {
         .def_ro("missing_diagonal", &factor_report::missing_diagonal)
         .def_ro("usable", &factor_report::usable)
         .def_ro("sweeps_diverge", &factor_report::sweeps_diverge);
-    nb::class_<factors, linear_map>(m, "Factors")
+    nb::class_<factors>(m, "Factors")
         .def_static("analyse", make<factors, typed_factors, bool, int, bool, bool>, without_gil())
+        .def_ro("map", &factors::map)
         .def("update", &factors::update, without_gil())
         .def("report", &factors::report)
         .def("stored", &factors::stored, nb::keep_alive<0, 1>())

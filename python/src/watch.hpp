@@ -15,9 +15,9 @@ public:
     template <class... Arguments>
     void operator()(Arguments... arguments) {
         if (!every_time_ && clock::now() < next_) return;
-        const nb::gil_scoped_acquire gil;
+        const gil_held gil;
         if (PyErr_CheckSignals() != 0) throw nb::python_error();
-        if (!listener_.is_none()) listener_(arguments...);
+        if (!listener_.is_none()) gil.call(listener_, arguments...);
         next_ = clock::now() + pause;
     }
 

@@ -1,4 +1,4 @@
-"""Sparse triangular solves, Krylov solvers and eigenpairs on NVIDIA GPUs and CPUs.
+"""Sparse triangular solves, Krylov solvers, multigrid and eigenpairs on NVIDIA GPUs and CPUs.
 
 The functions that have SciPy's names take its arguments. All of them take SciPy, CuPy and PyTorch data, run where the
 data is unless ``device="gpu"`` says otherwise, and return the kind of array that they were given.
@@ -10,6 +10,7 @@ array([2., 3., 3., 2.])
 """
 
 from . import _core
+from ._amg import Multigrid, MultigridReport, amg
 from ._convert import BlockArrays, mmread, tobsr, tocsc
 from ._eigsh import eigsh
 from ._factor import FactorReport, IncompleteFactor, ic0, ilu0
@@ -25,9 +26,12 @@ __all__ = [
     "BlockArrays",
     "FactorReport",
     "IncompleteFactor",
+    "Multigrid",
+    "MultigridReport",
     "SolveResult",
     "Strategy",
     "TriangularSolver",
+    "amg",
     "bicgstab",
     "cg",
     "eigh_tridiagonal",

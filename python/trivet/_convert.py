@@ -6,6 +6,7 @@ import tempfile
 from typing import IO, NamedTuple
 
 import numpy as np
+import scipy.sparse
 
 from . import _core
 from ._kinds import HOST, Array, CupyKind, DType, Kind, Matrix, float_type
@@ -44,11 +45,11 @@ def _arrays(kind: Kind, lines: int, entries: int, dtype: DType, index_type: DTyp
     return kind.empty((lines + 1,), index_type), kind.empty((entries,), index_type), kind.empty((entries,), dtype)
 
 
-def as_csr(matrix: _core.Matrix, kind: Kind, dtype: DType, index_type: DType) -> Matrix:
+def as_csr(matrix: _core.Matrix, kind: Kind, dtype: DType, index_type: DType, model: Matrix = None) -> Matrix:
     rows, columns, entries = matrix.sizes
     arrays = _arrays(kind, rows, entries, dtype, index_type)
     matrix.to_csr(*map(kind.export, arrays))
-    return kind.sparse(("csr", *arrays), (rows, columns))
+    return kind.sparse(("csr", *arrays), (rows, columns), model)
 
 
 def tocsc(A: Matrix, *, device: str | None = None) -> Matrix:
@@ -93,11 +94,23 @@ def tobsr(A: Matrix, blocksize: int | tuple[int, int], *, device: str | None = N
     return kind.sparse(("bsr", offsets, indices, _restore(a, data)), shape, A)
 
 
-def mmread(source: str | os.PathLike[str] | IO[bytes] | IO[str]) -> Matrix:
-    """Reads a Matrix Market file, gzipped or not, by its name or from an open file.
+def _read_entries(path: str | bytes | os.PathLike[str], spmatrix: bool) -> Matrix:
+    entries = _core.Entries.read(path)
+    *shape, count = entries.sizes
+    rows, columns = np.empty((2, count), np.int32 if max(shape) < 2**31 else np.int64)
+    values = np.empty(count, entries.type)
+    entries.copy(rows, columns, values)
+    a = (scipy.sparse.coo_matrix if spmatrix else scipy.sparse.coo_array)((values, (rows, columns)), tuple(shape))
+    return a.toarray() if entries.is_array else a
+
+
+def mmread(source: str | os.PathLike[str] | IO[bytes] | IO[str], *, spmatrix: bool | None = None) -> Matrix:
+    """Reads a Matrix Market file, plain or packed by gzip or bzip2, by its name or from an open file.
 
     The coordinate form gives a ``csr_array``, with duplicates summed, and the array form an ``ndarray``. Values are
-    float64 or complex128. A broken file raises ``ValueError`` with the line and the cause.
+    float64 or complex128. With ``spmatrix`` the result is that of ``scipy.io.mmread``: a ``coo_matrix`` if it is true,
+    else a ``coo_array``, with the file's own entries, and integers kept as such. A broken file raises ``ValueError``
+    with the line and the cause.
 
     >>> import io
     >>> trivet.mmread(io.StringIO("%%MatrixMarket matrix coordinate real symmetric\\n2 2 1\\n2 1 5\\n")).toarray()
@@ -109,8 +122,10 @@ def mmread(source: str | os.PathLike[str] | IO[bytes] | IO[str]) -> Matrix:
         with tempfile.NamedTemporaryFile("w" if text else "wb", encoding="utf-8" if text else None) as copy:
             shutil.copyfileobj(source, copy)
             copy.flush()
-            return mmread(copy.name)
+            return mmread(copy.name, spmatrix=spmatrix)
     os.stat(source)  # for Python's own FileNotFoundError
+    if spmatrix is not None:
+        return _read_entries(source, spmatrix)
     matrix, is_complex, wide, is_array = _core.read(source)
     a = as_csr(matrix, HOST, _COMPLEX if is_complex else np.dtype(float), _INT64 if wide else np.dtype(np.int32))
     return a.toarray() if is_array else a

@@ -8,8 +8,8 @@ import numpy as np
 from . import _core
 from ._convert import as_csr
 from ._kinds import Array, Matrix
-from ._operands import Dense, operation, whole_number
-from ._plan import Plan
+from ._operands import operation, whole_number
+from ._plan import Preconditioner
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +32,7 @@ def report_of(r: _core.FactorReport) -> FactorReport:
     return FactorReport(r.shift, r.bad_pivot, r.missing_diagonal, r.usable, r.sweeps_diverge)
 
 
-class IncompleteFactor(Plan):
+class IncompleteFactor(Preconditioner):
     """What `ilu0` and `ic0` return: the operator M^-1, which trivet's, SciPy's and CuPy's solvers take as ``M``."""
 
     def __init__(
@@ -47,10 +47,20 @@ class IncompleteFactor(Plan):
     ) -> None:
         if kind not in ("ilu0", "ic0"):
             raise ValueError(f"kind is {kind!r}; use 'ilu0' or 'ic0'")
-        super().__init__(A, device)
         count = whole_number(sweeps, "sweeps", 0, 2**30)
-        self._factors = _core.Factors.analyse(self._load(), kind == "ic0", count, bool(single_precision), bool(shift))
+        self._choices = kind == "ic0", count, bool(single_precision), bool(shift)
+        super().__init__(A, device)
         self._check()
+
+    def _analyse(self, a: _core.Matrix) -> None:
+        self._factors = _core.Factors.analyse(a, *self._choices)
+        self._map = self._factors.map
+
+    def _refresh(self, a: _core.Matrix) -> None:
+        self._factors.update(a)
+
+    def _multiply(self, b: object, x: object, op: _core.Op) -> None:
+        self._factors.solve(b, x, op)
 
     def _check(self) -> None:
         if not (report := self.report).usable:
@@ -62,38 +72,21 @@ class IncompleteFactor(Plan):
         with self._home.lock:
             return report_of(self._factors.report())
 
-    def update(self, values: Array) -> None:
-        """Factors new values, in the order of ``A.data`` or ``A.values()``, with no new analysis."""
-        self._take_values(values, self._factors.update)
+    def update(self, values: Array | Matrix) -> None:
+        """Factors a new matrix, or new values in the order of ``A.data``, as `TriangularSolver.update` takes them."""
+        self._update(values)
         self._check()
 
     def factors(self) -> Matrix:
         """A copy as one CSR matrix. ILU(0) has L left of the diagonal and U in the rest. IC(0) has L up to it."""
-        source = self._source
         with self._home.lock:
+            source = self._source
             self._home.follow(source.kind)
             return as_csr(self._factors.stored(), source.kind, self.dtype, source.index_type)
 
     def solve(self, b: Array, trans: Literal["N", "T", "C"] = "N") -> Array:
         """op(M)^-1 b, for a vector or for each column of a matrix."""
-        right, op = self._operand(b), operation(trans)
-
-        def apply(v: Dense) -> Array:
-            x = v.kind.empty(v.array.shape, self.dtype)
-            self._factors.solve(v.export(self.dtype), v.kind.export(x), op)
-            return x
-
-        return right.kind.result(self._apply(right, apply))
-
-    def matvec(self, x: Array) -> Array:
-        """M^-1 x."""
-        return self.solve(x)
-
-    def rmatvec(self, x: Array) -> Array:
-        """M^-H x."""
-        return self.solve(x, "C")
-
-    __matmul__ = matvec
+        return self._times(b, operation(trans))
 
 
 def ilu0(

@@ -17,6 +17,13 @@ DType: TypeAlias = np.dtype[Any]
 Parts: TypeAlias = tuple[str, Array, Array, Array]
 
 _DLPACK_HOSTS = (1, 3)  # kDLCPU and kDLCUDAHost
+_PER_THREAD_STREAM = 2  # cudaStreamPerThread
+
+
+def _shared_address(stream: int) -> int:
+    """The per-thread stream has one address but is another stream in each thread, so a plan could not wait for it from
+    the next. The default stream takes its place: that waits for every per-thread stream, and they wait for it."""
+    return 0 if stream == _PER_THREAD_STREAM else stream
 
 
 class Kind:
@@ -52,6 +59,9 @@ class Kind:
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         return np.empty(shape, dtype)
+
+    def equal(self, x: Array, y: Array) -> bool:
+        return bool(np.array_equal(x, y))
 
     def export(self, x: Array) -> object:
         """What the extension reads as DLPack. It orders no streams, since the work goes to the current one."""
@@ -109,12 +119,16 @@ class CupyKind(Kind):
         with self._cupy.cuda.Device(self.ordinal):
             return self._cupy.empty(shape, dtype)
 
+    def equal(self, x: Array, y: Array) -> bool:
+        with self._cupy.cuda.Device(self.ordinal):
+            return bool(self._cupy.array_equal(x, y))
+
     def export(self, x: Array) -> object:
         return x.__dlpack__(stream=-1)
 
     def stream(self) -> tuple[int, object]:
         stream = self._cupy.cuda.get_current_stream(self.ordinal)
-        return stream.ptr, stream
+        return _shared_address(stream.ptr), stream
 
     def is_sparse(self, a: Matrix) -> bool:
         return bool(self._sparse.issparse(a))
@@ -175,12 +189,15 @@ class TorchKind(Kind):
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         return self._torch.empty(shape, dtype=self._theirs[dtype], device=self._device)
 
+    def equal(self, x: Array, y: Array) -> bool:
+        return bool(self._torch.equal(x, y))
+
     def export(self, x: Array) -> object:
         return self._to_dlpack(x)
 
     def stream(self) -> tuple[int, object]:
         stream = self._torch.cuda.current_stream(self.ordinal)
-        return stream.cuda_stream, stream
+        return _shared_address(stream.cuda_stream), stream
 
     def is_sparse(self, a: Matrix) -> bool:
         return bool(a.layout != self._torch.strided)

@@ -1,5 +1,6 @@
 """SciPy's Krylov solvers, by name."""
 
+import warnings
 from collections.abc import Callable
 from typing import Literal
 
@@ -28,7 +29,10 @@ def _as_scipy(
     restart: int = 1,
     counts_cycles: bool = False,
 ) -> tuple[Array, int]:
+    if atol is None or isinstance(atol, str):
+        raise ValueError(f"atol is {atol!r}, but must be a number, 0 or more")
     a = Operator(A, "A")
+    M = getattr(A, "psolve", None) if M is None else M
     right = Dense.vector(b, "b", a.order)
     if isinstance(x0, str):
         if x0 != "Mb":
@@ -120,6 +124,9 @@ def gmres(
     """
     if callback_type not in (None, "x", "pr_norm", "legacy"):
         raise ValueError(f"callback_type is {callback_type!r}; use 'x', 'pr_norm' or 'legacy'")
+    if callback is not None and callback_type is None:
+        message = "gmres was called without specifying `callback_type`, whose default SciPy will change; name one"
+        warnings.warn(message, DeprecationWarning, stacklevel=2)
     return _as_scipy(
         "gmres",
         *(A, b, x0, rtol, atol, maxiter, M, device, progress),

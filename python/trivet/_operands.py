@@ -12,7 +12,7 @@ _INT32, _INT64 = np.dtype(np.int32), np.dtype(np.int64)
 
 
 class Dense:
-    """A dense operand with one of the given numbers of dimensions."""
+    """A dense operand with one of the given numbers of dimensions, or with any but 0."""
 
     __slots__ = ("array", "dtype", "kind", "name")
 
@@ -22,8 +22,8 @@ class Dense:
             raise TypeError(f"{name} is sparse; pass a dense array")
         self.array = self.kind.array(x)
         self.dtype = self.kind.dtype(self.array)
-        if self.array.ndim not in dimensions:
-            wanted = " or ".join(map(str, dimensions))
+        if self.array.ndim == 0 or (dimensions and self.array.ndim not in dimensions):
+            wanted = " or ".join(map(str, dimensions)) or "1 or more"
             raise ValueError(f"{name} has the shape {tuple(self.array.shape)}, but needs {wanted} dimensions")
 
     @classmethod
@@ -99,6 +99,18 @@ class Sparse:
 
     def with_data(self, data: Array) -> "Sparse":
         return dataclasses.replace(self, data=data)
+
+    def with_own_pattern(self) -> "Sparse":
+        kind = self.kind
+        first, second = (kind.cast(indices, kind.dtype(indices), fresh=True) for indices in (self.first, self.second))
+        return dataclasses.replace(self, first=first, second=second)
+
+    def has_pattern_of(self, other: "Sparse") -> bool:
+        """Whether both store the same positions in the same order, with indices of the same width."""
+        mine, theirs = ((a.kind.name, a.kind.ordinal, a.shape, a.format, a.data.shape) for a in (self, other))
+        if mine != theirs or self.index_type != other.index_type:
+            return False
+        return all(x is y or self.kind.equal(x, y) for x, y in [(self.first, other.first), (self.second, other.second)])
 
     def load(self, context: _core.Context, dtype: DType) -> _core.Matrix:
         """As CSR in the memory of the context, with every index checked."""

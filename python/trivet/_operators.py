@@ -1,15 +1,25 @@
-"""A matrix, a LinearOperator or a callable, as the extension's solvers take it."""
+"""A matrix, a LinearOperator, a callable or, as M, factors with a ``solve``, as the extension's solvers take it."""
 
 import contextlib
+import functools
 from collections.abc import Callable
 
 import numpy as np
+import scipy.sparse.linalg
 
 from . import _core
-from ._factor import IncompleteFactor
 from ._kinds import HOST, Array, DType, Kind, Matrix, float_type
 from ._operands import Dense, Sparse
 from ._place import Place
+from ._plan import Preconditioner
+
+
+def _solve_with_superlu(factors: scipy.sparse.linalg.SuperLU, dtype: DType, x: Array) -> Array:
+    """SuperLU itself refuses vectors that its own type cannot hold."""
+    x = np.asarray(x)
+    if x.dtype.kind == "c" and dtype.kind != "c":
+        return factors.solve(x.real.astype(dtype)) + 1j * factors.solve(x.imag.astype(dtype))
+    return factors.solve(x.astype(dtype, copy=False))
 
 
 class Operator:
@@ -18,6 +28,8 @@ class Operator:
     def __init__(self, a: Matrix, name: str) -> None:
         self.name, self.source = name, a
         self.function: Callable[[Array], Array] | None = getattr(a, "matvec", a if callable(a) else None)
+        if name == "M" and self.function is None and hasattr(a, "solve"):
+            self.function = a.solve
         self.entries = None if self.function is not None else Sparse.of(a, name)
         described = self.entries or a
         shape, dtype = getattr(described, "shape", None), getattr(described, "dtype", None)
@@ -26,6 +38,10 @@ class Operator:
         self.order: int | None = None if shape is None else int(shape[0])
         self.dtype: DType | None = None if dtype is None else np.dtype(dtype)
         self.kind = self.entries.kind if self.entries else HOST
+        self._host_only = isinstance(a, scipy.sparse.linalg.SuperLU)
+        if self._host_only:
+            self.dtype = a.solve(np.zeros(a.shape[0], np.float32)).dtype
+            self.function = functools.partial(_solve_with_superlu, a, self.dtype)
 
     def operands(
         self, context: _core.Context, kind: Kind, order: int, dtype: DType
@@ -35,6 +51,7 @@ class Operator:
             raise ValueError(f"{self.name} has order {self.order}, but the system has {order}")
         if self.entries:
             return self.entries.load(context, dtype), None
+        kind = HOST if self._host_only else kind
         argument = kind.empty((order,), dtype)
 
         def call() -> object:
@@ -60,11 +77,11 @@ class Operator:
         self, place: Place, context: _core.Context, kind: Kind, order: int, dtype: DType, held: contextlib.ExitStack
     ) -> _core.LinearMap:
         m = self.source
-        # Factors on the solver's device and stream are applied without a trip through Python.
-        if isinstance(m, IncompleteFactor) and (m._home.ordinal, self.order, m.dtype) == (place.ordinal, order, dtype):
+        # One of trivet's own, on the solver's device, is applied without a trip through Python.
+        if isinstance(m, Preconditioner) and (m._home.ordinal, self.order, m.dtype) == (place.ordinal, order, dtype):
             held.enter_context(m._home.lock)
             m._home.move_to(place.leader.stream())
-            return m._factors
+            return m._map
         matrix, function = self.operands(context, kind, order, dtype)
         if function:
             return function

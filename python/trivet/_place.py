@@ -1,5 +1,6 @@
 """Where a call runs: on the CPU, or on a GPU and a stream."""
 
+import contextlib
 import functools
 import re
 import threading
@@ -75,5 +76,6 @@ class Home:
     def __del__(self) -> None:
         """The plan's memory is freed in stream order, perhaps after the stream object is gone."""
         if getattr(self, "_stream", (0,))[0] != 0:
-            self.context.synchronize()
+            with contextlib.suppress(RuntimeError):  # a forked child has no GPU to wait for
+                self.context.synchronize()
             self.context.set_stream(0)

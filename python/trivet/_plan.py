@@ -1,46 +1,49 @@
-"""What triangular solvers and incomplete factors share."""
+"""What triangular solvers and preconditioners share."""
 
+import abc
 from collections.abc import Callable
 
 from . import _core
-from ._kinds import Array, DType, Matrix, float_type
-from ._operands import Dense, Sparse
+from ._kinds import Array, DType, Kind, Matrix, float_type
+from ._operands import Dense
+from ._origin import Origin
 from ._place import Home, Place
 
 
-class Plan:
+class Plan(abc.ABC):
     #: The matrix's.
     shape: tuple[int, int]
     #: The type that the plan computes in.
     dtype: DType
 
-    def __init__(self, A: Matrix, device: str | None) -> None:
-        a = Sparse.of(A)
+    def __init__(self, A: Matrix, device: str | None, *others: Kind) -> None:
+        self._origin = Origin.of(A)
+        #: The matrix that is analysed.
+        self._source = a = self._origin.entries
         self.shape, self.dtype = a.shape, float_type(a.dtype)
-        self._home = Home(Place(device, a.kind))
-        self._source = a
+        self._home = Home(Place(device, a.kind, *others))
+        self._analyse(a.load(self._home.context, self.dtype))
 
     @property
     def device(self) -> str:
         """``"cpu"`` or ``"gpu:N"``."""
         return "cpu" if self._home.ordinal is None else f"gpu:{self._home.ordinal}"
 
-    def _load(self) -> _core.Matrix:
-        return self._source.load(self._home.context, self.dtype)
+    @abc.abstractmethod
+    def _analyse(self, a: _core.Matrix) -> None: ...
 
-    def _take_values(self, values: Array, update: Callable[[_core.Matrix], None]) -> None:
-        source = self._source
-        if not source.as_given:
-            raise TypeError("new values need a plan that was made from a CSR, CSC, COO or BSR matrix")
-        new = Dense(values, "values", source.data.ndim)
-        if new.array.shape != source.data.shape:
-            raise ValueError(f"values has the shape {tuple(new.array.shape)}, but A's has {tuple(source.data.shape)}")
-        if float_type(new.dtype).kind == "c" and self.dtype.kind != "c":
-            raise TypeError("the values are complex, but the plan is real")
+    @abc.abstractmethod
+    def _refresh(self, a: _core.Matrix) -> None:
+        """Takes the values of a matrix with the analysed pattern."""
+
+    def _update(self, values: Array | Matrix) -> None:
         with self._home.lock:
-            self._home.follow(source.kind)
-            self._source = source.with_data(source.kind.array(new.array))
-            update(self._load())
+            self._home.follow(self._source.kind)
+            origin, new = self._origin.updated(values, self.dtype)
+            self._home.follow(new.kind)
+            take = self._refresh if new.has_pattern_of(self._source) else self._analyse
+            take(new.load(self._home.context, self.dtype))
+            self._origin, self._source = origin, new
 
     def _operand(self, b: Array) -> Dense:
         v = Dense(b, "b", 1, 2)
@@ -64,3 +67,33 @@ class Plan:
         with self._home.lock:
             self._home.follow(b.kind)
             return vector(b)
+
+
+class Preconditioner(Plan):
+    """The operator M^-1, which trivet's, SciPy's and CuPy's solvers take as ``M``."""
+
+    #: What trivet's solvers apply, with no trip through Python.
+    _map: _core.LinearMap
+
+    @abc.abstractmethod
+    def _multiply(self, b: object, x: object, op: _core.Op) -> None:
+        """x = op(M)^-1 b, for exported vectors."""
+
+    def _times(self, b: Array, op: _core.Op) -> Array:
+        def multiply(v: Dense) -> Array:
+            x = v.kind.empty(v.array.shape, self.dtype)
+            self._multiply(v.export(self.dtype), v.kind.export(x), op)
+            return x
+
+        right = self._operand(b)
+        return right.kind.result(self._apply(right, multiply))
+
+    def matvec(self, x: Array) -> Array:
+        """M^-1 x, for a vector or for each column of a matrix."""
+        return self._times(x, _core.Op.N)
+
+    def rmatvec(self, x: Array) -> Array:
+        """M^-H x."""
+        return self._times(x, _core.Op.C)
+
+    __matmul__ = matvec

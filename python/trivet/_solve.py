@@ -2,13 +2,13 @@
 
 import contextlib
 import dataclasses
-import enum
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from . import _core
+from ._amg import Modes, MultigridReport, Setting, hierarchy_of, options_of
 from ._factor import FactorReport, report_of
 from ._kinds import Array, Matrix, float_type
 from ._operands import Dense, whole_number
@@ -18,8 +18,6 @@ from ._progress import progress_bar
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_Choice = TypeVar("_Choice", bound=enum.Enum)
 
 
 class Strategy(NamedTuple):
@@ -47,6 +45,8 @@ class SolveResult:
     factors: FactorReport = dataclasses.field(repr=False)
     #: For people: shifts, breakdowns and changes of method. They count rows from 1.
     notes: list[str]
+    #: If multigrid ran last.
+    hierarchy: MultigridReport | None = dataclasses.field(default=None, repr=False)
 
     @property
     def converged(self) -> bool:
@@ -65,23 +65,13 @@ class SolveResult:
         return ax
 
 
-def _choice(names: type[_Choice], value: str, name: str) -> _Choice:
-    known = [known for known in names.__members__ if known != "callable"]
-    if value not in known:
-        raise ValueError(f"{name} is {value!r}; use one of {', '.join(map(repr, known))}")
-    return names[value]
-
-
 def options_for(
     strategy: Strategy, rtol: float | None, atol: float, maxiter: int | None, restart: int | None
 ) -> _core.SolveOptions:
     options = _core.SolveOptions()
-    options.strategy = _core.Strategy(
-        _choice(_core.Method, strategy.method, "method"),
-        _choice(_core.Precond, strategy.precond, "precond"),
-        _choice(_core.Ordering, strategy.ordering, "ordering"),
-        _choice(_core.Form, strategy.form, "form"),
-    )
+    for name, choice in zip(Strategy._fields, strategy, strict=True):
+        if choice != "auto":
+            options.set(name, str(choice))  # the library knows the names
     options.rtol, options.atol = None if rtol is None else float(rtol), float(atol)
     if maxiter is not None:
         options.max_iterations = whole_number(maxiter, "maxiter", 0)
@@ -100,6 +90,7 @@ def run(
     progress: bool,
     on_iterate: Callable[[Array], object] | None = None,
     on_residual: Callable[[float], object] | None = None,
+    modes: Modes | None = None,
 ) -> SolveResult:
     kind, order = b.kind, len(b.array)
     m = None if M is None else Operator(M, "M")
@@ -107,10 +98,11 @@ def run(
     dtype = float_type(b.dtype, *([] if a.dtype is None else [a.dtype]))
     if any(other and other.dtype is not None and other.dtype.kind == "c" for other in (m, guess)):
         dtype = float_type(dtype, np.dtype(np.complex64))
-    place = Place(device, kind, *(other.kind for other in (a, m, guess) if other))
+    place = Place(device, kind, *(other.kind for other in (a, m, guess) if other), *(modes.kinds if modes else ()))
     context = place.context()
     x = guess.copy_for(kind, dtype) if guess else kind.empty((order,), dtype)
-    options.use_guess = guess is not None
+    # A product with an operator may be dear, and a start from zero needs none.
+    options.use_guess = guess is not None and (a.entries is not None or bool(x.any()))
 
     with contextlib.ExitStack() as held:
         bar = held.enter_context(progress_bar(progress, "solve", "iterations", "residual"))
@@ -121,7 +113,7 @@ def run(
             if bar:
                 bar(iterations, residual)
             if on_residual and iterations > heard:
-                on_residual(residual)
+                on_residual(np.float64(residual))
             heard = iterations
 
         r = _core.solve(
@@ -131,14 +123,14 @@ def run(
             b.export(dtype),
             kind.export(x),
             options,
+            *(modes.export() if modes else (None, None)),
             listener,
             None if on_iterate is None else lambda: on_iterate(kind.result(x)),
             on_residual is not None,
         )
-    s = r.strategy
-    strategy = Strategy(s.method.name, s.precond.name, s.order.name, s.form.name)
-    history, factors = np.array(r.history), report_of(r.factors)
-    return SolveResult(kind.result(x), r.stop, r.iterations, r.relative_residual, history, strategy, factors, r.notes)
+    outcome = r.stop, r.iterations, r.relative_residual, np.array(r.history), Strategy(*r.strategy)
+    hierarchy = hierarchy_of(r.hierarchy) if r.hierarchy.levels else None
+    return SolveResult(kind.result(x), *outcome, report_of(r.factors), r.notes, hierarchy)
 
 
 def solve(
@@ -149,11 +141,14 @@ def solve(
     atol: float = 0.0,
     x0: Array | None = None,
     maxiter: int | None = None,
-    method: Literal["auto", "cg", "gmres", "bicgstab"] = "auto",
-    precond: Literal["auto", "none", "jacobi", "ilu0", "ic0"] = "auto",
+    method: str = "auto",
+    precond: str = "auto",
     ordering: Literal["auto", "natural", "multicolour"] = "auto",
     form: Literal["auto", "substitution", "sweeps", "eisenstat"] = "auto",
     M: Matrix | None = None,
+    coordinates: Array | None = None,
+    near_nullspace: Array | None = None,
+    amg_options: Mapping[str, Setting] | None = None,
     restart: int = 30,
     sweeps: int | None = None,
     single_precision_factors: bool = False,
@@ -165,8 +160,12 @@ def solve(
 
     It stops once |b - A x| is at most max(rtol |b|, atol), or after ``maxiter`` iterations, by default 1000 + 10 n.
     ``rtol`` is 1e-8 by default, or 1e-4 in single precision. A failure is not raised: ask ``.converged``. ``A`` and
-    ``M``, which stands for the inverse of A, may also be operators or callables. ``ordering``, ``form``, ``sweeps``,
-    ``single_precision_factors`` and ``shift`` say how incomplete factors are made and applied.
+    ``M``, which stands for the inverse of A, may also be operators or callables.
+
+    ``method`` is "cg", "gmres" or "bicgstab", and ``precond`` "none", "jacobi", "ilu0", "ic0" or "amg"; a wrong name
+    gets the library's whole list. ``ordering``, ``form``, ``sweeps``, ``single_precision_factors`` and ``shift`` say
+    how incomplete factors are made and applied. ``coordinates``, ``near_nullspace`` and the dictionary ``amg_options``
+    are as for `amg`, and either array chooses multigrid.
 
     >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])
     >>> result = trivet.solve(A, [6.0, 7.0], rtol=1e-10)
@@ -179,5 +178,8 @@ def solve(
         if form != "sweeps":
             raise ValueError("sweeps needs form='sweeps'")
         options.sweeps = whole_number(sweeps, "sweeps", 1, 2**30)
+    if amg_options:
+        options.amg = options_of(amg_options)
+    modes = None if coordinates is None and near_nullspace is None else Modes(coordinates, near_nullspace)
     a = Operator(A, "A")
-    return run(a, Dense.vector(b, "b", a.order), x0, M, options, device, progress)
+    return run(a, Dense.vector(b, "b", a.order), x0, M, options, device, progress, modes=modes)

@@ -65,7 +65,7 @@ class TriangularSolver(Plan):
     >>> solver = trivet.TriangularSolver(A)
     >>> solver.solve([2, 9])
     array([1., 2.])
-    >>> solver.update(2 * A.data)
+    >>> solver.update(2 * A)
     >>> solver.solve([2, 9])
     array([0.5, 1. ])
     """
@@ -85,18 +85,28 @@ class TriangularSolver(Plan):
     ) -> None:
         if method not in ("direct", "jacobi"):
             raise ValueError(f"method is {method!r}; use 'direct' or 'jacobi'")
+        self._direct, self._choices = method == "direct", (bool(lower), bool(unit_diagonal), operation(trans))
         super().__init__(A, device)
-        choices = self._load(), bool(lower), bool(unit_diagonal), operation(trans)
-        self._plan = _core.Substitution.analyse(*choices) if method == "direct" else _core.Sweeps.analyse(*choices)
-        self._zero_pivot = self._plan.zero_pivot()
         self.history = []
         _check_pivots(self._zero_pivot)
 
-    def update(self, values: Array) -> None:
-        """Takes new values, in the order of ``A.data`` or ``A.values()``, with no new analysis."""
-        with self._home.lock:
-            self._take_values(values, self._plan.update)
-            self._zero_pivot = self._plan.zero_pivot()
+    def _analyse(self, a: _core.Matrix) -> None:
+        family = _core.Substitution if self._direct else _core.Sweeps
+        self._plan: _core.Substitution | _core.Sweeps = family.analyse(a, *self._choices)
+        self._zero_pivot = self._plan.zero_pivot()
+
+    def _refresh(self, a: _core.Matrix) -> None:
+        self._plan.update(a)
+        self._zero_pivot = self._plan.zero_pivot()
+
+    def update(self, values: Array | Matrix) -> None:
+        """Takes a new matrix of the same shape, or new values in the order of ``A.data`` or ``A.values()``.
+
+        A matrix is always right, and is analysed again only if it stores other positions, or in another order. SciPy
+        and CuPy may sort A in place, even in ``A.sum()``. After that ``A.data``, or a multiple of it, is taken in the
+        new order, and other values in the earlier one, with a warning.
+        """
+        self._update(values)
         _check_pivots(self._zero_pivot)
 
     def solve(

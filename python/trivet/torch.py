@@ -147,8 +147,8 @@ class _Eigenvalues(torch.autograd.Function):
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, dw: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
-        (z,) = ctx.saved_tensors
-        return (z * z) @ dw, 2 * (z[:-1] * z[1:]) @ dw, None
+        (z,), weights = ctx.saved_tensors, dw[..., None, :]
+        return (z * z * weights).sum(-1), 2 * (z[..., :-1, :] * z[..., 1:, :] * weights).sum(-1), None
 
 
 def eigvalsh_tridiagonal(

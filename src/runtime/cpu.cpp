@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <omp.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <atomic>
@@ -13,6 +14,12 @@
 
 namespace trivet::cpu {
 namespace {
+
+/// A forked child inherits GCC's record of the OpenMP threads but not the threads, and waits for them for ever. So the
+/// forking thread ends its team first. Parent and child each start a new one when they need it.
+[[gnu::constructor]] void end_threads_before_fork() {
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+}
 
 class host_device final : public detail::device {
 public:

@@ -35,7 +35,7 @@ class Library:
         if self.on_gpu and not trivet.gpu_available():
             lacking("no GPU", "TRIVET_REQUIRE_GPU")
         if not importlib.util.find_spec(self.name):
-            lacking(f"no {self.name}", "TRIVET_REQUIRE_GPU" if self.on_gpu else "CI")
+            lacking(f"no {self.name}", "TRIVET_REQUIRE_GPU" if self.on_gpu else "TRIVET_REQUIRE_TORCH")
         self.module = importlib.import_module(self.name)
         self.options = {"device": "gpu"} if name == "scipy-gpu" else {}
         self.device = "cuda" if self.on_gpu else "cpu"
@@ -85,6 +85,24 @@ def torch_lib(request):
 @pytest.fixture(scope="session", params=["torch-gpu", "cupy-gpu"])
 def gpu_lib(request):
     return Library(request.param)
+
+
+@pytest.fixture(scope="session", params=["cpu", "gpu"])
+def device(request):
+    Library(f"scipy-{request.param}")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    Library("scipy-gpu")
+
+
+@pytest.fixture(scope="session")
+def fem():
+    if not importlib.util.find_spec("skfem"):
+        lacking("no scikit-fem", "CI")
+    return importlib.import_module("assembled")
 
 
 @pytest.fixture(scope="session")

@@ -94,6 +94,27 @@ def test_mmread_agrees_with_scipy(data):
         assert (found != wanted).nnz == 0
 
 
+@pytest.mark.parametrize("spmatrix", [True, False])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "coordinate integer general\n2 3 3\n1 3 9007199254740993\n1 1 -4\n1 1 2",
+        "coordinate complex hermitian\n2 2 1\n2 1 1 2",
+        "coordinate pattern general\n3000000000 2 1\n3000000000 1",
+        "coordinate real general\n2 2 0",
+        "array unsigned-integer symmetric\n2 2\n1\n18446744073709551615\n3",
+    ],
+)
+def test_mmread_with_spmatrix_returns_what_scipy_does(text, spmatrix):
+    found, wanted = (
+        read(io.StringIO(f"%%MatrixMarket matrix {text}\n"), spmatrix=spmatrix)
+        for read in (trivet.mmread, scipy.io.mmread)
+    )
+    assert (type(found), found.shape, found.dtype) == (type(wanted), wanted.shape, wanted.dtype)
+    for part in ["row", "col", "data"] if "coordinate" in text else ["T"]:
+        np.testing.assert_array_equal(getattr(found, part), getattr(wanted, part), strict=True)
+
+
 def test_mmread_takes_open_files_and_names_faults(tmp_path):
     text = "%%MatrixMarket matrix array complex general\r\n2 1\r\n1 2\r\n0 0\r\n"
     for source in io.StringIO(text), io.BytesIO(text.encode()), io.BytesIO(gzip.compress(text.encode())):

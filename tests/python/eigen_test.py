@@ -81,10 +81,24 @@ def test_tridiagonal_eigenpairs_agree_with_scipy(lib, seed, single, n, select):
     assert abs(v.T.astype(float) @ v - np.eye(len(w))).max(initial=0) <= 2 * n * eps
 
 
+def test_a_batch_of_tridiagonal_matrices_is_broadcast(lib):
+    rng = np.random.default_rng(5)
+    d, e = rng.standard_normal((2, 1, 6)), rng.standard_normal((3, 5))
+    w, v = trivet.eigh_tridiagonal(lib.dense(d), lib.dense(e), select="i", select_range=(1, 4), **lib.options)
+    w, v = lib.host(w), lib.host(v)
+    assert (w.shape, v.shape) == ((2, 3, 4), (2, 3, 6, 4))
+    for i, j in np.ndindex(2, 3):
+        t = np.diag(d[i, 0]) + np.diag(e[j], 1) + np.diag(e[j], -1)
+        np.testing.assert_allclose(w[i, j], np.linalg.eigvalsh(t)[1:5], atol=1e-13)
+        np.testing.assert_allclose(v[i, j].T @ t @ v[i, j], np.diag(w[i, j]), atol=1e-13)
+
+
 @pytest.mark.parametrize(
     ("arguments", "kind", "named"),
     [
-        ({"lapack_driver": "stemr"}, NotImplementedError, "lapack_driver"),
+        ({"d": [[2, 2, 2], [9, 9, 9]], "select": "v", "select_range": (0, 3)}, ValueError, "select by index"),
+        ({"d": np.ones((0, 3))}, ValueError, "batch"),
+        ({"lapack_driver": "sterf"}, ValueError, "lapack_driver"),
         ({"select": "x"}, ValueError, "select"),
         ({"select": "i", "select_range": (0, 3)}, ValueError, "from 0 to 2"),
         ({"select": "i", "select_range": (0.0, 1.0)}, ValueError, "integers"),

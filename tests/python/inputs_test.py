@@ -83,6 +83,16 @@ def test_every_form_of_the_data_gives_the_same_answer(user):
     np.testing.assert_array_equal(USERS[user](A, Foreign(B)).array, wanted)
 
 
+@pytest.mark.parametrize("user", USERS)
+def test_spare_capacity_past_the_last_offset_is_ignored(lib, user):
+    a = A.copy()
+    a.indices, a.data = np.append(a.indices, np.int32([-7, 99])), np.append(a.data, [np.nan, 5])
+    if lib.name == "torch":
+        pytest.skip("PyTorch's matrices have none")
+    found, wanted = (USERS[user](lib.sparse(m), lib.dense(B), **lib.options) for m in (a, A))
+    np.testing.assert_array_equal(lib.host(found), lib.host(wanted))
+
+
 def test_pytorch_s_other_layouts_and_lazy_views(torch_lib):
     dense, b = torch_lib.dense(A.toarray()), torch_lib.dense(B * (1 + 1j))
     wanted = scipy.linalg.solve_triangular(A.toarray(), B * (1 - 1j), lower=True)

@@ -46,3 +46,28 @@ def laplacian(*sides):
 def assert_close(found, wanted, dtype=np.float64, epsilons=100):
     assert found.shape == wanted.shape
     assert abs(found - wanted).max(initial=0) <= epsilons * np.finfo(dtype).eps * abs(wanted).max(initial=0)
+
+
+def line(n, free=False):
+    """The (-1, 2, -1) matrix; with free ends it is singular."""
+    a = laplacian(n)
+    if free:
+        a[0, 0] = a[-1, -1] = 1
+    return a
+
+
+def grid(n, free=False):
+    return scipy.sparse.csr_array(scipy.sparse.kronsum(line(n, free), line(n, free)))
+
+
+def rim(n):
+    """1 on the boundary of an n x n grid, and 0 inside."""
+    return np.pad(np.zeros((n - 2, n - 2)), 1, constant_values=1).ravel()
+
+
+def diagonal(values):
+    return scipy.sparse.diags_array(values, format="csr")
+
+
+def residual(a, x, b):
+    return np.linalg.norm(b - a @ x.astype(complex)) / np.linalg.norm(b)

@@ -55,6 +55,47 @@ def test_long_calls_show_progress_release_the_gil_and_stop_on_ctrl_c(name, monke
     assert name in terminal.text
 
 
+def long_factorisation():
+    """Ten billion multiplications, which start within a few passes over the matrix."""
+    n = 3000
+    values = np.ones((n, n)) + n * np.eye(n)
+    columns, offsets = np.tile(np.arange(n, dtype=np.int32), n), n * np.arange(n + 1, dtype=np.int32)
+    a = scipy.sparse.csr_array((values.ravel(), columns, offsets))
+    return lambda: trivet.ilu0(a)
+
+
+def many_free_sweeps():
+    plan = trivet.TriangularSolver(laplacian(10**5), method="jacobi")
+    return lambda: plan.solve(np.ones(10**5), free_sweeps=10**12)
+
+
+@pytest.mark.parametrize("prepare", [long_factorisation, many_free_sweeps])
+def test_a_signal_is_heard_inside_a_call_without_iterations(prepare):
+    """The handler interrupts on its third run within one call, which it can reach only if the call lets it run."""
+    call, places = prepare(), []
+
+    def handler(number, frame):
+        places.append((frame.f_code, frame.f_lasti))
+        if frame.f_code.co_name in ("_analyse", "sweep") and places.count(places[-1]) == 3:
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGALRM, handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def test_free_sweeps_that_come_in_batches_are_all_taken():
+    n, count = 20_000, 3000
+    plan = trivet.TriangularSolver(laplacian(n) - scipy.sparse.eye_array(n), method="jacobi")
+    x = plan.solve(np.ones(n), free_sweeps=count, tol=1)
+    np.testing.assert_array_equal(x, np.minimum(np.arange(1, n + 1), count))
+
+
 def test_threads_share_plans(lib):
     a = laplacian(60, 60)
     stored = lib.sparse(a)
@@ -80,6 +121,35 @@ def test_work_is_ordered_with_the_current_stream(gpu_lib):
             b += (ones @ ones)[0, 0]  # b is ready only after some milliseconds
             found = gpu_lib.host(solve(b))
         assert_close(found, wanted)
+
+
+def test_a_plan_waits_for_the_own_gpu_stream_of_the_thread_that_used_it_last(gpu_lib):
+    if gpu_lib.name != "cupy":
+        pytest.skip("only CuPy has per-thread streams")
+    cupy, a = gpu_lib.module, laplacian(100, 100)
+    wanted = scipy.sparse.linalg.spsolve_triangular(scipy.sparse.tril(a, format="csr"), np.ones(10_000))
+    plan, b, ones = trivet.TriangularSolver(gpu_lib.sparse(a)), cupy.ones(10_000), cupy.ones((8192, 8192))
+    cupy.cuda.Device().synchronize()
+    finished = cupy.cuda.Event()
+
+    def first():
+        with cupy.cuda.Stream.ptds:
+            ones @ ones  # holds this stream up for some milliseconds
+            x = plan.solve(b)
+            finished.record()
+            return x
+
+    def second():
+        with cupy.cuda.Stream.ptds:
+            x = plan.solve(2 * b)
+            return x.get(), finished.done
+
+    with concurrent.futures.ThreadPoolExecutor(1) as one, concurrent.futures.ThreadPoolExecutor(1) as other:
+        early = one.submit(first).result()
+        late, waited = other.submit(second).result()
+    assert waited
+    assert_close(early.get(), wanted)
+    assert_close(late, 2 * wanted)
 
 
 def test_data_on_a_gpu_is_not_moved_unasked(gpu_lib):

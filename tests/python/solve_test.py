@@ -7,15 +7,11 @@ import scipy.io
 import scipy.linalg
 import scipy.sparse.linalg
 from hypothesis import given, strategies
-from problems import assert_close, dominant, dtypes, flags, laplacian, noise, seeds, untidy
+from problems import assert_close, dominant, dtypes, flags, laplacian, noise, residual, seeds, untidy
 
 import trivet
 
 METHODS = ["cg", "gmres", "bicgstab"]
-
-
-def residual(a, x, b):
-    return np.linalg.norm(b - a @ x.astype(complex)) / np.linalg.norm(b)
 
 
 @pytest.mark.parametrize("name", [*METHODS, "spsolve_triangular", "eigsh", "eigh_tridiagonal", "eigvalsh_tridiagonal"])
@@ -49,6 +45,7 @@ def test_krylov_methods_agree_with_scipy(lib, seed, dtype, method, preconditione
     ("method", "options"),
     [("cg", {}), ("bicgstab", {}), *(("gmres", {"callback_type": kind}) for kind in ["x", "pr_norm", "legacy"])],
 )
+@pytest.mark.filterwarnings("error")
 def test_limits_and_callbacks_count_as_scipy_s(lib, method, options):
     a, b = laplacian(40, 40), noise(np.random.default_rng(2), 1600)
     theirs, ours = [], []
@@ -79,6 +76,7 @@ def test_operators_get_the_caller_s_kind_of_array(lib):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.filterwarnings("ignore:.*callback_type")
 def test_linear_operators_and_scipy_s_other_forms(method):
     a, b = laplacian(9, 9), np.ones((81, 1))
     inverse = scipy.sparse.linalg.LinearOperator(a.shape, scipy.sparse.linalg.splu(a.tocsc()).solve)
@@ -87,6 +85,41 @@ def test_linear_operators_and_scipy_s_other_forms(method):
         x, info = getattr(trivet, method)(scipy.sparse.linalg.aslinearoperator(a), b, "Mb", M=m, callback=calls.append)
         assert (x.shape, info, calls) == ((81,), 0, [])
         assert residual(a, x, b[:, 0]) <= 1e-12
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex128])
+def test_superlu_s_factors_precondition(lib, dtype):
+    a, b = laplacian(20, 20), noise(np.random.default_rng(0), 400, complex if dtype == np.float64 else float)
+    m = scipy.sparse.linalg.spilu(a.astype(dtype).tocsc())
+    r = trivet.solve(lib.sparse(a), lib.dense(b), M=m, method="gmres", **lib.options)
+    assert r.iterations < 10
+    assert residual(a, lib.host(r.x), b) <= 1e-8
+
+
+def test_an_operator_s_own_psolve_preconditions():
+    a, calls = laplacian(9, 9), []
+    operator = scipy.sparse.linalg.aslinearoperator(a)
+    operator.psolve = scipy.sparse.linalg.splu(a.tocsc()).solve
+    assert trivet.cg(operator, np.ones(81), callback=calls.append)[1] == 0
+    assert len(calls) == 1
+
+
+def test_bicgstab_gives_its_last_iterate_though_the_residual_grew(lib):
+    a, b = laplacian(200), np.ones(200)
+    a = scipy.sparse.csr_array(a + 3 * scipy.sparse.diags_array([-1.0, 1.0], offsets=[-1, 1], shape=a.shape))
+    wanted, _ = scipy.sparse.linalg.bicgstab(a, b, maxiter=3)
+    assert residual(a, wanted, b) > 1
+    x, info = trivet.bicgstab(lib.sparse(a), lib.dense(b), maxiter=3, **lib.options)
+    assert info == 3
+    assert_close(lib.host(x), wanted, epsilons=1e6)
+
+
+def test_gmres_goes_on_to_maxiter_however_slow(lib):
+    a, b = laplacian(20_000), np.ones(20_000)
+    wanted, _ = scipy.sparse.linalg.gmres(a, b, restart=1, maxiter=50)
+    x, info = trivet.gmres(lib.sparse(a), lib.dense(b), restart=1, maxiter=50, **lib.options)
+    assert info == 50
+    assert_close(lib.host(x), wanted, epsilons=1e9)
 
 
 def test_an_operator_s_faults_reach_the_caller():
@@ -127,7 +160,7 @@ def test_real_systems_converge(lib, data, name):
     ("options", "named"),
     [
         ({"method": "minres"}, "method"),
-        ({"precond": "callable"}, "precond"),
+        ({"precond": "callable"}, "precond.*jacobi, ilu0"),
         ({"rtol": -1}, "rtol"),
         ({"rtol": np.nan}, "rtol"),
         ({"maxiter": 2.5}, "maxiter"),

@@ -1,0 +1,89 @@
+// Algebraic multigrid as a preconditioner of its own.
+#include "linear_map.hpp"
+#include "matrix.hpp"
+
+namespace trivet::python {
+namespace {
+
+struct multigrid {
+    context ctx;
+    linear_map cycle;
+
+    void update(const matrix& a) const {
+        a.visit([&]<class T, class I>(csr_view<const T, I> v) { cycle.as<T>().update({v.values, v.nnz}); });
+    }
+    void apply(const input& b, const output& x, bool adjoint) const {
+        cycle.visit([&]<class T>(basic_preconditioner<T>& m) {
+            const staged<const T> from(ctx, b);
+            const staged<T> to(ctx, x);
+            adjoint ? m.apply_adjoint(from.vector(), to.vector()) : m.apply(from.vector(), to.vector());
+            to.deliver();
+        });
+    }
+    /// Whether the cycle exists, the notes and the hierarchy.
+    std::tuple<bool, std::vector<std::string>, amg_report> report() const {
+        const preconditioner_report r = cycle.visit([](const auto& m) { return m.report(); });
+        return {r.usable, r.notes, r.hierarchy};
+    }
+};
+
+multigrid set_up(const matrix& a, amg_options options, const std::optional<input>& coordinates,
+                 const std::optional<input>& near_nullspace) {
+    const auto arrays = attach_arrays(a.ctx, options, coordinates, near_nullspace);
+    return a.visit([&](auto v) {
+        return multigrid{a.ctx, {make_preconditioner(a.ctx, v, preconditioner::amg, {.amg = options})}};
+    });
+}
+
+auto levels_of(const amg_report& report) {
+    std::vector<std::tuple<std::int64_t, std::int64_t, std::string, int>> levels;
+    levels.reserve(report.levels.size());
+    for (const amg_level& level : report.levels)
+        levels.emplace_back(level.rows, level.entries, level.sweeps > 0 ? name_of(level.smoother) : "exact",
+                            level.sweeps);
+    return levels;
+}
+
+}  // namespace
+
+std::vector<std::shared_ptr<void>> attach_arrays(const context& ctx, amg_options& options,
+                                                 const std::optional<input>& coordinates,
+                                                 const std::optional<input>& near_nullspace) {
+    std::vector<std::shared_ptr<void>> owners;
+    const auto view_of = [&](const input& array) {
+        return with_scalar(array.dtype(), [&]<class T>() -> any_matrix_view {
+            const auto owner = std::make_shared<staged<const T>>(ctx, array);
+            owners.push_back(owner);
+            return owner->matrix();
+        });
+    };
+    if (coordinates) options.coordinates = view_of(*coordinates);
+    if (near_nullspace) options.near_nullspace = view_of(*near_nullspace);
+    return owners;
+}
+
+void bind_multigrid(nb::module_& m) {
+    using namespace nb::literals;
+    nb::class_<amg_options>(m, "AmgOptions")
+        .def(nb::init<>())
+        .def("set",
+             [](amg_options& o, const std::string& name, const std::string& text) { set_option(o, name, text); });
+    nb::class_<amg_report>(m, "AmgReport")
+        .def_prop_ro("levels", levels_of)
+        .def_prop_ro("coarsening", [](const amg_report& r) { return name_of(r.coarsening); })
+        .def_ro("block_size", &amg_report::block_size)
+        .def_ro("near_nullspace", &amg_report::near_nullspace)
+        .def_ro("single_precision", &amg_report::single_precision)
+        .def_ro("grid_complexity", &amg_report::grid_complexity)
+        .def_ro("operator_complexity", &amg_report::operator_complexity)
+        .def_prop_ro("table", [](const amg_report& r) { return to_string(r); });
+    nb::class_<multigrid>(m, "Multigrid")
+        .def_static("analyse", set_up, "a"_a, "options"_a, "coordinates"_a.none(), "near_nullspace"_a.none(),
+                    without_gil())
+        .def_ro("map", &multigrid::cycle)
+        .def("update", &multigrid::update, without_gil())
+        .def("apply", &multigrid::apply, without_gil())
+        .def("report", &multigrid::report);
+}
+
+}  // namespace trivet::python
