@@ -9,6 +9,9 @@ data is unless ``device="gpu"`` says otherwise, and return the kind of array tha
 array([2., 3., 3., 2.])
 """
 
+from . import _libraries  # noqa: F401
+
+# isort: split
 from . import _core
 from ._amg import Multigrid, MultigridReport, amg
 from ._convert import BlockArrays, mmread, tobsr, tocsc

@@ -123,7 +123,7 @@ def eigh_tridiagonal(
     _check_driver(lapack_driver, eigvals_only, select_range is not None)
     diagonal, beside = Dense(d, "d"), Dense(e, "e")
     found = _over_batch(
-        diagonal, beside, lambda *pair: _solve(*pair, eigvals_only, select, select_range, tol, device, progress)
+        diagonal, beside, lambda d, e: _solve(d, e, eigvals_only, select, select_range, tol, device, progress)
     )
     return diagonal.kind.result(found[0]) if eigvals_only else tuple(map(diagonal.kind.result, found))
 
