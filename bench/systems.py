@@ -220,8 +220,8 @@ def beam(n: int) -> Matrix:
 
 def beam_coordinates(n: int) -> Array:
     """One row a free node."""
-    coordinates: Array = np.mgrid[1 : 4 * n + 1, : n + 1, : n + 1].reshape(3, -1).T
-    return coordinates.astype(float, order="C")
+    coordinates: Array = np.mgrid[1 : 4 * n + 1, : n + 1, : n + 1].reshape(3, -1).T.astype(float, order="C")
+    return coordinates
 
 
 def network(nodes: int) -> Matrix:

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "io/host_matrix.hpp"
+#include "named_files.hpp"
 #include "report.hpp"
 #include "trivet/context.hpp"
 
@@ -69,11 +70,14 @@ class options {
 public:
     enum class need { optional, required };
 
-    explicit options(CLI::App& app) : app_(app) {}
+    options(CLI::App& app, named_files& files) : app_(app), files_(files) {}
 
     void flag(const char* names, bool& target, const char* help);
-    void text(const char* names, const char* shape, std::string& target, const std::string& help,
-              need = need::optional);
+    /// A file to read, and one to write. They pass `check_outputs` before the work starts.
+    void input(const char* names, const char* shape, std::string& target, const std::string& help,
+               need = need::optional);
+    void output(const char* names, const char* shape, content holds, std::string& target, const std::string& help,
+                need = need::optional);
     /// In any letter case. The choice is required unless `target` holds a default.
     void choice(const char* names, const std::vector<std::string>& choices, std::string& target, const char* help);
     void operation(op& target);
@@ -85,7 +89,10 @@ public:
     void range(const char* names, std::optional<value_range>& target, const char* help);
 
 private:
+    void name(const char* names, const char* shape, std::string& target, const std::string& help, need);
+
     CLI::App& app_;
+    named_files& files_;
 };
 
 /// Throws `failure` if the mathematics fails, and trivet::error for bad input.

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "files.hpp"
+#include "io/file_format.hpp"
 #include "io/memory.hpp"
 #include "io/write.hpp"
 #include "steps.hpp"
@@ -49,7 +50,13 @@ bool holds_exactly(const arrays<T, I>& result, const io::host_csr& a, bool by_co
 template <class T, class I, class Conversion>
 arrays<T, I> converted(const context& ctx, report& out, Conversion conversion) {
     std::optional<decltype(conversion())> result;
-    out.time("ms", timed(ctx, [&] { result.reset(), result = conversion(); }), "to convert");
+    out.time("ms",
+             timed(ctx,
+                   [&] {
+                       result.reset();
+                       result = conversion();
+                   }),
+             "to convert");
     return {result->offsets.to_host(), result->indices.to_host(), result->values.to_host()};
 }
 
@@ -83,9 +90,12 @@ action declare(options& o) {
     o.choice("--to", {"csr", "csc", "bsr"}, given->format, "Compressed rows, columns, or rows of square blocks");
     o.integer("--block", "N", given->block, 1, std::numeric_limits<int>::max(),
               "For bsr, the side of a block [the natural one, as info reports it]");
-    o.text("-o,--output", "OUT.npz", given->file, "For scipy.sparse.load_npz", options::need::required);
+    o.output("-o,--output", "OUT.npz", content::sparse_matrix, given->file,
+             "For scipy.sparse.load_npz, or with --to csr, OUT.mtx", options::need::required);
     return [given](const settings& s, report& out) {
-        check_writable({given->file});
+        if (io::format_of(given->file) == io::file_format::matrix_market && given->format != "csr")
+            refuse("{}: a Matrix Market file holds no {}; end the name in .npz, or use --to csr", given->file,
+                   given->format);
         const io::host_csr a = load_matrix(s, given->a, out);
         const int block = given->format != "bsr" ? 1
                           : given->block         ? static_cast<int>(*given->block)
@@ -107,8 +117,11 @@ void convert(const settings& s, const io::host_csr& a, const std::string& format
         if (file.empty()) return;
         const auto padded = [&](std::int64_t size) { return (size + block - 1) / block * block; };
         io::staged_file staged(file);
-        io::write_npz(staged,
-                      {format, padded(a.rows), padded(a.cols), result.offsets, result.indices, result.values, block});
+        if (io::format_of(file) == io::file_format::matrix_market)
+            io::write_coordinates(staged, a);
+        else
+            io::write_npz(
+                staged, {format, padded(a.rows), padded(a.cols), result.offsets, result.indices, result.values, block});
         staged.commit();
         out.line("wrote", file);
     });

@@ -119,7 +119,7 @@ void demonstrate(const settings& s, const io::host_csr& a, report& out) {
 
 action declare(options& o) {
     const auto name = std::make_shared<std::string>("laplace3d:100");
-    o.text("A", "MATRIX", *name, "A Matrix Market file, or a generated problem [" + *name + "]");
+    o.input("A", "MATRIX", *name, "A file, or a generated problem [" + *name + "]");
     return [name](const settings& s, report& out) { demonstrate(s, load_matrix(s, *name, out), out); };
 }
 

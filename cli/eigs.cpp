@@ -68,12 +68,11 @@ action declare(options& o) {
     o.tolerance("--tol", given->options.tolerance, "Until |A v - w v| <= max(T |w|, 100 eps |A|) [1e-8; single: 1e-4]");
     o.integer("--basis", "M", given->options.basis, 1, huge, "The Lanczos vectors to hold [max(2 K + 20, 40)]");
     o.integer("--maxiter", "P", given->options.max_products, 0, huge, "The most products with A [1000000 + 100 n]");
-    o.text("-o,--output", "W", given->w, "Where to write the eigenvalues, ascending");
-    o.text("--vectors", "Z", given->z, "Where to write the eigenvectors, as columns");
+    o.output("-o,--output", "W", content::array, given->w, "Where to write the eigenvalues, ascending");
+    o.output("--vectors", "Z", content::array, given->z, "Where to write the eigenvectors, as columns");
     return [given](const settings& s, report& out) {
         if (!given->k) refuse("-k is required: say how many eigenpairs you want");
         const std::int64_t k = *given->k;
-        check_writable({given->w, given->z});
         const io::host_csr a = load_system(s, given->a, out);
         if (k > a.rows) refuse("{}: -k is {}, but it has {} eigenvalues", given->a, k, a.rows);
         eigs_options options = given->options;
@@ -100,7 +99,7 @@ action declare(options& o) {
         });
         require_finite(s, pairs.vectors, "an eigenvector");
         check(s, a, pairs, options.tolerance.value_or(s.default_tolerance()), norm, out);
-        save({{given->w, pairs.values}, {given->z, pairs.vectors}}, out);
+        save({{given->w, pairs.values}, {given->z, pairs.vectors, io::array_shape::matrix}}, out);
     };
 }
 

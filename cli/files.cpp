@@ -2,11 +2,10 @@
 
 #include <cmath>
 #include <filesystem>
-#include <fstream>
 #include <list>
-#include <set>
 #include <span>
 
+#include "io/byte_sink.hpp"
 #include "io/generate.hpp"
 #include "io/read.hpp"
 #include "io/write.hpp"
@@ -38,6 +37,13 @@ void round_values(const settings& s, const std::string& name, std::initializer_l
         }
 }
 
+/// The two ways in which a text file of the right column comes out in another shape.
+const char* misreading(const io::host_dense& v, std::int64_t size) {
+    if (v.rows == size && v.cols == 2) return "; keep one column, and write decimal points, not commas";
+    const bool numbered_heading = v.rows == size + 1 && v.cols == 1 && v.value(0) == 0.0;
+    return numbered_heading ? "; if its first 0 is a heading, as pandas writes one, remove it" : "";
+}
+
 io::host_csr load(const settings& s, const std::string& name, generator make, report& out) {
     io::host_csr a = is_file(name) ? io::read_sparse(name) : generate(name, make);
     round_values(s, name, {a.real, a.imag});
@@ -54,7 +60,7 @@ io::host_csr load(const settings& s, const std::string& name, generator make, re
 }  // namespace
 
 void matrix_argument(options& o, std::string& name) {
-    o.text("A", "MATRIX", name, "A Matrix Market file, or a generated problem", options::need::required);
+    o.input("A", "MATRIX", name, "A file, or a generated problem", options::need::required);
 }
 
 io::host_csr load_matrix(const settings& s, const std::string& name, report& out) {
@@ -80,9 +86,11 @@ io::host_dense load_vector(const settings& s, const std::string& name, std::int6
     if (name.empty()) return {size, 1, std::vector<double>(size, 1.0)};
     io::host_dense v = io::read_dense(name);
     if (v.size() != size || (v.rows != 1 && v.cols != 1))
-        refuse("{}: it is {} x {}, but the matrix needs a vector of {} elements", name, v.rows, v.cols, size);
+        refuse("{}: it is {} x {}, but the matrix needs a vector of {} elements{}", name, v.rows, v.cols, size,
+               misreading(v, size));
     round_values(s, name, {v.real, v.imag});
-    v.rows = size, v.cols = 1;
+    v.rows = size;
+    v.cols = 1;
     return v;
 }
 
@@ -93,20 +101,10 @@ index_range within(const std::optional<index_range>& range, std::int64_t size, s
     return range.value_or(index_range{0, size});
 }
 
-void check_writable(std::initializer_list<std::string> names) {
-    std::set<std::filesystem::path> taken;
-    for (const std::string& name : names) {
-        if (name.empty()) continue;
-        const io::staged_file trial(name);
-        if (!trial.replaced().empty() && !taken.insert(trial.replaced()).second)
-            refuse("{} is named for two results; give each its own file", name);
-    }
-}
-
 void save(std::initializer_list<output> outputs, report& out) {
     std::list<io::staged_file> files;
     for (const output& o : outputs)
-        if (!o.name.empty()) io::write_array(files.emplace_back(o.name), o.array);
+        if (!o.name.empty()) io::write_array(files.emplace_back(o.name), o.array, o.shape);
     for (io::staged_file& file : files) {
         file.commit();
         out.line("wrote", file.destination().string());
@@ -115,7 +113,9 @@ void save(std::initializer_list<output> outputs, report& out) {
 
 void save_text(const std::string& name, std::string_view text, report& out) {
     io::staged_file file(name);
-    if (!(std::ofstream(file.temporary()) << text << std::flush)) throw error(errc::io, name + ": cannot write it");
+    io::byte_sink sink(file);
+    sink.write(text);
+    sink.close();
     file.commit();
     out.line("wrote", name);
 }

@@ -12,6 +12,7 @@
 
 #include "command.hpp"
 #include "io/host_dense.hpp"
+#include "io/write.hpp"
 
 namespace trivet::cli {
 
@@ -36,12 +37,10 @@ io::host_dense load_vector(const settings& s, const std::string& name, std::int6
 index_range within(const std::optional<index_range>& range, std::int64_t size, std::string_view option,
                    std::string_view things);
 
-/// Fails now, before the work, if the files could not all be written after it. Empty names are passed over.
-void check_writable(std::initializer_list<std::string> names);
-
 struct output {
     const std::string& name;
     const io::host_dense& array;
+    io::array_shape shape = io::array_shape::vector;
 };
 
 /// Writes the arrays that have names. None takes its name before all are whole.

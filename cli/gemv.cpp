@@ -30,13 +30,12 @@ io::host_dense load_submatrix(const settings& s, const arguments& given, report&
 action declare(options& o) {
     const auto given = std::make_shared<arguments>();
     matrix_argument(o, given->a);
-    o.text("-x", "X", given->x, "A Matrix Market vector that fits the submatrix [all ones]");
-    o.text("-o,--output", "Y", given->y, "Where to write y");
+    o.input("-x", "X", given->x, "A vector that fits the submatrix [all ones]");
+    o.output("-o,--output", "Y", content::array, given->y, "Where to write y");
     o.operation(given->operation);
     o.range("--rows", given->rows, "The rows of A that form the submatrix [all]");
     o.range("--cols", given->cols, "Its columns [all]");
     return [given](const settings& s, report& out) {
-        check_writable({given->y});
         const io::host_dense a = load_submatrix(s, *given, out);
         const io::host_dense x = load_vector(s, given->x, given->operation == op::none ? a.cols : a.rows);
         save({{given->y, multiply(s, a, given->operation, x, out)}}, out);

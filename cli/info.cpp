@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -5,6 +7,7 @@
 #include "files.hpp"
 #include "steps.hpp"
 #include "trivet/csr2bsr.hpp"
+#include "trivet/devices.hpp"
 
 namespace trivet::cli {
 namespace {
@@ -55,17 +58,53 @@ void describe(const io::host_csr& a, report& out) {
     out.field("frobenius", frobenius);
 }
 
+std::string capability(int number) { return fmt::format("{}.{}", number / 10, number % 10); }
+
+void describe_installation(report& out) {
+    const device_list found = list_devices();
+    std::vector<std::string> architectures;
+    for (const int number : found.architectures) architectures.push_back(capability(number));
+    out.line("version", version());
+    out.line("back ends", fmt::format("{}{}{}", fmt::join(found.back_ends, ", "),
+                                      architectures.empty() ? "" : "; kernels for compute capability ",
+                                      fmt::join(architectures, ", ")));
+    out.field("version", std::string(version()));
+    out.field("back_ends", found.back_ends);
+    out.field("architectures", architectures);
+    out.field("gpus", std::vector<std::string>());
+    if (found.gpus.empty()) {
+        out.line("GPU", "none: " + found.problem);
+        out.field("problem", found.problem);
+    }
+    for (const gpu_info& gpu : found.gpus) {
+        out.line(fmt::format("GPU {}", gpu.ordinal),
+                 fmt::format("{}, compute capability {}, {} multiprocessors, {:.1f} GiB: {}{}", gpu.name,
+                             capability(gpu.compute_capability), gpu.multiprocessors,
+                             static_cast<double>(gpu.memory_bytes) / 0x1p30,
+                             gpu.usable() ? "usable" : "not usable: ", gpu.problem));
+        report card;
+        card.field("name", gpu.name);
+        card.field("compute_capability", capability(gpu.compute_capability));
+        card.field("multiprocessors", std::int64_t{gpu.multiprocessors});
+        card.field("memory_bytes", gpu.memory_bytes);
+        card.field("usable", gpu.usable());
+        if (!gpu.usable()) card.field("problem", gpu.problem);
+        out.item("gpus", card);
+    }
+}
+
 action declare(options& o) {
     const auto name = std::make_shared<std::string>();
-    matrix_argument(o, *name);
+    o.input("A", "MATRIX", *name, "A file, or a generated problem; without one, trivet describes itself");
     return [name](const settings& s, report& out) {
+        if (name->empty()) return describe_installation(out);
         const io::host_csr a = load_matrix(s, *name, out);
         describe(a, out);
         natural_block(s, a, out);
     };
 }
 
-const command info_command(10, "info", "Describe A: its size, symmetry, band and natural block size", declare);
+const command info_command(10, "info", "Describe A, or without A the version, the back ends and the GPUs", declare);
 
 }  // namespace
 

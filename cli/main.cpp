@@ -55,15 +55,20 @@ struct common {
 
     settings open(report& out) const {
         settings s{context::cpu(), precision == "single"};
-        std::string why = device == "auto" ? " (chosen by auto)" : "";
+        std::string why = device == "auto" ? " (chosen by auto)" : "", no_gpu;
         try {
             if (device != "cpu") s.ctx = context::gpu();
         } catch (const error& e) {
             if (e.code() != errc::no_device) throw;
             if (device == "gpu") throw error(e.code(), fmt::format("{}; or use --device cpu", e.what()));
             why = " (chosen by auto, which found no GPU)";
+            no_gpu = e.what();
         }
         out.line("device", fmt::format("{}{}, {} precision", s.ctx.name(), why, precision));
+        if (!no_gpu.empty()) {
+            out.line("", no_gpu);
+            out.field("no_gpu", no_gpu);
+        }
         out.field("device", s.ctx.is_gpu() ? "gpu" : "cpu");
         out.field("device_name", s.ctx.name());
         out.field("precision", precision);
@@ -97,18 +102,21 @@ int parse_and_run(int argc, char** argv) {
     CLI::App app("Sparse linear systems and eigenpairs, and the routines under them, on a GPU or the CPU.", "trivet");
     app.set_version_flag("--version", fmt::format("trivet {}", version()));
     app.require_subcommand(0, 1);
-    app.footer(
-        fmt::format("A matrix is a Matrix Market file, gzipped or not, or a generated problem:\n  {}\n"
-                    "Rows, columns and indices count from 1, and I:J includes both ends.\n"
-                    "Exit status: 0 done; 1 the mathematics failed; 2 bad usage or bad input.",
-                    io::generated_names()));
+    app.footer(fmt::format(
+        "A matrix is a Matrix Market, .npz or .npy file, or a generated problem:\n  {}\n"
+        "A vector may also be a plain or CSV column. A result is written as its name says: .mtx, .npy, .csv or .tsv.\n"
+        "Files may be packed, as .gz or .bz2.\n"
+        "Rows, columns and indices count from 1, and I:J includes both ends.\n"
+        "Exit status: 0 done; 1 the mathematics failed; 2 bad usage or bad input.",
+        io::generated_names()));
 
     common chosen;
+    named_files files;
     std::list<std::pair<CLI::App*, action>> actions;
     std::ranges::sort(command::all(), {}, &command::place);
     for (const command* c : command::all()) {
         CLI::App* sub = app.add_subcommand(c->name, c->summary);
-        options o(*sub);
+        options o(*sub, files);
         actions.emplace_back(sub, c->declare(o));
         chosen.declare(o);
     }
@@ -117,6 +125,7 @@ int parse_and_run(int argc, char** argv) {
     } catch (const CLI::ParseError& e) {
         return app.exit(e) == 0 ? done : bad_usage_or_input;
     }
+    check_outputs(files);
     for (const auto& [sub, work] : actions)
         if (sub->parsed()) return run(work, chosen);
     std::cerr << app.help();
@@ -127,7 +136,18 @@ int parse_and_run(int argc, char** argv) {
 
 void options::flag(const char* names, bool& target, const char* help) { app_.add_flag(names, target, help); }
 
-void options::text(const char* names, const char* shape, std::string& target, const std::string& help, need need) {
+void options::input(const char* names, const char* shape, std::string& target, const std::string& help, need need) {
+    name(names, shape, target, help, need);
+    files_.inputs.push_back(&target);
+}
+
+void options::output(const char* names, const char* shape, content holds, std::string& target, const std::string& help,
+                     need need) {
+    name(names, shape, target, help, need);
+    files_.outputs.push_back({&target, holds});
+}
+
+void options::name(const char* names, const char* shape, std::string& target, const std::string& help, need need) {
     add(app_, names, shape, help, "a name", [&](const std::string& text) {
         target = text;
         return !text.empty();

@@ -13,11 +13,13 @@ namespace {
 
 constexpr double left = 70, right = 690, top = 40, bottom = 370;
 
+/// XML 1.0 has no way to write the control characters, U+FFFE or U+FFFF.
 std::string as_xml(std::string_view bytes) {
     std::string text;
     for (const char c : as_utf8(bytes)) {
         const bool control = static_cast<unsigned char>(c) < ' ';
         text += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, control ? ' ' : c);
+        if (text.ends_with("\xEF\xBF\xBE") || text.ends_with("\xEF\xBF\xBF")) text.back() = '\xBD';  // U+FFFD
     }
     return text;
 }
@@ -42,7 +44,10 @@ std::string rule(double y, std::string_view style) {
 std::string history_svg(std::span<const double> history, double tolerance, std::string_view title) {
     double least = tolerance > 0 ? std::min(tolerance, 0.1) : 0.1, most = 1;
     for (const double r : history)
-        if (r > 0 && std::isfinite(r)) least = std::min(least, r), most = std::max(most, r);
+        if (r > 0 && std::isfinite(r)) {
+            least = std::min(least, r);
+            most = std::max(most, r);
+        }
     const auto low = static_cast<std::int64_t>(std::floor(std::log10(least) - 0.01));
     const auto high = static_cast<std::int64_t>(std::ceil(std::log10(most)));
     const std::int64_t last = std::max<std::int64_t>(std::ssize(history) - 1, 1);

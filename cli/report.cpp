@@ -26,7 +26,10 @@ void report::preview(std::string_view label, const io::host_dense& v) {
     constexpr std::int64_t at_each_end = 3;
     std::string text = v.size() == 0 ? "none" : "";
     for (std::int64_t k = 0; k < v.size(); ++k) {
-        if (k == at_each_end && v.size() > 2 * at_each_end + 1) text += ", ...", k = v.size() - at_each_end;
+        if (k == at_each_end && v.size() > 2 * at_each_end + 1) {
+            text += ", ...";
+            k = v.size() - at_each_end;
+        }
         text += fmt::format("{}{:.7g}", k == 0 ? "" : ", ", v.real[k]);
         if (v.is_complex) text += fmt::format("{:+.7g}i", v.imag[k]);
     }
@@ -56,6 +59,8 @@ void report::section(const std::string& key, std::string_view heading, const rep
 }
 
 void report::fields(const std::string& key, const report& part) { (*fields_)[key] = *part.fields_; }
+
+void report::item(const std::string& key, const report& part) { (*fields_)[key].push_back(*part.fields_); }
 
 std::string as_utf8(std::string_view bytes) {
     using json = nlohmann::ordered_json;

@@ -54,6 +54,8 @@ public:
     void append(const report& more);
     /// Adds the fields of `part`, as the object `key`.
     void fields(const std::string& key, const report& part);
+    /// Adds the fields of `part`, as one more object in the list `key`.
+    void item(const std::string& key, const report& part);
     /// Adds `part` under a heading, and as the object `key`.
     void section(const std::string& key, std::string_view heading, const report& part);
 

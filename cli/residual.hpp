@@ -4,6 +4,8 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
+#include <limits>
+#include <string>
 #include <vector>
 
 #include "command.hpp"
@@ -17,7 +19,8 @@ public:
     residual(const settings& s, op operation, const io::host_dense& x, const io::host_dense& y)
         : operation_(operation), epsilon_(s.epsilon()), tiny_(s.tiny()), x_(x) {
         rows_.reserve(y.size());
-        for (std::int64_t i = 0; i < y.size(); ++i) rows_.push_back({y.value(i), size_of(y.value(i))});
+        for (std::int64_t i = 0; i < y.size(); ++i)
+            rows_.push_back({y.value(i), size_of(y.value(i)), std::abs(y.value(i))});
     }
 
     /// Takes in A(i, j).
@@ -26,28 +29,37 @@ public:
         if (operation_ == op::conjugate_transpose) entry = std::conj(entry);
         rows_[i].difference -= extended(entry) * extended(x_.value(j));
         rows_[i].scale += size_of(entry) * size_of(x_.value(j));
+        rows_[i].entries += std::abs(entry);
         most_terms_ = std::max(most_terms_, ++rows_[i].terms);
     }
 
-    /// The largest element.
-    double norm() const {
-        return largest([](const row& r) { return std::abs(r.difference); });
-    }
     /// The componentwise backward error (Oettli and Prager, 1964): the largest element over its |y| + |op(A)| |x|.
     double backward_error() const {
-        return largest([](const row& r) { return std::abs(r.difference) / r.scale; });
+        return static_cast<double>(size(norm::maximum, [](const row& r) { return std::abs(r.difference) / r.scale; }));
     }
     /// What rounding can make of it: a sum of k terms in any order, with room for complex products and a division.
     double backward_error_bound() const { return static_cast<double>(most_terms_ + 8) * epsilon_; }
-    /// What rounding can make of `norm`.
-    double norm_bound() const {
-        return largest([&](const row& r) { return r.scale * backward_error_bound(); });
+
+    enum class norm { maximum, euclidean };
+    /// Its norm over that of y, or over 1 if y is zero.
+    double relative(norm kind) const {
+        return relative(kind, [](const row& r) { return std::abs(r.difference); });
     }
-    double euclidean_norm() const {
-        return root_sum_square([](const row& r) { return std::norm(r.difference); });
+    /// The most that `relative` may be if the library found it within `tolerance`. The library's rounding is an excuse
+    /// only up to the tolerance itself, since a huge x would excuse anything. The rounding of these sums counts against
+    /// x.
+    double relative_bound(norm kind, double tolerance) const {
+        const double library = backward_error_bound() * relative(kind, [](const row& r) { return r.scale; });
+        const double own = relative(kind, [](const row& r) {
+            return r.scale * (r.terms + 1) * std::numeric_limits<long double>::epsilon() / 2;
+        });
+        return std::max(0.0, tolerance + std::min(library, std::max(tolerance, backward_error_bound())) - own);
     }
-    double euclidean_bound() const {
-        return backward_error_bound() * root_sum_square([](const row& r) { return r.scale * r.scale; });
+    /// The Euclidean `relative` after each row is divided by its 1-norm.
+    double row_scaled() const {
+        const auto scaled = [](const row& r, long double size) { return r.entries > 0 ? size / r.entries : 0; };
+        return ratio(size(norm::euclidean, [&](const row& r) { return scaled(r, std::abs(r.difference)); }),
+                     size(norm::euclidean, [&](const row& r) { return scaled(r, r.target); }));
     }
 
 private:
@@ -55,24 +67,31 @@ private:
     struct row {
         extended difference;
         long double scale;
+        /// |y|, and the 1-norm of the row of op(A).
+        long double target, entries = 0;
         std::int64_t terms = 0;
     };
 
     /// A number that underflowed is right only to epsilon * tiny.
     long double size_of(extended z) const { return std::abs(z.real()) + std::abs(z.imag()) + tiny_; }
 
-    template <class Measure>
-    double largest(Measure measure) const {
-        long double most = 0;
-        for (const row& r : rows_) most = std::max(most, measure(r));
-        return static_cast<double>(most);
+    static double ratio(long double top, long double bottom) {
+        return static_cast<double>(bottom > 0 ? top / bottom : top);
     }
 
-    template <class Square>
-    double root_sum_square(Square square) const {
-        long double sum = 0;
-        for (const row& r : rows_) sum += square(r);
-        return static_cast<double>(std::sqrt(sum));
+    template <class Measure>
+    long double size(norm kind, Measure measure) const {
+        long double total = 0;
+        for (const row& r : rows_) {
+            const long double element = measure(r);
+            total = kind == norm::maximum ? std::max(total, element) : total + element * element;
+        }
+        return kind == norm::maximum ? total : std::sqrt(total);
+    }
+
+    template <class Measure>
+    double relative(norm kind, Measure measure) const {
+        return ratio(size(kind, measure), size(kind, [](const row& r) { return r.target; }));
     }
 
     op operation_;

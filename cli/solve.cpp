@@ -74,9 +74,9 @@ action declare(options& o) {
     const auto given = std::make_shared<arguments>();
     constexpr std::int64_t huge = std::int64_t{1} << 62;
     matrix_argument(o, given->a);
-    o.text("-b", "B", given->b, "The right-hand side, a Matrix Market vector [all ones]");
-    o.text("-o,--output", "X", given->x, "Where to write x, if it converges");
-    o.text("--x0", "X0", given->guess, "Where to start [zero]");
+    o.input("-b", "B", given->b, "The right-hand side [all ones]");
+    o.output("-o,--output", "X", content::array, given->x, "Where to write x, if it converges");
+    o.input("--x0", "X0", given->guess, "Where to start [zero]");
     given->method.declare(o, "--method", krylov::bicgstab, "The Krylov method");
     given->precond.declare(o, "--precond", preconditioner::ic0, "The preconditioner");
     given->order.declare(o, "--ordering", ordering::multicolour, "The order of elimination");
@@ -87,9 +87,8 @@ action declare(options& o) {
     o.tolerance("--rtol", given->options.rtol, "Iterate until |b - A x| <= T |b| [1e-8; single: 1e-4]");
     o.integer("--maxiter", "K", given->options.max_iterations, 0, huge, "The most iterations [1000 + 10 n]");
     o.integer("--restart", "M", given->restart, 1, 1'000'000, "The iterations between GMRES's restarts [30]");
-    o.text("--plot", "FILE.svg", given->plot, "Where to draw the residuals, converged or not");
+    o.output("--plot", "FILE.svg", content::chart, given->plot, "Where to draw the residuals, converged or not");
     return [given](const settings& s, report& out) {
-        check_writable({given->x, given->plot});
         solve_options options = given->options;
         options.strategy = {given->method.value(), given->precond.value(), given->order.value(), given->form.value()};
         if (given->sweeps && options.strategy.form == factor_form::automatic)
@@ -142,13 +141,25 @@ system_solution solve_system(const settings& s, const io::host_csr& a, const io:
     out.time("ms", found.milliseconds, "to set up and solve");
     if (!found.result.converged()) return found;
 
+    require_finite(s, found.x, "the solution");
     out.preview("x", found.x);
     residual r(s, op::none, found.x, b);
     for (std::int64_t i = 0; i < a.rows; ++i)
         for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) r.add(i, a.indices[k], a.value(k));
-    const double size = residual(s, op::none, found.x, b).euclidean_norm(), b_norm = size > 0 ? size : 1;
-    out.check("checked_residual", "the relative residual", r.euclidean_norm() / b_norm,
-              options.rtol.value_or(s.default_tolerance()) + r.euclidean_bound() / b_norm);
+    const double rtol = options.rtol.value_or(s.default_tolerance()), scaled = r.row_scaled();
+    // Rows of ordinary sizes change the residual by a small factor. Half the digits are lost only to huge ones.
+    const bool rows_hidden = scaled > std::sqrt(std::max(rtol, s.epsilon()));
+    out.field("scaled_residual", scaled);
+    if (rows_hidden) {
+        const std::string warning = fmt::format(
+            "with the rows scaled to equal size the relative residual is {:.2g}, so x may be wrong in the small rows; "
+            "scale the rows of A and b",
+            scaled);
+        out.line("warning", warning);
+        out.field("warning", warning);
+    }
+    constexpr auto euclidean = residual::norm::euclidean;
+    out.check("checked_residual", "the relative residual", r.relative(euclidean), r.relative_bound(euclidean, rtol));
     return found;
 }
 

@@ -125,7 +125,12 @@ eigenpairs compute(const context& ctx, const io::host_tridiagonal& t, tridiag_ra
                        fmt::format("a set of {} vectors of order {}", count, t.order()),
                        "choose fewer with --index or --range");
     std::optional<tridiag_pairs<R>> pairs;
-    out.time("ms", timed(ctx, [&] { pairs.reset(), pairs = tridiag_eigenpairs(ctx, view, range); }),
+    out.time("ms",
+             timed(ctx,
+                   [&] {
+                       pairs.reset();
+                       pairs = tridiag_eigenpairs(ctx, view, range);
+                   }),
              fmt::format("for {} eigenvalues and their vectors", count));
     if (!pairs->failed.empty())
         throw wrong_answer(
@@ -142,14 +147,14 @@ action declare(options& o) {
         std::optional<value_range> by_value;
     };
     const auto given = std::make_shared<arguments>();
-    o.text("T", "MATRIX", given->t, "A Matrix Market or .dat file, or toeplitz-N", options::need::required);
+    o.input("T", "MATRIX", given->t, "A file, also in the .dat form, or toeplitz-N", options::need::required);
     o.range("--index", given->by_index, "Only the Ith to the Jth smallest");
     o.range("--range", given->by_value, "Only those above LO and at most HI");
-    o.text("-o,--output", "W", given->values, "Where to write the eigenvalues, ascending");
-    o.text("--vectors", "Z", given->vectors, "Find the eigenvectors too, and write them here as columns");
+    o.output("-o,--output", "W", content::array, given->values, "Where to write the eigenvalues, ascending");
+    o.output("--vectors", "Z", content::array, given->vectors,
+             "Find the eigenvectors too, and write them here as columns");
     return [given](const settings& s, report& out) {
         if (given->by_index && given->by_value) refuse("give --index or --range, not both");
-        check_writable({given->values, given->vectors});
         const io::host_tridiagonal t = load_tridiagonal(s, given->t, out);
         const index_range indices = within(given->by_index, t.order(), "--index", "eigenvalues");
         const tridiag_range range = given->by_value
@@ -157,7 +162,7 @@ action declare(options& o) {
                                     : given->by_index ? tridiag_range::by_index(indices.first, indices.count)
                                                       : tridiag_range::all();
         const eigenpairs pairs = solve_tridiagonal(s, t, range, !given->vectors.empty(), out);
-        save({{given->values, pairs.values}, {given->vectors, pairs.vectors}}, out);
+        save({{given->values, pairs.values}, {given->vectors, pairs.vectors, io::array_shape::matrix}}, out);
     };
 }
 

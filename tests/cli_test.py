@@ -1,5 +1,6 @@
 """Runs the program that TRIVET_PROGRAM names as a user would. SciPy judges its answers."""
 
+import bz2
 import functools
 import gzip
 import json
@@ -216,6 +217,18 @@ def test_gemv_agrees_with_numpy(device: str, op: str, precision: str, is_complex
     assert_close(read("y.mtx"), part @ x, precision)
 
 
+def test_info_without_a_file_describes_the_installation(device: str) -> None:
+    found = report(device, "info")
+    assert run("--version").stdout.split() == ["trivet", found["version"]]
+    assert found["back_ends"] in (["cpu"], ["cpu", "cuda"])
+    assert any(gpu["usable"] for gpu in found["gpus"]) == has_gpu()
+    text = run("info").stdout
+    assert all(words in text for words in [found["version"], "back ends", *(gpu["name"] for gpu in found["gpus"])])
+    hidden = json.loads(run("info", "--json", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).stdout)
+    assert (hidden["device"], hidden["gpus"]) == ("cpu", [])
+    assert hidden["problem"] in hidden["no_gpu"]
+
+
 def test_info_describes_the_matrix(device: str) -> None:
     write("a.mtx", np.kron(np.eye(20) + np.eye(20, k=4), np.ones((3, 3))), sparse=True)
     expected = {"rows": 60, "cols": 60, "nnz": 324, "symmetry": "general", "longest_row": 6, "frobenius": 18}
@@ -274,7 +287,7 @@ def test_solve_agrees_with_scipy(device: str, choices: str, is_complex: bool) ->
 
 
 def test_solve_fails_with_its_reason_and_still_plots() -> None:
-    name = os.fsdecode(b"<a&\xff>.mtx")
+    name = os.fsdecode(b"<a&\xff>\x01\xed\xa0\x80" + "\ufffe\uffff]]>.mtx".encode())
     write("a.mtx", np.diag(np.arange(1.0, 40)), sparse=True)
     Path("a.mtx").rename(name)
     Path("x.mtx").write_text("kept")
@@ -363,6 +376,15 @@ def test_demo_says_what_does_not_apply() -> None:
         ("tridiag toeplitz-5 --range 2:1", "LO < HI"),
         ("tridiag toeplitz-5 --range 1:2 --index 1:2", "not both"),
         ("tridiag toeplitz-5 -o w.mtx --vectors ./w.mtx", "two results"),
+        ("solve laplace2d:2 -o x.xlsx", "end it in .mtx, .npy"),
+        ("solve laplace2d:2 -o x.npz", "x.npz: an array cannot be written"),
+        ("solve laplace2d:2 -o x.mtx.xz", "x.mtx.xz: an array cannot be written"),
+        ("eigs laplace2d:2 -k 1 --vectors z.MAT.gz", "an array cannot be written"),
+        ("solve laplace2d:2 --plot p.png", "end it in .svg"),
+        ("solve laplace2d:2 --plot p.csv", "end it in .svg"),
+        ("convert a.mtx --to csr -o b.npy", "end it in .npz"),
+        ("convert a.mtx --to csr -o b.npz.gz", "end it in .npz"),
+        ("convert a.mtx --to bsr -o b.mtx", "holds no bsr"),
         ("tridiag toeplitz-2000000 --vectors z.mtx", "choose fewer"),
         ("gemv a.mtx --cols 2:4", "--cols ends at 4"),
         ("gemv a.mtx --precision single", "too large for single precision"),
@@ -377,6 +399,174 @@ def test_bad_usage_and_input_exit_with_2(line: str, words: str) -> None:
     assert words in done.stderr
     assert not done.stdout
     assert sorted(os.listdir()) == ["a.mtx", "broken.mtx", "huge.mtx"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "solve a -o a",
+        "solve a --plot ./a",
+        "solve a -b b -o b",
+        "solve a --x0 b -o folder/../b",
+        "solve a -o soft",
+        "solve soft -o a",
+        "solve a -o hard",
+        "solve /dev/stdin -o a",
+        "eigs a -k 1 --vectors here/a",
+        "trsv a -b b -o b",
+        "tridiag a -o w --vectors a",
+        "gemv a -x b -o b",
+        "convert a --to csr -o a",
+    ],
+)
+def test_no_output_overwrites_an_input(line: str) -> None:
+    inputs = {"a": f"{GENERAL}2 2 2\n1 1 1\n2 2 2\n", "b": "3\n4\n"}
+    for name, text in inputs.items():
+        Path(name).write_text(text)
+    os.mkdir("folder")
+    os.symlink("a", "soft")
+    os.symlink(".", "here")
+    os.link("a", "hard")
+    with open("a") as redirected:
+        assert "would overwrite the input" in run(*line.split(), status=2, stdin=redirected).stderr
+    assert {name: Path(name).read_text() for name in inputs} == inputs
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_results_have_the_format_of_their_name(is_complex: bool) -> None:
+    half = random(9, 9, is_complex)
+    a = write("a.mtx", half + half.conj().T, sparse=True)
+    report("cpu", "eigs a.mtx -k 2 -o w.txt --vectors z.mtx")
+    w, z = read("w.txt").ravel(), read("z.mtx")
+    readers: dict[str, Callable[[str], Array]] = {
+        "npy": np.load,
+        "NPY.gz": lambda name: np.load(gzip.open(name)),  # noqa: SIM115
+        "csv": lambda name: np.loadtxt(name, complex, delimiter=","),
+        "tsv.bz2": lambda name: np.loadtxt(name, complex, delimiter="\t"),
+    }
+    for ending, load in readers.items():
+        report("cpu", f"eigs a.mtx -k 2 -o w.{ending} --vectors z.{ending}")
+        assert np.array_equal(load(f"w.{ending}"), w)
+        assert np.array_equal(load(f"z.{ending}"), z)
+    report("cpu", "eigs a.mtx -k 1 --vectors z.npy")
+    assert np.load("z.npy").shape == (9, 1)
+    report("cpu", "convert a.mtx --to csr -o b.mtx.bz2")
+    assert np.array_equal(read("b.mtx.bz2"), a)
+    report("cpu", "solve laplace2d:2 --plot p.svgz")
+    assert ElementTree.fromstring(gzip.decompress(Path("p.svgz").read_bytes())).tag.endswith("svg")
+
+
+def as_read(name: str) -> Array:
+    report("cpu", "convert --to csr -o read.npz", name)
+    a = scipy.sparse.load_npz("read.npz")
+    assert a.has_canonical_format
+    return np.asarray(a.toarray())
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr", "dia"])
+def test_archives_of_scipy_are_read(form: str) -> None:
+    for seed, dtype in enumerate(["float64", "float32", "complex128", "int64", "bool"]):
+        a = (9 * random(4 + 2 * seed, 15 - 3 * seed, "complex" in dtype, 0.3)).astype(dtype)
+        stored = scipy.sparse.bsr_matrix(a, blocksize=(2, 3)).asformat(form)
+        scipy.sparse.save_npz("a.npz", stored, compressed=seed % 2)
+        assert np.array_equal(as_read("a.npz"), a), dtype
+    if form in ("csr", "csc", "bsr"):
+        report("cpu", f"convert a.npz --to {form} --block 3 -o b.npz")
+        assert np.array_equal(as_read("b.npz"), a)
+
+
+def save_archive(**arrays: object) -> None:
+    csr = {"format": "csr", "shape": [2, 3], "indptr": [0, 3, 4], "indices": [2, 0, 2, 1], "data": [1.0, 2, 3, 4]}
+    members: dict[str, Any] = {name: array for name, array in (csr | arrays).items() if array is not None}
+    np.savez("a.npz", **members)
+
+
+def test_archives_need_not_be_canonical() -> None:
+    save_archive()
+    assert as_read("a.npz").tolist() == [[2, 0, 4], [0, 4, 0]]
+    save_archive(indptr=[0, 1, 2], indices=[2, 0, 99, -1])
+    assert as_read("a.npz").tolist() == [[0, 0, 1], [2, 0, 0]]
+    save_archive(format="coo", coords=np.array([[1, 2], [0, 0], [1, 2], [0, 1]]).T)
+    assert as_read("a.npz").tolist() == [[2, 4, 0], [0, 0, 4]]
+    save_archive(format="coo", shape=[3], coords=[[2, 0, 2, 1]])
+    assert as_read("a.npz").tolist() == [[2, 4, 4]]
+    save_archive(format="bsr", shape=[2, 2], indptr=[0, 1], indices=[0], data=np.asfortranarray([[[1, 2], [3, 4]]]))
+    assert as_read("a.npz").tolist() == [[1, 2], [3, 4]]
+    save_archive(format="dia", offsets=[1, -1, 2**62], data=np.arange(1, 13).reshape(3, 4))
+    assert as_read("a.npz").tolist() == [[0, 2, 0], [5, 0, 3]]
+
+
+@pytest.mark.parametrize(
+    ("arrays", "words"),
+    [
+        ({"format": None}, "scipy.sparse.save_npz"),
+        ({"format": "lil"}, "its format is 'lil'"),
+        ({"indices": None}, "cannot open its member 'indices.npy'"),
+        ({"shape": [2, 3, 4]}, "3 dimensions"),
+        ({"shape": [2, -3]}, "cannot be negative"),
+        ({"shape": [2, 2**60]}, "of memory"),
+        ({"shape": [3, 3]}, "'indptr' has 3 elements, but should have 4"),
+        ({"indptr": [0, 5, 4]}, "never fall"),
+        ({"indptr": [0, 3, 5]}, "end at or before 4"),
+        ({"indices": [2, 0, 3, 1]}, "indices[2] is 3, outside 0 to 2"),
+        ({"indices": [2.0, 0, 2, 1]}, "must be integers"),
+        ({"data": [1.0, 2]}, "'indices' has 4 elements, but should have 2"),
+        ({"data": [1, np.nan, 3, 4]}, "element 2 of 4 is not finite"),
+        ({"data": np.array([1, 2, 3, None])}, "are not numbers"),
+        ({"format": "bsr", "data": np.ones((4, 2, 2))}, "do not tile"),
+        ({"format": "coo", "row": [0, 0, 1, 2], "col": [0, 0, 0, 0]}, "row[3] is 2"),
+    ],
+)
+def test_broken_archives_give_the_cause(arrays: dict[str, object], words: str) -> None:
+    save_archive(**arrays)
+    assert words in run("info", "a.npz", status=2).stderr
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "longdouble", ">c8", "c16", "i1", ">i2", "u8", "bool"])
+def test_arrays_of_numpy_are_read(dtype: str) -> None:
+    a = 9 * random(4, 7, "c" in dtype, 0.7) + 1e-6
+    a = (abs(a) if dtype == "u8" else a).astype(dtype)
+    for array, version in [(a, (1, 0)), (a.T, (2, 0)), (a[0], (3, 0))]:
+        with open("a.npy", "wb") as file:
+            np.lib.format.write_array(file, array, version)
+        assert np.array_equal(as_read("a.npy"), array.reshape(len(array), -1))
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_vectors_are_read_as_people_save_them(is_complex: bool) -> None:
+    b = random(6, 1, is_complex).ravel()
+    write("a.mtx", np.eye(6), sparse=True)
+    Path("a.mtx.bz2").write_bytes(bz2.compress(Path("a.mtx").read_bytes().replace(b"real", b"float")))
+    np.save("b.npy", b)
+    np.savez_compressed("b.npz", loads=b)
+    np.savetxt("b.txt", b, header="loads")
+    np.savetxt("b.csv", [b], delimiter=",")
+    np.savetxt("b.csv.gz", b, header="load in kN", comments="", newline="\r\n")
+    for name in ["b.npy", "b.npz", "b.txt", "b.csv", "b.csv.gz"]:
+        report("cpu", f"gemv a.mtx.bz2 -x {name} -o y.npy")
+        assert np.array_equal(np.load("y.npy"), b), name
+    Path("b.csv").write_text("1,5\n" * 6)
+    assert "write decimal points" in run("gemv", "a.mtx", "-x", "b.csv", status=2).stderr
+
+
+def test_a_residual_lost_in_rounding_proves_nothing(device: str) -> None:
+    write("a.mtx", np.array([[0.1, 0.3], [0.3, 0.9]]), sparse=True)
+    np.save("b.npy", [1, 0])
+    for precond in ["auto", "none", "jacobi", "ilu0"]:
+        report(device, f"solve a.mtx -b b.npy -o x.npy --precond {precond}", status=1)
+    assert not Path("x.npy").exists()
+
+
+def test_a_few_huge_rows_do_not_hide_the_others(device: str) -> None:
+    a = 2 * np.eye(20) - np.eye(20, k=1) - np.eye(20, k=-1)
+    a[0, 0] = a[-1, -1] = 1e30
+    write("a.mtx", a, sparse=True)
+    np.save("b.npy", a.sum(1))
+    np.save("start.npy", a.sum(1) / 1e30)
+    found = report(device, "solve a.mtx -b b.npy --x0 start.npy --maxiter 0")
+    assert found["scaled_residual"] == pytest.approx(0.25)
+    assert "scaled to equal size" in found["warning"]
+    assert "warning" not in report(device, "solve a.mtx -b b.npy")
 
 
 def test_missing_card_is_never_a_silent_switch() -> None:
