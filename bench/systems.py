@@ -29,7 +29,7 @@ Stencil: TypeAlias = dict[Point, Array | float]
 """For each step on a grid, every node's coefficient on the node that the step leads to."""
 
 
-def canonical(a: scipy.sparse.sparray) -> Matrix:
+def canonical(a: "scipy.sparse.sparray") -> Matrix:
     """Sorted, without duplicates or zeros, and with 32-bit indices."""
     a = a.tocsr()
     a.sum_duplicates()
@@ -220,8 +220,7 @@ def beam(n: int) -> Matrix:
 
 def beam_coordinates(n: int) -> Array:
     """One row a free node."""
-    coordinates: Array = np.mgrid[1 : 4 * n + 1, : n + 1, : n + 1].reshape(3, -1).T.astype(float, order="C")
-    return coordinates
+    return np.ascontiguousarray(np.mgrid[1 : 4 * n + 1, : n + 1, : n + 1].reshape(3, -1).T, np.float64)
 
 
 def network(nodes: int) -> Matrix:
@@ -233,7 +232,7 @@ def network(nodes: int) -> Matrix:
 
 
 def right_hand_side(a: Matrix) -> Array:
-    return np.random.default_rng(0).standard_normal(a.shape[0])
+    return np.random.default_rng(0).standard_normal(int(a.shape[0]))
 
 
 @dataclass(frozen=True)
