@@ -1,58 +1,50 @@
 // The preconditioner type "trivet", which PETSc registers when it loads this library.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <petsc/private/pcimpl.h>
-#include <petscdevice.h>
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "block.hpp"
+#include "matrix.hpp"
 #include "placement.hpp"
 
 namespace trivet::petsc {
 namespace {
 
-constexpr PetscErrorCode success{};
-
-constexpr const char* factor_names[] = {"ilu0", "ic0"};
 constexpr const char* device_names[] = {"auto", "cpu", "gpu"};
 enum class device { automatic, cpu, gpu };
 
 struct settings {
-    factor_kind kind = factor_kind::ilu0;
+    preconditioner kind = preconditioner::ilu0;
     device place = device::automatic;
     PetscInt sweeps = 0, threads = 1;
     PetscBool shift = PETSC_TRUE;
+    /// The experts' options of multigrid, as text.
+    std::map<std::string, std::string> amg;
 
     bool operator==(const settings&) const = default;
 };
 
 struct state {
     settings wanted, used;
-    std::optional<block> factors;
-    /// PETSc keeps this block's vectors on the GPU that holds the factors.
+    std::optional<block> m;
+    /// The near-null space that `m` was made with, or 0.
+    PetscObjectId modes = 0;
+    /// PETSc keeps this block's vectors on the GPU that holds `m`.
     bool shares_gpu = false;
     int analyses = 0, factorisations = 0;
 };
 
-PetscObject object(auto* handle) { return reinterpret_cast<PetscObject>(handle); }
 state& state_of(PC pc) { return *static_cast<state*>(pc->data); }
 
 /// Among the ranks that share this node. Found on loading, since only some of them may make a preconditioner.
 int node_rank = 0, node_ranks = 1;
-
-/// No exception may pass through PETSc's C frames.
-template <class Body>
-PetscErrorCode guarded(Body body) {
-    try {
-        body();
-        return success;
-    } catch (const error& e) {
-        SETERRQ(PETSC_COMM_SELF, e.code() == errc::out_of_memory ? PETSC_ERR_MEM : PETSC_ERR_LIB, "%s", e.what());
-    } catch (const std::exception& e) {
-        SETERRQ(PETSC_COMM_SELF, PETSC_ERR_LIB, "trivet: %s", e.what());
-    }
-}
 
 int gpus_for(const settings& s) { return s.place == device::cpu ? 0 : gpu_count(); }
 
@@ -63,92 +55,71 @@ context open_context(const settings& s, bool petsc_on_gpu) {
     return context::gpu(nullptr, petsc_on_gpu ? -1 : gpu_for_rank(node_rank, node_ranks, gpus));
 }
 
-/// A reference to `a`, or to a copy of it, in the format SeqAIJ.
-PetscErrorCode as_csr(Mat a, Mat* csr) {
-    PetscBool is_csr, is_parallel, has_rows;
+bool has_factors(preconditioner kind) { return kind == preconditioner::ilu0 || kind == preconditioner::ic0; }
+
+/// PETSc's block size is 1 unless the program sets it, so only a larger one says anything.
+preconditioner_options options_for(const settings& s, PetscInt block_size) {
+    constexpr PetscInt largest_block = 12;
+    preconditioner_options options{.factors = {.sweeps = static_cast<int>(s.sweeps), .shift = s.shift == PETSC_TRUE}};
+    if (block_size > 1 && block_size <= largest_block) options.amg.block_size = static_cast<int>(block_size);
+    for (const auto& [name, value] : s.amg) set_option(options.amg, name, value);
+    return options;
+}
+
+/// Calls `use` with the entries of the preconditioner's matrix, and whether PETSc computes with it on a GPU.
+PetscErrorCode with_block(PC pc, const settings& s, const std::function<void(block_matrix, bool)>& use) {
+    VecType vectors;
     PetscFunctionBegin;
-    PetscCall(PetscObjectBaseTypeCompare(object(a), MATMPIAIJ, &is_parallel));
-    if (is_parallel) PetscCall(MatGetDiagonalBlock(a, &a));
-    PetscCall(PetscObjectBaseTypeCompare(object(a), MATSEQAIJ, &is_csr));
-    if (is_csr) {
-        PetscCall(PetscObjectReference(object(*csr = a)));
-        PetscFunctionReturn(success);
-    }
-    PetscCall(MatHasOperation(a, MATOP_GET_ROW, &has_rows));
-    PetscCheck(has_rows, PETSC_COMM_SELF, PETSC_ERR_SUP,
-               "trivet needs the entries of the matrix, and one of type %s has none to give", object(a)->type_name);
-    PetscCall(MatConvert(a, MATSEQAIJ, MAT_INITIAL_MATRIX, csr));
+    PetscCall(MatGetVecType(pc->pmat, &vectors));
+    const bool petsc_on_gpu = std::string_view(vectors).ends_with("cuda");
+    PetscCall(with_entries(pc->pmat, petsc_on_gpu && gpus_for(s) > 0, [&](block_matrix a) { use(a, petsc_on_gpu); }));
     PetscFunctionReturn(success);
 }
 
-/// PETSc may queue its work on another stream than trivet does.
-PetscErrorCode wait_for_petsc() {
-    PetscDeviceContext queue;
-    PetscFunctionBegin;
-    PetscCall(PetscDeviceContextGetCurrentContext(&queue));
-    PetscCall(PetscDeviceContextSynchronize(queue));
-    PetscFunctionReturn(success);
-}
-
-void factor(state& s, block_matrix a, bool same_pattern, bool petsc_on_gpu) {
-    if (s.factors && same_pattern && s.used == s.wanted) {
-        s.factors->update(a);
-    } else {
-        s.factors.reset();
-        s.used = s.wanted;
-        const factor_options options{.sweeps = static_cast<int>(s.used.sweeps), .shift = s.used.shift == PETSC_TRUE};
-        s.factors.emplace(open_context(s.used, petsc_on_gpu), a, s.used.kind, options);
-        s.shares_gpu = petsc_on_gpu && s.factors->ctx().is_gpu();
-        ++s.analyses;
-    }
-    ++s.factorisations;
+PCFailedReason reason_of(const preconditioner_report& report) {
+    return report.usable ? PC_NOERROR : report.factors.bad_pivot ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_FACTOR_OTHER;
 }
 
 PetscErrorCode set_up(PC pc) {
     state& s = state_of(pc);
     const MPI_Comm comm = PetscObjectComm(object(pc));
     PetscMPIInt ranks;
-    PetscInt rows, columns;
-    const PetscInt *offsets, *indices;
-    const PetscScalar* values;
-    PetscBool done;
-    VecType vectors;
-    Mat csr;
+    PetscInt rows, block_size;
+    MatNullSpace space = nullptr;
+    std::vector<PetscScalar> near_nullspace;
 
     PetscFunctionBegin;
     PetscCallMPI(MPI_Comm_size(comm, &ranks));
     PetscCheck(
         ranks == 1, comm, PETSC_ERR_SUP,
-        "trivet factors one rank's block, and this matrix is on %d ranks; use -pc_type bjacobi -sub_pc_type trivet",
+        "trivet works on one rank's block, and this matrix is on %d ranks; use -pc_type bjacobi -sub_pc_type trivet",
         ranks);
-    PetscCall(MatGetVecType(pc->pmat, &vectors));
-    PetscCall(as_csr(pc->pmat, &csr));
-    PetscCall(MatGetSize(csr, nullptr, &columns));
-    PetscCall(MatGetRowIJ(csr, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &indices, &done));
-    const bool petsc_on_gpu = std::string_view(vectors).ends_with("cuda");
-    const bool values_in_place = petsc_on_gpu && gpus_for(s.wanted) > 0 && offsets[rows] > 0;
-    if (values_in_place) {
-        PetscScalar* latest;
-        PetscCall(MatSeqAIJGetCSRAndMemType(csr, nullptr, nullptr, &latest, nullptr));
-        PetscCall(wait_for_petsc());
-        values = latest;
-    } else {
-        PetscCall(MatSeqAIJGetArrayRead(csr, &values));
-    }
-    const PetscErrorCode outcome = guarded([&] {
-        factor(s, {rows, columns, offsets[rows], offsets, indices, values}, pc->flag == SAME_NONZERO_PATTERN,
-               petsc_on_gpu);
-    });
-    if (!values_in_place) PetscCall(MatSeqAIJRestoreArrayRead(csr, &values));
-    PetscCall(MatRestoreRowIJ(csr, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &indices, &done));
-    PetscCall(MatDestroy(&csr));
-    PetscCall(outcome);
+    PetscCall(MatGetLocalSize(pc->pmat, &rows, nullptr));
+    PetscCall(MatGetBlockSize(pc->pmat, &block_size));
+    if (s.wanted.kind == preconditioner::amg) PetscCall(MatGetNearNullSpace(pc->pmat, &space));
+    PetscCall(read_vectors(space, rows, near_nullspace));
+    const PetscObjectId modes = space != nullptr ? object(space)->id : 0;
+    const bool may_keep = s.m && pc->flag == SAME_NONZERO_PATTERN && s.used == s.wanted && s.modes == modes;
+    PetscCall(with_block(pc, s.wanted, [&](block_matrix a, bool petsc_on_gpu) {
+        ++s.factorisations;
+        if (may_keep && s.m->update(a)) return;
+        s.m.reset();
+        s.used = s.wanted;
+        s.modes = modes;
+        s.m.emplace(open_context(s.used, petsc_on_gpu), a, s.used.kind, options_for(s.used, block_size),
+                    near_nullspace);
+        s.shares_gpu = petsc_on_gpu && s.m->ctx().is_gpu();
+        ++s.analyses;
+    }));
 
-    const factor_report& report = s.factors->report();
-    pc->failedreason = report.usable ? PC_NOERROR : PC_FACTOR_NUMERIC_ZEROPIVOT;
-    PetscCheck(report.usable || !pc->erroriffailure, PETSC_COMM_SELF, PETSC_ERR_MAT_LU_ZRPVT,
-               "trivet: row %lld of this rank's block has a bad pivot", static_cast<long long>(*report.bad_pivot));
-    PetscFunctionReturn(success);
+    const preconditioner_report& report = s.m->report();
+    pc->failedreason = reason_of(report);
+    if (report.usable || !pc->erroriffailure) PetscFunctionReturn(success);
+    PetscCheck(!report.factors.bad_pivot, PETSC_COMM_SELF, PETSC_ERR_MAT_LU_ZRPVT,
+               "trivet: row %lld of this rank's block has a bad pivot",
+               static_cast<long long>(*report.factors.bad_pivot));
+    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "trivet: %s",
+            fmt::format("{}", fmt::join(report.notes, "; ")).c_str());
 }
 
 PetscErrorCode is_on_gpu(Vec v, bool* on_gpu) {
@@ -160,7 +131,7 @@ PetscErrorCode is_on_gpu(Vec v, bool* on_gpu) {
     PetscFunctionReturn(success);
 }
 
-template <op Operation>
+template <inverse Of>
 PetscErrorCode apply(PC pc, Vec b, Vec x) {
     state& s = state_of(pc);
     const PetscScalar* in;
@@ -168,9 +139,9 @@ PetscErrorCode apply(PC pc, Vec b, Vec x) {
     bool b_on_gpu = false, x_on_gpu = false;
 
     PetscFunctionBegin;
-    if (!s.factors || !s.factors->report().usable) {
+    if (!s.m || !s.m->report().usable) {
         // The next norm carries the infinity to every rank, and they stop together.
-        pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
+        pc->failedreason = s.m ? reason_of(s.m->report()) : PC_FACTOR_OTHER;
         PetscCall(VecSet(x, INFINITY));
         PetscFunctionReturn(success);
     }
@@ -180,10 +151,41 @@ PetscErrorCode apply(PC pc, Vec b, Vec x) {
     PetscCall(in_place ? VecGetArrayReadAndMemType(b, &in, nullptr) : VecGetArrayRead(b, &in));
     PetscCall(in_place ? VecGetArrayWriteAndMemType(x, &out, nullptr) : VecGetArrayWrite(x, &out));
     if (in_place) PetscCall(wait_for_petsc());
-    const PetscErrorCode outcome = guarded([&] { s.factors->apply(in, out, in_place, Operation); });
+    const PetscErrorCode outcome = guarded([&] { s.m->apply(in, out, in_place, Of); });
     PetscCall(in_place ? VecRestoreArrayWriteAndMemType(x, &out) : VecRestoreArrayWrite(x, &out));
     PetscCall(in_place ? VecRestoreArrayReadAndMemType(b, &in) : VecRestoreArrayRead(b, &in));
     PetscCall(outcome);
+    PetscFunctionReturn(success);
+}
+
+/// PETSc's transpose does not conjugate, and trivet's adjoint does.
+PetscErrorCode apply_transpose(PC pc, Vec b, Vec x) {
+    Vec conjugate;
+    PetscFunctionBegin;
+    if (!PetscDefined(USE_COMPLEX)) PetscFunctionReturn(apply<inverse::adjoint>(pc, b, x));
+    PetscCall(VecDuplicate(b, &conjugate));
+    PetscCall(VecCopy(b, conjugate));
+    PetscCall(VecConjugate(conjugate));
+    PetscCall(apply<inverse::adjoint>(pc, conjugate, x));
+    PetscCall(VecDestroy(&conjugate));
+    PetscCall(VecConjugate(x));
+    PetscFunctionReturn(success);
+}
+
+/// Few programs take the symmetric side, so its factors are made when they are first asked for.
+template <inverse Of>
+PetscErrorCode apply_factor(PC pc, Vec b, Vec x) {
+    state& s = state_of(pc);
+    PetscFunctionBegin;
+    PetscCheck(has_factors(s.used.kind), PETSC_COMM_SELF, PETSC_ERR_SUP,
+               "trivet's %s has no two factors for the symmetric side; use -ksp_pc_side left or right",
+               name_of(s.used.kind));
+    if (s.m && s.m->report().usable && !s.m->is_split()) {
+        const factor_kind kind = s.used.kind == preconditioner::ic0 ? factor_kind::ic0 : factor_kind::ilu0;
+        PetscCall(
+            with_block(pc, s.used, [&](block_matrix a, bool) { s.m->split(a, kind, s.used.shift == PETSC_TRUE); }));
+    }
+    PetscCall(apply<Of>(pc, b, x));
     PetscFunctionReturn(success);
 }
 
@@ -191,45 +193,74 @@ PetscErrorCode apply(PC pc, Vec b, Vec x) {
 template <class Items>
 PetscErrorCode read_options(PC pc, Items PetscOptionsObject) {  // NOLINT(readability-identifier-naming)
     settings& s = state_of(pc).wanted;
-    auto kind = static_cast<PetscInt>(s.kind), place = static_cast<PetscInt>(s.place);
+    const std::vector<preconditioner> kinds = preconditioners();
+    std::vector<const char*> names(kinds.size());
+    std::ranges::transform(kinds, names.begin(), [](preconditioner kind) { return name_of(kind); });
+    auto kind = static_cast<PetscInt>(std::ranges::find(kinds, s.kind) - kinds.begin()),
+         place = static_cast<PetscInt>(s.place);
 
     PetscFunctionBegin;
     PetscOptionsHeadBegin(PetscOptionsObject, "trivet options");
-    PetscCall(PetscOptionsEList("-pc_trivet_factor", "Incomplete LU or Cholesky, without fill", "None", factor_names,
-                                std::size(factor_names), factor_names[kind], &kind, nullptr));
+    PetscCall(PetscOptionsEList("-pc_trivet_factor", "Another name for -pc_trivet_type", "None", names.data(),
+                                std::ssize(names), names[kind], &kind, nullptr));
+    PetscCall(PetscOptionsEList("-pc_trivet_type", "The preconditioner", "None", names.data(), std::ssize(names),
+                                names[kind], &kind, nullptr));
     PetscCall(PetscOptionsInt("-pc_trivet_sweeps", "Jacobi sweeps for each factor; 0 is substitution", "None", s.sweeps,
                               &s.sweeps, nullptr));
     PetscCall(PetscOptionsBool("-pc_trivet_shift", "After a bad pivot, factor again with a larger diagonal", "None",
                                s.shift, &s.shift, nullptr));
-    PetscCall(PetscOptionsEList("-pc_trivet_device", "Where the factors are made and applied", "None", device_names,
+    PetscCall(PetscOptionsEList("-pc_trivet_device", "Where it is set up and applied", "None", device_names,
                                 std::size(device_names), device_names[place], &place, nullptr));
     PetscCall(
         PetscOptionsInt("-pc_trivet_threads", "CPU threads for each rank", "None", s.threads, &s.threads, nullptr));
+    for (const option_info& option : amg_option_names()) {
+        char value[64] = "";
+        PetscBool given;
+        amg_options trial;
+        PetscCall(PetscOptionsString(fmt::format("-pc_trivet_amg_{}", option.name).c_str(), option.meaning, "None", "",
+                                     value, sizeof value, &given));
+        if (!given) continue;
+        // PETSc's way to say true is to give no value.
+        const char* text = value[0] != '\0' ? value : "true";
+        PetscCall(guarded([&] { set_option(trial, option.name, text); }));
+        s.amg[option.name] = text;
+    }
     PetscOptionsHeadEnd();
     constexpr int most = 1024;
     PetscCheck(s.sweeps >= 0 && s.sweeps <= most, PetscObjectComm(object(pc)), PETSC_ERR_ARG_OUTOFRANGE,
                "-pc_trivet_sweeps is %" PetscInt_FMT "; use 0 to %d", s.sweeps, most);
     PetscCheck(s.threads >= 1 && s.threads <= most, PetscObjectComm(object(pc)), PETSC_ERR_ARG_OUTOFRANGE,
                "-pc_trivet_threads is %" PetscInt_FMT "; use 1 to %d", s.threads, most);
-    s.kind = static_cast<factor_kind>(kind);
+    s.kind = kinds[kind];
     s.place = static_cast<device>(place);
     PetscFunctionReturn(success);
 }
 
-std::string describe(const state& s) {
-    const settings& shown = s.factors ? s.used : s.wanted;
-    std::string text = fmt::format(
-        "factor: {}\napplied by: {}\nshift after a bad pivot: {}\ndevice: {}\n", factor_names[int(shown.kind)],
-        shown.sweeps > 0 ? fmt::format("{} Jacobi sweeps", shown.sweeps) : "substitution", shown.shift ? "on" : "off",
-        s.factors ? s.factors->ctx().name() : device_names[int(shown.place)]);
-    if (!s.factors) return text;
-    const factor_report& report = s.factors->report();
-    if (s.factors->ctx().is_gpu())
-        text += s.shares_gpu ? "vectors: used in place\n" : "vectors: copied from the host\n";
-    if (report.sweeps_diverge) text += "the sweeps diverge, so substitution is used\n";
+std::string describe(const factor_report& report) {
+    std::string text = report.sweeps_diverge ? "the sweeps diverge, so substitution is used\n" : "";
     if (report.bad_pivot)
         text += fmt::format("row {} has a bad pivot{}\n", *report.bad_pivot,
                             report.usable ? fmt::format("; the diagonal is shifted by {}", report.shift) : "");
+    return text;
+}
+
+std::string describe(const state& s) {
+    const settings& shown = s.m ? s.used : s.wanted;
+    std::string text =
+        !has_factors(shown.kind)
+            ? fmt::format("preconditioner: {}\n", name_of(shown.kind))
+            : fmt::format("factor: {}\napplied by: {}\nshift after a bad pivot: {}\n", name_of(shown.kind),
+                          shown.sweeps > 0 ? fmt::format("{} Jacobi sweeps", shown.sweeps) : "substitution",
+                          shown.shift ? "on" : "off");
+    text += fmt::format("device: {}\n", s.m ? s.m->ctx().name() : device_names[static_cast<int>(shown.place)]);
+    if (!s.m) return text;
+    const preconditioner_report& report = s.m->report();
+    if (s.m->ctx().is_gpu()) text += s.shares_gpu ? "vectors: used in place\n" : "vectors: copied from the host\n";
+    if (!report.hierarchy.levels.empty()) text += to_string(report.hierarchy);
+    if (has_factors(shown.kind))
+        text += describe(report.factors);
+    else
+        for (const std::string& note : report.notes) text += fmt::format("note (rows count from 1): {}\n", note);
     return text + fmt::format("analyses: {}, factorisations: {}\n", s.analyses, s.factorisations);
 }
 
@@ -245,7 +276,7 @@ PetscErrorCode view(PC pc, PetscViewer viewer) {
 }
 
 PetscErrorCode reset(PC pc) {
-    state_of(pc).factors.reset();
+    state_of(pc).m.reset();
     return success;
 }
 
@@ -256,8 +287,10 @@ PetscErrorCode destroy(PC pc) {
 
 PetscErrorCode create(PC pc) {
     pc->ops->setup = set_up;
-    pc->ops->apply = apply<op::none>;
-    pc->ops->applytranspose = apply<op::transpose>;
+    pc->ops->apply = apply<inverse::whole>;
+    pc->ops->applytranspose = apply_transpose;
+    pc->ops->applysymmetricleft = apply_factor<inverse::left_factor>;
+    pc->ops->applysymmetricright = apply_factor<inverse::right_factor>;
     pc->ops->setfromoptions = read_options;
     pc->ops->view = view;
     pc->ops->reset = reset;

@@ -68,6 +68,42 @@ static PetscErrorCode fill(const linear_system* s, Mat a, Vec b) {
     return VecAssemblyEnd(b);
 }
 
+/// Puts a later system into the same objects: entry by entry, or from a second matrix with -by_axpy or -by_replacing.
+static PetscErrorCode refill(const linear_system* s, Mat a, Vec b) {
+    PetscBool by_axpy = PETSC_FALSE, by_replacing = PETSC_FALSE;
+    Mat second;
+    PetscCall(PetscOptionsGetBool(NULL, NULL, "-by_axpy", &by_axpy, NULL));
+    PetscCall(PetscOptionsGetBool(NULL, NULL, "-by_replacing", &by_replacing, NULL));
+    PetscCall(MatZeroEntries(a));
+    if (!by_axpy && !by_replacing) return fill(s, a, b);
+    PetscCall(create_matrix(s, &second));
+    PetscCall(fill(s, second, b));
+    PetscCall(by_axpy ? MatAXPY(a, 1, second, DIFFERENT_NONZERO_PATTERN) : MatHeaderReplace(a, &second));
+    return MatDestroy(&second);
+}
+
+/// -coordinates names a file of three doubles a node, whose rigid-body modes become the near-null space. For one rank.
+static PetscErrorCode attach_modes(Mat a) {
+    char path[PETSC_MAX_PATH_LEN];
+    PetscBool given;
+    PetscInt n;
+    double* xyz;
+    Vec coordinates;
+    MatNullSpace modes;
+    PetscCall(PetscOptionsGetString(NULL, NULL, "-coordinates", path, sizeof path, &given));
+    if (!given) return 0;
+    PetscCall(MatCreateVecs(a, &coordinates, NULL));
+    PetscCall(VecGetSize(coordinates, &n));
+    FILE* file = fopen(path, "rb");
+    PetscCheck(file, PETSC_COMM_SELF, PETSC_ERR_FILE_OPEN, "cannot open %s", path);
+    PetscCall(read_array(file, n, &xyz));
+    for (PetscInt i = 0; i < n; ++i) PetscCall(VecSetValue(coordinates, i, xyz[i], INSERT_VALUES));
+    PetscCall(VecAssemblyBegin(coordinates) || VecAssemblyEnd(coordinates));
+    PetscCall(MatNullSpaceCreateRigidBody(coordinates, &modes));
+    PetscCall(MatSetNearNullSpace(a, modes));
+    return MatNullSpaceDestroy(&modes) || VecDestroy(&coordinates) || PetscFree(xyz) || fclose(file);
+}
+
 /// Each rank writes its own lines, so a test sees whether they agree.
 static PetscErrorCode report(KSP ksp, Vec x, const char* path) {
     KSPConvergedReason reason;
@@ -113,8 +149,11 @@ int main(int argc, char** argv) {
             PetscCall(create_matrix(&s, &a));
             PetscCall(MatCreateVecs(a, &x, &b));
             PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+            PetscCall(fill(&s, a, b));
+            PetscCall(attach_modes(a));
+        } else {
+            PetscCall(refill(&s, a, b));
         }
-        PetscCall(fill(&s, a, b));
         PetscCall(KSPSetOperators(ksp, a, a));
         PetscCall(KSPSetFromOptions(ksp));
         PetscCall(transpose ? KSPSolveTranspose(ksp, b, x) : KSPSolve(ksp, b, x));

@@ -5,6 +5,7 @@ TRIVET_BUILD names the folder that holds bin/petsc-app and lib/libtrivet_petsc.s
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -213,6 +214,74 @@ def test_only_a_new_pattern_is_analysed_again(program, outer):
     assert counts in [[("1", "1"), ("1", "2"), last] for last in [("2", "3"), ("1", "1")]]
 
 
+@pytest.mark.parametrize("how", ["-by_axpy", "-by_replacing", "-mat_type dense", "-mat_type sell"])
+def test_a_pattern_that_changes_unannounced_is_analysed_again(program, how):
+    # ILU(0) of a triangle is exact. The first three have as many entries as one another.
+    rows = np.arange(10, 30)
+    patterns = [scipy.sparse.csr_matrix((rows / 9, (rows, rows - gap)), (30, 30)) for gap in [1, 4, 9]]
+    matrices = [(a + 2 * scipy.sparse.eye(30)).tocsr() for a in [*patterns, sum(patterns), 3 * sum(patterns)]]
+    assert program.solve(1, f"-pc_type trivet {how}", matrices) == [1] * 5
+    assert program.solve(1, f"-pc_type bjacobi -sub_pc_type trivet {how}", matrices) == [1] * 5
+
+
+@pytest.mark.parametrize(("ranks", "outer", "prefix"), [(1, "", ""), (2, "-pc_type bjacobi", "sub_")])
+def test_the_symmetric_side_is_that_of_petsc_s_icc(program, ranks, outer, prefix):
+    matrices = [grid(30, 2), (grid(30, 2) + scipy.sparse.diags(np.arange(900) / 90)).tocsr()]
+    options = f"{outer} -ksp_pc_side symmetric -ksp_norm_type preconditioned -ksp_rtol 1e-11"
+    # PETSc's ICC has no symmetric side on a GPU.
+    wanted = program.solve(ranks, f"{options} -{prefix}pc_type icc -mat_type aij", matrices)
+    ours = f"{options} -{prefix}pc_type trivet -{prefix}pc_trivet_factor"
+    assert program.solve(ranks, f"{ours} ic0", matrices) == pytest.approx(wanted, abs=1)
+    assert program.solve(ranks, f"{ours} ilu0", matrices) == pytest.approx(wanted, abs=2)
+
+
+def test_jacobi_takes_as_many_iterations_as_petsc_s(program):
+    matrices = [scattered(seed, False) for seed in range(5)]
+    wanted = program.solve(1, "-separate -pc_type jacobi", matrices)
+    assert program.solve(1, "-separate -pc_type trivet -pc_trivet_type jacobi", matrices) == pytest.approx(
+        wanted, abs=1
+    )
+
+
+AMG = "-pc_type trivet -pc_trivet_type amg -ksp_view"
+
+
+def test_amg_needs_few_iterations_on_any_mesh_and_keeps_its_hierarchy(program):
+    small, large = program.solve(1, f"-separate -ksp_type cg {AMG}", [grid(50, 2), grid(200, 2)])
+    assert large <= min(30, 1.5 * small)
+    assert program.solve(1, f"-ksp_type cg {AMG}", [grid(50, 2), 4 * grid(50, 2)]) == [small, small]
+    assert "analyses: 1, factorisations: 2" in program.output
+    assert program.solve(1, f"{AMG} -pc_trivet_amg_smoother chebyshev", [grid(50, 2)])[0] <= 30
+    assert "chebyshev" in program.output
+    assert program.solve(1, f"{AMG} -transpose", [grid(50, 2, wind=1)])[0] <= 30
+
+
+def test_amg_takes_the_near_null_space_and_the_block_size(program):
+    systems = runpy.run_path(str(Path(__file__).parents[2] / "bench/systems.py"))
+    systems["beam_coordinates"](6).tofile(program.folder / "xyz")
+    options, beam = f"-ksp_type cg {AMG}", systems["beam"](6)
+    [without] = program.solve(1, options, [beam])
+    [with_modes] = program.solve(1, f"{options} -mat_block_size 3 -coordinates xyz", [beam])
+    assert with_modes <= min(30, without - 5)
+    program.solve(1, f"{options} -mat_block_size 5", [grid(50, 2)])
+    assert "5 unknowns a node" in program.output
+
+
+def test_amg_serves_as_a_block_and_says_when_it_cannot(program):
+    options = "-ksp_type cg -pc_type bjacobi -sub_pc_type trivet -sub_pc_trivet_type"
+    for ranks, more in [(2, ""), (4, "-idle_ranks")]:
+        multigrid, cholesky = (program.solve(ranks, f"{more} {options} {m}", [grid(150, 2)])[0] for m in ["amg", "ic0"])
+        assert multigrid < cholesky / 2
+    stokes = scipy.sparse.bmat(
+        [[grid(40, 2), scipy.sparse.eye(1600, 400)], [scipy.sparse.eye(400, 1600), None]]
+    ).tocsr()
+    assert program.run(1, AMG, [stokes])[0].reason == "DIVERGED_PC_FAILED"
+    assert "diagonal" in program.output
+    program.assert_refuses(1, f"{AMG} -ksp_error_if_not_converged", "diagonal", stokes)
+    program.assert_refuses(1, f"{AMG} -pc_trivet_amg_smoother sor", "chebyshev")
+    program.assert_refuses(1, f"{AMG} -ksp_pc_side symmetric -ksp_norm_type preconditioned", "no two factors")
+
+
 def test_more_sweeps_come_closer_to_substitution(program):
     options = "-ksp_type cg -pc_type bjacobi -sub_pc_type trivet -sub_pc_trivet_factor ic0 -ksp_view"
     exact, few, many = (program.solve(2, f"{options} -sub_pc_trivet_sweeps {k}", [grid(50, 2)])[0] for k in [0, 2, 30])
@@ -221,9 +290,20 @@ def test_more_sweeps_come_closer_to_substitution(program):
     assert abs(many - exact) <= 1
 
 
+GAMG = "-ksp_type cg -pc_type gamg -mg_levels_ksp_type richardson -mg_levels_pc_type bjacobi"
+
+
 def test_it_smooths_for_multigrid(program):
-    options = "-ksp_type cg -pc_type gamg -mg_levels_ksp_type richardson -mg_levels_pc_type bjacobi"
-    program.assert_matches_petsc(4, options, [grid(24, 3)], "ic0", "mg_levels_sub_")
+    program.assert_matches_petsc(4, GAMG, [grid(24, 3)], "ic0", "mg_levels_sub_")
+
+
+def test_iterations_under_gamg_do_not_grow_with_the_ranks(program):
+    options = f"{GAMG} -mg_levels_sub_pc_type trivet -mg_levels_sub_pc_trivet_type ic0 -ksp_view"
+    counts = []
+    for ranks in 1, 2, 4:
+        counts.append(program.solve(ranks, f"-separate {options}", [grid(32, 3), grid(200, 2)]))
+        assert "type: trivet" in program.output
+    assert np.all(np.array(counts) <= counts[0]), counts
 
 
 def with_a_zero_pivot():
@@ -263,7 +343,7 @@ def test_a_bad_pivot_is_shifted_or_named(program):
 
 def test_help_lists_the_options_and_the_view_shows_them(program):
     program.solve(1, "-pc_type trivet -pc_trivet_factor ic0 -pc_trivet_shift 0 -help -ksp_view", [grid(4, 2)])
-    for option in "factor", "sweeps", "shift", "device", "threads":
+    for option in "type", "amg_smoother", "factor", "sweeps", "shift", "device", "threads":
         assert re.search(rf"^ +-pc_trivet_{option}\b", program.output, re.MULTILINE)
     for line in "factor: ic0", "applied by: substitution", "shift after a bad pivot: off":
         assert line in program.output
