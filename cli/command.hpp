@@ -73,6 +73,8 @@ public:
     options(CLI::App& app, named_files& files) : app_(app), files_(files) {}
 
     void flag(const char* names, bool& target, const char* help);
+    void text(const char* names, const char* shape, std::string& target, const std::string& help,
+              need = need::optional);
     /// A file to read, and one to write. They pass `check_outputs` before the work starts.
     void input(const char* names, const char* shape, std::string& target, const std::string& help,
                need = need::optional);
@@ -89,8 +91,6 @@ public:
     void range(const char* names, std::optional<value_range>& target, const char* help);
 
 private:
-    void name(const char* names, const char* shape, std::string& target, const std::string& help, need);
-
     CLI::App& app_;
     named_files& files_;
 };

@@ -40,7 +40,7 @@ void show_solve(const settings& s, const io::host_csr& a, const char* method, re
     out.append(own);
 }
 
-/// No preconditioner, incomplete factors as the textbooks have them, and the automatic choice, on b = A times ones.
+/// No preconditioner, each of the library's, and the automatic choice, on b = A times ones.
 void compare_solvers(const settings& s, const io::host_csr& a, report& out) {
     io::host_dense b{a.rows, 1, std::vector<double>(a.rows), std::vector<double>(a.is_complex ? a.rows : 0),
                      a.is_complex};
@@ -50,30 +50,33 @@ void compare_solvers(const settings& s, const io::host_csr& a, report& out) {
         b.real[i] = s.single ? static_cast<float>(sum.real()) : sum.real();
         if (a.is_complex) b.imag[i] = s.single ? static_cast<float>(sum.imag()) : sum.imag();
     }
-    report automatic;
-    const auto run = [&](preconditioner precond, report& part) {
-        return solve_system(s, a, b, b, {.strategy = {.precond = precond}, .max_iterations = most_iterations}, part);
-    };
-    const auto add_row = [&](const system_solution& found, const char* key, const report& part) {
-        const solve_result& r = found.result;
-        const bool ordered = r.strategy.order != ordering::automatic;
-        out.line(key, fmt::format("{:>6} iterations {:>10.2f} ms   {}: {}{}", r.iterations, found.milliseconds,
-                                  name_of(r.stop), name_of(r.strategy.method),
-                                  ordered ? fmt::format(", {}, {}, {}", name_of(r.strategy.precond),
-                                                        name_of(r.strategy.order), name_of(r.strategy.form))
-                                          : ""));
-        out.fields(key, part);
-    };
-    const system_solution best = run(preconditioner::automatic, automatic);
-    if (!best.result.converged())
-        throw failure(fmt::format("the solver ends in {} after {} iterations", name_of(best.result.stop),
-                                  best.result.iterations));
-    const bool cholesky = best.result.strategy.precond == preconditioner::ic0;
-    for (const preconditioner precond : {preconditioner::none, cholesky ? preconditioner::ic0 : preconditioner::ilu0}) {
+    const system_arrays arrays{std::move(b)};
+    const auto run = [&](preconditioner precond) {
         report part;
-        add_row(run(precond, part), name_of(precond), part);
-    }
-    add_row(best, "auto", automatic);
+        const system_solution found =
+            solve_system(s, a, arrays, {.strategy = {.precond = precond}, .max_iterations = most_iterations}, part);
+        const solve_result& r = found.result;
+        std::string how = name_of(r.strategy.method);
+        if (r.strategy.precond != preconditioner::none) how += fmt::format(", {}", name_of(r.strategy.precond));
+        if (r.strategy.order != ordering::automatic)
+            how += fmt::format(", {}, {}", name_of(r.strategy.order), name_of(r.strategy.form));
+        out.line(name_of(precond), fmt::format("{:>6} iterations {:>10.2f} ms   {}: {}", r.iterations,
+                                               found.milliseconds, name_of(r.stop), how));
+        if (r.stop == solve_stop::bad_pivot && !r.notes.empty()) out.line("", r.notes.back());
+        out.fields(name_of(precond), part);
+        return r;
+    };
+    const bool hermitian = run(preconditioner::none).strategy.method == krylov::cg;
+    std::vector<preconditioner> others = preconditioners();
+    std::erase(others, hermitian ? preconditioner::ilu0 : preconditioner::ic0);
+    others.push_back(preconditioner::automatic);
+    std::vector<solve_result> results;
+    for (const preconditioner precond : others) results.push_back(run(precond));
+    const auto multigrid = std::ranges::find_if(results, [](const auto& r) { return !r.hierarchy.levels.empty(); });
+    if (multigrid != results.end()) out.lines("hierarchy", to_string(multigrid->hierarchy));
+    if (std::ranges::none_of(results, &solve_result::converged))
+        throw failure(fmt::format("the solver ends in {} after {} iterations", name_of(results.back().stop),
+                                  results.back().iterations));
 }
 
 void demonstrate(const settings& s, const io::host_csr& a, report& out) {
@@ -95,7 +98,7 @@ void demonstrate(const settings& s, const io::host_csr& a, report& out) {
         }
         out.section(key, heading, part);
     };
-    step("solve", "Solve A x = b: no preconditioner beside incomplete factors, set-up included", true,
+    step("solve", "Solve A x = b: with each preconditioner, set-up included", true,
          [&](report& part) { compare_solvers(s, a, part); });
     step("trsv", "Solve with the lower triangle, by substitution", true,
          [&](report& part) { show_solve(s, a, "direct", part); });

@@ -82,13 +82,18 @@ io::host_tridiagonal load_tridiagonal(const settings& s, const std::string& name
     return t;
 }
 
+io::host_dense load_array(const settings& s, const std::string& name) {
+    io::host_dense a = io::read_dense(name);
+    round_values(s, name, {a.real, a.imag});
+    return a;
+}
+
 io::host_dense load_vector(const settings& s, const std::string& name, std::int64_t size) {
     if (name.empty()) return {size, 1, std::vector<double>(size, 1.0)};
-    io::host_dense v = io::read_dense(name);
+    io::host_dense v = load_array(s, name);
     if (v.size() != size || (v.rows != 1 && v.cols != 1))
         refuse("{}: it is {} x {}, but the matrix needs a vector of {} elements{}", name, v.rows, v.cols, size,
                misreading(v, size));
-    round_values(s, name, {v.real, v.imag});
     v.rows = size;
     v.cols = 1;
     return v;

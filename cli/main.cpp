@@ -137,18 +137,18 @@ int parse_and_run(int argc, char** argv) {
 void options::flag(const char* names, bool& target, const char* help) { app_.add_flag(names, target, help); }
 
 void options::input(const char* names, const char* shape, std::string& target, const std::string& help, need need) {
-    name(names, shape, target, help, need);
+    text(names, shape, target, help, need);
     files_.inputs.push_back(&target);
 }
 
 void options::output(const char* names, const char* shape, content holds, std::string& target, const std::string& help,
                      need need) {
-    name(names, shape, target, help, need);
+    text(names, shape, target, help, need);
     files_.outputs.push_back({&target, holds});
 }
 
-void options::name(const char* names, const char* shape, std::string& target, const std::string& help, need need) {
-    add(app_, names, shape, help, "a name", [&](const std::string& text) {
+void options::text(const char* names, const char* shape, std::string& target, const std::string& help, need need) {
+    add(app_, names, shape, help, "a word that is not empty", [&](const std::string& text) {
         target = text;
         return !text.empty();
     })->required(need == need::required);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
+#include <utility>
 
 namespace trivet::cli {
 
@@ -11,6 +13,11 @@ report::~report() = default;
 
 void report::line(std::string_view label, std::string_view text) {
     text_ += text.empty() ? "\n" : fmt::format("{:<12} {}\n", label, text);
+}
+
+void report::lines(std::string_view label, const std::string& text) {
+    std::istringstream rest(text);
+    for (std::string next; std::getline(rest, next);) line(std::exchange(label, ""), next);
 }
 
 void report::field(const std::string& key, const value& v) {

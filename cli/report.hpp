@@ -37,6 +37,8 @@ public:
 
     /// For the text alone. Without `text` the line is blank.
     void line(std::string_view label, std::string_view text);
+    /// The same for several lines, of which the first has the label.
+    void lines(std::string_view label, const std::string& text);
     /// For the JSON alone. A number that is not finite becomes null.
     void field(const std::string& key, const value& v);
 

@@ -12,6 +12,11 @@
 
 namespace trivet::cli {
 
+/// All but `b` may be empty.
+struct system_arrays {
+    io::host_dense b, guess = {}, coordinates = {}, near_nullspace = {};
+};
+
 struct system_solution {
     io::host_dense x;
     solve_result result;
@@ -19,8 +24,8 @@ struct system_solution {
 };
 
 /// `a` is square. Not converging is left to the caller.
-system_solution solve_system(const settings& s, const io::host_csr& a, const io::host_dense& b,
-                             const io::host_dense& guess, solve_options options, report& out);
+system_solution solve_system(const settings& s, const io::host_csr& a, const system_arrays& given,
+                             solve_options options, report& out);
 
 struct trsv_request {
     bool upper = false, unit = false;

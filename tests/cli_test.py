@@ -6,6 +6,7 @@ import gzip
 import json
 import os
 import resource
+import runpy
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -286,6 +287,50 @@ def test_solve_agrees_with_scipy(device: str, choices: str, is_complex: bool) ->
     assert len(found["history"]) == found["iterations"] + 1
 
 
+def test_multigrid_reports_its_hierarchy(device: str) -> None:
+    small, large = (report(device, f"solve laplace2d:{n} --precond amg") for n in [50, 200])
+    assert (large["precond"], large["checked"]) == ("amg", True)
+    assert large["iterations"] <= min(30, 1.5 * small["iterations"])
+    hierarchy = large["hierarchy"]
+    rows, entries = ([level[key] for level in hierarchy["levels"]] for key in ["rows", "entries"])
+    assert (rows[0], entries[0]) == (large["rows"], large["nnz"])
+    assert rows == sorted(set(rows), reverse=True)
+    assert hierarchy["grid_complexity"] == pytest.approx(sum(rows) / rows[0])
+    assert hierarchy["operator_complexity"] == pytest.approx(sum(entries) / entries[0])
+    text = run("solve", "laplace2d:200", "--precond", "amg", "--device", device).stdout
+    assert all(str(count) in text.partition("hierarchy")[2] for count in rows)
+
+
+def test_experts_can_name_the_parts_of_multigrid(device: str) -> None:
+    named = "--amg-coarsening aggregation --amg-smoother chebyshev --amg-sweeps 3 --amg-max-levels 2"
+    hierarchy = report(device, f"solve laplace2d:60 {named} --amg-single-precision false")["hierarchy"]
+    assert (hierarchy["coarsening"], hierarchy["single_precision"]) == ("aggregation", False)
+    assert len(hierarchy["levels"]) == 2
+    assert {"smoother": "chebyshev", "sweeps": 3}.items() <= hierarchy["levels"][0].items()
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_multigrid_takes_coordinates_or_a_near_null_space(device: str, precision: str) -> None:
+    systems = runpy.run_path(str(Path(__file__).parents[1] / "bench/systems.py"))
+    a, xyz = systems["beam"](6), systems["beam_coordinates"](6)
+    scipy.sparse.save_npz("a.npz", a)
+    np.save("b.npy", a @ random(a.shape[0], 1))
+    np.savetxt("xyz.csv", xyz, delimiter=",", header="x,y,z", comments="")
+    motions = [motion.ravel() for axis in np.eye(3) for motion in [axis + 0 * xyz, np.cross(axis, xyz)]]
+    np.save("modes.npy", np.column_stack(motions))
+    solve = f"solve a.npz -b b.npy --precision {precision}"
+    without = report(device, f"{solve} --precond amg")
+    for option in ["--coordinates xyz.csv", "--precond amg --near-nullspace modes.npy"]:
+        found = report(device, f"{solve} {option}")
+        assert (found["hierarchy"]["block_size"], found["hierarchy"]["near_nullspace"]) == (3, 6)
+        assert found["iterations"] <= min(30, without["iterations"])
+
+
+def test_multigrid_says_why_it_cannot_serve(device: str) -> None:
+    write("a.mtx", np.block([[np.eye(9), np.eye(9, 3)], [np.eye(3, 9), np.zeros((3, 3))]]), sparse=True)
+    assert "diagonal" in report(device, "solve a.mtx --precond amg", status=1)["error"]
+
+
 def test_solve_fails_with_its_reason_and_still_plots() -> None:
     name = os.fsdecode(b"<a&\xff>\x01\xed\xa0\x80" + "\ufffe\uffff]]>.mtx".encode())
     write("a.mtx", np.diag(np.arange(1.0, 40)), sparse=True)
@@ -337,6 +382,8 @@ def test_demo_checks_every_step(device: str) -> None:
     found = report(device, "demo laplace3d:9")
     assert all(found[step]["checked"] and found[step]["ms"] > 0 for step in STEPS)
     assert found["solve"]["ic0"]["iterations"] < found["solve"]["none"]["iterations"]
+    assert found["solve"]["amg"]["iterations"] < found["solve"]["none"]["iterations"]
+    assert found["solve"]["amg"]["hierarchy"]["levels"][0]["rows"] == 729
 
 
 def test_demo_says_what_does_not_apply() -> None:
@@ -376,6 +423,11 @@ def test_demo_says_what_does_not_apply() -> None:
         ("tridiag toeplitz-5 --range 2:1", "LO < HI"),
         ("tridiag toeplitz-5 --range 1:2 --index 1:2", "not both"),
         ("tridiag toeplitz-5 -o w.mtx --vectors ./w.mtx", "two results"),
+        ("solve laplace2d:2 --precond lu", "jacobi|ilu0|ic0"),
+        ("solve laplace2d:2 --amg-smoother sor", "chebyshev"),
+        ("solve laplace2d:2 --precond ic0 --amg-sweeps 2", "--amg-sweeps needs --precond amg"),
+        ("solve laplace2d:3 --coordinates a.mtx", "a.mtx: it is 2 x 3, but coordinates"),
+        ("solve laplace2d:3 --near-nullspace a.mtx", "a.mtx: it is 2 x 3, but the near-null space needs 9 rows"),
         ("solve laplace2d:2 -o x.xlsx", "end it in .mtx, .npy"),
         ("solve laplace2d:2 -o x.npz", "x.npz: an array cannot be written"),
         ("solve laplace2d:2 -o x.mtx.xz", "x.mtx.xz: an array cannot be written"),
@@ -408,6 +460,8 @@ def test_bad_usage_and_input_exit_with_2(line: str, words: str) -> None:
         "solve a --plot ./a",
         "solve a -b b -o b",
         "solve a --x0 b -o folder/../b",
+        "solve a --coordinates b -o b",
+        "solve a --near-nullspace b --plot b",
         "solve a -o soft",
         "solve soft -o a",
         "solve a -o hard",
