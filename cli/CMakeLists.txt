@@ -5,7 +5,6 @@ file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(trivet-cli ${cli_sources})
 set_target_properties(trivet-cli PROPERTIES OUTPUT_NAME trivet)
 target_link_libraries(trivet-cli PRIVATE trivet_io CLI11::CLI11 nlohmann_json::nlohmann_json)
-trivet_link_blas(trivet-cli)
 trivet_precompile(trivet-cli programs)
 # These two hold the parser and the JSON writer, which are slow to optimise and run once.
 set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,10 +1,10 @@
 #include "trivet/tridiag.hpp"
-#include "runtime/blas.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <memory>
 
+#include "faces/internal.hpp"
 #include "files.hpp"
 #include "io/memory.hpp"
 #include "steps.hpp"
@@ -78,8 +78,8 @@ public:
             const std::int64_t height = std::min(panel, k - first), width = std::min(panel + reach, k - first);
             std::vector<double> gram(height * width);
             const double* columns = z.real.data() + first * n_;
-            cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, height, width, n_, 1, columns, n_, columns, n_, 0,
-                        gram.data(), height);
+            faces::inner_products({columns, n_, height, n_}, {columns, n_, width, n_},
+                                  {gram.data(), height, width, height});
             for (std::int64_t j = 0; j < height; ++j) gram[j + j * height] -= 1;
             for (const double entry : gram) worst = std::max(worst, std::abs(entry) / (n_ * epsilon_));
         }
