@@ -28,7 +28,8 @@ class Operator:
     def __init__(self, a: Matrix, name: str) -> None:
         self.name, self.source = name, a
         self.function: Callable[[Array], Array] | None = getattr(a, "matvec", a if callable(a) else None)
-        if name == "M" and self.function is None and hasattr(a, "solve"):
+        # A tensor has a method of that name too.
+        if name == "M" and self.function is None and hasattr(a, "solve") and not hasattr(a, "ndim"):
             self.function = a.solve
         self.entries = None if self.function is not None else Sparse.of(a, name)
         described = self.entries or a
