@@ -226,10 +226,11 @@ TEST_F(files, KeepEveryBitOfAnArray) {
 }
 
 TEST_F(files, HoldTablesAsProgramsAndSpreadsheetsSaveThem) {
-    for (const char* text : {"1.5\n-2\n3e0", "# b\n\n1.5\n-2 # a note\n3\n", "Loads, run 7\n\nb (kN)\n1.5\n-2\n3\n",
-                             "1.5,,\n,,\n-2,,\n3,,\n", "\"1.5\"\r\n\"-2\"\r\n\"3\"\r\n", ",0\n0,1.5\n1,-2\n2,3\n",
-                             "\"\",\"x\"\n\"a\",1.5\n\"b\",-2\n\"c\",3\n", "sep=;\nb;\n1,5;\n-2;\n3;\n",
-                             "%%MatrixMarket matrix array float general\n3 1\n1.5\n-2\n3\n"}) {
+    for (const char* text :
+         {"1.5\n-2\n3e0", "# b\n\n1.5\n-2 # a note\n3\n", "Loads, run 7\n\nb (kN)\n1.5\n-2\n3\n",
+          "1.5,,\n,,\n-2,,\n3,,\n", "\"1.5\"\r\n\"-2\"\r\n\"3\"\r\n", ",0\n0,1.5\n1,-2\n2,3\n",
+          "\"\",\"x\"\n\"a\",1.5\n\"b\",-2\n\"c\",3\n", "b\n(kN)\n1.5\n\u22122\n3\n", "sep=;\nb;\n1,5;\n-2;\n3;\n",
+          "%%MatrixMarket matrix array float general\n3 1\n1.5\n-2\n3\n"}) {
         const io::host_dense b = io::read_dense(save(text));
         EXPECT_EQ(b.cols, 1) << text;
         EXPECT_THAT(b.real, ElementsAre(1.5, -2, 3)) << text;
@@ -246,6 +247,11 @@ TEST_F(files, HoldTablesAsProgramsAndSpreadsheetsSaveThem) {
         {"1\n2,5\n", "line 2: cell 1 is '2,5', which is not a number"},
         {"\"1,234\"\n", "write a decimal point"},
         {"1,,2\n", "line 1: cell 2 is ''"},
+        {"b\nNA\n2\n", "line 2: cell 1 is 'NA'"},
+        {"1\n#DIV/0!\n2\n", "line 2: cell 1 is '#DIV/0!'"},
+        {"(2.5)\n", "line 1: cell 1 is '(2.5)'"},
+        {"x,y\nabout 1,2\n3,4\n", "line 3: the row before this one mixes words and numbers"},
+        {"> " + general + "1 1 1\n1 1 1\n", "something before its Matrix Market banner"},
         {"1.5x\n2\n", "line 1: cell 1 is '1.5x'"},
         {"nan\n2\n", "line 1: cell 1 is 'nan', which is not finite"},
         {"1\ntotal\n", "line 2: cell 1 is 'total'"}};
