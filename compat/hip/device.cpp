@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "hip/call.hpp"
+#include "trivet/devices.hpp"
 
 namespace trivet::compat {
 namespace {
@@ -18,7 +19,12 @@ struct choice {
 choice choose_device() {
     const char* const variable = std::getenv("TRIVET_DEVICE");
     const std::string asked = variable ? variable : "";
-    if (asked.empty() || asked == "auto") return {gpu_available()};
+    if (asked.empty() || asked == "auto") {
+        if (gpu_available()) return {true};
+        for (const gpu_info& gpu : list_devices().gpus)
+            std::fprintf(stderr, "trivet: using the CPU: %s\n", gpu.problem.c_str());
+        return {false};
+    }
     if (asked == "cpu") return {false};
     std::string failure = "trivet: TRIVET_DEVICE is '" + asked + "'; use cpu or gpu, or unset it";
     try {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <string_view>
 #include <thread>
@@ -66,7 +67,7 @@ public:
 
     /// Comes before every use of the stream. An imitation switches as if another GPU were current, to test that.
     current_card enter() {
-        last_user_ = std::this_thread::get_id();
+        last_user_.store(std::this_thread::get_id(), std::memory_order_relaxed);
         return current_card(gpu, imitated_ != nullptr);
     }
 
@@ -89,7 +90,7 @@ public:
     }
     void deallocate(void* memory) noexcept override {
         // cudaStreamPerThread is another stream in each thread. The legacy stream waits for them all.
-        const bool elsewhere = stream == cudaStreamPerThread && last_user_ != std::this_thread::get_id();
+        const bool elsewhere = stream == cudaStreamPerThread && last_user_.load() != std::this_thread::get_id();
         cudaStream_t after = elsewhere ? cudaStreamLegacy : stream;
         release([&] {
             if (pool_) {
@@ -148,7 +149,7 @@ private:
 
     const imitation* imitated_;
     cudaMemPool_t pool_;
-    std::thread::id last_user_;
+    std::atomic<std::thread::id> last_user_;
 };
 
 /// How many blocks one multiprocessor holds, by the rules of cuda_occupancy.h.

@@ -10,7 +10,7 @@ namespace trivet::gpu::blocking {
 constexpr int threads = 256, items = 8;
 /// The entries of a batch. A block row with more is long.
 constexpr int capacity = threads * items;
-/// The dynamic shared memory of the two launches. Under 32 kB, a launch need not ask for leave.
+/// The dynamic shared memory of the two launches. With the static part, each stays within 48 KiB.
 constexpr int count_bytes = 16 << 10, fill_bytes = 32 << 10;
 
 template <class I>
