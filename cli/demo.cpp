@@ -71,6 +71,7 @@ void compare_solvers(const settings& s, const io::host_csr& a, report& out) {
     std::erase(others, hermitian ? preconditioner::ilu0 : preconditioner::ic0);
     others.push_back(preconditioner::automatic);
     std::vector<solve_result> results;
+    results.reserve(others.size());
     for (const preconditioner precond : others) results.push_back(run(precond));
     const auto multigrid = std::ranges::find_if(results, [](const auto& r) { return !r.hierarchy.levels.empty(); });
     if (multigrid != results.end()) out.lines("hierarchy", to_string(multigrid->hierarchy));

@@ -611,6 +611,22 @@ def test_a_residual_lost_in_rounding_proves_nothing(device: str) -> None:
     assert not Path("x.npy").exists()
 
 
+def test_sweeps_to_a_huge_x_are_judged_by_their_backward_error(device: str) -> None:
+    # In single precision 1 + 2^30 rounds to 2^30, so the second row's residual seems to be 0, and is 1.
+    write("a.mtx", np.array([[1, 0], [-(2.0**30), 1]]), sparse=True)
+    done = subprocess.run(
+        [PROGRAM, "trsv", "a.mtx", "--method=jacobi", "--precision=single", f"--device={device}", "--json"],
+        capture_output=True,
+    )
+    found = json.loads(done.stdout)
+    # A back end that sums in another order sees the residual, and does not converge.
+    assert found["ok"] == found["converged"]
+    if found["converged"]:
+        assert found["relative_residual"] == 1
+        assert "relative_residual_bound" not in found
+        assert found["backward_error"] <= found["backward_error_bound"]
+
+
 def test_a_few_huge_rows_do_not_hide_the_others(device: str) -> None:
     a = 2 * np.eye(20) - np.eye(20, k=1) - np.eye(20, k=-1)
     a[0, 0] = a[-1, -1] = 1e30
