@@ -397,6 +397,7 @@ TEST_P(Trsv, BadArgumentsAreNamed) {
 #if defined(TRIVET_HAS_GPU) && !defined(TRIVET_SIMULATOR)
 TEST_P(Trsv, UpdatesAndSolvesReplayFromAGraph) {
     if (!ctx.is_gpu()) GTEST_SKIP() << "graphs are CUDA's";
+    if (ctx.name().ends_with("imitating t4")) GTEST_SKIP() << "scratch inside a graph needs memory pools";
     const second_context own(ctx);
     dice d(3);
     const int64_t n = quick() ? 5000 : 60000;

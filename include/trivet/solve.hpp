@@ -54,6 +54,11 @@ struct solve_options {
     std::function<void()> on_iterate = {};
     /// For preconditioner::amg, which coordinates or a near-null space also choose.
     amg_options amg = {};
+    /// Goes on until `scaled_residual` is within ten times the tolerance too, so that a few huge rows cannot hide the
+    /// others. A residual within `atol` needs no such test.
+    bool check_scaled_residual = true;
+    /// As SciPy's methods do: slow progress ends nothing, and x is the last finite iterate, not the best.
+    bool run_to_limit = false;
 };
 
 enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled };
@@ -74,6 +79,9 @@ struct solve_result {
     std::vector<std::string> notes = {};
     /// Has no levels, unless multigrid ran last.
     amg_report hierarchy = {};
+    /// The relative residual with each row divided by its largest entry, less what rounding leaves in it. For an
+    /// operator it is `relative_residual`.
+    double scaled_residual = 0;
 
     bool converged() const { return stop == solve_stop::converged; }
 };
@@ -87,8 +95,8 @@ const char* name_of(solve_stop stop);
 std::vector<krylov> krylov_methods();
 
 /// Sets a member from text, under one of the names `method`, `precond`, `ordering`, `form`,
-/// `rtol`, `atol`, `max_iterations`, `restart`, `use_guess`, `sweeps`, `single_precision_factors`, `shift`, or `amg_`
-/// and one of `amg_option_names`.
+/// `rtol`, `atol`, `max_iterations`, `restart`, `use_guess`, `sweeps`, `single_precision_factors`, `shift`,
+/// `check_scaled_residual`, `run_to_limit`, or `amg_` and one of `amg_option_names`.
 /// @throws error with errc::invalid_argument, which lists what there is to choose from.
 void set_option(solve_options& options, std::string_view name, std::string_view value);
 
@@ -113,10 +121,11 @@ public:
     ~solver();
 
     /// Takes new values, in the order of the analysed matrix's `values`, and factors them with no new analysis. Waits.
+    /// If it throws, `solve` uses the old values or the new ones throughout, or throws until an update succeeds.
     void update(vector_view<const T> values);
 
-    /// Waits. `x` may be `b` itself. Short of convergence, x is finite, and has no larger a residual than the start,
-    /// unless CG was cut short.
+    /// Waits. `x` may be `b` itself. Short of convergence, x is finite, and has about the least residual of any
+    /// iterate. CG that is cut short gives its last, which has the least error, unless another has half the residual.
     /// @throws error with errc::invalid_input if b or the guess is not finite.
     solve_result solve(vector_view<const T> b, vector_view<T> x);
 
@@ -125,18 +134,14 @@ private:
     std::unique_ptr<state> state_;
 };
 
-/// The same in one call.
+/// The same in one call, which does not copy a sorted A.
 template <scalar T, sparse_index I>
 solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, in<vector_view<T>> x,
-                   const solve_options& options = {}, const in<linear_operator<T>>& m = {}) {
-    return solver<T, I>(ctx, a, options, m).solve(b, x);
-}
+                   const solve_options& options = {}, const in<linear_operator<T>>& m = {});
 
 template <scalar T, sparse_index I>
 solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, in<vector_view<T>> x,
-                   const solve_options& options, in<basic_preconditioner<T>>& m) {
-    return solver<T, I>(ctx, a, options, m).solve(b, x);
-}
+                   const solve_options& options, in<basic_preconditioner<T>>& m);
 
 /// The same for an operator. The only preconditioner is `m`, and the automatic method is BiCGStab, then GMRES.
 template <scalar T>

@@ -21,6 +21,8 @@ struct incomplete_factor<T, I>::state {
     std::unique_ptr<scheduled_factors<T, I>> scheduled = {};
     /// The split factors as one matrix, made when they are asked for.
     std::optional<csr_matrix<T, I>> merged = {};
+    /// An update that threw has left the factors half made.
+    bool interrupted = false;
 
     bool wants_split() const {
         return !ctx.is_gpu() && ctx.threads() == 1 && options.sweeps == 0 && !options.single_precision;
@@ -56,17 +58,21 @@ template <scalar T, sparse_index I>
 void incomplete_factor<T, I>::update(vector_view<const T> values) {
     state& s = *state_;
     check_vector("incomplete_factor::update", "values", values, s.nnz, "entries");
+    s.interrupted = true;
+    s.report = {.usable = false};
+    s.merged.reset();
     if (s.scheduled) {
         s.scheduled->a.assign(values);
-        return s.scheduled->factor();
-    }
-    if (!s.split->factor(core::to_native(values))) {
+        s.scheduled->factor();
+    } else if (s.split->factor(core::to_native(values))) {
+        s.report = {};
+    } else {
         auto a = csr_matrix<T, I>::allocate(s.ctx, s.rows, s.rows, s.nnz);
         s.split->merge(a.offsets.data(), a.indices.data(), nullptr);
         copy_values(s.ctx, values, a.values.view());
         s.schedule(a.cview());
     }
-    s.merged.reset();
+    s.interrupted = false;
 }
 
 template <scalar T, sparse_index I>
@@ -75,6 +81,7 @@ void incomplete_factor<T, I>::apply(vector_view<const T> b, vector_view<T> x, op
     state& s = *state_;
     check_vector(routine, "b", b, s.rows, "rows");
     check_vector(routine, "x", x, s.rows, "columns");
+    require(!s.interrupted, routine, "the last update failed; call update again");
     if (const auto row = report().bad_pivot; row && !report().usable)
         throw error(errc::zero_pivot, fmt::format("trivet::{}: row {} has a bad pivot", routine, *row), row);
     if (s.scheduled) return s.scheduled->apply(b, x, operation);
@@ -92,6 +99,7 @@ const factor_report& incomplete_factor<T, I>::report() const {
 template <scalar T, sparse_index I>
 csr_view<const T, I> incomplete_factor<T, I>::factors() const {
     state& s = *state_;
+    require(!s.interrupted, "incomplete_factor::factors", "the last update failed; call update again");
     if (s.scheduled) return s.scheduled->factors();
     if (!s.merged) {
         auto& m = s.merged.emplace(csr_matrix<T, I>::allocate(s.ctx, s.rows, s.rows, s.nnz));

@@ -120,6 +120,8 @@ void set_option(solve_options& options, std::string_view name, std::string_view 
     set("sweeps", options.sweeps);
     set("single_precision_factors", options.single_precision_factors);
     set("shift", options.shift);
+    set("check_scaled_residual", options.check_scaled_residual);
+    set("run_to_limit", options.run_to_limit);
     set.known.push_back({"amg_...", ""});
     set.finish();
 }

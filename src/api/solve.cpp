@@ -10,7 +10,6 @@
 #include "precond/registry.hpp"
 #include "runtime/device.hpp"
 #include "runtime/instantiate.hpp"
-#include "trivet/spmv.hpp"
 
 namespace trivet {
 namespace {
@@ -65,97 +64,141 @@ solve_stop try_in_turn(solvers::iteration<T>& work, const std::vector<solve_stra
     return solve_stop::converged;
 }
 
+/// A stored matrix, the strategies for it, and the system of the present one.
+template <class T, class I>
+class matrix_solver {
+public:
+    /// `m` is the caller's, or null.
+    matrix_solver(const context& ctx, csr_view<const T, I> a, solve_options options, basic_preconditioner<T>* m,
+                  ownership how)
+        : ctx_(ctx), options_(checked(a, std::move(options), m)), m_(m), a_(ctx, a, {}, how) {
+        choose("solve");
+        prepare();
+        // These are the caller's arrays.
+        options_.amg.coordinates = options_.amg.near_nullspace = {};
+    }
+
+    void update(vector_view<const T> values) {
+        check_vector("solver::update", "values", values, a_.given_entries(), "entries");
+        if (!std::isfinite(norm2(ctx_, values)))
+            fail(errc::invalid_input, "solver::update", "the values hold NaN or Inf");
+        plan_.clear();
+        refreshed_ = false;
+        a_.assign(values);
+        if (m_) m_->update(values);
+        choose("solver::update");
+        prepare();
+    }
+
+    solve_result solve(vector_view<const T> b, vector_view<T> x) {
+        check_vector("solve", "b", b, a_.rows(), "rows");
+        check_vector("solve", "x", x, a_.rows(), "columns");
+        require(!plan_.empty(), "solve", "the last update failed; call update again");
+        const auto meter = solvers::meter_of(ctx_, a_.view());
+        solvers::iteration<T> work(ctx_, *meter, b, x, options_);
+        const solve_stop stop =
+            try_in_turn(work, plan_, current_, [&](bool impatient) { return try_current(work, impatient); });
+        solve_strategy used = plan_[current_];
+        if (report_.factors.sweeps_diverge) used.form = factor_form::substitution;
+        // The next solve starts with what worked, if anything did.
+        if (stop != solve_stop::converged) current_ = 0;
+        return work.finish(stop, used, report_);
+    }
+
+private:
+    static solve_options checked(csr_view<const T, I> a, solve_options options, basic_preconditioner<T>* m) {
+        check_square("solve", a);
+        if (m) check_shape("M", *m, a.rows);
+        solvers::check_options(options, m != nullptr, true);
+        if (solvers::has_amg_arrays(options)) options.strategy.precond = preconditioner::amg;
+        return options;
+    }
+
+    const core::colouring& colours() {
+        if (!colouring_) colouring_ = solvers::colour_graph<I>(ctx_, a_.pattern(), survey_.symmetric_pattern());
+        return *colouring_;
+    }
+
+    void choose(std::string_view routine) {
+        survey_ = solvers::survey(routine, a_);
+        const solvers::matrix_facts facts{a_.rows(), survey_, ctx_.is_gpu(),
+                                          [this] { return a_.rows() > 0 ? colours().colours() : -1; }};
+        plan_ = solvers::strategies(options_, m_ != nullptr, &facts);
+        current_ = 0;
+    }
+
+    /// If this throws there is no system, and the next solve makes one.
+    void prepare() {
+        solve_strategy wanted = plan_[current_];
+        wanted.method = krylov::automatic;
+        if (wanted != made_) system_.reset();
+        if (a_.rows() == 0 || (system_ && refreshed_)) return;
+        std::unique_ptr<precond::matrix_system<T>> system = std::move(system_);
+        if (!system) {
+            system = precond::make_system<T, I>({a_, wanted, solvers::preconditioner_options_of(options_, wanted),
+                                                 wanted.order == ordering::multicolour ? &colours() : nullptr});
+            system->m = m_;
+            made_ = wanted;
+        }
+        report_ = system->refresh(survey_.hermitian());
+        if (m_) report_ = m_->report();
+        report_.factors.missing_diagonal = a_.missing_diagonal();
+        if (report_.factors.bad_pivot && system->numbers.order)
+            report_.factors.bad_pivot = detail::read_value(ctx_, system->numbers.order + *report_.factors.bad_pivot);
+        system_ = std::move(system);
+        refreshed_ = true;
+    }
+
+    solve_stop try_current(solvers::iteration<T>& work, bool impatient) {
+        const solve_strategy& s = plan_[current_];
+        prepare();
+        if (options_.strategy.order == ordering::multicolour && s.order == ordering::natural)
+            work.note_once(
+                fmt::format("{} colours are too few for A, so the order is the natural one", core::most_colours));
+        return attempt(work, *system_, s, report_, survey_.hermitian(), impatient);
+    }
+
+    context ctx_;
+    solve_options options_;
+    basic_preconditioner<T>* m_;
+    sorted_matrix<T, I> a_;
+    core::matrix_survey survey_{};
+    std::optional<core::colouring> colouring_;
+    /// Empty after an update that failed halfway.
+    std::vector<solve_strategy> plan_;
+    std::size_t current_ = 0;
+    /// What `system_` was made for. The method plays no part.
+    solve_strategy made_;
+    std::unique_ptr<precond::matrix_system<T>> system_;
+    /// Whether that has the present values.
+    bool refreshed_ = false;
+    preconditioner_report report_;
+};
+
 }  // namespace
 
 template <scalar T, sparse_index I>
 struct solver<T, I>::state {
-    using V = core::native<T>;
-
-    context ctx;
-    solve_options options;
-    /// The caller's, or null.
-    basic_preconditioner<T>* m;
-    sorted_matrix<T, I> a;
-    core::matrix_survey survey = solvers::survey("solve", a);
-    std::optional<core::colouring> colouring = {};
-    std::vector<solve_strategy> plan = {};
-    std::size_t current = 0;
-    /// What `system` was made for. The method plays no part.
-    solve_strategy made = {};
-    std::unique_ptr<precond::matrix_system<T>> system = {};
-    preconditioner_report report = {};
-    /// What `m` points to, if the caller gave a function.
-    std::unique_ptr<callable<T>> function = {};
-
-    const core::colouring& colours() {
-        if (!colouring) colouring = solvers::colour_graph<I>(ctx, a.pattern(), survey.symmetric_pattern());
-        return *colouring;
-    }
-
-    void choose() {
-        const solvers::matrix_facts facts{a.rows(), survey, ctx.is_gpu(),
-                                          [this] { return a.rows() > 0 ? colours().colours() : -1; }};
-        plan = solvers::strategies(options, bool(m), &facts);
-        current = 0;
-        if (a.rows() > 0) prepare(true);
+    state(const context& on, csr_view<const T, I> a, solve_options options, linear_operator<T> given,
+          basic_preconditioner<T>* m)
+        : ctx(on),
+          function(std::move(given), a.rows),
+          work(on, a, std::move(options), m ? m : function.or_null(), ownership::copy) {
         ctx.synchronize();
     }
 
-    void prepare(bool new_values) {
-        solve_strategy wanted = plan[current];
-        wanted.method = krylov::automatic;
-        if (!system || wanted != made) {
-            system.reset();
-            system = precond::make_system<T, I>({a, wanted, solvers::preconditioner_options_of(options, wanted),
-                                                 wanted.order == ordering::multicolour ? &colours() : nullptr});
-            system->m = m;
-            made = wanted;
-        } else if (!new_values) {
-            return;
-        }
-        report = system->refresh(survey.hermitian());
-        if (m) report = m->report();
-        report.factors.missing_diagonal = a.missing_diagonal();
-        if (report.factors.bad_pivot && system->numbers.order)
-            report.factors.bad_pivot = detail::read_value(ctx, system->numbers.order + *report.factors.bad_pivot);
-    }
-
-    void residual(const V* b, const V* x, V* r) const {
-        copy_values(ctx, vector_view(b, a.rows()), vector_view(r, a.rows()));
-        spmv(ctx, op::none, -1, a.view(), {reinterpret_cast<const T*>(x), a.rows()}, 1,
-             {reinterpret_cast<T*>(r), a.rows()});
-    }
-
-    solve_stop try_current(solvers::iteration<T>& work, bool impatient) {
-        const solve_strategy& s = plan[current];
-        prepare(false);
-        if (options.strategy.order == ordering::multicolour && s.order == ordering::natural)
-            work.note_once(
-                fmt::format("{} colours are too few for A, so the order is the natural one", core::most_colours));
-        return attempt(work, *system, s, report, survey.hermitian(), impatient);
-    }
-
-    static std::unique_ptr<state> make(const context& ctx, csr_view<const T, I> a, solve_options options,
-                                       basic_preconditioner<T>* m) {
-        check_square("solve", a);
-        if (m) check_shape("M", *m, a.rows);
-        solvers::check_options(options, m != nullptr, true);
-        std::unique_ptr<state> made(new state{ctx, std::move(options), m, {ctx, a}});
-        made->choose();
-        return made;
-    }
+    context ctx;
+    callable<T> function;
+    matrix_solver<T, I> work;
 };
 
 template <scalar T, sparse_index I>
-solver<T, I>::solver(const context& ctx, csr_view<const T, I> a, solve_options options, linear_operator<T> m) {
-    auto function = std::make_unique<callable<T>>(std::move(m), a.rows);
-    state_ = state::make(ctx, a, std::move(options), function->or_null());
-    state_->function = std::move(function);
-}
+solver<T, I>::solver(const context& ctx, csr_view<const T, I> a, solve_options options, linear_operator<T> m)
+    : state_(new state(ctx, a, std::move(options), std::move(m), nullptr)) {}
 
 template <scalar T, sparse_index I>
 solver<T, I>::solver(const context& ctx, csr_view<const T, I> a, solve_options options, basic_preconditioner<T>& m)
-    : state_(state::make(ctx, a, std::move(options), &m)) {}
+    : state_(new state(ctx, a, std::move(options), {}, &m)) {}
 
 template <scalar T, sparse_index I>
 solver<T, I>::solver(solver&&) noexcept = default;
@@ -166,35 +209,31 @@ solver<T, I>::~solver() = default;
 
 template <scalar T, sparse_index I>
 void solver<T, I>::update(vector_view<const T> values) {
-    state& s = *state_;
-    check_vector("solver::update", "values", values, s.a.given_entries(), "entries");
-    if (!std::isfinite(norm2(s.ctx, values))) fail(errc::invalid_input, "solver::update", "the values hold NaN or Inf");
-    s.a.assign(values);
-    s.survey = solvers::survey("solver::update", s.a);
-    if (s.m) s.m->update(values);
-    s.choose();
+    state_->work.update(values);
+    state_->ctx.synchronize();
 }
 
 template <scalar T, sparse_index I>
 solve_result solver<T, I>::solve(vector_view<const T> b, vector_view<T> x) {
-    state& s = *state_;
-    check_vector("solve", "b", b, s.a.rows(), "rows");
-    check_vector("solve", "x", x, s.a.rows(), "columns");
-    solvers::iteration<T> work(
-        s.ctx, [&](auto... vectors) { s.residual(vectors...); }, b, x, s.options);
-    const solve_stop stop =
-        try_in_turn(work, s.plan, s.current, [&](bool impatient) { return s.try_current(work, impatient); });
-    solve_strategy used = s.plan[s.current];
-    if (s.report.factors.sweeps_diverge) used.form = factor_form::substitution;
-    // The next solve starts with what worked, if anything did.
-    if (stop != solve_stop::converged) s.current = 0;
-    return work.finish(stop, used, s.report);
+    return state_->work.solve(b, x);
+}
+
+template <scalar T, sparse_index I>
+solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, in<vector_view<T>> x,
+                   const solve_options& options, const in<linear_operator<T>>& m) {
+    callable<T> function(m, a.rows);
+    return matrix_solver<T, I>(ctx, a, options, function.or_null(), ownership::borrow).solve(b, x);
+}
+
+template <scalar T, sparse_index I>
+solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, in<vector_view<T>> x,
+                   const solve_options& options, in<basic_preconditioner<T>>& m) {
+    return matrix_solver<T, I>(ctx, a, options, &m, ownership::borrow).solve(b, x);
 }
 
 template <scalar T>
 solve_result solve(const context& ctx, basic_operator<T>& a, in_vector<T> b, in<vector_view<T>> x,
                    const solve_options& options, in<basic_preconditioner<T>>* m) {
-    using V = core::native<T>;
     const int64_t rows = a.rows();
     require(rows >= 0, "solve", "A has {} rows", rows);
     check_shape("A", a, rows);
@@ -204,13 +243,8 @@ solve_result solve(const context& ctx, basic_operator<T>& a, in_vector<T> b, in<
     solvers::check_options(options, m != nullptr, false);
     precond::operator_system<T> system(ctx, a);
     system.m = m;
-    const auto residual = [&](const V* right, const V* guess, V* r) {
-        const vector_view out(reinterpret_cast<T*>(r), rows);
-        system.multiply(guess, r, {});
-        update_vector<T>(ctx, core::update_kind::scale, -1, {}, out);
-        update_vector<T>(ctx, core::update_kind::axpy, 1, {reinterpret_cast<const T*>(right), rows}, out);
-    };
-    solvers::iteration<T> work(ctx, residual, b, x, options);
+    const auto meter = solvers::meter_of(ctx, a);
+    solvers::iteration<T> work(ctx, *meter, b, x, options);
     const auto plan = solvers::strategies(options, m != nullptr, nullptr);
     const preconditioner_report report = m ? m->report() : preconditioner_report{};
     std::size_t current = 0;
@@ -235,7 +269,12 @@ solve_result solve(const context& ctx, const in<linear_operator<T>>& a, in_vecto
     template solve_result solve<T>(const context&, basic_operator<T>&, in_vector<T>, vector_view<T>,        \
                                    const solve_options&, basic_preconditioner<T>*);
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE_OPERATOR)
-#define INSTANTIATE(T, I) template class solver<T, I>;
+#define INSTANTIATE(T, I)                                                                                 \
+    template class solver<T, I>;                                                                          \
+    template solve_result solve<T, I>(const context&, csr_view<const T, I>, in_vector<T>, vector_view<T>, \
+                                      const solve_options&, const linear_operator<T>&);                   \
+    template solve_result solve<T, I>(const context&, csr_view<const T, I>, in_vector<T>, vector_view<T>, \
+                                      const solve_options&, basic_preconditioner<T>&);
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet

@@ -1,7 +1,5 @@
 #include "matrix/direct_product.hpp"
 
-#include "cpu/product/spmv.hpp"
-#include "gpu/product/spmv.hpp"
 #include "matrix/contiguous.hpp"
 #include "matrix/packed.hpp"
 #include "runtime/checks.hpp"
@@ -56,7 +54,10 @@ core::direct_product<core::native<T>, I> product_of(multiplier<T> alpha, csr_vie
 template <class V, class I>
 void multiply(const context& ctx, core::direct_product<V, I> job, bool transposed) {
     if (job.y.size == 0) return;
-    if (!transposed) return dispatch(ctx, [&](const auto& on) { multiply_directly(on, job); });
+    if (!transposed && job.shape.size() == 1)
+        return run(ctx, job.y.size, core::multiply_rows<V, I, core::pattern<I>>{job, job.blocks});
+    if (!transposed)
+        return run(ctx, job.y.size, core::multiply_rows<V, I, core::scalar_rows<I>>{job, {job.blocks, job.shape}});
     const auto t = transposed_pattern<I>::of(ctx, job.blocks);
     job.blocks = t.pattern();
     job.sources = t.sources();

@@ -69,21 +69,6 @@ TRIVET_HD void name_row(std::uint32_t* first, std::int64_t row) {
 #endif
 }
 
-/// Deals the entries of each row to 2^lane_bits consecutive indices of a step, so that a GPU reads them side by side.
-template <class I>
-struct entry_walk {
-    pattern<I> a;
-    int lane_bits;
-
-    std::int64_t indices() const { return a.rows << lane_bits; }
-    /// Calls visit(row, position) for the entries of index i.
-    template <class Visit>
-    TRIVET_HD void operator()(std::int64_t i, Visit visit) const {
-        const std::int64_t row = i >> lane_bits, lanes = 1 << lane_bits, end = a.end(row);
-        for (std::int64_t k = a.begin(row) + (i & (lanes - 1)); k < end; k += lanes) visit(row, k);
-    }
-};
-
 /// A number in (-1, 1) that looks random. The mixer is SplitMix64's (Steele, Lea and Flood, OOPSLA 2014).
 TRIVET_HD double noise(std::uint64_t seed, std::int64_t i) {
     std::uint64_t z = (seed << 40 ^ static_cast<std::uint64_t>(i)) * 0x9e3779b97f4a7c15 + 1;

@@ -16,12 +16,8 @@ basis<T>::basis(const context& ctx, int64_t rows, int64_t columns)
       rows_(rows),
       ld_(core::round_up(rows, 32) | 32),  // never a multiple of a cache's size
       vectors_(ctx, ld_ * columns),
-      coefficients_(ctx, columns + 2),
       entries_(ctx, columns),
-      workspace_(ctx, ctx.is_gpu() ? fused::workspace_size(std::min<int64_t>(columns, fused::most_columns)) : 0),
-      add_(ctx) {
-    if (ctx.is_gpu()) ctx.fill_bytes(workspace_.data(), 0, sizeof(double));
-}
+      gram_schmidt_(ctx, columns) {}
 
 template <scalar T>
 void basis<T>::copy(int64_t from, int64_t to) {
@@ -29,27 +25,8 @@ void basis<T>::copy(int64_t from, int64_t to) {
 }
 
 template <scalar T>
-void basis<T>::take_off(int64_t first, int64_t j, T* coefficients) {
-    if (first == j) return;
-    const vector_view<T> h(coefficients, j - first);
-    gemv<T>(ctx_, op::conjugate_transpose, 1, columns(first, h.size), view(j), 0, h);
-    gemv<T>(ctx_, op::none, -1, columns(first, h.size), h, 1, view(j));
-}
-
-template <scalar T>
 void basis<T>::complete(int64_t j, int64_t near) {
-    const bool done =
-        j <= fused::most_columns && dispatch(ctx_, [&]<class Backend>(const Backend& on) {
-            if constexpr (std::is_same_v<Backend, gpu::backend>)
-                orthonormalise(on, fused{column(0), rows_, ld_, int(j), int(near), &entries_[j], workspace_.data()});
-            return on.is_gpu();
-        });
-    if (done) return;
-    T* full = coefficients_.data() + 2;
-    take_off(j - near, j, full - near);
-    take_off(0, j, full);
-    add_(rows_, core::lanczos_norm<V>{column(j), core::to_native(full - 1), core::to_native(full), j, &entries_[j]});
-    run(ctx_, rows_, core::lanczos_normalise<V>{&entries_[j], column(j)});
+    gram_schmidt_.orthonormalise({vectors_.data(), rows_, j + 1, ld_}, near, &entries_[j]);
 }
 
 template <scalar T>
@@ -73,7 +50,7 @@ template <scalar T>
 double basis<T>::reorthogonalise(int64_t j) {
     double share = normalise(j) > 0 ? 1 : 0;
     for (int pass = 0; pass < 4 && share > 0; ++pass) {
-        take_off(0, j, coefficients_.data());
+        gram_schmidt_.take_off(columns(0, j), view(j));
         const double left = normalise(j);
         share *= left;
         if (left > 0.7) return share;

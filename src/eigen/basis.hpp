@@ -4,8 +4,7 @@
 #include <span>
 
 #include "core/eigen/lanczos_steps.hpp"
-#include "gpu/dense/gram_schmidt.hpp"
-#include "matrix/runner.hpp"
+#include "matrix/gram_schmidt.hpp"
 
 namespace trivet::solvers {
 
@@ -36,21 +35,17 @@ public:
     void rotate(std::int64_t first, std::int64_t count, std::span<const T> y);
 
 private:
-    using fused = gpu::gram_schmidt<V>;
-
     matrix_view<const T> columns(std::int64_t first, std::int64_t count) {
         return {view(first).data, rows_, count, ld_};
     }
-    void take_off(std::int64_t first, std::int64_t j, T* coefficients);
     double normalise(std::int64_t j);
 
     context ctx_;
     std::int64_t rows_, ld_;
     std::uint64_t draws_ = 0;
-    buffer<T> vectors_, coefficients_;
+    buffer<T> vectors_;
     buffer<core::lanczos_entry> entries_;
-    buffer<double> workspace_;
-    reducer add_;
+    gram_schmidt<T> gram_schmidt_;
 };
 
 }  // namespace trivet::solvers

@@ -9,4 +9,8 @@ namespace trivet::gpu {
 template <class Step>
 void run_step(const backend& gpu, std::int64_t count, Step step, core::sum_space space);
 
+/// The same for a row step of core/row_step.hpp.
+template <class Step>
+void run_row_step(const backend& gpu, std::int64_t rows, Step step, core::sum_space space);
+
 }  // namespace trivet::gpu

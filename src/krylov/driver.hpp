@@ -1,7 +1,11 @@
 // Drives Krylov methods, and believes only the true residual.
 #pragma once
 
+#include <algorithm>
+#include <string>
+
 #include "krylov/method.hpp"
+#include "krylov/residual.hpp"
 #include "precond/system.hpp"
 
 namespace trivet::solvers {
@@ -11,15 +15,13 @@ template <scalar T>
 class iteration {
 public:
     using V = core::native<T>;
-    /// Queues r = b - A x.
-    using residual_of = std::function<void(const V* b, const V* x, V* r)>;
 
-    /// Takes the first residual, and puts the start in x.
-    iteration(const context& ctx, residual_of residual, vector_view<const T> b, vector_view<T> x,
+    /// Takes the first residual.
+    iteration(const context& ctx, residual_meter<T>& meter, vector_view<const T> b, vector_view<T> x,
               const solve_options& options);
 
-    bool converged() const { return relative_ <= tolerance_; }
-    /// Whether the residual is no more than what rounding x leaves, so that no other method can do better. Waits.
+    bool converged() const { return passes(best_); }
+    /// Whether the residual is no more than what rounding x leaves, so that no other method can do better. May wait.
     bool at_floor();
     /// An `impatient` run gives up early, since another method is waiting or this one does not suit the matrix.
     solve_stop run(precond::linear_system<T>& system, krylov method, bool impatient);
@@ -32,16 +34,26 @@ public:
 
 private:
     class attempt;
+    struct iterate : residual_norms {
+        iterate(const context& ctx, std::int64_t rows) : x(ctx, rows), r(ctx, rows) {}
+        buffer<V> x, r;
+    };
 
-    double relative_residual(const buffer<V>& x, buffer<V>& r) const;
+    typename residual_meter<T>::right_side side() const { return {b_.data(), b_norm_, tolerance_}; }
+    void measure(iterate& it, std::optional<bool> careful);
+    bool passes_plain(const iterate& it) const { return it.plain <= tolerance_; }
+    bool passes(const iterate& it) const;
     void show(const buffer<V>& x) const;
 
     context ctx_;
-    residual_of residual_;
+    residual_meter<T>& meter_;
     vector_view<T> output_;
     const solve_options& options_;
-    buffer<V> b_, x_, r_;
-    double b_norm_ = 0, tolerance_ = 0, relative_ = 0;
+    buffer<V> b_;
+    iterate best_;
+    double b_norm_ = 0, tolerance_ = 0;
+    /// Whether an iterate has run away along a vector that A nearly annihilates.
+    bool singular_ = false;
     std::int64_t limit_;
     solve_result result_;
 };

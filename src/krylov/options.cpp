@@ -6,6 +6,10 @@ namespace trivet::solvers {
 
 bool has_factors(const solve_strategy& s) { return precond::has(s.precond, &precond::entry::has_factors); }
 
+bool has_amg_arrays(const solve_options& o) {
+    return o.amg.coordinates.index() > 0 || o.amg.near_nullspace.index() > 0;
+}
+
 preconditioner_options preconditioner_options_of(const solve_options& o, const solve_strategy& s) {
     return {{s.form == factor_form::sweeps ? o.sweeps : 0, o.single_precision_factors, o.shift}, o.amg};
 }
@@ -24,7 +28,10 @@ void check_options(const solve_options& o, bool has_callable, bool has_matrix) {
             "the preconditioner is {}, but {} callable is given", precond, has_callable ? "a" : "no");
     require(has_matrix || open || has_callable || s.precond == preconditioner::none, routine,
             "{} needs a stored matrix, but A is a callable", precond);
-    const bool factored = has_factors(s) || (open && has_matrix && !has_callable);
+    const bool chosen = open && has_matrix && !has_callable;
+    require(!has_amg_arrays(o) || chosen || s.precond == preconditioner::amg, routine,
+            "coordinates and a near-null space apply to amg alone, on a stored matrix");
+    const bool factored = has_factors(s) || (chosen && !has_amg_arrays(o));
     require(
         factored || (s.order == ordering::automatic && s.form == factor_form::automatic && !o.single_precision_factors),
         routine, "the ordering ({}), the form ({}) and the precision of factors apply to ilu0 and ic0 alone", order,

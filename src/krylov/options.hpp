@@ -13,4 +13,7 @@ bool has_factors(const solve_strategy& s);
 /// The part of the options that the preconditioner of `s` reads.
 preconditioner_options preconditioner_options_of(const solve_options& options, const solve_strategy& s);
 
+/// Coordinates or a near-null space, which choose multigrid.
+bool has_amg_arrays(const solve_options& options);
+
 }  // namespace trivet::solvers

@@ -23,15 +23,16 @@ factoriser<I>::factoriser(const context& ctx, core::sorted_pattern<I> a, factor_
     // Longer rows nearly always have triangles.
     if (constexpr int few_entries = 8; ctx.is_gpu() && complete && a.nnz <= few_entries * a.rows) {
         first_rows triangle(ctx);
-        run(ctx, a.rows, core::find_triangle<I>{a, kind, triangle.place()});
+        const auto walk = walk_of<I>(ctx, a);
+        run(ctx, walk.indices(), core::find_triangle<I>{walk, a, kind, triangle.place()});
         if (!triangle.get()) lower_ = select_side<I>(ctx, a, core::side::lower);
     }
     if (!lower_) schedule(a);
 }
 
 template <class I>
-void factoriser<I>::schedule(core::pattern<I> a) {
-    if (schedule_.index() == 0) dispatch(ctx_, [&](const auto& on) { schedule_ = schedule_factor(on, a); });
+void factoriser<I>::schedule(core::sorted_pattern<I> a) {
+    if (schedule_.index() == 0) dispatch(ctx_, [&](const auto& on) { schedule_ = schedule_factor(on, a, kind_); });
 }
 
 /// Leaves the values alone, and returns false, if a pivot is zero or the recurrence overflows.
@@ -60,8 +61,9 @@ void factoriser<I>::factor(core::sorted_pattern<I> a, V* values, V* pivots, core
     const core::factor_job<V, I> job{a, kind_, values, pivots, boost};
     if (a.rows == 0 || factor_without_triangles(job)) return;
     schedule(a);
-    dispatch(ctx_,
-             [&](const auto& on) { factor_rows(on, std::get<decltype(schedule_factor<I>(on, a))>(schedule_), job); });
+    dispatch(ctx_, [&](const auto& on) {
+        factor_rows(on, std::get<decltype(schedule_factor<I>(on, a, kind_))>(schedule_), job);
+    });
 }
 
 #define INSTANTIATE_CLASS(I) template class factoriser<I>;

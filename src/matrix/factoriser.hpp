@@ -43,7 +43,7 @@ public:
     void factor(core::sorted_pattern<I> a, V* values, V* pivots, core::pivot_boost<V> boost = {});
 
 private:
-    void schedule(core::pattern<I> a);
+    void schedule(core::sorted_pattern<I> a);
     template <class V>
     bool factor_without_triangles(const core::factor_job<V, I>& job);
 

@@ -1,37 +1,19 @@
 #include "matrix/packed.hpp"
 
-#include <numeric>
-
-#include "gpu/primitives.hpp"
+#include "cpu/matrix/selection.hpp"
+#include "gpu/matrix/selection.hpp"
 #include "gpu/product/spmv.hpp"
-#include "runtime/device.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet {
-namespace {
 
 using std::int64_t;
-
-void exclusive_sum(const cpu::backend& /*cpu*/, const int64_t* in, int64_t* out, int64_t count) {
-    std::exclusive_scan(in, in + count, out, int64_t{0});
-}
-
-}  // namespace
 
 template <class I>
 selection<I> select_side(const context& ctx, core::pattern<I> a, core::side wanted, core::renumbering numbers,
                          int64_t first_column) {
-    buffer<int64_t> offsets(ctx, a.rows + 1);
-    ctx.fill_bytes(offsets.data() + a.rows, 0, sizeof(int64_t));
-    core::select_entries<I> step{a, numbers, wanted, first_column, offsets.data()};
-    run(ctx, a.rows, step);
-    dispatch(ctx, [&](const auto& on) { exclusive_sum(on, offsets.data(), offsets.data(), offsets.size()); });
-    const int64_t count = detail::read_value(ctx, offsets.data() + a.rows);
-    selection<I> s{std::move(offsets), buffer<std::int32_t>(ctx, count), buffer<I>(ctx, count)};
-    step.columns = s.columns.data();
-    step.sources = s.sources.data();
-    if (count > 0) run(ctx, a.rows, step);
-    return s;
+    const core::side_of<I> side{a, numbers, wanted, first_column};
+    return dispatch(ctx, [&](const auto& on) { return select_entries(on, side); });
 }
 
 template <class I>

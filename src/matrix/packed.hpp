@@ -3,24 +3,14 @@
 
 #include <optional>
 
-#include "core/matrix/selection_steps.hpp"
-#include "core/triangular/triangle.hpp"
+#include "core/matrix/selection.hpp"
 #include "cpu/product/spmv.hpp"
 #include "gpu/product/slices.hpp"
 #include "matrix/runner.hpp"
 
 namespace trivet {
 
-/// Some entries of a matrix, by rows and from 0, with the place of each in that matrix's values.
-template <class I>
-struct selection {
-    buffer<std::int64_t> offsets;
-    buffer<std::int32_t> columns;
-    buffer<I> sources;
-
-    std::int64_t rows() const { return offsets.size() - 1; }
-    core::dependencies pattern() const { return {rows(), columns.size(), offsets.data(), columns.data()}; }
-};
+using core::selection;
 
 /// The entries of a square matrix on one side of the diagonal, or on both. Waits.
 template <class I>

@@ -1,20 +1,28 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <optional>
 
-#include "cpu/step.hpp"
+#include "cpu/row_step.hpp"
 #include "gpu/step.hpp"
 #include "runtime/dispatch.hpp"
 #include "trivet/buffer.hpp"
 
 namespace trivet {
 
+template <class Step>
+void run_in(const context& ctx, std::int64_t count, const Step& step, core::sum_space space) {
+    dispatch(ctx, [&](const auto& on) {
+        if constexpr (core::row_step<Step>)
+            run_row_step(on, count, step, space);
+        else
+            run_step(on, count, step, space);
+    });
+}
+
 /// Queues a step of core/step.hpp that adds nothing up, for every index below `count`.
 template <class Step>
 requires(!core::adds_up<Step>) void run(const context& ctx, std::int64_t count, const Step& step) {
-    dispatch(ctx, [&](const auto& on) { run_step(on, count, step, {}); });
+    run_in(ctx, count, step, {});
 }
 
 /// Queues the steps that add things up, one at a time.
@@ -30,7 +38,7 @@ public:
     }
     template <core::adds_up Step>
     void operator()(std::int64_t count, const Step& step) {
-        dispatch(memory_.context(), [&](const auto& on) { run_step(on, count, step, space()); });
+        run_in(memory_.context(), count, step, space());
     }
 
 private:
@@ -55,15 +63,9 @@ private:
     std::vector<std::uint32_t> found_;
 };
 
-/// The lanes for a row, as a power of two: about its mean length on a GPU, and one on a CPU.
-inline int lane_bits_for(const context& ctx, std::int64_t rows, std::int64_t entries) {
-    const auto mean = static_cast<std::uint64_t>(entries / std::max<std::int64_t>(rows, 1));
-    return ctx.is_gpu() ? std::min(5, static_cast<int>(std::bit_width(mean / 2))) : 0;
-}
-
 template <class I>
 core::entry_walk<I> walk_of(const context& ctx, core::pattern<I> a) {
-    return {a, lane_bits_for(ctx, a.rows, a.nnz)};
+    return {a, ctx.is_gpu()};
 }
 
 }  // namespace trivet

@@ -6,7 +6,7 @@
 namespace trivet {
 
 template <scalar T, sparse_index I>
-sorted_matrix<T, I>::sorted_matrix(const context& ctx, csr_view<const T, I> a, core::renumbering numbers)
+sorted_matrix<T, I>::sorted_matrix(const context& ctx, csr_view<const T, I> a, core::renumbering numbers, ownership how)
     : matrix_(csr_matrix<T, I>::allocate(ctx, 0, 0, 0)),
       given_entries_(a.nnz),
       middles_(ctx),
@@ -15,7 +15,13 @@ sorted_matrix<T, I>::sorted_matrix(const context& ctx, csr_view<const T, I> a, c
     row_middles<I> given(ctx, core::pattern_of(a));
     missing_diagonal_ = given.missing_diagonal;
     matrix_.rows = matrix_.cols = a.rows;
-    if (a.rows == 0 || (!given.unsorted && !given.missing_diagonal && !numbers.order)) {
+    const bool in_form = !given.unsorted && !given.missing_diagonal && !numbers.order;
+    if (how == ownership::borrow && in_form && a.rows > 0 && a.base == 0) {
+        borrowed_ = a;
+        middles_ = std::move(given.positions);
+        return;
+    }
+    if (a.rows == 0 || in_form) {
         matrix_ = csr_matrix<T, I>::allocate(ctx, a.rows, a.rows, a.nnz);
         run(ctx, a.rows + 1, core::copy_indices<I, I>{a.offsets, a.offsets ? -a.base : 0, matrix_.offsets.data()});
         run(ctx, a.nnz, core::copy_indices<I, I>{a.indices, -a.base, matrix_.indices.data()});
@@ -26,6 +32,8 @@ sorted_matrix<T, I>::sorted_matrix(const context& ctx, csr_view<const T, I> a, c
         columns_ = buffer<I>(ctx, a.nnz + a.rows);
         const auto walk = walk_of(ctx, core::pattern_of(a));
         run(ctx, walk.indices(), core::list_coordinates<I>{walk, numbers, rows_.data(), columns_.data()});
+        for (buffer<I>* list : {&rows_, &columns_})
+            run(ctx, a.rows, core::copy_indices<I, I>{nullptr, 0, list->data() + a.nnz});
         assign({a.values, a.nnz});
         middles_ = row_middles<I>(ctx, core::pattern_of(view())).positions;
     }

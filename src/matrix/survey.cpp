@@ -10,14 +10,19 @@ namespace trivet::solvers {
 
 template <scalar T, sparse_index I>
 core::matrix_survey survey(std::string_view routine, const sorted_matrix<T, I>& a) {
-    if (const auto row = a.not_finite())
-        throw error(errc::invalid_input, fmt::format("trivet::{}: row {} of A holds NaN or Inf", routine, *row), row);
+    using V = core::native<T>;
     // An iteration in the natural order costs 5 to 15 multicolour ones on a GPU, and under 2 on a CPU.
     const double weak_share = a.ctx().is_gpu() ? 0.003 : 0.15;
     buffer<core::matrix_survey> found(a.ctx(), 1);
-    reducer(a.ctx())(a.rows(),
-                     core::survey_rows<core::native<T>, I>{a.pattern(), a.values(), weak_share, found.data()});
-    return detail::read_value(a.ctx(), found.data());
+    buffer<real_of<T>> scales(a.ctx(), a.rows());
+    reducer add(a.ctx());
+    add(a.rows(), core::survey_rows<V, I>{a.pattern(), a.values(), weak_share, scales.data(), found.data()});
+    const auto walk = walk_of<I>(a.ctx(), a.pattern());
+    add(walk.indices(), core::survey_symmetry<V, I>{walk, a.pattern().middle, a.values(), scales.data(), found.data()});
+    const core::matrix_survey counts = detail::read_value(a.ctx(), found.data());
+    if (const auto row = counts.of[core::matrix_survey::not_finite] > 0 ? a.not_finite() : std::nullopt)
+        throw error(errc::invalid_input, fmt::format("trivet::{}: row {} of A holds NaN or Inf", routine, *row), row);
+    return counts;
 }
 
 template <sparse_index I>
@@ -26,7 +31,7 @@ core::colouring colour_graph(const context& ctx, core::pattern<I> a, bool symmet
         const selection<I> earlier = select_side(ctx, a, core::side::lower);
         return dispatch(ctx, [&](const auto& on) { return colour(on, earlier.pattern()); });
     }
-    const std::int64_t listed = a.nnz + a.rows;
+    const std::int64_t listed = a.nnz;
     buffer<I> rows(ctx, 2 * listed), columns(ctx, 2 * listed);
     const auto walk = walk_of(ctx, a);
     run(ctx, walk.indices(), core::list_coordinates<I>{walk, {}, rows.data(), columns.data()});

@@ -50,23 +50,16 @@ private:
     std::optional<itsv_plan<F, I>> sweeper_;
 };
 
-/// Applies factors of type T in the precision of F.
-template <class T, class F, class I>
+/// Keeps a view of the factors.
+template <class F, class I>
 class applier {
 public:
     applier(const context& ctx, factor_kind kind, std::int64_t rows)
-        : ctx_(ctx), kind_(kind), rounded_(ctx), between_(ctx, rows), converted_(ctx) {}
+        : ctx_(ctx), kind_(kind), between_(ctx, rows), converted_(ctx) {}
 
     /// Returns whether `sweeps` serve; if not, substitution does.
-    bool take(csr_view<const T, I> factors, const I* middles, int sweeps) {
-        factors_ = {factors.rows, factors.cols, factors.nnz, factors.offsets, factors.indices};
-        if constexpr (std::is_same_v<T, F>) {
-            factors_.values = factors.values;
-        } else {
-            rounded_ = buffer<F>(ctx_, factors.nnz);
-            copy_values(ctx_, vector_view(factors.values, factors.nnz), rounded_.view());
-            factors_.values = rounded_.data();
-        }
+    bool take(csr_view<const F, I> factors, const I* middles, int sweeps) {
+        factors_ = factors;
         if (sweeps != sweeps_) {
             plain_.clear();
             adjoint_.clear();
@@ -88,15 +81,14 @@ public:
         return !diverges;
     }
 
-    void apply(vector_view<const T> b, vector_view<T> x, op operation) {
+    void apply(vector_view<const F> b, vector_view<F> x, op operation) {
         auto& pair = solvers(operation != op::none && kind_ == factor_kind::ilu0);
         // M^T is the conjugate of M^H.
-        const bool conjugate = core::is_complex<T> && operation == op::transpose;
-        if constexpr (std::is_same_v<T, F>)
-            if (!conjugate) {
-                pair[0].solve(b, between_);
-                return pair[1].solve(between_, x);
-            }
+        const bool conjugate = core::is_complex<F> && operation == op::transpose;
+        if (!conjugate) {
+            pair[0].solve(b, between_);
+            return pair[1].solve(between_, x);
+        }
         if (converted_.size() == 0) converted_ = buffer<F>(ctx_, b.size);
         copy_values(ctx_, b, converted_.view(), conjugate);
         pair[0].solve(converted_, between_);
@@ -129,7 +121,7 @@ private:
     factor_kind kind_;
     int sweeps_ = 0;
     csr_view<const F, I> factors_;
-    buffer<F> rounded_, between_, converted_;
+    buffer<F> between_, converted_;
     solver_pair plain_, adjoint_;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "matrix/sorted_matrix.hpp"
-#include "precond/factor_applier.hpp"
+#include "precond/rounded_factors.hpp"
 
 namespace trivet::precond {
 
@@ -10,7 +10,7 @@ namespace trivet::precond {
 template <class T, class I>
 struct scheduled_factors {
     using V = core::native<T>;
-    using single = std::conditional_t<core::is_complex<T>, std::complex<float>, float>;
+    static constexpr bool can_round = std::is_same_v<real_of<T>, double>;
 
     context ctx;
     factor_kind kind;
@@ -20,8 +20,8 @@ struct scheduled_factors {
     factoriser<I> analysis{ctx, a.pattern(), kind, true};
     buffer<T> values{ctx, a.view().nnz};
     /// Made at the first `apply`, unless sweeps have to be tried.
-    std::optional<applier<T, T, I>> in_full = {};
-    std::optional<applier<T, single, I>> in_single = {};
+    std::unique_ptr<applier<T, I>> in_full = {};
+    std::conditional_t<can_round, std::unique_ptr<rounded_factors<T, I>>, bool> in_single = {};
 
     csr_view<const T, I> factors() const {
         csr_view<const T, I> view = a.view();
@@ -50,18 +50,28 @@ struct scheduled_factors {
         ctx.synchronize();
     }
 
+    /// If this throws, neither applier is left.
     void hand_over() {
-        const auto to = [&](auto& target) {
-            if (!target) target.emplace(ctx, kind, a.rows());
-            report.sweeps_diverge = !target->take(factors(), a.pattern().middle, options.sweeps);
-        };
-        options.single_precision ? to(in_single) : to(in_full);
+        auto full = std::move(in_full);
+        if constexpr (can_round) {
+            auto single = std::move(in_single);
+            if (options.single_precision && !single)
+                single = std::make_unique<rounded_factors<T, I>>(ctx, kind, a.rows());
+            if (single && single->round(factors(), a.pattern().middle)) {
+                report.sweeps_diverge = !single->take(factors(), a.pattern().middle, options.sweeps);
+                in_single = std::move(single);
+                return;
+            }
+        }
+        if (!full) full = std::make_unique<applier<T, I>>(ctx, kind, a.rows());
+        report.sweeps_diverge = !full->take(factors(), a.pattern().middle, options.sweeps);
+        in_full = std::move(full);
     }
 
     void apply(vector_view<const T> b, vector_view<T> x, op operation) {
         if (!in_full && !in_single) hand_over();
-        if (in_full) in_full->apply(b, x, operation);
-        if (in_single) in_single->apply(b, x, operation);
+        if (in_full) return in_full->apply(b, x, operation);
+        if constexpr (can_round) in_single->apply(b, x, operation);
     }
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/factor/factor.hpp"
 #include "core/matrix/selection_steps.hpp"
+#include "core/row_step.hpp"
 #include "core/triangular/triangle.hpp"
 
 namespace trivet::core {
@@ -17,20 +18,33 @@ struct find_middles {
     I* middle;
     std::uint32_t *unsorted, *missing;
 
-    TRIVET_HD void operator()(std::int64_t row) const {
-        std::int64_t left = a.begin(row), previous = -1;
-        bool found = false;
-        for (std::int64_t k = left, end = a.end(row); k < end; ++k) {
-            const std::int64_t column = a.column(k);
-            if (column <= previous) name_row(unsorted, row);
-            left += column < row, found |= column == row, previous = column;
+    struct partial {
+        I left, diagonal;
+
+        TRIVET_HD void merge(const partial& other) {
+            left += other.left;
+            diagonal += other.diagonal;
         }
-        middle[row] = static_cast<I>(left);
-        if (!found) name_row(missing, row);
+    };
+    TRIVET_HD partial gather(std::int64_t row, entry_range range) const {
+        const std::int64_t begin = a.begin(row);
+        partial counts{};
+        bool ascends = true;
+        for (std::int64_t k = range.first; k < range.end; k += range.stride) {
+            const std::int64_t column = a.column(k);
+            ascends &= k == begin || a.column(k - 1) < column;
+            counts.merge({column < row, column == row});
+        }
+        if (!ascends) name_row(unsorted, row);
+        return counts;
+    }
+    TRIVET_HD void operator()(std::int64_t row, partial counts) const {
+        middle[row] = static_cast<I>(a.begin(row) + counts.left);
+        if (counts.diagonal == 0) name_row(missing, row);
     }
 };
 
-/// The coordinates of the entries, renumbered, and after them those of the diagonal.
+/// The coordinates of the entries, renumbered.
 template <class I>
 struct list_coordinates {
     entry_walk<I> walk;
@@ -38,7 +52,6 @@ struct list_coordinates {
     I *rows, *columns;
 
     TRIVET_HD void operator()(std::int64_t i) const {
-        if (i < walk.a.rows) rows[walk.a.nnz + i] = columns[walk.a.nnz + i] = static_cast<I>(i);
         walk(i, [&](std::int64_t row, std::int64_t k) {
             rows[k] = static_cast<I>(numbers.new_of(row));
             columns[k] = static_cast<I>(numbers.new_of(walk.a.column(k)));
@@ -46,22 +59,26 @@ struct list_coordinates {
     }
 };
 
-/// Names a row in which elimination changes an entry off the diagonal.
+/// Names a row in which elimination changes an entry off the diagonal, or meets another that is too long to tell.
 template <class I>
 struct find_triangle {
-    static constexpr int blocks = 6;
+    static constexpr int blocks = 4, longest_search = 64;
+    entry_walk<I> walk;
     sorted_pattern<I> a;
     factor_kind kind;
     std::uint32_t* found;
 
-    TRIVET_HD void operator()(std::int64_t row) const {
+    TRIVET_HD void operator()(std::int64_t i) const {
+        using run = typename sorted_pattern<I>::run;
         const bool lu = kind == factor_kind::ilu0;
-        const auto own = a.lower(row);
-        for (std::int64_t p = own.begin; p < own.end; ++p)
-            a.for_common({own.begin, lu ? a.end(row) : p}, lu ? a.upper(a.column(p)) : a.lower(a.column(p)), 0, 1,
-                         [&](std::int64_t changed, std::int64_t /*by*/) {
-                             if (a.column(changed) != row) name_row(found, row);
-                         });
+        walk(i, [&](std::int64_t row, std::int64_t p) {
+            if (p >= a.middle[row]) return;
+            const run own{a.begin(row), lu ? a.end(row) : p}, other = lu ? a.upper(a.column(p)) : a.lower(a.column(p));
+            if (own.size() > longest_search && other.size() > longest_search) return name_row(found, row);
+            a.for_common(own, other, 0, 1, [&](std::int64_t changed, std::int64_t /*by*/) {
+                if (a.column(changed) != row) name_row(found, row);
+            });
+        });
     }
 };
 
@@ -126,14 +143,22 @@ struct shifted_diagonal {
     V* diagonal;
     V* shifted_values = nullptr;  ///< if given, takes the diagonal too
 
-    TRIVET_HD void operator()(std::int64_t i) const {
-        const std::int64_t row = numbers.old_of(i);
+    struct partial {
+        real<V> largest;
+
+        TRIVET_HD void merge(const partial& other) { largest = std::max(largest, other.largest); }
+    };
+    TRIVET_HD partial gather(std::int64_t /*row*/, entry_range range) const {
+        partial entries{};
+        for (std::int64_t k = range.first; shift > 0 && k < range.end; k += range.stride)
+            entries.merge({abs(values[k])});
+        return entries;
+    }
+    TRIVET_HD void operator()(std::int64_t row, partial entries) const {
+        const std::int64_t i = numbers.new_of(row);
         V d = values[a.middle[row]];
         if (shift > 0 && i >= first_shifted) {
-            const real<V> own = abs(d);
-            real<V> size = own;
-            for (std::int64_t k = a.begin(row); k < a.end(row) && !(definite && own > 0); ++k)
-                size = std::max(size, abs(values[k]));
+            const real<V> own = abs(d), size = definite && own > 0 ? own : entries.largest;
             d += scaled(own > 0 ? d / V{own} : V{1}, shift * (size > 0 ? size : 1));
         }
         diagonal[i] = d;

@@ -38,13 +38,17 @@ struct gmres_column : krylov_step<V> {
         }
 
         V top = h.first_pass[0] + h.second_pass[0];
+        real<V> largest = 0;
         for (std::int64_t k = 0; k < j; ++k) {
             const V next = h.first_pass[k + 1] + h.second_pass[k + 1], cosine = h.cosines[k], sine = h.sines[k];
             h.column(j)[k] = conj(cosine) * top + sine * next;
+            largest = std::max(largest, abs1(h.column(j)[k]));
             top = cosine * next - sine * top;
         }
         const real<V> length = std::hypot(abs(top), norm);
-        if (length == 0 || !is_finite(length)) return void(s.stop = s.broke_down);
+        // A pivot that is only rounding comes from a singular A or M, and would blow up the coefficients.
+        if (length <= 8 * std::numeric_limits<real<V>>::epsilon() * largest || !is_finite(length))
+            return void(s.stop = s.broke_down);
         h.column(j)[j] = length;
         h.cosines[j] = top / V{length};
         h.sines[j] = norm / length;

@@ -1,4 +1,4 @@
-// Steps that pick entries out of a matrix, and move values.
+// Steps that move indices and values.
 #pragma once
 
 #include "core/product/spmv.hpp"
@@ -12,34 +12,6 @@ struct renumbering {
 
     TRIVET_HD std::int64_t old_of(std::int64_t i) const { return order ? order[i] : i; }
     TRIVET_HD std::int64_t new_of(std::int64_t i) const { return rank ? rank[i] : i; }
-};
-
-/// Entries left of the diagonal, right of it or both, in the new numbers.
-enum class side { lower, upper, both };
-
-/// Writes the length of each new row to `offsets` or, given `columns`, the entries from those offsets on.
-template <class I>
-struct select_entries {
-    pattern<I> a;
-    renumbering numbers;
-    side wanted;
-    std::int64_t first_column;  ///< becomes column 0
-    std::int64_t* offsets;
-    std::int32_t* columns = nullptr;
-    I* sources = nullptr;
-
-    TRIVET_HD void operator()(std::int64_t row) const {
-        const std::int64_t old = numbers.old_of(row), end = a.end(old);
-        std::int64_t next = columns ? offsets[row] : 0;
-        for (std::int64_t k = a.begin(old); k < end; ++k) {
-            const std::int64_t column = numbers.new_of(a.column(k));
-            if (column == row || wanted == (column < row ? side::upper : side::lower)) continue;
-            if (columns)
-                columns[next] = static_cast<std::int32_t>(column - first_column), sources[next] = static_cast<I>(k);
-            ++next;
-        }
-        if (!columns) offsets[row] = next;
-    }
 };
 
 /// to[i] = from[i] + shift; without `from`, i + shift.

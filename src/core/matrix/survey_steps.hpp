@@ -1,5 +1,8 @@
-// The step that measures a matrix.
+// The two steps that measure a matrix.
 #pragma once
+
+#include <algorithm>
+#include <limits>
 
 #include "core/factor/factor_steps.hpp"
 
@@ -8,57 +11,102 @@ namespace trivet::core {
 /// What the automatic choices rest on. All are counts.
 struct matrix_survey {
     enum : int {
-        lower_excess,    ///< entries left of the diagonal, less those right of it
-        nonzero_excess,  ///< the same for those that are not zero
-        unmirrored,      ///< entries left of the diagonal with none opposite
-        unhermitian,     ///< entries that differ from the conjugate of the opposite one by more than rounding
-        positive,        ///< rows, by their diagonal
+        lower_excess,  ///< entries left of the diagonal, less those right of it
+        not_finite,    ///< rows with such an entry
+        positive,      ///< rows, by their diagonal
         negative,
         dominant,  ///< rows whose diagonal is no smaller than the rest together, give or take 1%
         /// Rows whose two largest entries off the diagonal leave the others less than `weak_share` of the sum.
         on_lines,
+        unmirrored,   ///< entries left of the diagonal with none opposite
+        unhermitian,  ///< pairs of opposite entries that differ from conjugates by more than rounding
         counts
     };
     double of[counts];
 
     bool symmetric_pattern() const { return of[lower_excess] == 0 && of[unmirrored] == 0; }
-    bool hermitian() const { return of[nonzero_excess] == 0 && of[unhermitian] == 0; }
+    bool hermitian() const { return of[unhermitian] == 0; }
 };
 
+/// Takes the counts before `unmirrored`, and the root of each row's largest entry.
 template <class V, class I>
 struct survey_rows {
-    static constexpr int sums = matrix_survey::counts, blocks = 4;
+    static constexpr int sums = matrix_survey::unmirrored, blocks = 4;
     sorted_pattern<I> a;
     const V* values;
     double weak_share;
+    real<V>* scales;
     matrix_survey* result;
 
-    TRIVET_HD static bool differ(V entry, V mirror) {
-        return abs1(entry - conj(mirror)) > 16 * std::numeric_limits<real<V>>::epsilon() * abs1(entry);
-    }
-    TRIVET_HD void operator()(std::int64_t row, double* totals) const {
-        const std::int64_t middle = a.middle[row];
-        double sum = 0, largest = 0, second = 0;
-        for (std::int64_t k = a.begin(row), end = a.end(row); k < end; ++k) {
-            if (k == middle) continue;
-            const double size = abs(values[k]), sign = k < middle ? 1 : -1;
-            sum += size, second = std::max(second, std::min(size, largest)), largest = std::max(largest, size);
-            totals[matrix_survey::lower_excess] += sign;
-            totals[matrix_survey::nonzero_excess] += size > 0 ? sign : 0;
-            if (k > middle) continue;
-            const std::int64_t mirror = a.find({a.middle[a.column(k)] + 1, a.end(a.column(k))}, row);
-            totals[matrix_survey::unmirrored] += mirror < 0;
-            totals[matrix_survey::unhermitian] += differ(values[k], mirror < 0 ? V{0} : values[mirror]);
+    /// Of the entries off the diagonal. The sum is NaN if any is not finite.
+    struct partial {
+        double sum, largest, second;
+
+        TRIVET_HD void merge(const partial& other) {
+            sum += other.sum;
+            const double lesser = largest < other.largest ? largest : other.largest;
+            if (second < other.second) second = other.second;
+            if (second < lesser) second = lesser;
+            if (largest < other.largest) largest = other.largest;
         }
-        const V d = values[middle];
-        totals[matrix_survey::unhermitian] += differ(d, d);
+    };
+    TRIVET_HD partial gather(std::int64_t row, entry_range range) const {
+        const std::int64_t middle = a.middle[row];
+        partial entries{};
+        for (std::int64_t k = range.first; k < range.end; k += range.stride) {
+            const V entry = values[k];
+            const double size = k == middle ? 0 : abs(entry);
+            entries.merge({size + abs1(entry - entry), size, 0});
+        }
+        return entries;
+    }
+    TRIVET_HD void operator()(std::int64_t row, partial rest, double* totals) const {
+        const V d = values[a.middle[row]];
+        scales[row] = static_cast<real<V>>(std::sqrt(std::max<double>(rest.largest, abs(d))));
+        totals[matrix_survey::lower_excess] +=
+            static_cast<double>(2 * a.lower(row).size() + 1 - (a.end(row) - a.begin(row)));
+        totals[matrix_survey::not_finite] += rest.sum != rest.sum;
         totals[matrix_survey::positive] += real_part(d) > 0;
         totals[matrix_survey::negative] += real_part(d) < 0;
-        totals[matrix_survey::dominant] += abs(d) > 0.99 * sum;
-        totals[matrix_survey::on_lines] += sum - largest - second < weak_share * sum;
+        totals[matrix_survey::dominant] += abs(d) > 0.99 * rest.sum;
+        totals[matrix_survey::on_lines] += rest.sum - rest.largest - rest.second < weak_share * rest.sum;
     }
     TRIVET_HD void finish(const double* totals) const {
         for (int s = 0; s < sums; ++s) result->of[s] = totals[s];
+    }
+};
+
+/// Takes the other counts. An entry that was summed from larger terms is wrong by a share of those, not of itself. In a
+/// definite matrix they are bounded by the geometric mean of the largest entries in its row and in its column.
+template <class V, class I>
+struct survey_symmetry {
+    static constexpr int sums = 2, blocks = 5;
+    entry_walk<I> walk;
+    const I* middle;
+    const V* values;
+    const real<V>* scales;
+    matrix_survey* result;
+
+    TRIVET_HD void operator()(std::int64_t i, double* totals) const {
+        const sorted_pattern<I> a{walk.a, middle};
+        walk(i, [&](std::int64_t row, std::int64_t k) {
+            const std::int64_t column = a.column(k);
+            const real<V> rounding = 100 * std::numeric_limits<real<V>>::epsilon() * (scales[row] * scales[column]);
+            const V entry = values[k];
+            if (column >= row) {
+                // An entry right of the diagonal counts as unmatched, until its mirror takes that back.
+                totals[1] += abs1(column > row ? entry : entry - conj(entry)) > rounding;
+                return;
+            }
+            const std::int64_t place = a.find({middle[column] + 1, a.end(column)}, row);
+            const V mirror = place < 0 ? V{0} : values[place];
+            totals[0] += place < 0;
+            totals[1] += int{abs1(entry - conj(mirror)) > rounding} - int{abs1(mirror) > rounding};
+        });
+    }
+    TRIVET_HD void finish(const double* totals) const {
+        result->of[matrix_survey::unmirrored] = totals[0];
+        result->of[matrix_survey::unhermitian] = totals[1];
     }
 };
 

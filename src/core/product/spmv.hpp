@@ -1,7 +1,7 @@
 // Sparse products, as both back ends take them.
 #pragma once
 
-#include "core/step.hpp"
+#include "core/row_step.hpp"
 #include "trivet/csr2bsr.hpp"
 
 namespace trivet::core {
@@ -82,39 +82,79 @@ struct direct_product {
         return (conjugate ? conj(values[place]) : values[place]) * x[column];
     }
     TRIVET_HD V plain_term(std::int64_t k) const { return term(k, blocks.column(k)); }
-    TRIVET_HD std::int64_t length(std::int64_t row) const {
-        const std::int64_t block_row = shape.rows == 1 ? row : row / shape.rows;
-        return (blocks.end(block_row) - blocks.begin(block_row)) * shape.cols;
+};
+
+/// The rows of numbers in a matrix of blocks, as if they lay one after another.
+template <class I>
+struct scalar_rows {
+    pattern<I> blocks;
+    block_shape shape;
+    std::int64_t nnz = blocks.nnz * shape.size();
+
+    TRIVET_HD std::int64_t begin(std::int64_t row) const {
+        if (shape.rows == 1) return blocks.begin(row) * shape.cols;
+        const std::int64_t block_row = row / shape.rows, inside = row - block_row * shape.rows;
+        const std::int64_t first = blocks.begin(block_row), length = inside > 0 ? blocks.end(block_row) - first : 0;
+        return (first * shape.rows + inside * length) * shape.cols;
     }
-    /// One lane's share of the row of A times x.
-    TRIVET_HD V sum(std::int64_t row, int lane, int lanes) const {
+    TRIVET_HD std::int64_t end(std::int64_t row) const { return begin(row + 1); }
+};
+
+/// The row step of a `direct_product`. `Rows` is its `pattern` if the blocks are 1 x 1, and else its `scalar_rows`.
+template <class V, class I, class Rows>
+struct multiply_rows {
+    static constexpr bool has_blocks = std::is_same_v<Rows, scalar_rows<I>>;
+    static constexpr int blocks = has_blocks || is_complex<V> ? 4 : 6;
+    direct_product<V, I> job;
+    Rows a;
+
+    struct partial {
+        V sum;
+
+        TRIVET_HD void merge(const partial& other) { sum += other.sum; }
+    };
+    TRIVET_HD partial gather(std::int64_t row, entry_range range) const {
+        if (job.alpha.get() == V{0}) return {};
+        if constexpr (has_blocks)
+            return {sum_of_blocks(row, range)};
+        else
+            return {sum_of_numbers(row, range)};
+    }
+    TRIVET_HD void operator()(std::int64_t row, partial whole) const {
+        job.y[row] = job.alpha.get() * whole.sum + (job.beta.get() == V{0} ? V{0} : job.beta.get() * job.y[row]);
+    }
+
+    TRIVET_HD V sum_of_numbers(std::int64_t row, entry_range range) const {
+        const int step = range.stride;
+        std::int64_t k = range.first;
         V total = 0;
-        if (alpha.get() == V{0}) return total;
-        if (shape.size() == 1) {
-            std::int64_t k = blocks.begin(row) + lane;
-            const std::int64_t end = blocks.end(row);
-            // The usual case has no test inside, so that several loads are in flight.
-            for (; k + 3 * lanes < end && !sources && !skip_diagonal; k += 4 * lanes)
-                total +=
-                    (plain_term(k) + plain_term(k + lanes)) + (plain_term(k + 2 * lanes) + plain_term(k + 3 * lanes));
-            for (; k < end; k += lanes)
-                if (!skip_diagonal || blocks.column(k) != row)
-                    total += term(sources ? sources[k] : k, blocks.column(k));
-            return total;
-        }
-        const std::int64_t block_row = row / shape.rows, inside = (row - block_row * shape.rows) * row_stride;
-        const int whole_blocks = lanes / shape.cols, more_columns = lanes % shape.cols;
-        int column = lane % shape.cols;
-        for (std::int64_t k = blocks.begin(block_row) + lane / shape.cols; k < blocks.end(block_row);) {
-            total += term((sources ? sources[k] : k) * shape.size() + inside + column * column_stride,
-                          blocks.column(k) * shape.cols + column);
-            k += whole_blocks, column += more_columns;
-            if (column >= shape.cols) column -= shape.cols, ++k;
-        }
+        // The usual case has no test inside, so that several loads are in flight.
+        for (; k + 3 * step < range.end && !job.sources && !job.skip_diagonal; k += 4 * step)
+            total += (job.plain_term(k) + job.plain_term(k + step)) +
+                     (job.plain_term(k + 2 * step) + job.plain_term(k + 3 * step));
+        for (; k < range.end; k += step)
+            if (!job.skip_diagonal || job.blocks.column(k) != row)
+                total += job.term(job.sources ? job.sources[k] : k, job.blocks.column(k));
         return total;
     }
-    TRIVET_HD void finish(std::int64_t row, V total) const {
-        y[row] = alpha.get() * total + (beta.get() == V{0} ? V{0} : beta.get() * y[row]);
+    TRIVET_HD V sum_of_blocks(std::int64_t row, entry_range range) const {
+        const block_shape shape = job.shape;
+        const std::int64_t block_row = row / shape.rows, inside = (row - block_row * shape.rows) * job.row_stride;
+        const std::int64_t skipped = range.first - a.begin(row);
+        const int whole_blocks = range.stride / shape.cols, more_columns = range.stride % shape.cols;
+        std::int64_t k = job.blocks.begin(block_row) + skipped / shape.cols;
+        int column = static_cast<int>(skipped % shape.cols);
+        V total = 0;
+        for (std::int64_t place = range.first; place < range.end; place += range.stride) {
+            total += job.term((job.sources ? job.sources[k] : k) * shape.size() + inside + column * job.column_stride,
+                              job.blocks.column(k) * shape.cols + column);
+            k += whole_blocks;
+            column += more_columns;
+            if (column < shape.cols) continue;
+            column -= shape.cols;
+            ++k;
+        }
+        return total;
     }
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "cpu/shares.hpp"
 #include "cpu/simd.hpp"
@@ -142,9 +143,14 @@ template <class V, class Take>
 void multiply(const core::gemv_problem<V>& p, range outputs, range terms, Take take) {
     constexpr std::int64_t side = tile_bytes / sizeof(V);
     alignas(64) std::array<V, side> sums, gathered;
+    // The tiles of a long sum are added up in double precision, so that it does not outgrow its terms.
+    using wide = core::in_precision<V, double>;
+    const bool is_long = terms.end - terms.begin > side;
+    std::vector<wide> totals;
     for (std::int64_t i = outputs.begin; i < outputs.end; i += side) {
         const std::int64_t count = std::min(side, outputs.end - i);
         std::fill_n(sums.begin(), count, V{0});
+        if (is_long) totals.assign(count, wide{0});
         for (std::int64_t k = terms.begin; k < terms.end; k += side) {
             const std::int64_t depth = std::min(side, terms.end - k);
             const V* x = &p.x[k];
@@ -155,7 +161,10 @@ void multiply(const core::gemv_problem<V>& p, range outputs, range terms, Take t
             const tile<V> t = p.dots ? tile<V>{p.a + k + i * p.ld, depth, count, p.ld, x, sums.data()}
                                      : tile<V>{p.a + i + k * p.ld, count, depth, p.ld, x, sums.data()};
             multiply_tile(t, p.dots);
+            for (std::int64_t j = 0; is_long && j < count; ++j)
+                totals[j] += core::convert<wide>(std::exchange(sums[j], V{0}));
         }
+        for (std::int64_t j = 0; is_long && j < count; ++j) sums[j] = core::convert<V>(totals[j]);
         take(i, count, sums.data());
     }
 }

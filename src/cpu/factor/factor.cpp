@@ -2,6 +2,12 @@
 // tasks.
 #include "cpu/factor/factor.hpp"
 
+#include <omp.h>
+
+#include <atomic>
+#include <exception>
+
+#include "cpu/factor/progress.hpp"
 #include "cpu/triangular/triangle.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -26,10 +32,10 @@ struct one_thread {
 }  // namespace
 
 template <class I>
-factor_schedule schedule_factor(const backend& cpu, core::pattern<I> a) {
+factor_schedule schedule_factor(const backend& cpu, core::sorted_pattern<I> a, factor_kind /*kind*/) {
     // The schedule costs a few passes, which short rows do not repay.
     if (cpu.threads() == 1 || a.nnz < 10 * a.rows) return {};
-    auto lower = extract_triangle(cpu, a, core::as_lower(uplo::lower, diag::unit, op::none));
+    auto lower = extract_triangle<I>(cpu, a, core::as_lower(uplo::lower, diag::unit, op::none));
     trsv_schedule s = schedule_trsv(cpu, lower, 0);
     if (s.tasks.size() == 0) return {};
     s.offsets = buffer<int64_t>(cpu);
@@ -40,11 +46,31 @@ factor_schedule schedule_factor(const backend& cpu, core::pattern<I> a) {
 template <class V, class I>
 void factor_rows(const backend& cpu, factor_schedule& schedule, const core::factor_job<V, I>& job) {
     const std::uint32_t* rows = schedule.tasks ? schedule.tasks->slot_rows.data() : nullptr;
-    const auto factor = [job, rows](int64_t first, int64_t end) {
-        for (int64_t slot = first; slot < end; ++slot)
-            job(rows ? rows[slot] : slot, one_thread<V>{job.values, job.pivots});
+    // Once the monitor has thrown, the remaining tasks do nothing, so that no thread waits in vain.
+    std::exception_ptr thrown;
+    alignas(128) std::atomic<bool> cancelled = false;
+    alignas(128) int64_t unreported = 0;
+    const auto report = [&](int64_t slot) {
+        unreported = 0;
+        try {
+            factor_progress(cpu).report(slot, job.a.rows);
+        } catch (...) {
+            thrown = std::current_exception();
+            cancelled = true;
+        }
+    };
+    const auto factor = [&, job, rows](int64_t first, int64_t end) {
+        const bool reports = !rows || omp_get_thread_num() == 0;
+        for (int64_t slot = first; slot < end && !cancelled.load(std::memory_order_relaxed); ++slot) {
+            const int64_t row = rows ? rows[slot] : slot;
+            job(row, one_thread<V>{job.values, job.pivots});
+            if (!reports) continue;
+            unreported += job.a.end(row) - job.a.begin(row);
+            if (unreported >= factor_progress::entries) report(slot + 1);
+        }
     };
     schedule.tasks ? run_tasks(cpu, *schedule.tasks, factor) : factor(0, job.a.rows);
+    if (thrown) std::rethrow_exception(thrown);
 }
 
 template <class V>

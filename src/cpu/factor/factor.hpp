@@ -13,7 +13,7 @@ struct factor_schedule {
 };
 
 template <class I>
-factor_schedule schedule_factor(const backend& cpu, core::pattern<I> a);
+factor_schedule schedule_factor(const backend& cpu, core::sorted_pattern<I> a, factor_kind kind);
 
 template <class V, class I>
 void factor_rows(const backend& cpu, factor_schedule& schedule, const core::factor_job<V, I>& job);

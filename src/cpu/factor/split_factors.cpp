@@ -1,7 +1,11 @@
 #include "cpu/factor/split_factors.hpp"
 
 #include <algorithm>
+#include <functional>
 
+#include "core/product/spmv.hpp"
+#include "core/search.hpp"
+#include "cpu/factor/progress.hpp"
 #include "cpu/simd.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -17,6 +21,9 @@ struct arrays {
     const I *lower, *upper;
     const int32_t* columns;
     V* entries;
+
+    /// The entries of A in the rows above row i.
+    int64_t before(int64_t i) const { return lower[i] + (upper[0] - upper[i]); }
 
     /// `sum` less the products of the entries from k up to `end` with x.
     std::remove_const_t<V> subtract(std::remove_const_t<V> sum, int64_t k, int64_t end, const V* x) const {
@@ -44,13 +51,42 @@ bool is_safe(R pivot, R diagonal) {
     return pivot > 2 * limits::min() + 32 * limits::epsilon() * diagonal && pivot < 1 / (2 * limits::min());
 }
 
+/// Whether a search for each of `few` columns, in up to 32 steps, costs less than a pass over `many`.
+bool search_pays(int64_t few, int64_t many) { return many > 32 * few; }
+
+/// Takes a multiple of U's row j off row i, which is far shorter, from L's entry k on.
+template <class V, class I>
+[[gnu::noinline]] void eliminate_by_search(arrays<V, I> m, int64_t i, int64_t k, V* row) {
+    const int64_t j = m.columns[k];
+    const int32_t *first = m.columns + m.upper[j + 1] + 1, *end = m.columns + m.upper[j];
+    const auto update = [&](int32_t column) {
+        const int32_t* found = std::lower_bound(first, end, column, std::greater());
+        if (found != end && *found == column) row[column] -= m.entries[k] * m.entries[found - m.columns];
+    };
+    std::for_each(m.columns + k + 1, m.columns + m.lower[i + 1], update);
+    std::for_each(m.columns + m.upper[i + 1], m.columns + m.upper[i], update);
+}
+
+/// `sum` less the product of L's row j with row i, which is far shorter, up to L's entry k.
+template <class V, class I>
+[[gnu::noinline]] V subtract_by_search(arrays<V, I> m, V sum, int64_t i, int64_t k, const V* row) {
+    const int64_t j = m.columns[k];
+    const int32_t *first = m.columns + m.lower[j], *end = m.columns + m.lower[j + 1];
+    std::for_each(m.columns + m.lower[i], m.columns + k, [&](int32_t column) {
+        const int32_t* found = std::lower_bound(first, end, column);
+        if (found != end && *found == column) sum -= m.entries[found - m.columns] * row[column];
+    });
+    return sum;
+}
+
 /// The row in hand is spread out over `row`. Fill lands there too, and is never read, which spares the search for
 /// common columns.
 template <class V, class I>
-TRIVET_FOR_EACH_ISA bool eliminate(arrays<V, I> m, vector_view<const V> values, V* __restrict row, V* pivots) {
-    const V* value = values.data;
+TRIVET_FOR_EACH_ISA bool eliminate(arrays<V, I> m, core::row_range rows, vector_view<const V> values, V* __restrict row,
+                                   V* pivots) {
+    const V* value = &values[m.before(rows.first)];
     const auto next = [&] { return *std::exchange(value, value + values.stride); };
-    for (int64_t i = 0; i < m.rows; ++i) {
+    for (int64_t i = rows.first; i < rows.end; ++i) {
         const int64_t first = m.lower[i], end = m.lower[i + 1], middle = m.upper[i + 1], last = m.upper[i] - 1;
         for (int64_t k = first; k < end; ++k) row[m.columns[k]] = next();
         const V diagonal = row[i] = next();
@@ -59,6 +95,10 @@ TRIVET_FOR_EACH_ISA bool eliminate(arrays<V, I> m, vector_view<const V> values, 
         for (int64_t k = first; k < end; ++k) {
             const int64_t j = m.columns[k], above = m.upper[j + 1], stop = m.upper[j];
             const V multiplier = m.entries[k] = row[j] * m.entries[above];
+            if (search_pays(end - first + last - middle, stop - above)) {
+                eliminate_by_search(m, i, k, row);
+                continue;
+            }
             const auto update = [&](int64_t q) { row[m.columns[q]] -= multiplier * m.entries[q]; };
             int64_t q = above + 1;
             for (; stop - q >= 4; q += 4) update(q), update(q + 1), update(q + 2), update(q + 3);
@@ -74,15 +114,20 @@ TRIVET_FOR_EACH_ISA bool eliminate(arrays<V, I> m, vector_view<const V> values, 
 
 /// `row` holds the conjugates of the entries found so far in the row in hand, among zeros.
 template <class V, class I>
-TRIVET_FOR_EACH_ISA bool cholesky(arrays<V, I> m, vector_view<const V> values, V* __restrict row, V* inverses) {
-    const V* value = values.data;
+TRIVET_FOR_EACH_ISA bool cholesky(arrays<V, I> m, core::row_range rows, vector_view<const V> values, V* __restrict row,
+                                  V* inverses) {
+    const V* value = &values[m.before(rows.first)];
     const auto next = [&] { return *std::exchange(value, value + values.stride); };
-    for (int64_t i = 0; i < m.rows; ++i) {
+    for (int64_t i = rows.first; i < rows.end; ++i) {
         const int64_t first = m.lower[i], end = m.lower[i + 1], middle = m.upper[i + 1];
         core::real<V> squares = 0;
         for (int64_t k = first; k < end; ++k) {
             const int64_t j = m.columns[k];
-            const V found = row[j] = m.subtract(core::conj(next()), m.lower[j], m.lower[j + 1], row) * inverses[j];
+            const V entry = core::conj(next());
+            const V sum = search_pays(end - first, m.lower[j + 1] - m.lower[j])
+                              ? subtract_by_search(m, entry, i, k, row)
+                              : m.subtract(entry, m.lower[j], m.lower[j + 1], row);
+            const V found = row[j] = sum * inverses[j];
             m.entries[k] = core::conj(found);
             squares += core::real_part(found * core::conj(found));
         }
@@ -165,8 +210,15 @@ bool split_factors<V, I>::factor(vector_view<const V> values) {
     buffer<V> row(pivots_.context(), pivots_.size());
     std::ranges::fill(row, V{0});
     const arrays<V, I> m{pivots_.size(), lower_.data(), upper_.data(), columns_.data(), entries_.data()};
-    return kind_ == factor_kind::ilu0 ? eliminate(m, values, row.data(), pivots_.data())
-                                      : cholesky(m, values, row.data(), pivots_.data());
+    for (core::row_range rows{0, 0}; rows.end < m.rows; rows.first = rows.end) {
+        if (rows.first > 0) factor_progress(pivots_.context()).report(rows.first, m.rows);
+        const int64_t enough = m.before(rows.first) + factor_progress::entries;
+        rows.end = core::first_not(rows.first, m.rows, [&](int64_t i) { return m.before(i) < enough; });
+        const bool safe = kind_ == factor_kind::ilu0 ? eliminate(m, rows, values, row.data(), pivots_.data())
+                                                     : cholesky(m, rows, values, row.data(), pivots_.data());
+        if (!safe) return false;
+    }
+    return true;
 }
 
 template <class V, class I>

@@ -22,6 +22,26 @@ template <class V>
 using lane_array = std::array<V, lanes>;
 
 template <class V>
+TRIVET_INLINE inline V sum_products(const V* value, const std::int32_t* column, int64_t left, const V* x) {
+    V even = 0, odd = 0;
+    for (; left > 1; left -= 2, value += 2, column += 2) {
+        even += value[0] * x[column[0]];
+        odd += value[1] * x[column[1]];
+    }
+    if (left > 0) even += *value * x[*column];
+    return even + odd;
+}
+
+/// By halves, so that rounding errors grow with the logarithm of the length.
+template <class V>
+[[gnu::noinline]] V sum_many_products(const V* values, const std::int32_t* columns, int64_t count, const V* x) {
+    if (count <= core::row_piece_length) return sum_products(values, columns, count, x);
+    const int64_t half = count / 2;
+    return sum_many_products(values, columns, half, x) +
+           sum_many_products(values + half, columns + half, count - half, x);
+}
+
+template <class V>
 struct sliced_product {
     using totals = std::array<double, core::product_dots<V>::sums>;
     core::dependencies a;
@@ -40,16 +60,13 @@ struct sliced_product {
             ++start;
         }
         for (const int row : order.subspan(window.singles)) {
-            int64_t left = a.length(top + row) - window.steps[row / lanes];
+            const int64_t left = a.length(top + row) - window.steps[row / lanes];
             const std::int32_t* column = a.columns + start;
             const V* value = values + start;
             start += left;
             if (!wanted(row)) continue;
-            V even = 0, odd = 0;
-            for (; left > 1; left -= 2, value += 2, column += 2)
-                even += value[0] * job.x[column[0]], odd += value[1] * job.x[column[1]];
-            if (left > 0) even += *value * job.x[*column];
-            sums[row] = even + odd;
+            sums[row] = left > core::row_piece_length ? sum_many_products(value, column, left, job.x)
+                                                      : sum_products(value, column, left, job.x);
         }
         return start;
     }
@@ -133,7 +150,7 @@ row_window arrange(core::dependencies a, int64_t top, std::int32_t* columns, I* 
 
     row_window window{};
     for (int s = 0; s < height / lanes; ++s) {
-        int64_t steps = INT32_MAX;
+        int64_t steps = core::row_piece_length;
         for (int row = s * lanes; row < (s + 1) * lanes; ++row) steps = std::min(steps, a.length(top + row));
         window.steps[s] = static_cast<std::int32_t>(steps);
     }
@@ -209,23 +226,9 @@ void multiply_packed(const backend& cpu, core::dependencies a, const row_window*
     if (job.request.dots) job.request.dots->take(totals.data());
 }
 
-template <class V, class I>
-void multiply_directly(const backend& cpu, const core::direct_product<V, I>& job) {
-    const int parts = cpu.threads_for(job.blocks.nnz * job.shape.size() + job.y.size, entries_per_thread);
-    for_each_part(cpu, parts, parts, [&](int part) {
-        const core::direct_product<V, I> own = job;
-        const int64_t end = first_row_of(own.blocks, part + 1, parts) * own.shape.rows;
-        for (int64_t row = first_row_of(own.blocks, part, parts) * own.shape.rows; row < end; ++row)
-            own.finish(row, own.sum(row, 0, 1));
-    });
-}
-
 #define INSTANTIATE_PATTERN(I) template decltype(interleave<I>) interleave<I>;
 TRIVET_FOR_EACH_INDEX(INSTANTIATE_PATTERN)
 #define INSTANTIATE_PACKED(T) template decltype(multiply_packed<core::native<T>>) multiply_packed<core::native<T>>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE_PACKED)
-#define INSTANTIATE(T, I) \
-    template decltype(multiply_directly<core::native<T>, I>) multiply_directly<core::native<T>, I>;
-TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::cpu

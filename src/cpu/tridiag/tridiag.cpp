@@ -22,6 +22,9 @@ using namespace core::tridiag;
 constexpr int lanes = 16;
 /// Entries of Z worth a thread, in the steps that spend some hundred operations on each, and in those that spend a few.
 constexpr std::int64_t search_grain = 1 << 10, pass_grain = 1 << 14;
+/// A search of fewer entries takes a few tenths of a millisecond. Threads could save part of that, but lose a whole
+/// time slice of the system's scheduler if one of them finds no free core.
+constexpr std::int64_t least_shared_search = 1 << 13;
 
 using lane_values = std::array<double, lanes>;
 using lane_counts = std::array<std::int64_t, lanes>;
@@ -155,6 +158,7 @@ TRIVET_FOR_EACH_ISA void find_team_vectors(const problem& p, const block& b, tea
 }
 
 int threads_for_teams(const backend& cpu, std::int64_t order, std::int64_t teams) {
+    if (teams * order * lanes < least_shared_search) return 1;
     return cpu.threads_for(teams * std::min(order * lanes, search_grain), search_grain);
 }
 
@@ -167,7 +171,7 @@ int threads_for_vectors(const backend& cpu, matrix_view<const double> z) {
 
 template <class R>
 void prepare_batch(const backend& cpu, const problem& p, const batch<R>& all) {
-#pragma omp parallel for num_threads(cpu.team_for(p.order* all.values.cols, search_grain))
+#pragma omp parallel for num_threads(cpu.team(threads_for_teams(cpu, p.order, core::ceil_div(all.values.cols, lanes))))
     for (std::int64_t m = 0; m < all.values.cols; ++m) prepare_member(p, all, m);
 }
 

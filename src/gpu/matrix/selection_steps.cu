@@ -1,7 +1,7 @@
-// The steps that pick entries, move values and measure a matrix.
+// The steps that move values and measure a matrix.
 #include "core/matrix/selection_steps.hpp"
 #include "core/matrix/survey_steps.hpp"
-#include "gpu/step.cuh"
+#include "gpu/row_step.cuh"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::gpu {
@@ -13,13 +13,13 @@ TRIVET_FOR_EACH_SCALAR(INSTANTIATE_SCALAR)
 
 #define INSTANTIATE_INDEX(I)                       \
     TRIVET_GPU_STEP(copy_indices<I, std::int32_t>) \
-    TRIVET_GPU_STEP(copy_indices<I, std::int64_t>) \
-    TRIVET_GPU_STEP(select_entries<I>)
+    TRIVET_GPU_STEP(copy_indices<I, std::int64_t>)
 TRIVET_FOR_EACH_INDEX(INSTANTIATE_INDEX)
 
-#define INSTANTIATE_BOTH(T, I)                         \
-    TRIVET_GPU_STEP(gather_values<core::native<T>, I>) \
-    TRIVET_GPU_STEP(survey_rows<core::native<T>, I>)
+#define INSTANTIATE_BOTH(T, I)                           \
+    TRIVET_GPU_STEP(gather_values<core::native<T>, I>)   \
+    TRIVET_GPU_ROW_STEP(survey_rows<core::native<T>, I>) \
+    TRIVET_GPU_STEP(survey_symmetry<core::native<T>, I>)
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE_BOTH)
 
 TRIVET_GPU_STEP(convert_values<double, float>)

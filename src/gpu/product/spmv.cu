@@ -1,9 +1,7 @@
-// Sparse products, on a packed pattern and on a caller's own arrays.
-// Traffic:  packed, sizeof(V) + 2 or 4 bytes an entry, a byte a row, and each vector once.
+// Sparse products on a packed pattern.
+// Traffic:  sizeof(V) + 2 or 4 bytes an entry, a byte a row, and each vector once.
 // Rounding: every sum has a fixed order.
 #include "gpu/product/spmv.hpp"
-
-#include <bit>
 
 #include "gpu/product/slice_sums.cuh"
 #include "gpu/step.cuh"
@@ -81,21 +79,6 @@ __global__ void TRIVET_LAUNCH_BOUNDS(step_threads, dot_blocks<V>)
     if (total_in_grid(sums, space)) p.job.request.dots->take(sums);
 }
 
-/// A few lanes take a row, and then the whole warp takes each of its rows that were too long for them.
-template <class V, class I>
-__global__ void direct_kernel(core::direct_product<V, I> job, int lane_bits) {
-    const std::int64_t row = thread_index() >> lane_bits;
-    const int lanes = 1 << lane_bits, lane = lane_index() & (lanes - 1);
-    const bool inside = row < job.y.size, is_long = inside && job.length(row) > 32 * lanes;
-    const V total = sum_over_lanes(inside && !is_long ? job.sum(row, lane, lanes) : V{0}, lanes);
-    if (inside && !is_long && lane == 0) job.finish(row, total);
-    for (unsigned rest = __ballot_sync(full_warp, is_long && lane == 0); rest; rest &= rest - 1) {
-        const std::int64_t long_one = shuffle(row, __ffs(rest) - 1);
-        const V whole = sum_over_lanes(job.sum(long_one, lane_index(), warp_size));
-        if (lane_index() == 0) job.finish(long_one, whole);
-    }
-}
-
 }  // namespace
 
 template <class V>
@@ -110,17 +93,7 @@ void multiply_packed(const backend& gpu, sliced_pattern& a, const V* values, V* 
     launch(gpu, product_with_dots<V>, resident_grid(shape.blocks, dot_blocks<V>, shape.shared_bytes), p, space);
 }
 
-template <class V, class I>
-void multiply_directly(const backend& gpu, const core::direct_product<V, I>& job) {
-    const std::uint64_t mean = job.blocks.nnz * job.shape.cols / job.blocks.rows;
-    const int lane_bits = std::min<int>(5, std::bit_width(mean / 8));
-    launch(gpu, direct_kernel<V, I>, threads_for(job.y.size << lane_bits), job, lane_bits);
-}
-
 #define INSTANTIATE_PACKED(T) template decltype(multiply_packed<core::native<T>>) multiply_packed<core::native<T>>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE_PACKED)
-#define INSTANTIATE(T, I) \
-    template decltype(multiply_directly<core::native<T>, I>) multiply_directly<core::native<T>, I>;
-TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::gpu

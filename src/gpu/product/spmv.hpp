@@ -10,7 +10,4 @@ template <class V>
 void multiply_packed(const backend& gpu, sliced_pattern& a, const V* values, V* partial_sums, core::row_range rows,
                      const core::fused_product<V>& job, core::sum_space space);
 
-template <class V, class I>
-void multiply_directly(const backend& gpu, const core::direct_product<V, I>& job);
-
 }  // namespace trivet::gpu

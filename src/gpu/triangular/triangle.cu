@@ -1,10 +1,8 @@
-// Work is dealt out by entries, not rows, so a long row costs no more than many short ones: one pass marks the
-// triangle's entries in a bit mask, a scan of the mask's words places them, and a second pass moves them.
+// Work is dealt out by entries, not rows, so a long row costs no more than many short ones.
 #include "gpu/triangular/triangle.hpp"
 
 #include "core/search.hpp"
-#include "gpu/launch.cuh"
-#include "gpu/primitives.hpp"
+#include "gpu/marks.cuh"
 #include "runtime/instantiate.hpp"
 
 #include <bit>
@@ -14,8 +12,6 @@ namespace {
 
 using std::int64_t;
 
-constexpr int words_per_warp = 8;
-
 struct findings {
     unsigned long long entries;
     unsigned long long repeats;  ///< diagonal entries after the first of their row
@@ -23,60 +19,50 @@ struct findings {
     unsigned rows_from_missing;  ///< rows less the first row with no diagonal, so that 0 is none
 };
 
-struct marks {
-    unsigned* words;
-    int64_t* before;  ///< the marked entries in earlier words
-
-    __device__ bool has(int64_t k) const { return (words[k / warp_size] >> k % warp_size & 1) != 0; }
-    __device__ int64_t rank(int64_t k) const {
-        return before[k / warp_size] + __popc(words[k / warp_size] & ((1U << k % warp_size) - 1));
-    }
-};
-
 template <class I>
 using atomic_word = std::conditional_t<sizeof(I) == 4, unsigned, unsigned long long>;
 
 /// Also finds one diagonal entry of each row, if `diagonal` is given, and each entry's row, if `row_of` is.
 template <class I>
-__global__ void mark_entries(core::pattern<I> a, core::triangle_choice choice, marks marked, I* diagonal,
-                             std::int32_t* row_of, findings* found) {
-    const int64_t first_word = thread_index() / warp_size * words_per_warp, first = first_word * warp_size;
-    const auto row_at = [&](int64_t k, int low, int high) {
-        return core::first_not(low, high, [&](int row) { return a.end(row) <= k; });
-    };
-    // Even lanes find the row of the warp's first entry, and odd lanes that of the next warp's.
-    const int bound = row_at(first + lane_index() % 2 * words_per_warp * warp_size, 0, static_cast<int>(a.rows));
-    const int low = shuffle(bound, 0), high = shuffle(bound, 1);
-    for (int64_t word = first_word; word < first_word + words_per_warp && word * warp_size <= a.nnz; ++word) {
-        const int64_t k = word * warp_size + lane_index();
-        bool inside = false;
-        if (k < a.nnz) {
-            const int64_t column = a.column(k);
-            const int row = row_at(k, low, high);
-            inside = choice.holds(row, column);
-            if (row_of) row_of[k] = row;
-            if (diagonal && column == row) {
-                auto* place = reinterpret_cast<atomic_word<I>*>(diagonal + choice.renumber(row, a.rows));
-                if (static_cast<I>(atomicExch(place, static_cast<atomic_word<I>>(k))) != core::no_entry)
-                    atomicAdd(&found->repeats, 1ULL);
-            }
+struct in_triangle {
+    core::pattern<I> a;
+    core::triangle_choice choice;
+    I* diagonal;
+    std::int32_t* row_of;
+    findings* found;
+
+    __device__ bool operator()(int64_t row, int64_t k) const {
+        const int64_t column = a.column(k);
+        if (row_of) row_of[k] = static_cast<std::int32_t>(row);
+        if (diagonal && column == row) {
+            auto* place = reinterpret_cast<atomic_word<I>*>(diagonal + choice.renumber(row, a.rows));
+            if (static_cast<I>(atomicExch(place, static_cast<atomic_word<I>>(k))) != core::no_entry)
+                atomicAdd(&found->repeats, 1ULL);
         }
-        const unsigned mask = __ballot_sync(full_warp, inside);
-        if (lane_index() == 0) marked.words[word] = mask, marked.before[word] = __popc(mask);
+        return choice.holds(row, column);
     }
-}
+};
+
+template <class I>
+struct on_diagonal {
+    core::pattern<I> a;
+
+    __device__ bool operator()(int64_t row, int64_t k) const { return a.column(k) == row; }
+};
 
 template <class I>
 void list_repeats(const backend& gpu, core::pattern<I> a, core::triangle_choice choice, I* diagonal, I* repeats,
                   findings* found) {
+    marked_entries entries(gpu, a, on_diagonal<I>{a});
+    const marks marked = entries.view();
     for_each(gpu, a.rows, [=] __device__(int64_t i) {
-        unsigned long long count = 0;
-        for (int64_t k = a.begin(i); k < a.end(i); ++k) count += a.column(k) == i;
+        const int64_t first = marked.rank(a.begin(i)), count = marked.rank(a.end(i)) - first;
         if (count < 2) return;
-        auto next = static_cast<int64_t>(atomicAdd(&found->listed, count + 1));
+        auto next = static_cast<int64_t>(atomicAdd(&found->listed, static_cast<unsigned long long>(count + 1)));
         diagonal[choice.renumber(i, a.rows)] = static_cast<I>(core::repeated(next));
-        for (int64_t k = a.begin(i); k < a.end(i); ++k)
-            if (a.column(k) == i) repeats[next++] = static_cast<I>(k);
+        for (int64_t rank = first; rank < first + count; ++rank)
+            repeats[next++] = static_cast<I>(
+                core::first_not(a.begin(i), a.end(i), [&](int64_t k) { return marked.rank(k + 1) <= rank; }));
         repeats[next] = core::no_entry;
     });
 }
@@ -123,21 +109,16 @@ core::triangle<I> extract_triangle(const backend& gpu, core::pattern<I> a, core:
         gpu.fill_bytes(t.offsets.data(), 0, t.offsets.bytes());
         return t;
     }
-    const int64_t words = a.nnz / warp_size + 1;
-    buffer<unsigned> mask(gpu, words);
-    buffer<int64_t> before(gpu, words);
     buffer<std::int32_t> row_of(gpu, choice.transposed ? a.nnz : 0);
     buffer<findings> report(gpu, 1);
-    const marks marked{mask.data(), before.data()};
     findings* found = report.data();
     I* diagonal = t.diagonal.data();
     int64_t* offsets = t.offsets.data();
 
     gpu.fill_bytes(found, 0, report.bytes());
     gpu.fill_bytes(diagonal, 0xff, t.diagonal.bytes());
-    launch(gpu, mark_entries<I>, threads_for(core::ceil_div(words, words_per_warp) * warp_size), a, choice, marked,
-           diagonal, row_of.data(), found);
-    exclusive_sum(gpu, before.data(), before.data(), words);
+    marked_entries inside(gpu, a, in_triangle<I>{a, choice, diagonal, row_of.data(), found});
+    const marks marked = inside.view();
     for_each(gpu, a.rows + 1, [=] __device__(int64_t i) {
         const int64_t entries = marked.rank(a.nnz);
         offsets[choice.renumber(i, a.rows + 1)] = choice.renumber(marked.rank(a.begin(i)), entries + 1);
