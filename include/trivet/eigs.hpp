@@ -52,7 +52,8 @@ struct eigs_result {
 
 /// The k eigenpairs at one end, with every copy of a repeated eigenvalue. `start`, unless it is empty, is blended into
 /// the first Lanczos vector. Waits. The same input on the same device gives the same bits.
-/// @throws error with errc::invalid_input if `a` is not Hermitian or not finite.
+/// @throws error with errc::invalid_input if `a` is not Hermitian or not finite, or if rounding in its large rows hides
+/// the wanted eigenvalues.
 template <scalar T, sparse_index I>
 eigs_result<T> eigs(const context& ctx, csr_view<const T, I> a, std::int64_t k, const eigs_options& options = {},
                     in_vector<T> start = {});

@@ -2,6 +2,7 @@
 
 #include "eigen/basis.hpp"
 #include "eigen/lanczos.hpp"
+#include "eigen/rounding.hpp"
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
 #include "runtime/instantiate.hpp"
@@ -31,6 +32,14 @@ template <class T>
 }
 
 template <class T>
+[[noreturn]] void refuse_noise(double norm) {
+    fail(errc::invalid_input, "eigs",
+         "the wanted eigenvalues are lost in rounding: they lie near or below eps |A| = {:.1e}, as rows of A differ "
+         "widely in size; remove the rows that a penalty fixes{}",
+         std::numeric_limits<real_of<T>>::epsilon() * norm, sizeof(real_of<T>) == 4 ? ", or use double precision" : "");
+}
+
+template <class T>
 eigs_result<T> no_pairs(const context& ctx, int64_t rows) {
     return {.rows = rows, .values = {}, .vectors = buffer<T>(ctx), .complete = true};
 }
@@ -40,7 +49,8 @@ template <class T>
 void test_symmetry(const context& ctx, const linear_operator<T>& a, int64_t rows) {
     if (rows < 2) return;
     solvers::basis<T> q(ctx, rows, 3);
-    q.draw(0), q.draw(1);
+    q.draw(0);
+    q.draw(1);
     a(q.view(0), q.view(2));
     const T one_way = q.project(2, q.view(2))[1];
     a(q.view(1), q.view(2));
@@ -60,7 +70,7 @@ bool fits_one_core(csr_view<const T, I> a, int64_t columns) {
 
 template <class T, class I>
 packed_matrix<core::native<T>, I> pack_hermitian(const context& ctx, csr_view<const T, I> a) {
-    const sorted_matrix<T, I> sorted(ctx, a);
+    const sorted_matrix<T, I> sorted(ctx, a, {}, ownership::borrow);
     if (!solvers::survey("eigs", sorted).hermitian()) refuse_unsymmetric<T>();
     packed_matrix<core::native<T>, I> packed(ctx, select_all(ctx, core::pattern_of(a)));
     packed.take({core::to_native(a.values), a.nnz});
@@ -91,7 +101,15 @@ eigs_result<T> eigs(const context& ctx, csr_view<const T, I> a, int64_t k, const
                          .b = p.x,
                          .beta = {p.beta, nullptr}});
     };
-    return solvers::lanczos<T>(ctx, {a.rows, a.nnz + 2 * a.rows, multiply}, k, options, start);
+    const solvers::hermitian_operator<V> map{a.rows, a.nnz + 2 * a.rows, multiply};
+    eigs_result<T> found = solvers::lanczos<T>(ctx, map, k, options, start);
+    if (!solvers::lost_in_rounding(ctx, map, found, options)) return found;
+    const sorted_matrix<T, I> sorted(ctx, a, {}, ownership::borrow);
+    std::optional<eigs_result<T>> mended = solvers::without_penalties(ctx, sorted.view(), k, options);
+    if (!mended) refuse_noise<T>(found.norm);
+    mended->products += found.products;
+    mended->norm = found.norm;
+    return std::move(*mended);
 }
 
 template <scalar T>
@@ -107,7 +125,10 @@ eigs_result<T> eigs(const context& ctx, const in<linear_operator<T>>& a, int64_t
         a({reinterpret_cast<const T*>(p.x), rows}, product);
         run(ctx, rows, core::combine_product<V>{p, core::to_native(product.data())});
     };
-    return solvers::lanczos<T>(ctx, {rows, 20 * rows, multiply}, k, options, start);
+    const solvers::hermitian_operator<V> map{rows, 20 * rows, multiply};
+    eigs_result<T> found = solvers::lanczos<T>(ctx, map, k, options, start);
+    if (solvers::lost_in_rounding(ctx, map, found, options)) refuse_noise<T>(found.norm);
+    return found;
 }
 
 #define INSTANTIATE_OPERATOR(T)                                                                                       \

@@ -68,6 +68,8 @@ public:
             complete = more.empty() && !stopped_;
             if (!more.empty() && !stopped_) lock(more);
         }
+        measure_residuals();
+        if (complete) polish();
         return result(complete);
     }
 
@@ -297,6 +299,45 @@ private:
         q_.rotate(0, count, factors);
     }
 
+    /// A value is a long sum, whose rounding errors may be all that a residual holds. A residual that misses corrects
+    /// it.
+    void measure_residuals() {
+        const auto residual_of = [&](int64_t j) {
+            multiply({q_.column(j), spare(), 1, -static_cast<R>(values_[j])});
+            return norm2<T>(ctx_, spare_);
+        };
+        residuals_.resize(k_);
+        for (int64_t j = 0; j < k_; ++j) {
+            residuals_[j] = residual_of(j);
+            if (stopped_ || excess(j) <= 0) continue;
+            values_[j] += std::real(q_.project(j + 1, spare_).back());
+            residuals_[j] = residual_of(j);
+        }
+    }
+    double excess(int64_t j) const { return residuals_[j] - bound(values_[j]); }
+
+    /// Every restart adds rounding errors that the estimates of the residuals do not see. A pair that misses for that
+    /// reason starts a Krylov space of its own, which needs few.
+    void polish() {
+        witnesses_.clear();
+        for (int64_t turn = 0; turn < 2 * k_ && !stopped_ && k_ + 1 < a_.rows; ++turn) {
+            int64_t worst = 0;
+            for (int64_t j = 1; j < k_; ++j) worst = excess(j) > excess(worst) ? j : worst;
+            if (excess(worst) <= 0) return;
+            q_.copy(worst, k_);
+            q_.copy(k_ - 1, worst);
+            q_.copy(k_, k_ - 1);
+            values_[worst] = values_.back();
+            values_.pop_back();
+            t_ = {};
+            std::vector<ritz_pair> pairs = advance();
+            for (; !stopped_ && !converged(pairs.front()); pairs = advance())
+                if (t_.size() == room()) restart({pairs.data(), static_cast<std::size_t>(to_keep(1))});
+            lock({pairs.front()});
+            measure_residuals();
+        }
+    }
+
     eigs_result<T> result(bool complete) {
         std::vector<int64_t> order(k_);
         std::iota(order.begin(), order.end(), 0);
@@ -304,10 +345,10 @@ private:
         eigs_result<T> r{a_.rows, {}, buffer<T>(ctx_, a_.rows * k_)};
         for (int64_t place = 0; place < k_; ++place) {
             const int64_t j = order[place];
-            const R lambda = r.values.emplace_back(static_cast<R>(values_[j]));
+            r.values.push_back(static_cast<R>(values_[j]));
             copy_values(ctx_, q_.view(j), vector_view(r.vectors.data() + place * a_.rows, a_.rows));
-            multiply({q_.column(j), spare(), 1, -lambda});
-            if (!(r.residuals.emplace_back(norm2<T>(ctx_, spare_)) <= bound(lambda))) r.unconverged.push_back(place);
+            r.residuals.push_back(residuals_[j]);
+            if (!(excess(j) <= 0)) r.unconverged.push_back(place);
         }
         r.complete = complete;
         r.products = products_;
@@ -325,7 +366,7 @@ private:
     /// The locked vectors, best first, and then the Lanczos vectors.
     basis<T> q_;
     buffer<T> spare_;
-    std::vector<double> values_;
+    std::vector<double> values_, residuals_;
     lanczos_matrix t_;
     std::vector<witness> witnesses_;
     chebyshev_filter filter_;
