@@ -28,6 +28,8 @@ struct contender {
     std::function<void()> reset = {};
     /// More figures for the row, asked for after the timing. A peer's names get the prefix "peer_".
     std::function<facts()> details = {};
+    /// For a peer that cannot run here: its time from another run, in place of `run`.
+    double recorded_ms = 0;
 };
 
 /// How each contender's result is checked before it is timed.
@@ -104,6 +106,8 @@ public:
     /// The context's memory as the host can read it, until the next call. Waits.
     const void* on_host(const void* memory, std::size_t bytes) { return tools_.on_host(memory, bytes); }
 
+    /// The most memory of the context that `run` holds at once, beyond what was held before.
+    double peak_bytes(const std::function<void()>& run) { return tools_.peak_bytes(ctx_, run); }
     /// Milliseconds: the median of three runs after a warm-up. For figures beside the main one, such as an analysis.
     double time_aside(const std::function<void()>& run);
 

@@ -1,8 +1,12 @@
 #include "instruments.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <fstream>
+#include <string>
 
 #include "trivet/buffer.hpp"
 
@@ -12,6 +16,23 @@ double instruments::milliseconds(const std::function<void()>& run) {
     const auto start = std::chrono::steady_clock::now();
     run();
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+double instruments::peak_bytes(const context& /*ctx*/, const std::function<void()>& run) {
+    const auto high_water = [] {
+        std::ifstream status("/proc/self/status");
+        std::string word;
+        double kibibytes = 0;
+        while (status >> word && word != "VmHWM:") {
+        }
+        status >> kibibytes;
+        return 1024 * kibibytes;
+    };
+    malloc_trim(0);
+    std::ofstream("/proc/self/clear_refs") << 5;  // lowers the mark to what is resident
+    const double before = high_water();
+    run();
+    return high_water() - before;
 }
 
 double instruments::copy_bandwidth(const context& ctx) {

@@ -20,6 +20,8 @@ public:
     virtual double milliseconds(const std::function<void()>& run);
     /// The device's memory as the host can read it, until the next call.
     virtual const void* on_host(const void* memory, std::size_t /*bytes*/) { return memory; }
+    /// The most memory that `run` holds at once, beyond what was held before.
+    virtual double peak_bytes(const context& ctx, const std::function<void()>& run);
 
     /// Bytes read plus bytes written by a large copy, in GB/s.
     double copy_bandwidth(const context& ctx);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "io/generate.hpp"
 #include "io/read.hpp"
@@ -43,6 +44,7 @@ const std::vector<workload_group>& workload_groups() {
                                                        {"awkward", {"awkward"}},
                                                        {"real", {"real"}},
                                                        {"systems", {"systems"}},
+{"large", {"large"}},
                                                        {"generated", {"meshes", "graphs"}},
                                                        {"irregular", {"graphs", "awkward"}},
                                                        {"all", {"meshes", "graphs", "awkward", "real"}}};
@@ -77,6 +79,12 @@ std::vector<workload> find_workloads(const std::vector<std::string>& names, cons
     std::vector<workload> found;
     for (const std::string& name : names) {
         const auto group = std::ranges::find(workload_groups(), name, &workload_group::name);
+        if (group == workload_groups().end() && std::filesystem::is_directory(name)) {
+            const std::set<std::filesystem::path> files{std::filesystem::directory_iterator(name), {}};
+            for (const auto& file : files)
+                if (file.extension() == ".npz") found.emplace_back(file, "large");
+            continue;
+        }
         if (group == workload_groups().end()) {
             found.emplace_back(name, set_of(name));
             continue;

@@ -24,7 +24,8 @@ public:
     workload(std::string source, std::string set);
 
     const std::string& name() const { return name_; }
-    /// "meshes", "graphs", "awkward", "real", "systems", or "other".
+    const std::string& source() const { return source_; }
+    /// "meshes", "graphs", "awkward", "real", "systems", "large" (a folder's files), or "other".
     const std::string& set() const { return set_; }
     const io::host_csr& matrix() const;
     /// The same, but a mesh is its Laplacian.
@@ -38,7 +39,7 @@ private:
     mutable std::optional<io::host_csr> matrix_, system_, lower_;
 };
 
-/// The workloads of these files, generated problems and groups. The real set is the files in `data`/sparse.
+/// The workloads of these files, folders of .npz files, generated problems and groups. The real set is the files in `data`/sparse.
 std::vector<workload> find_workloads(const std::vector<std::string>& names, const std::string& data);
 
 /// A copy of a matrix in a context's memory.

@@ -1,5 +1,7 @@
 #include "instruments.hpp"
 
+#include <cuda.h>
+
 #include "gpu/vendor.hpp"
 #include "trivet/buffer.hpp"
 
@@ -40,6 +42,22 @@ public:
         ballast_.context().copy(staging_, memory, bytes);
         ballast_.context().synchronize();
         return staging_;
+    }
+
+    double peak_bytes(const context& ctx, const std::function<void()>& run) override {
+        // Only the driver tells which pool an allocation came from.
+        void* attribute_of = nullptr;
+        check_status(cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &attribute_of, 12000, cudaEnableDefault));
+        cudaMemPool_t pool = nullptr;
+        check_status(reinterpret_cast<decltype(&cuPointerGetAttribute)>(attribute_of)(
+            &pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, reinterpret_cast<CUdeviceptr>(ballast_.data())));
+        std::uint64_t before = 0, high = 0;
+        ctx.synchronize();
+        check_status(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &high));
+        check_status(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &before));
+        run();
+        check_status(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &high));
+        return static_cast<double>(high - before);
     }
 
 private:

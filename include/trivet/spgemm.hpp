@@ -25,7 +25,8 @@ public:
     spgemm_plan& operator=(spgemm_plan&&) noexcept;
     ~spgemm_plan();
 
-    /// Queues the product of new values, each in the order of the analysed matrix's `values`.
+    /// Queues the product of new values, each in the order of the analysed matrix's `values`. It may wait if
+    /// some rows of C are far longer than most.
     void update(vector_view<const T> a_values, vector_view<const T> b_values);
     /// C. The view lasts as long as the plan, and `update` changes its values.
     csr_view<const T, I> product() const;

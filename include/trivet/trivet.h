@@ -174,6 +174,14 @@ trivet_status trivet_csrmv(trivet_context* ctx, trivet_op op, const void* alpha,
 trivet_status trivet_bsrmv(trivet_context* ctx, trivet_op op, const void* alpha, const trivet_bsr* a, const void* x,
                            const void* beta, void* y);
 
+/* C = A B, for matrices of the same types. `create` waits, and `update` queues the product of new values. */
+typedef struct trivet_spgemm_plan trivet_spgemm_plan;
+trivet_status trivet_spgemm_create(trivet_context* ctx, const trivet_csr* a, const trivet_csr* b, trivet_spgemm_plan** plan);
+trivet_status trivet_spgemm_update(trivet_spgemm_plan* plan, const void* a_values, const void* b_values);
+/* `c` borrows the plan's arrays, which the caller must not change. */
+trivet_status trivet_spgemm_get(trivet_spgemm_plan* plan, trivet_csr* c);
+void trivet_spgemm_destroy(trivet_spgemm_plan* plan);
+
 /* Incomplete factors, and the solution of A x = b. */
 typedef int32_t trivet_method, trivet_preconditioner, trivet_ordering, trivet_factor_form, trivet_solve_stop,
     trivet_spectrum_end;

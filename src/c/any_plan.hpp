@@ -6,9 +6,11 @@
 
 namespace trivet::c {
 
-template <class T, class Argument>
-decltype(auto) for_type(const Argument& argument) {
-    if constexpr (requires { argument.template of<T>(); })
+template <class T, class I, class Argument>
+decltype(auto) for_types(const Argument& argument) {
+    if constexpr (std::is_same_v<Argument, trivet_csr>)
+ return view_of<const T, I>(argument);
+ else if constexpr (requires { argument.template of<T>(); })
         return argument.template of<T>();
     else
         return argument;
@@ -18,12 +20,13 @@ decltype(auto) for_type(const Argument& argument) {
 template <template <class, class> class Plan>
 class any_plan {
 public:
-    /// Passes `more` on to the plan. One that is a function of T, through `of<T>()`, passes its value.
+    /// Passes `more` on to the plan. One that is a function of T, through `of<T>()`, passes its value, and a
+    /// matrix passes its view.
     template <class... More>
     any_plan(const arguments& args, trivet_context* ctx, const trivet_csr* a, const More&... more)
         : shape(args.at(a, "A")) {
         args.with_types(shape, [&]<class T, class I>() {
-            plan_.reset(new Plan<T, I>(args.on(ctx), view_of<const T, I>(shape), for_type<T>(more)...));
+            plan_.reset(new Plan<T, I>(args.on(ctx), view_of<const T, I>(shape), for_types<T, I>(more)...));
         });
     }
 

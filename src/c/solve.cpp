@@ -104,12 +104,8 @@ trivet_status trivet_factor_get(trivet_factor* factor, trivet_factor_report* rep
     return guard([&] {
         trivet_factor& f = factoring.at(factor, "factor");
         f.visit([&]<class T>(auto& plan) {
-            const auto lent = [](const void* array) { return const_cast<void*>(array); };
             if (report) *report = translate(plan.report());
-            if (!factors) return;
-            const auto m = plan.factors();
-            *factors = {f.shape.scalar_type, f.shape.index_type, m.rows,         m.cols, m.nnz,
-                        lent(m.offsets),     lent(m.indices),    lent(m.values), m.base};
+            if (factors) *factors = lend(f.shape, plan.factors());
         });
     });
 }

@@ -28,6 +28,8 @@ public:
 
     /// Queues the gather from the values of the matrix that the entries came from.
     void take(vector_view<const V> values, bool conjugate = false);
+    /// Frees what only `take` needs.
+    void freeze() { entries_.sources = buffer<I>(ctx_); }
     void multiply(const core::fused_product<V>& job) { multiply(job, {0, rows_}); }
     void multiply(const core::fused_product<V>& job, core::row_range rows);
     std::size_t bytes() const;

@@ -1,0 +1,191 @@
+// The steps that make a cycle's matrices, and those that apply it. See precond/amg/cycle.cpp for its variables.
+#pragma once
+
+#include "core/amg/level_steps.hpp"
+#include "core/product/spmv.hpp"
+#include "core/search.hpp"
+
+namespace trivet::core::amg {
+
+/// What turns a residual into the first step of Jacobi, in the cycle's variables; `right` turns those back.
+template <class W>
+struct find_factors {
+    static constexpr int blocks = 4;
+    row_facts<W> facts;
+    const double* scales;
+    double unit;
+    damping weight;
+    float first_step;
+    bool exact, conjugate;
+    W *left, *over_left, *own, *right;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        const W inverse = inverse_or_zero(scaled(conjugate ? conj(facts.diagonal[i]) : facts.diagonal[i], 1 / unit));
+        right[i] = 1 / scales[i];
+        own[i] = scales[i];
+        left[i] = exact ? right[i] : scaled(inverse, scales[i] * first_step * weight(facts.spread[i]));
+        over_left[i] = inverse_or_zero(left[i]);
+    }
+};
+
+/// to = shift I + diag(left) (factor M) diag(right).
+template <class W, class From, class To>
+struct scale_matrix {
+    static constexpr int blocks = is_complex<W> ? 4 : 8;
+    rows<From> m;
+    const W *left, *right;
+    double factor, shift;
+    To* to;
+
+    template <class Team>
+    TRIVET_HD void operator()(std::int64_t i, Team team) const {
+        const W own = left[i];
+        team.each(m.begin(i), m.end(i), [&](int k) {
+            const int j = m.columns[k];
+            to[k] = convert<To>(own * scaled(convert<W>(m.values[k]), factor) * right[j] + W{j == i ? shift : 0});
+        });
+    }
+};
+
+/// Gauss-Jordan elimination on the scaled matrix of the last level. A pivot that is only rounding noise drops its row
+/// and column, which leaves a generalised inverse of a singular matrix.
+template <class W>
+struct invert_densely {
+    rows<W> a;
+    int n;
+    const double* scales;
+    const float* extents;
+    double unit, noise;
+    /// Row-major, and room for two vectors.
+    W *inverse, *scratch;
+    std::int32_t* condition;
+
+    template <class Team>
+    TRIVET_HD void operator()(Team team) const {
+        W *row = scratch, *column = scratch + n;
+        team.each_cell(n, [&](int i, int j) {
+            const int k = first_not(a.begin(i), a.end(i), [&](int p) { return a.columns[p] < j; });
+            const bool stored = k < a.end(i) && a.columns[k] == j;
+            inverse[i * n + j] = stored ? scaled(scaled(a.values[k], 1 / unit), 1 / (scales[i] * scales[j])) : W{0};
+        });
+        // A null vector spreads over all the unknowns that it is coupled to, and so does its noise.
+        double mass = 0;
+        for (int i = 0; i < n; ++i) mass += squared(extents[i] / scales[i]);
+        team.sync();
+        for (int k = 0; k < n; ++k) {
+            team.each(0, n, [&](int j) {
+                const W pivot = inverse[k * n + k];
+                const bool null = !(size_of(pivot) > noise * std::min(mass, n * squared(extents[k] / scales[k])));
+                row[j] = null ? W{0} : (j == k ? W{1} : inverse[k * n + j]) / pivot;
+                column[j] = j == k ? W{-1} : inverse[j * n + k];
+            });
+            team.sync();
+            team.each_cell(n, [&](int i, int j) {
+                inverse[i * n + j] = (i == k || j == k ? W{0} : inverse[i * n + j]) - column[i] * row[j];
+            });
+            team.sync();
+        }
+        team.each(0, n, [&](int i) {
+            raise_to(condition, exponent_of(size_of(inverse[i * n + i]) * squared(extents[i] / scales[i])));
+        });
+    }
+};
+
+/// In double precision, since rounding the inverse would cost its condition number.
+template <class F>
+struct apply_inverse {
+    using W = in_precision<F, double>;
+    static constexpr int blocks = 4;
+    const W* inverse;
+    int n;
+    bool adjoint;
+    const F* x;
+    F* y;
+
+    template <class Team>
+    TRIVET_HD void operator()(std::int64_t i, Team team) const {
+        W sum = 0;
+        team.each(0, n, [&](int j) { sum += (adjoint ? conj(inverse[j * n + i]) : inverse[i * n + j]) * convert<W>(x[j]); });
+        sum = team.sum(sum);
+        if (team.leads()) y[i] = convert<F>(sum);
+    }
+};
+
+/// A `fused_product`, without dots, on plain rows. It is small, so that to find out whether the iteration has
+/// ended would take as long as the product.
+template <class F>
+struct multiply_plain {
+    static constexpr int blocks = is_complex<F> ? 4 : 6;
+    rows<F> m;
+    fused_product<F> job;
+
+    template <class Team>
+    TRIVET_HD void operator()(std::int64_t i, Team team) const {
+        const F own = job.own(i);
+        F sum = 0;
+        team.each(m.begin(i), m.end(i), [&](int k) { sum += m.values[k] * job.x[m.columns[k]]; });
+        sum = team.sum(sum);
+        if (team.leads()) job.y[i] = job.with(own, sum);
+    }
+};
+
+/// The mean size of the scaled residual, by which the cycle divides it to stay in the range of F.
+template <class V, class F>
+struct measure_residual {
+    static constexpr int sums = 1, blocks = is_complex<V> ? 4 : 8;
+    const V* r;
+    const F* left;
+    std::int64_t count;
+    const int* stop;
+    double* size;
+
+    TRIVET_HD bool prepare() const { return !stop || *stop == 0; }
+    TRIVET_HD void operator()(std::int64_t i, double* total) const { *total += double{abs1(r[i])} * abs1(left[i]); }
+    TRIVET_HD void finish(const double* total) const { *size = *total > 0x1p-1000 ? *total / static_cast<double>(count) : 1; }
+};
+
+template <class V, class F>
+struct enter_cycle {
+    using W = in_precision<F, double>;
+    static constexpr int blocks = is_complex<V> ? 4 : 8;
+    const V* r;
+    const F* left;
+    const double* size;
+    const int* stop;
+    F* c;
+    double gain = 0;
+
+    TRIVET_HD bool prepare() {
+        gain = 1 / *size;
+        return !stop || *stop == 0;
+    }
+    TRIVET_HD void operator()(std::int64_t i) const { c[i] = convert<F>(scaled(convert<W>(r[i]), gain) * convert<W>(left[i])); }
+};
+
+template <class V, class F>
+struct leave_cycle {
+    using W = in_precision<F, double>;
+    static constexpr int sums = product_dots<V>::sums, blocks = is_complex<V> ? 4 : 8;
+    const F *x, *right;
+    const double* size;
+    double unit;
+    product_request<V> request;
+    V* z;
+    double gain = 0;
+
+    TRIVET_HD bool prepare() {
+        gain = *size / unit;
+        return !request.cancelled();
+    }
+    TRIVET_HD void operator()(std::int64_t i, double* totals) const {
+        const V w = request.w ? request.w[i] : V{0};
+        const V value = convert<V>(scaled(convert<W>(x[i]), gain * real_part(right[i])));
+        z[i] = value;
+        product_dots<V>::add(totals, w, value);
+    }
+    TRIVET_HD void finish(const double* totals) const {
+        if (request.dots) request.dots->take(totals);
+    }
+};
+
+}  // namespace trivet::core::amg

@@ -1,0 +1,148 @@
+// Runs the team steps of core/team.hpp on CPU threads.
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "core/team.hpp"
+#include "cpu/shares.hpp"
+#include "trivet/error.hpp"
+
+namespace trivet::cpu {
+
+struct lone_thread {
+    static constexpr bool leads() { return true; }
+    static constexpr int lanes() { return 1; }
+    static constexpr int lane() { return 0; }
+    static void sync() {}
+    template <class V>
+    static V sum(V value) {
+        return value;
+    }
+    template <class V>
+    static V max(V value) {
+        return value;
+    }
+    template <class I, class Body>
+    static void each(I begin, I end, Body body) {
+        for (I k = begin; k < end; ++k) body(k);
+    }
+    template <class Body>
+    static void each_cell(int n, Body body) {
+        for (int i = 0; i < n; ++i)
+            for (int j = 0; j < n; ++j) body(i, j);
+    }
+    template <class Test, class Store>
+    static int keep(int begin, int end, Test test, Store store) {
+        int count = 0;
+        for (int k = begin; k < end; ++k)
+            if (test(k)) store(count++, k);
+        return count;
+    }
+    template <class I, class Fetch, class Load, class Visit>
+    static void each_pair(I begin, I end, Fetch fetch, Load load, Visit visit) {
+        for (I k = begin; k < end; ++k) {
+            const auto range = fetch(k);
+            for (I p = range.begin; p < range.end; ++p) visit(range.weight, load(p));
+        }
+    }
+};
+
+/// Zeros, of which only the pages that are touched cost anything.
+template <class T>
+auto untouched_zeros(std::int64_t count) {
+    std::unique_ptr<T[], decltype(&std::free)> memory(static_cast<T*>(std::calloc(count + 1, sizeof(T))), std::free);
+    if (!memory) throw error(errc::out_of_memory, "trivet: out of host memory for a table of " + std::to_string(count));
+    return memory;
+}
+
+/// A place for every key, so that nothing in `add` depends on a branch.
+/// Source: Gustavson, ACM TOMS 4(3), 1978.
+template <class V>
+class dense_table {
+public:
+    static constexpr bool has_values = !std::is_same_v<V, core::no_value>;
+    /// Its own type, so that the compiler knows that a store to it changes no index.
+    enum class stamp : std::uint32_t {};
+
+    dense_table(stamp* stamps, std::int32_t* keys, V* values) : stamps_(stamps), keys_(keys), values_(values) {}
+
+    void clear() {
+        if constexpr (has_values)
+            for (std::int64_t n = 0; n < count_; ++n) values_[keys_[n]] = 0;
+        count_ = 0;
+        now_ = stamp{static_cast<std::uint32_t>(now_) + 1};
+    }
+    static constexpr bool holds(std::int64_t /*keys*/) { return true; }
+    void insert(std::int32_t key) {
+        keys_[count_] = key;
+        count_ += stamps_[key] != now_;
+        stamps_[key] = now_;
+    }
+    void add(std::int32_t key, V value) {
+        insert(key);
+        values_[key] += value;
+    }
+    static constexpr bool overflows(lone_thread /*team*/) { return false; }
+    int size(lone_thread /*team*/) const { return static_cast<int>(count_); }
+    int close(lone_thread team) const { return size(team); }
+    std::int32_t key(int n) const { return keys_[n]; }
+    V value(int n) const { return values_[keys_[n]]; }
+    V value_of(std::int32_t key) const { return values_[key]; }
+
+    template <class Body>
+    void each_sorted(lone_thread /*team*/, int count, Body body) {
+        if (count > 64) {
+            std::sort(keys_, keys_ + count);
+            for (int n = 0; n < count; ++n) body(n, key(n), value(n));
+            return;
+        }
+        // Counting the smaller keys takes vector instructions, and no branch.
+        for (int n = 0; n < count; ++n) {
+            const std::int32_t own = keys_[n];
+            int rank = 0;
+#pragma omp simd reduction(+ : rank)
+            for (int other = 0; other < count; ++other) rank += keys_[other] < own;
+            body(rank, own, values_[own]);
+        }
+    }
+
+private:
+    stamp* stamps_;
+    std::int32_t* keys_;
+    V* values_;
+    std::int64_t count_ = 0;
+    stamp now_{};
+};
+
+template <class Step>
+void run_teams(const backend& cpu, const core::team_work& work, Step step) {
+    if (!core::prepare(step)) return;
+    const int parts = cpu.threads_for(work.rows + work.entries, 1 << 14);
+    for_each_part(cpu, parts, parts, [&](int part) __attribute__((flatten)) {
+        const Step own = step;
+        const std::int64_t first = share_start(work.rows, part, parts), end = share_start(work.rows, part + 1, parts);
+        if constexpr (core::uses_table<Step>) {
+            using table_type = dense_table<typename Step::value>;
+            const auto stamps = untouched_zeros<typename table_type::stamp>(work.keys);
+            const auto keys = untouched_zeros<std::int32_t>(work.keys);
+            const auto values = untouched_zeros<typename Step::value>(table_type::has_values ? work.keys : 0);
+            table_type table(stamps.get(), keys.get(), values.get());
+            for (std::int64_t row = first; row < end; ++row) {
+                table.clear();
+                own(row, lone_thread{}, table);
+            }
+        } else {
+            for (std::int64_t row = first; row < end; ++row) own(row, lone_thread{});
+        }
+    });
+}
+
+/// Runs step(team) once, for a step that has `each`, `each_cell` and `sync` alone.
+template <class Step>
+void run_as_one_team(const backend& /*cpu*/, const Step& step) {
+    step(lone_thread{});
+}
+
+}  // namespace trivet::cpu

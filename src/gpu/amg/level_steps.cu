@@ -1,0 +1,24 @@
+// The steps that measure a level, and its Galerkin products.
+#include "core/amg/level_steps.hpp"
+
+#include "core/product/spgemm_steps.hpp"
+#include "gpu/team.cuh"
+
+namespace trivet::gpu {
+
+#define INSTANTIATE(W) \
+    TRIVET_GPU_STEP(amg::summarise_rows<W>) \
+    TRIVET_GPU_STEP(amg::find_scales<W>) \
+    TRIVET_GPU_STEP(amg::start_vector<W>) \
+    TRIVET_GPU_STEP(amg::lanczos_product<W>) \
+    TRIVET_GPU_STEP(amg::lanczos_next<W>) \
+    TRIVET_GPU_TEAM_STEP(amg::measure_rows<W>) \
+    TRIVET_GPU_TEAM_STEP(amg::restrict_extents<W>) \
+    TRIVET_GPU_TEAM_STEP(amg::relax_vectors<W>) \
+    TRIVET_GPU_TEAM_STEP(amg::multiply_vector<W>) \
+    TRIVET_GPU_TEAM_STEP(add_products<W, core::amg::single<W>, W, std::int32_t>) \
+    TRIVET_GPU_TEAM_STEP(add_products<core::amg::single<W>, W, W, std::int32_t>)
+INSTANTIATE(double)
+INSTANTIATE(core::complex<double>)
+
+}  // namespace trivet::gpu

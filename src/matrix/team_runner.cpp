@@ -1,0 +1,37 @@
+#include "matrix/team_runner.hpp"
+
+#include <limits>
+#include <numeric>
+
+#include "core/product/spgemm_steps.hpp"
+#include "gpu/primitives.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet {
+namespace {
+
+template <class I>
+void exclusive_sum(const cpu::backend& /*cpu*/, const I* in, I* out, std::int64_t count) {
+    std::exclusive_scan(in, in + count, out, I{0});
+}
+
+}  // namespace
+
+template <class I>
+row_totals lengths_to_offsets(buffer<I>& offsets) {
+    const context& ctx = offsets.context();
+    const std::int64_t rows = offsets.size() - 1;
+    buffer<core::length_totals> totals(ctx, 1);
+    ctx.fill_bytes(totals.data(), 0, totals.bytes());
+    ctx.fill_bytes(offsets.data() + rows, 0, sizeof(I));
+    reducer{ctx}(rows, core::total_lengths<I>{offsets.data(), totals.data()});
+    const core::length_totals found = detail::read_value(ctx, totals.data());
+    if (found.sum <= static_cast<double>(std::numeric_limits<I>::max()))
+        dispatch(ctx, [&](const auto& on) { exclusive_sum(on, offsets.data(), offsets.data(), rows + 1); });
+    return {static_cast<std::int64_t>(found.sum), found.longest};
+}
+
+#define INSTANTIATE(I) template decltype(lengths_to_offsets<I>) lengths_to_offsets<I>;
+TRIVET_FOR_EACH_INDEX(INSTANTIATE)
+
+}  // namespace trivet

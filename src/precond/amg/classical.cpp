@@ -1,0 +1,53 @@
+// Classical coarsening: strength, splitting and interpolation, in that order.
+#include "core/amg/classical_steps.hpp"
+#include "precond/amg/coarsening.hpp"
+
+namespace trivet::precond::amg {
+
+template <class W>
+std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspace<W>& null, coarsening_rules rules) {
+    using N = core::native<W>;
+    const context& ctx = fine.ctx;
+    const std::int64_t n = fine.a.rows;
+    const core::team_work work = work_on(fine.a);
+    const buffer<N> w = std::exchange(null.vectors, buffer<N>(ctx));
+    const couplings<N> g{rows_in(fine.a), fine.diagonal.data(), w.data()};
+
+    buffer<std::int32_t> strong(ctx, fine.a.nnz), numbers(ctx, n + 1);
+    buffer<std::uint32_t> ranks(ctx, n);
+    buffer<std::uint8_t> marks(ctx, n);
+    run(ctx, n, draw_ranks{ranks.data()});
+    run_rows(ctx, work, find_strong<N>{g, fine.spread.data(), rules.strength, strong.data(), ranks.data(), marks.data()});
+
+    for (std::uint8_t round = 1; round <= last_round; ++round)
+        for (const bool second_half : {false, true})
+            run_rows(ctx, work, split_points{g.offsets, strong.data(), ranks.data(), marks.data(), round, second_half});
+    run(ctx, n, flag_coarse{marks.data(), numbers.data()});
+    const std::int64_t coarse = lengths_to_offsets(numbers).entries;
+    if (coarse == 0) return {};
+
+    buffer<reached<N>> largest(ctx, n * most_weights);
+    buffer<std::int32_t> offsets(ctx, n + 1);
+    buffer<N> targets(ctx, n);
+    {
+        buffer<reach<N>> reaches(ctx, n);
+        buffer<reached<N>> list(ctx, fine.a.nnz);
+        run_rows(ctx, work, list_reaches<N>{g, strong.data(), numbers.data(), marks.data(), reaches.data(), list.data()});
+        // A fine point has two or three coarse ones next to it, and reaches about as many as its row has entries.
+        run_rows(ctx, {n, 3 * fine.a.nnz, knob("IWIDTH", 2.5), coarse, std::min(work.width, 14.0)},
+                 interpolate_rows<N>{g, rules.hermitian, float(knob("TRUNC", 0)), strong.data(), marks.data(), reaches.data(), list.data(),
+                                     largest.data(), offsets.data(), targets.data()});
+    }
+    const std::int64_t entries = lengths_to_offsets(offsets).entries;
+    if (entries > rules.budget) return {};
+    auto p = with_rows<with_precision<W, float>>(std::move(offsets), coarse, entries);
+    run(ctx, n,
+        store_interpolation<N>{largest.data(), targets.data(), w.data(), p.offsets.data(), p.indices.data(),
+                               core::to_native(p.values.data())});
+    return p;
+}
+
+template decltype(coarsen_classically<double>) coarsen_classically<double>;
+template decltype(coarsen_classically<std::complex<double>>) coarsen_classically<std::complex<double>>;
+
+}  // namespace trivet::precond::amg

@@ -1,0 +1,199 @@
+// On each level, Jacobi's first step from zero is c = d b, where d is a weight over the diagonal, and each further one is
+// x <- E x + c, with E = I - d A. So the cycle keeps E, and a restriction that yields the next level's c at once. It then
+// consists of products alone. Unknowns are scaled by the root of the diagonal, so that every number is near 1.
+#include "precond/amg/cycle.hpp"
+
+#include "core/amg/cycle_steps.hpp"
+#include "matrix/contiguous.hpp"
+#include "matrix/vector.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet::precond::amg {
+namespace {
+
+using std::int32_t;
+using std::int64_t;
+
+template <class W>
+struct level_factors {
+    using N = core::native<W>;
+    buffer<N> left, over_left, own, right;
+
+    level_factors(level<W>& l, double unit, bool adjoint)
+        : left(l.ctx, l.a.rows), over_left(l.ctx, l.a.rows), own(l.ctx, l.a.rows), right(l.ctx, l.a.rows) {
+        const auto first = static_cast<float>(l.steps.empty() ? 1 : l.steps[0]);
+        run(l.ctx, l.a.rows,
+            find_factors<N>{l.facts(), l.scales.data(), unit, l.weight, first, l.steps.empty(), adjoint, left.data(),
+                            over_left.data(), own.data(), right.data()});
+    }
+};
+
+template <class F, class From, class N>
+buffer<core::native<F>> scaled_values(view<From> m, const buffer<N>& left, const buffer<N>& right, double factor = 1, double shift = 0) {
+    buffer<core::native<F>> values(left.context(), m.nnz);
+    run_rows(left.context(), work_on(m),
+             scale_matrix<N, core::native<From>, core::native<F>>{rows_in(m), left.data(), right.data(), factor, shift, values.data()});
+    return values;
+}
+
+}  // namespace
+
+template <class F>
+cycle_matrix<F>::cycle_matrix(const context& ctx, core::pattern<int32_t> pattern, bool once)
+    : once_(once), offsets_(ctx), columns_(ctx), values_(ctx) {
+    // Packing makes a GPU wait twice, which is as long as some 30 products save on a million entries.
+    if (!ctx.is_gpu() || pattern.nnz > knob("PACK", 1'500'000)) {
+        packed_.emplace(ctx, select_all(ctx, pattern));
+        return;
+    }
+    offsets_ = buffer<int32_t>(ctx, pattern.rows + 1);
+    columns_ = buffer<int32_t>(ctx, pattern.nnz);
+    ctx.copy(offsets_.data(), pattern.offsets, offsets_.bytes());
+    ctx.copy(columns_.data(), pattern.indices, columns_.bytes());
+}
+
+template <class F>
+void cycle_matrix<F>::take(buffer<V> values) {
+    if (!packed_) {
+        values_ = std::move(values);
+        return;
+    }
+    packed_->take(values.cview());
+    if (once_) packed_->freeze();
+}
+
+template <class F>
+void cycle_matrix<F>::multiply(const core::fused_product<V>& job) {
+    if (packed_) return packed_->multiply(job);
+    run_rows(values_.context(), rows_of(offsets_.size() - 1, values_.size()),
+             multiply_plain<V>{{offsets_.data(), columns_.data(), values_.data()}, job});
+}
+
+template <class F>
+cycle<F>::cycle(hierarchy<W>& source, bool adjoint, bool once) : ctx_(source.levels[0].ctx), adjoint_(adjoint), once_(once) {
+    stages_.reserve(source.levels.size());
+    for (const level<W>& l : source.levels)
+        stages_.push_back({.rows = l.a.rows, .c = buffer<V>(ctx_), .u = buffer<V>(ctx_), .v = buffer<V>(ctx_)});
+    refresh(source);
+    for (stage& s : stages_)
+        for (buffer<V>* vector : {&s.c, &s.u, &s.v}) *vector = buffer<V>(ctx_, s.rows);
+}
+
+template <class F>
+void cycle<F>::refresh(hierarchy<W>& source) {
+    using N = core::native<W>;
+    const auto fill = [&](std::optional<cycle_matrix<F>>& target, auto m, auto&&... scaling) {
+        if (!target) target.emplace(ctx_, core::pattern_of(m), once_);
+        target->take(scaled_values<F>(m, scaling...));
+    };
+    unit_ = source.unit;
+    inverse_ = buffer<N>(ctx_, source.inverse.size());
+    ctx_.copy(inverse_.data(), source.inverse.data(), inverse_.bytes());
+    // From the coarsest, so that the largest level is packed when the others have been released.
+    std::optional<level_factors<W>> coarse;
+    for (std::size_t k = stages_.size(); k-- > 0;) {
+        level<W>& l = source.levels[k];
+        stage& s = stages_[k];
+        level_factors<W> fine(l, unit_, adjoint_);
+        s.steps = l.steps;
+        for (double& step : s.steps) step /= l.steps[0];
+        if (l.p) {
+            fill(s.r, l.r->cview(), coarse->left, fine.over_left);
+            if (once_) l.r.reset();
+            fill(s.p, l.p->cview(), fine.own, coarse->right);
+        }
+        coarse.reset();
+        s.factors.reset();
+        if (!l.steps.empty()) {
+            const std::optional<matrix<W>> flipped = adjoint_ ? std::optional(adjoint_of(ctx_, l.a)) : std::nullopt;
+            const view<W> a = flipped ? flipped->cview() : l.a;
+            fill(s.e, a, fine.left, fine.right, -1 / unit_, 1.0);
+            if (l.smoother == amg_smoother::ilu0) {
+                const buffer<V> values = scaled_values<F>(a, fine.left, fine.right, 1 / unit_);
+                s.factors.emplace(ctx_, view<F>{a.rows, a.cols, a.nnz, a.offsets, a.indices, reinterpret_cast<const F*>(values.data())}, factor_kind::ilu0);
+                if (!s.factors->report().usable) s.factors.reset();
+            }
+        }
+        if (once_) source.release(k);
+        coarse = std::move(fine);
+    }
+    left_ = buffer<V>(ctx_, stages_[0].rows);
+    right_ = buffer<V>(ctx_, stages_[0].rows);
+    copy_values(ctx_, coarse->left.cview(), left_.view());
+    copy_values(ctx_, coarse->right.cview(), right_.view());
+}
+
+/// y = c - d A x, the scaled residual.
+template <class F>
+void cycle<F>::subtract_product(stage& s, const V* x, V* y) {
+    const V* c = x == s.c.data() ? nullptr : s.c.data();
+    s.e->multiply({.x = x, .y = y, .c = c, .b = c ? x : nullptr, .beta = {-1, nullptr}, .request = {.stop = stop_}});
+}
+
+/// One step from x, which is null for zero. The result is in c, u or v.
+template <class F>
+auto cycle<F>::smooth(stage& s, const V* x, std::size_t step) -> const V* {
+    V* y = x == s.u.data() ? s.v.data() : s.u.data();
+    if (s.factors) {
+        const auto as_view = [&](const V* v) { return vector_view(reinterpret_cast<const F*>(v), s.rows); };
+        const vector_view out(reinterpret_cast<F*>(y), s.rows);
+        if (x) subtract_product(s, x, y);
+        s.factors->apply(as_view(x ? y : s.c.data()), out);
+        if (x) update_vector<F>(ctx_, core::update_kind::axpy, 1, as_view(x), out);
+        return y;
+    }
+    if (!x) return s.c.data();
+    const auto weight = static_cast<real_of<F>>(s.steps[step]);
+    s.e->multiply({.x = x,
+                   .y = y,
+                   .alpha = {weight, nullptr},
+                   .c = s.c.data(),
+                   .gamma = weight,
+                   .b = weight == 1 ? nullptr : x,
+                   .beta = {1 - weight, nullptr},
+                   .request = {.stop = stop_}});
+    return y;
+}
+
+template <class F>
+auto cycle<F>::run_from(std::size_t number) -> const V* {
+    stage& s = stages_[number];
+    if (s.steps.empty()) {
+        run_rows(ctx_, rows_of(s.rows, inverse_.size()),
+                 apply_inverse<V>{inverse_.data(), static_cast<int>(s.rows), adjoint_, s.c.data(), s.u.data()});
+        return s.u.data();
+    }
+    const V* x = nullptr;
+    for (std::size_t step = 0; step < s.steps.size(); ++step) x = smooth(s, x, step);
+    if (s.p) {
+        V* spare = x == s.u.data() ? s.v.data() : s.u.data();
+        subtract_product(s, x, spare);
+        s.r->multiply({.x = spare, .y = stages_[number + 1].c.data(), .request = {.stop = stop_}});
+        s.p->multiply({.x = run_from(number + 1), .y = spare, .c = x, .request = {.stop = stop_}});
+        x = spare;
+    }
+    for (std::size_t step = s.steps.size(); step-- > 0;) x = smooth(s, x, step);
+    return x;
+}
+
+template <class F>
+template <class T>
+void cycle<F>::apply(const T* r, T* z, core::product_request<T> request) {
+    const int64_t n = stages_[0].rows;
+    stop_ = request.stop;
+    if (!ctx_.is_gpu() && request.cancelled()) return;
+    add_(n, measure_residual<T, V>{r, left_.data(), n, stop_, size_.data()});
+    run(ctx_, n, enter_cycle<T, V>{r, left_.data(), size_.data(), stop_, stages_[0].c.data()});
+    const V* x = run_from(0);
+    add_(n, leave_cycle<T, V>{x, right_.data(), size_.data(), unit_, request, z});
+}
+
+#define INSTANTIATE_APPLY(F, R) \
+    template void cycle<F>::apply(const core::in_precision<F, R>*, core::in_precision<F, R>*, core::product_request<core::in_precision<F, R>>);
+#define INSTANTIATE(F) \
+    template class cycle_matrix<F>; \
+    template class cycle<F>; \
+    INSTANTIATE_APPLY(F, float) INSTANTIATE_APPLY(F, double)
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::precond::amg

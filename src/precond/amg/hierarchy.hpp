@@ -1,0 +1,53 @@
+// The levels of algebraic multigrid, in double precision whatever the caller's.
+#pragma once
+
+#include <deque>
+
+#include "precond/amg/guidance.hpp"
+#include "trivet/operator.hpp"
+
+namespace trivet::precond::amg {
+
+template <class W>
+class hierarchy {
+public:
+    /// @param epsilon of the caller's values.
+    hierarchy(const context& ctx, std::int64_t rows, const amg_options& options, double epsilon);
+
+    /// Makes every level's matrix and smoother from `a`, which it borrows. The first call that succeeds also chooses
+    /// the interpolations, and the others keep them. `hermitian` is asked only if that matters. Waits.
+    /// @throws error with errc::invalid_input if `a` is not finite.
+    void take(view<W> a, const std::function<bool()>& hermitian);
+    /// Frees all of a level but its interpolation. The next `take` has to count the products' rows again.
+    void release(std::size_t number);
+
+    std::deque<level<W>> levels;
+    /// Of the last level, if that is solved exactly: row-major, in the cycle's variables.
+    buffer<core::native<W>> inverse;
+    /// A power of two near the finest diagonal.
+    double unit = 1;
+    preconditioner_report report;
+
+private:
+    bool admit(const level_summary& summary);
+    void coarsen(const level_summary& summary, bool hermitian);
+    near_nullspace<W> choose_vectors(const level_summary& summary);
+    void scale(std::size_t number);
+    bool multiply_out(std::size_t number, std::int64_t budget);
+    void choose_smoother(level<W>& l, const level_summary& finest, const std::function<bool()>& hermitian);
+    void invert(level<W>& l);
+    void write_report(const level_summary& summary);
+
+    context ctx_;
+    amg_options options_;
+    std::optional<guidance<W>> guidance_;
+    /// The share of an unknown's mass below which its energy is rounding noise.
+    double noise_;
+    /// Whether constants are far from the null space, so that each level relaxes its vectors.
+    bool adapts_ = false;
+    amg_report chosen_;
+    std::vector<std::string> notes_;
+    buffer<std::int32_t> condition_;
+};
+
+}  // namespace trivet::precond::amg

@@ -1,0 +1,86 @@
+// One level of a multigrid hierarchy, as the set-up holds it. W is double or std::complex<double>.
+#pragma once
+
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include "core/amg/level_steps.hpp"
+#include "matrix/sparse_product.hpp"
+#include "trivet/amg.hpp"
+#include "trivet/csr.hpp"
+
+namespace trivet::precond::amg {
+
+inline double knob(const char* name, double value) { const char* s = std::getenv(name); return s ? std::atof(s) : value; } // TUNING
+
+using namespace core::amg;
+
+template <class T>
+using matrix = csr_matrix<T, std::int32_t>;
+template <class T>
+using view = csr_view<const T, std::int32_t>;
+
+/// The library's scalar type of the same kind, in the precision of R.
+template <class T, class R>
+using with_precision = std::conditional_t<core::is_complex<T>, std::complex<R>, R>;
+/// Interpolation is rounded to single precision, and the coarse matrix is the exact product with that.
+template <class W>
+using interpolation = matrix<with_precision<W, float>>;
+
+template <class T>
+rows<core::native<T>> rows_in(view<T> m) {
+    return {m.offsets, m.indices, core::to_native(m.values)};
+}
+template <class T>
+core::team_work work_on(view<T> m) {
+    return rows_of(m.rows, m.nnz);
+}
+
+template <class T>
+matrix<T> with_rows(buffer<std::int32_t> offsets, std::int64_t cols, std::int64_t entries) {
+    const context ctx = offsets.context();
+    return {offsets.size() - 1, cols, std::move(offsets), buffer<std::int32_t>(ctx, entries), buffer<T>(ctx, entries)};
+}
+
+template <class T>
+matrix<T> adjoint_of(const context& ctx, view<T> m);
+
+template <class W>
+struct level {
+    using N = core::native<W>;
+
+    context ctx;
+    /// The finest level borrows its matrix.
+    view<W> a;
+    std::optional<matrix<W>> owned = {};
+    std::int64_t longest = 0;
+
+    buffer<N> diagonal{ctx};
+    buffer<float> spread{ctx}, excess{ctx}, extents{ctx};
+    buffer<double> scales{ctx};
+
+    /// `automatic` if the level is solved exactly.
+    amg_smoother smoother = amg_smoother::automatic;
+    /// Of the smoother's first step, and what each of its steps multiplies that by.
+    damping weight = {};
+    std::vector<double> steps = {};
+    /// Of D^-1 A; 0 until it is estimated.
+    double largest_eigenvalue = 0;
+
+    /// From the next level and to it, and the rows of A P.
+    std::optional<interpolation<W>> p = {}, r = {};
+    std::optional<product_rows<std::int32_t>> product = {};
+
+    row_facts<N> facts() { return {diagonal.data(), spread.data(), excess.data()}; }
+    /// Queues the facts of the rows, with the columns weighted by `w` if that is given.
+    void measure(const N* w = nullptr);
+    /// Of those facts. Waits.
+    level_summary summarise();
+    /// Sets `largest_eigenvalue` for a Hermitian matrix. Waits, the first time.
+    double estimate_eigenvalue();
+    /// Queues steps of Jacobi on A B = 0, for the `count` columns of the row-major B.
+    void relax(buffer<N>& b, int count, int sweeps, bool keep_sign);
+};
+
+}  // namespace trivet::precond::amg
