@@ -11,7 +11,8 @@ namespace trivet::gpu::transposing {
 /// The lanes that hold the same `Bits` bits.
 template <int Bits>
 __device__ unsigned lanes_with(unsigned digit) {
-#if defined(TRIVET_SIMULATOR) || defined(MATCH)
+#if defined(TRIVET_SIMULATOR) || __CUDA_ARCH__ >= 1000
+    // In the PTX that nvcc 13.0 makes for Blackwell, its assembler finds no predicate registers for the ballots below.
     return __match_any_sync(full_warp, digit);
 #else
     // From the same in C++, nvcc 13.0 makes seven instructions a bit instead of three.
