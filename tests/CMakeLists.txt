@@ -18,18 +18,17 @@ target_link_libraries(trivet_test_support INTERFACE $<TARGET_FILE:trivet> trivet
                       trivet_test_main trivet::blas $<TARGET_NAME_IF_EXISTS:trivet_io>
                       $<TARGET_NAME_IF_EXISTS:trivet_cuda_runtime>)
 # Tests are templates over eight type pairs, and optimising them fully costs more time than it saves.
-target_compile_options(trivet_test_support INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-O1>)
 # So does checking their own arithmetic. They keep the checks of memory, and the library keeps both.
-target_compile_options(trivet_test_support INTERFACE $<$<CONFIG:Sanitize>:-fno-sanitize=undefined>)
+set(options $<IF:$<CONFIG:Sanitize>,-fno-sanitize=undefined,-O1>)
+target_compile_options(trivet_test_support INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:${options}>)
 if(TRIVET_TEST_FEW_TYPES)
   target_compile_definitions(trivet_test_support INTERFACE TRIVET_TEST_FEW_TYPES)
 endif()
-trivet_add_precompiled(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES GTest::gmock
-                       OPTIONS -O1 $<$<CONFIG:Sanitize>:-fno-sanitize=undefined>)
+trivet_add_precompiled(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES GTest::gmock OPTIONS ${options})
 
 # The programs that `make test-kernels` and `make test-threads` build and run.
-set(quick-kernels_suites cards convert csr2csc devices factor solve spmv trsv)
-set(threaded_suites csr2csc factor itsv solve spmv threads trsv)
+set(quick-kernels_suites cards csr2csc devices solve spgemm spmv trsv)
+set(threaded_suites amg csr2csc factor itsv solve spgemm spmv threads trsv)
 add_custom_target(quick-kernel-tests)
 add_custom_target(threaded-tests)
 
