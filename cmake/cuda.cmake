@@ -16,11 +16,11 @@ if(TRIVET_ALL_CARDS)
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.8)
     message(FATAL_ERROR "TRIVET_ALL_CARDS needs CUDA 12.8 or later, and ${nvcc} is ${CMAKE_CUDA_COMPILER_VERSION}")
   endif()
-  # Machine code serves a whole major version. The sources tell only 7.5, 8 and 9 or later apart, so the newer cards
-  # are assembled from the PTX for 9.0, which CMake's own list cannot say. A 12.0 holds fewer threads than that
-  # PTX's launch bounds ask for, so ptxas drops them there, with a warning.
+  # Machine code serves a whole major version. The sources treat 9.0 and 10.0 alike, so those share one compilation,
+  # which CMake's own list cannot say.
   set(CMAKE_CUDA_ARCHITECTURES OFF)
   string(APPEND CMAKE_CUDA_FLAGS " --generate-code=arch=compute_75,code=[compute_75,sm_75]"
                                  " --generate-code=arch=compute_80,code=sm_80"
-                                 " --generate-code=arch=compute_90,code=[sm_90,sm_100,sm_120] -Xptxas=--disable-warnings")
+                                 " --generate-code=arch=compute_90,code=[sm_90,sm_100]"
+                                 " --generate-code=arch=compute_120,code=sm_120")
 endif()
