@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <new>
 #include <string_view>
 #include <thread>
 
@@ -57,7 +58,7 @@ public:
         is_gpu = true;
     }
     ~cuda_device() override {
-        if (forked() && blas) new std::shared_ptr(blas);  // the parent's to destroy
+        if (forked() && blas) new (std::nothrow) std::shared_ptr(blas);  // the parent's to destroy
         if (!blas && !mailbox) return;
         release([&] {
             blas.reset();
