@@ -222,7 +222,7 @@ TEST_P(Trsv, RandomStructuresWithNanAndInf) {
             const auto solvers = all_solvers();
             for (int seed = t; seed < cases; seed += threads) {
                 dice d(seed);
-                solver& with = *solvers[d.between(0, 7)];
+                solver& with = *solvers[d.between(0, 7) % solvers.size()];
                 const int64_t n = d.between(1, int64_t{4} << d.between(0, quick() ? 7 : 10));
                 const auto s = random_system(static_cast<shape>(seed / threads % shape_count), n, d, with.complex);
                 ASSERT_EQ(fault_in_life(own.ctx, with, s, d, d.one_in(2)), "") << "seed " << seed;
@@ -250,7 +250,7 @@ TEST_P(Trsv, MeshesOfManyLines) {
     for (const shape kind : {shape::mesh, shape::full_mesh}) {
         if (quick() && kind == shape::full_mesh) continue;
         dice d(static_cast<int>(kind));
-        solver& with = *solvers[kind == shape::mesh ? 6 : 1];
+        solver& with = *solvers[(kind == shape::mesh ? 6 : 1) % solvers.size()];
         triangular_system s{lower_pattern(kind, ctx.is_gpu() ? 560000 : 20000, d)};
         for (int64_t i = 0; i < s.a.rows; ++i) s.a.entries.push_back({i, i, 0});
         fill_values(s.a, d, with.complex);
