@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+import unittest.mock
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -119,6 +121,21 @@ class Peer:
         self.wait()
         return 1e6 * (time.perf_counter() - start) / calls
 
+    def solve_overhead_us(self) -> float:
+        """What `solve` takes outside the library's solver, with the check of the indices, on four rows."""
+        a, b = self.operands(scipy.sparse.eye_array(4))
+        solver, calls, inside = trivet._core.solve, 500, []
+
+        def timed(*arguments: Any) -> object:  # noqa: ANN401
+            start = time.perf_counter()
+            result = solver(*arguments)
+            inside.append(time.perf_counter() - start)
+            return result
+
+        with unittest.mock.patch.object(trivet._core, "solve", timed):
+            whole = timeit.repeat(lambda: trivet.solve(a, b), number=1, repeat=calls)
+        return 1e6 * float(np.median(np.subtract(whole, inside)))
+
 
 def matrices(program: Path, names: list[str]) -> Iterator[tuple[str, Matrix]]:
     with tempfile.TemporaryDirectory() as folder:
@@ -150,7 +167,8 @@ def main() -> None:
             rows.append(job | peer.row(call, given, options.repeats, options.limit))
             print(json.dumps(rows[-1]), file=sys.stderr)
     device = peer.xp.cuda.runtime.getDeviceProperties(0)["name"].decode() if options.gpu else "CPU"
-    report = {"device": device, "plan_call_us": peer.plan_call_us(), "rows": rows}
+    overheads = {"plan_call_us": peer.plan_call_us(), "solve_overhead_us": peer.solve_overhead_us()}
+    report = {"device": device, **overheads, "rows": rows}
     print(json.dumps(report | {"summaries": summaries([row for row in rows if "ratio" in row])}, indent=1))
 
 

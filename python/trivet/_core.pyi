@@ -67,6 +67,14 @@ class Sweeps:
         self, b: _Array, x: _Array, tolerance: float, steps: int, free_sweeps: int, listener: _Listener
     ) -> list[float]: ...
 
+def spgemm(a: Matrix, b: Matrix, /) -> Matrix: ...
+
+class PlannedProduct:
+    product: Matrix
+    @staticmethod
+    def analyse(a: Matrix, b: Matrix, /) -> PlannedProduct: ...
+    def update(self, a: Matrix, b: Matrix, /) -> None: ...
+
 class LinearMap: ...
 
 def product(a: Matrix, /) -> LinearMap: ...
@@ -118,6 +126,8 @@ class SolveOptions:
     sweeps: int
     single_precision_factors: bool
     shift: bool
+    check_scaled_residual: bool
+    run_to_limit: bool
     amg: AmgOptions
     def set(self, name: str, text: str, /) -> None: ...
 
@@ -125,6 +135,7 @@ class SolveResult:
     stop: str
     iterations: int
     relative_residual: float
+    scaled_residual: float
     history: list[float]
     strategy: tuple[str, str, str, str]
     hierarchy: AmgReport

@@ -44,6 +44,7 @@ def _as_scipy(
     limit = whole_number(10 * order if maxiter is None else maxiter, "maxiter", 0) * unit
     strategy = Strategy(method, "none" if M is None else "auto", "auto", "auto")
     options = options_for(strategy, rtol, atol, limit, restart)
+    options.check_scaled_residual, options.run_to_limit = False, True
     r = run(a, right, x0, M, options, device, progress, on_iterate, on_residual)
     return r.x, 0 if r.converged else _BREAKDOWN if r.stop == "breakdown" else max(-(-r.iterations // unit), 1)
 
@@ -64,8 +65,8 @@ def cg(
     """Conjugate gradients for a Hermitian definite A, as ``scipy.sparse.linalg.cg``. Returns x and info.
 
     info is 0 only if the true residual |b - A x| is at most max(rtol |b|, atol). Otherwise it is the iterations that
-    were taken, or -10 after a breakdown, as on an indefinite A. There is no preconditioner but ``M``; `solve` chooses
-    one.
+    were taken, or -10 after a breakdown, as on an indefinite A, and x is the last iterate. There is no preconditioner
+    but ``M``. `solve` chooses one, and also sees to it that a few huge rows do not meet the tolerance alone.
 
     >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])
     >>> x, info = trivet.cg(A, [6.0, 7.0], M=trivet.ic0(A))

@@ -112,9 +112,9 @@ class Sparse:
             return False
         return all(x is y or self.kind.equal(x, y) for x, y in [(self.first, other.first), (self.second, other.second)])
 
-    def load(self, context: _core.Context, dtype: DType) -> _core.Matrix:
+    def load(self, context: _core.Context, dtype: DType, index_type: DType | None = None) -> _core.Matrix:
         """As CSR in the memory of the context, with every index checked."""
-        kind, index_type = self.kind, self.index_type
+        kind, index_type = self.kind, self.index_type if index_type is None else index_type
         first, second = (kind.export(kind.cast(indices, index_type)) for indices in (self.first, self.second))
         return _core.load(context, self.format, *self.shape, first, second, kind.export(kind.cast(self.data, dtype)))
 

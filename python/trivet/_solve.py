@@ -45,6 +45,8 @@ class SolveResult:
     factors: FactorReport = dataclasses.field(repr=False)
     #: For people: shifts, breakdowns and changes of method. They count rows from 1.
     notes: list[str]
+    #: The relative residual with the rows of A scaled to equal size; 0 for an operator.
+    scaled_residual: float = dataclasses.field(default=0.0, repr=False)
     #: If multigrid ran last.
     hierarchy: MultigridReport | None = dataclasses.field(default=None, repr=False)
 
@@ -130,7 +132,7 @@ def run(
         )
     outcome = r.stop, r.iterations, r.relative_residual, np.array(r.history), Strategy(*r.strategy)
     hierarchy = hierarchy_of(r.hierarchy) if r.hierarchy.levels else None
-    return SolveResult(kind.result(x), *outcome, report_of(r.factors), r.notes, hierarchy)
+    return SolveResult(kind.result(x), *outcome, report_of(r.factors), r.notes, r.scaled_residual, hierarchy)
 
 
 def solve(
@@ -153,14 +155,17 @@ def solve(
     sweeps: int | None = None,
     single_precision_factors: bool = False,
     shift: bool = True,
+    check_scaled_residual: bool = True,
     device: str | None = None,
     progress: bool = False,
 ) -> SolveResult:
     """Solves A x = b, and chooses the method and the preconditioner unless you name them.
 
     It stops once |b - A x| is at most max(rtol |b|, atol), or after ``maxiter`` iterations, by default 1000 + 10 n.
-    ``rtol`` is 1e-8 by default, or 1e-4 in single precision. A failure is not raised: ask ``.converged``. ``A`` and
-    ``M``, which stands for the inverse of A, may also be operators or callables.
+    ``rtol`` is 1e-8 by default, or 1e-4 in single precision. With ``check_scaled_residual`` it also brings down the
+    residual with the rows scaled to equal size, so that a few huge rows cannot hide the others, or says in ``.notes``
+    that it could not. A failure is not raised: ask ``.converged``; x is then the best iterate. ``A`` and ``M``, which
+    stands for the inverse of A, may also be operators or callables.
 
     ``method`` is "cg", "gmres" or "bicgstab", and ``precond`` "none", "jacobi", "ilu0", "ic0" or "amg"; a wrong name
     gets the library's whole list. ``ordering``, ``form``, ``sweeps``, ``single_precision_factors`` and ``shift`` say
@@ -174,6 +179,7 @@ def solve(
     """
     options = options_for(Strategy(method, precond, ordering, form), rtol, atol, maxiter, restart)
     options.single_precision_factors, options.shift = bool(single_precision_factors), bool(shift)
+    options.check_scaled_residual = bool(check_scaled_residual)
     if sweeps is not None:
         if form != "sweeps":
             raise ValueError("sweeps needs form='sweeps'")
