@@ -38,6 +38,7 @@ matrix owning(const context& ctx, csr_matrix<T, I> a) {
 
 void bind_matrix(nb::module_& m);
 void bind_files(nb::module_& m);
+void bind_spgemm(nb::module_& m);
 void bind_plans(nb::module_& m);
 void bind_multigrid(nb::module_& m);
 void bind_solvers(nb::module_& m);

@@ -60,6 +60,7 @@ void bind_all(nb::module_& m) {
     nb::class_<linear_map>(m, "LinearMap");  // NOLINT(bugprone-unused-raii): the constructor registers it
     bind_matrix(m);
     bind_files(m);
+    bind_spgemm(m);
     bind_plans(m);
     bind_multigrid(m);
     bind_solvers(m);

@@ -21,6 +21,7 @@ from ._gemv import gemv
 from ._krylov import bicgstab, cg, gmres
 from ._place import gpu_available
 from ._solve import SolveResult, Strategy, solve
+from ._spgemm import SpgemmPlan, spgemm
 from ._triangular import TriangularSolver, spsolve_triangular
 from ._tridiagonal import eigh_tridiagonal, eigvalsh_tridiagonal
 
@@ -32,6 +33,7 @@ __all__ = [
     "Multigrid",
     "MultigridReport",
     "SolveResult",
+    "SpgemmPlan",
     "Strategy",
     "TriangularSolver",
     "amg",
@@ -47,6 +49,7 @@ __all__ = [
     "ilu0",
     "mmread",
     "solve",
+    "spgemm",
     "spsolve_triangular",
     "tobsr",
     "tocsc",
