@@ -8,10 +8,13 @@
 // the large ones would go on hiding them. So the next correction is for the unsolved rows alone.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "krylov/driver.hpp"
 #include "krylov/scaled_operator.hpp"
