@@ -13,6 +13,7 @@ foreach(header IN LISTS headers)
   list(APPEND names ${declared})
 endforeach()
 list(REMOVE_DUPLICATES names)
+list(REMOVE_ITEM names buffer)  # all in its header, so that only the optimiser decides what is left of it
 
 # A mangled name has no return type in front, and each of its parts follows its length.
 execute_process(COMMAND ${NM} --extern-only --defined-only ${OBJECTS} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)

@@ -28,9 +28,8 @@ auditwheel repair --plat "manylinux_2_35_$(uname -m)" --only-plat --wheel-dir re
 # Their licences go with them.
 wheel unpack --dest unpacked repaired/*.whl
 metadata=$(echo unpacked/*/*.dist-info)
-packages=$(python -c 'import json, sys; print(*(c["name"] for c in json.load(sys.stdin)["components"] if "pkg:deb" in c["purl"]))' \
-    <"$metadata/sboms/auditwheel.cdx.json")
-for package in ${packages:?auditwheel names no Debian package}; do
+for library in unpacked/*/trivet.libs/*; do
+    package=$(dpkg-query --search "*/$(basename "$library" | sed -E 's/-[0-9a-f]{8}[.]/./')" | sed -n '1s/:.*//p')
     install -D --mode 644 "/usr/share/doc/$package/copyright" "$metadata/licenses/$package/copyright"
 done
 mkdir -p packed "$output"

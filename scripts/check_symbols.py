@@ -16,8 +16,8 @@ def fold(symbol: str) -> str:
     symbol, _, operator = symbol.partition("::operator")
     replaced = 1
     while replaced:
-        symbol, replaced = re.subn(r"<[^<>]*>", "", symbol)
-    name = symbol.partition("(")[0].split()[-1]
+        symbol, replaced = re.subn(r"<[^<>]*>|\([^()]*\)", "", symbol)
+    name = [word for word in symbol.split() if word not in ("const", "&", "&&")][-1]
     return name + "::operator" + re.split(r"(?<=.)\(", operator)[0] if operator else name
 
 
