@@ -61,8 +61,11 @@ struct common {
         } catch (const error& e) {
             if (e.code() != errc::no_device) throw;
             if (device == "gpu") throw error(e.code(), fmt::format("{}; or use --device cpu", e.what()));
-            why = " (chosen by auto, which found no GPU)";
-            no_gpu = e.what();
+            s.ctx = context::automatic();  // another card may serve
+            if (!s.ctx.is_gpu()) {
+                why = " (chosen by auto, which found no GPU)";
+                no_gpu = e.what();
+            }
         }
         out.line("device", fmt::format("{}{}, {} precision", s.ctx.name(), why, precision));
         if (!no_gpu.empty()) {

@@ -29,7 +29,7 @@ public:
         if (operation_ == op::conjugate_transpose) entry = std::conj(entry);
         rows_[i].difference -= extended(entry) * extended(x_.value(j));
         rows_[i].scale += size_of(entry) * size_of(x_.value(j));
-        rows_[i].entries += std::abs(entry);
+        rows_[i].largest = std::max<long double>(rows_[i].largest, std::abs(entry));
         most_terms_ = std::max(most_terms_, ++rows_[i].terms);
     }
 
@@ -55,9 +55,9 @@ public:
         });
         return std::max(0.0, tolerance + std::min(library, std::max(tolerance, backward_error_bound())) - own);
     }
-    /// The Euclidean `relative` after each row is divided by its 1-norm.
+    /// The Euclidean `relative` after each row is divided by its largest entry.
     double row_scaled() const {
-        const auto scaled = [](const row& r, long double size) { return r.entries > 0 ? size / r.entries : 0; };
+        const auto scaled = [](const row& r, long double size) { return r.largest > 0 ? size / r.largest : 0; };
         return ratio(size(norm::euclidean, [&](const row& r) { return scaled(r, std::abs(r.difference)); }),
                      size(norm::euclidean, [&](const row& r) { return scaled(r, r.target); }));
     }
@@ -67,8 +67,8 @@ private:
     struct row {
         extended difference;
         long double scale;
-        /// |y|, and the 1-norm of the row of op(A).
-        long double target, entries = 0;
+        /// |y|, and the largest entry in the row of op(A).
+        long double target, largest = 0;
         std::int64_t terms = 0;
     };
 

@@ -229,14 +229,14 @@ system_solution solve_system(const settings& s, const io::host_csr& a, const sys
     });
     describe(found.result, out);
     out.time("ms", found.milliseconds, "to set up and solve");
-    if (!found.result.converged()) return found;
+    const double rtol = options.rtol.value_or(s.default_tolerance());
+    if (!found.result.converged() && !(found.result.relative_residual <= rtol)) return found;
 
     require_finite(s, found.x, "the solution");
-    out.preview("x", found.x);
     residual r(s, op::none, found.x, b);
     for (std::int64_t i = 0; i < a.rows; ++i)
         for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) r.add(i, a.indices[k], a.value(k));
-    const double rtol = options.rtol.value_or(s.default_tolerance()), scaled = r.row_scaled();
+    const double scaled = r.row_scaled();
     // Rows of ordinary sizes change the residual by a small factor. Half the digits are lost only to huge ones.
     const bool rows_hidden = scaled > std::sqrt(std::max(rtol, s.epsilon()));
     out.field("scaled_residual", scaled);
@@ -248,6 +248,8 @@ system_solution solve_system(const settings& s, const io::host_csr& a, const sys
         out.line("warning", warning);
         out.field("warning", warning);
     }
+    if (!found.result.converged()) return found;
+    out.preview("x", found.x);
     constexpr auto euclidean = residual::norm::euclidean;
     out.check("checked_residual", "the relative residual", r.relative(euclidean), r.relative_bound(euclidean, rtol));
     return found;

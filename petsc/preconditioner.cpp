@@ -61,6 +61,8 @@ bool has_factors(preconditioner kind) { return kind == preconditioner::ilu0 || k
 preconditioner_options options_for(const settings& s, PetscInt block_size) {
     constexpr PetscInt largest_block = 12;
     preconditioner_options options{.factors = {.sweeps = static_cast<int>(s.sweeps), .shift = s.shift == PETSC_TRUE}};
+    // PETSc's methods stop on their recurrences, which hold only if M is linear to the precision of the solve.
+    options.amg.single_precision = false;
     if (block_size > 1 && block_size <= largest_block) options.amg.block_size = static_cast<int>(block_size);
     for (const auto& [name, value] : s.amg) set_option(options.amg, name, value);
     return options;

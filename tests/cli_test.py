@@ -633,8 +633,8 @@ def test_a_few_huge_rows_do_not_hide_the_others(device: str) -> None:
     write("a.mtx", a, sparse=True)
     np.save("b.npy", a.sum(1))
     np.save("start.npy", a.sum(1) / 1e30)
-    found = report(device, "solve a.mtx -b b.npy --x0 start.npy --maxiter 0")
-    assert found["scaled_residual"] == pytest.approx(0.25)
+    found = report(device, "solve a.mtx -b b.npy --x0 start.npy --maxiter 0", status=1)
+    assert found["scaled_residual"] == pytest.approx(0.5)
     assert "scaled to equal size" in found["warning"]
     assert "warning" not in report(device, "solve a.mtx -b b.npy")
 

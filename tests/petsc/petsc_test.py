@@ -253,6 +253,9 @@ def test_amg_needs_few_iterations_on_any_mesh_and_keeps_its_hierarchy(program):
     assert "analyses: 1, factorisations: 2" in program.output
     assert program.solve(1, f"{AMG} -pc_trivet_amg_smoother chebyshev", [grid(50, 2)])[0] <= 30
     assert "chebyshev" in program.output
+    for method in "cg", "fgmres":
+        program.solve(1, f"{AMG} -ksp_type {method} -pc_trivet_amg_single_precision", [grid(50, 2)])
+        assert "single precision" in program.output
     assert program.solve(1, f"{AMG} -transpose", [grid(50, 2, wind=1)])[0] <= 30
 
 
