@@ -33,6 +33,9 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)  # or newer releases of fmt/core.h lack fmt::format
+endif()
 if(NOT SKBUILD)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(openblas REQUIRED openblas)

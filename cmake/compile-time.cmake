@@ -4,6 +4,9 @@
 set(common_headers algorithm array atomic bit chrono cmath complex concepts cstdint cstring filesystem functional limits
                    map memory mutex numeric optional random ranges span sstream stdexcept string string_view tuple
                    utility variant vector fmt/core.h fmt/format.h)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  list(APPEND common_headers fmt/ranges.h)  # where fmt::join moved
+endif()
 list(TRANSFORM common_headers REPLACE ".+" "<\\0>")
 
 # Precompiles those and HEADERS once for a group of targets, which must agree in whether they are optimised.
