@@ -178,28 +178,46 @@ struct damping {
     TRIVET_HD float operator()(float spread) const { return uniform > 0 ? uniform : over_spread / std::max(spread, over_spread); }
 };
 
-/// A step of Jacobi on A B = 0, for the `count` columns of the row-major B. An index is an entry of B.
-template <class W>
-struct relax_vectors {
+/// Y = M X, for row-major X and Y of `count` columns. An index is an entry of Y.
+template <class V, class W>
+struct multiply_vectors {
     static constexpr int blocks = is_complex<W> ? 4 : 6;
-    rows<W> a;
+    rows<V> m;
+    int count;
+    const W* x;
+    W* y;
+
+    TRIVET_HD std::int64_t row_of(std::int64_t index) const { return count == 1 ? index : index / count; }
+    template <class Team>
+    TRIVET_HD W product(std::int64_t index, Team team) const {
+        const std::int64_t i = row_of(index);
+        const W* column = x + (index - i * count);
+        W sum = 0;
+        team.each(m.begin(i), m.end(i), [&](int k) { sum += convert<W>(m.values[k]) * column[std::int64_t{m.columns[k]} * count]; });
+        return team.sum(sum);
+    }
+    template <class Team>
+    TRIVET_HD void operator()(std::int64_t index, Team team) const {
+        const W sum = product(index, team);
+        if (team.leads()) y[index] = sum;
+    }
+};
+
+/// Y is X after a step of Jacobi on A X = 0.
+template <class W>
+struct relax_vectors : multiply_vectors<W, W> {
     row_facts<W> facts;
     damping weight;
-    int count;
     /// No entry falls to less than a quarter, so a positive vector stays so.
     bool keep_sign;
-    const W* from;
-    W* to;
 
     template <class Team>
     TRIVET_HD void operator()(std::int64_t index, Team team) const {
-        const std::int64_t i = count == 1 ? index : index / count, vector = index - i * count;
-        W sum = 0;
-        team.each(a.begin(i), a.end(i), [&](int k) { sum += a.values[k] * from[std::int64_t{a.columns[k]} * count + vector]; });
-        sum = team.sum(sum);
+        const W sum = this->product(index, team);
         if (!team.leads()) return;
-        const W old = from[index], relaxed = old - scaled(sum * inverse_or_zero(facts.diagonal[i]), weight(facts.spread[i]));
-        to[index] = keep_sign && !(real_part(relaxed / old) > 0.25) ? scaled(old, 0.25) : relaxed;
+        const std::int64_t i = this->row_of(index);
+        const W old = this->x[index], relaxed = old - scaled(sum * inverse_or_zero(facts.diagonal[i]), weight(facts.spread[i]));
+        this->y[index] = keep_sign && !(real_part(relaxed / old) > 0.25) ? scaled(old, 0.25) : relaxed;
     }
 };
 
@@ -218,22 +236,6 @@ struct start_vector {
 struct lanczos_sums {
     static constexpr int steps = 10;
     double squares[steps + 1], products[steps];
-};
-
-template <class W>
-struct multiply_vector {
-    static constexpr int blocks = is_complex<W> ? 4 : 8;
-    rows<W> a;
-    const W* x;
-    W* y;
-
-    template <class Team>
-    TRIVET_HD void operator()(std::int64_t i, Team team) const {
-        W sum = 0;
-        team.each(a.begin(i), a.end(i), [&](int k) { sum += a.values[k] * x[a.columns[k]]; });
-        sum = team.sum(sum);
-        if (team.leads()) y[i] = sum;
-    }
 };
 
 /// Turns y = A q into D^-1 A q, and takes its inner product with q, weighted by |D|.

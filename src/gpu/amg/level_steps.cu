@@ -15,7 +15,8 @@ namespace trivet::gpu {
     TRIVET_GPU_TEAM_STEP(amg::measure_rows<W>) \
     TRIVET_GPU_TEAM_STEP(amg::restrict_extents<W>) \
     TRIVET_GPU_TEAM_STEP(amg::relax_vectors<W>) \
-    TRIVET_GPU_TEAM_STEP(amg::multiply_vector<W>) \
+    TRIVET_GPU_TEAM_STEP(amg::multiply_vectors<W, W>) \
+    TRIVET_GPU_TEAM_STEP(amg::multiply_vectors<core::amg::single<W>, W>) \
     TRIVET_GPU_TEAM_STEP(add_products<W, core::amg::single<W>, W, std::int32_t>) \
     TRIVET_GPU_TEAM_STEP(add_products<core::amg::single<W>, W, W, std::int32_t>)
 INSTANTIATE(double)

@@ -14,7 +14,25 @@ using std::int64_t;
 /// Inverting so many rows takes about as long as making and cycling one more level.
 constexpr int usual_coarse_rows = 100;
 
+/// Tells a context's monitor how many of the finest level's rows have been coarsened away.
+class coarsening_progress : context {
+public:
+    explicit coarsening_progress(const context& ctx) : context(ctx) {}
+    void report(int64_t left, int64_t rows) const {
+        if (device().listener) device().listener("levels", rows - left, rows);
+    }
+};
+
 double mean(const level_summary& summary, int which, int64_t rows) { return summary.of[which] / static_cast<double>(rows); }
+
+/// No diffusion has rows that add up to less than nothing, but for a few at the edge. If many do, the weights of the
+/// columns are far from the null space.
+bool has_mixed_units(const level_summary& summary, int64_t rows) {
+    return mean(summary, level_summary::deficit, rows) > knob("ADAPT", 0.002);
+}
+
+/// The binary digits between the least diagonal entry and the greatest.
+int range_of(const level_summary& summary) { return summary.greatest + summary.least_inverse - 2 * level_summary::bias; }
 
 }  // namespace
 
@@ -87,8 +105,7 @@ near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
     chosen_.coarsening = options_.coarsening != amg_coarsening::automatic ? options_.coarsening
                          : block > 1 || given.count > 1                   ? amg_coarsening::aggregation
                                                                           : amg_coarsening::classical;
-    // No diffusion has rows that add up to less than nothing. Many such rows mean that the unknowns have mixed units.
-    adapts_ = given.count == 0 && mean(summary, level_summary::deficit, finest.a.rows) > knob("ADAPT", 0.002);
+    adapts_ = given.count == 0 && has_mixed_units(summary, finest.a.rows);
     if (chosen_.coarsening == amg_coarsening::classical && !adapts_ && given.count == 0)
         return {1, 1, buffer<core::native<W>>(ctx_)};
 
@@ -98,7 +115,9 @@ near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
         buffer<core::native<W>> w(ctx_, finest.a.rows);
         run(ctx_, w.size(), start_vector<core::native<W>>{finest.scales.data(), w.data()});
         finest.measure(w.data());
-        by_diagonal = finest.summarise().of[level_summary::deficit] < summary.of[level_summary::deficit];
+        const level_summary scaled = finest.summarise();
+        by_diagonal = scaled.of[level_summary::deficit] < summary.of[level_summary::deficit];
+        adapts_ = has_mixed_units(scaled, finest.a.rows);
         if (!by_diagonal) finest.measure();
     }
     near_nullspace<W> null = given.vectors(block, by_diagonal ? finest.scales.data() : nullptr);
@@ -109,23 +128,46 @@ near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
 
 template <class W>
 void hierarchy<W>::coarsen(const level_summary& summary, bool hermitian) {
-    using N = core::native<W>;
     notes_.clear();
     near_nullspace<W> null = choose_vectors(summary);
     chosen_.block_size = null.block;
     chosen_.near_nullspace = null.count;
+    // Relaxation on the coarse levels mends the smooth errors of the vectors, which the finest then starts from again
+    // (Brezina and others, SIAM J. Sci. Comput. 27(4), 2006). The higher the contrast, the smaller they have to be.
+    for (int rehearsals = adapts_ ? int(knob("PASSES", std::min(3, 1 + range_of(summary) / 10))) : 0; rehearsals > 0; --rehearsals) {
+        const std::size_t said = notes_.size();
+        buffer<core::native<W>> vectors = add_levels(std::move(null), hermitian);
+        notes_.resize(said);
+        while (levels.size() > 1) {
+            levels.pop_back();
+            vectors = levels.back().interpolate(vectors, chosen_.near_nullspace);
+        }
+        levels[0].forget_coarse_level();
+        null = {chosen_.block_size, chosen_.near_nullspace, std::move(vectors)};
+    }
+    add_levels(std::move(null), hermitian);
+}
+
+/// If it adapts, it returns the last level's vectors.
+template <class W>
+buffer<core::native<W>> hierarchy<W>::add_levels(near_nullspace<W> null, bool hermitian) {
+    buffer<core::native<W>> last(ctx_);
     const bool classical = chosen_.coarsening == amg_coarsening::classical;
     const int64_t finest_entries = levels[0].a.nnz, growth = core::ceil_div(null.count, null.block);
     int64_t all_entries = finest_entries;
-    while (std::ssize(levels) < options_.max_levels && levels.back().a.rows > *options_.coarse_rows) {
+    for (;;) {
         level<W>& fine = levels.back();
+        const bool is_last = std::ssize(levels) == options_.max_levels || fine.a.rows <= *options_.coarse_rows;
         if (adapts_) {
             if (null.vectors.size() == 0) {
-                null.vectors = buffer<N>(ctx_, fine.a.rows);
-                run(ctx_, fine.a.rows, start_vector<N>{nullptr, null.vectors.data()});
+                null.vectors = buffer<core::native<W>>(ctx_, fine.a.rows);
+                run(ctx_, fine.a.rows, start_vector<core::native<W>>{nullptr, null.vectors.data()});
             }
-            fine.relax(null.vectors, null.count, int(levels.size() == 1 ? knob("SW0", 12) : knob("SW", 6)), classical);
+            if (!is_last) fine.relax(null.vectors, null.count, int(levels.size() == 1 ? knob("SW0", 6) : knob("SW", 6)), classical);
+            last = null.vectors.to(ctx_);
         }
+        if (is_last) break;
+        coarsening_progress(ctx_).report(fine.a.rows, levels[0].a.rows);
         if (classical && null.vectors.size() > 0) {
             fine.measure(null.vectors.data());
             scale(levels.size() - 1);
@@ -141,13 +183,12 @@ void hierarchy<W>::coarsen(const level_summary& summary, bool hermitian) {
         if (10 * fine.p->cols > 9 * fine.a.rows || !multiply_out(levels.size() - 1, std::min(rules.budget, left))) {
             notes_.push_back(fmt::format("amg stopped coarsening at {} rows, since the next level would not be much "
                                          "cheaper; A is not like a mesh's matrix", fine.a.rows));
-            fine.p = {};
-            fine.r = {};
-            fine.product = {};
+            fine.forget_coarse_level();
             break;
         }
         all_entries += levels.back().a.nnz;
     }
+    return last;
 }
 
 /// The next level's matrix, P^H A P, unless a product would have more entries than `budget`.
@@ -236,7 +277,7 @@ void hierarchy<W>::write_report(const level_summary& summary) {
     // A cycle's rounding errors, in the energy norm, are epsilon times the root of the condition number. And the
     // residuals of the lightest rows must not underflow.
     const int condition = detail::read_value(ctx_, condition_.data());
-    const int range = summary.greatest + summary.least_inverse - 2 * level_summary::bias;
+    const int range = range_of(summary);
     r.single_precision = options_.single_precision.value_or(condition < knob("COND", 38) && range < 64);
     if (knob("VERBOSE", 0)) fmt::print("condition 2^{} range {} adapts {} deficit {} spread {} eig {}\n", condition, range, adapts_, mean(summary, level_summary::deficit, levels[0].a.rows), mean(summary, level_summary::spread, levels[0].a.rows), levels[0].largest_eigenvalue); // TUNING
     report = {.notes = notes_, .hierarchy = r};

@@ -31,6 +31,7 @@ public:
 private:
     bool admit(const level_summary& summary);
     void coarsen(const level_summary& summary, bool hermitian);
+    buffer<core::native<W>> add_levels(near_nullspace<W> null, bool hermitian);
     near_nullspace<W> choose_vectors(const level_summary& summary);
     void scale(std::size_t number);
     bool multiply_out(std::size_t number, std::int64_t budget);

@@ -57,7 +57,7 @@ double level<W>::estimate_eigenvalue() {
     reducer add(ctx);
     for (int k = -1; k < lanczos_sums::steps; ++k) {
         if (k >= 0) {
-            run_rows(ctx, work_on(a), multiply_vector<N>{rows_in(a), q.data(), y.data()});
+            run_rows(ctx, work_on(a), multiply_vectors<N, N>{rows_in(a), 1, q.data(), y.data()});
             add(a.rows, lanczos_product<N>{diagonal.data(), scales.data(), q.data(), y.data(), sums.data()->products + k});
         }
         add(a.rows, lanczos_next<N>{scales.data(), q.data(), y.data(), other.data(), sums.data(), k});
@@ -71,9 +71,16 @@ void level<W>::relax(buffer<N>& b, int count, int sweeps, bool keep_sign) {
     buffer<N> other(ctx, b.size());
     for (int sweep = 0; sweep < sweeps; ++sweep) {
         run_rows(ctx, rows_of(b.size(), a.nnz * count),
-                 relax_vectors<N>{rows_in(a), facts(), {0, float(knob("RELAXW", 1.5))}, count, keep_sign, b.data(), other.data()});
+                 relax_vectors<N>{{rows_in(a), count, b.data(), other.data()}, facts(), {0, float(knob("RELAXW", 1.5))}, keep_sign});
         std::swap(b, other);
     }
+}
+
+template <class W>
+auto level<W>::interpolate(const buffer<N>& b, int count) const -> buffer<N> {
+    buffer<N> fine(ctx, a.rows * count);
+    run_rows(ctx, rows_of(fine.size(), p->nnz() * count), multiply_vectors<single<N>, N>{rows_in(p->cview()), count, b.data(), fine.data()});
+    return fine;
 }
 
 template struct level<double>;

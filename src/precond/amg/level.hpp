@@ -81,6 +81,13 @@ struct level {
     double estimate_eigenvalue();
     /// Queues steps of Jacobi on A B = 0, for the `count` columns of the row-major B.
     void relax(buffer<N>& b, int count, int sweeps, bool keep_sign);
+    /// P B, for such a B of the next level.
+    buffer<N> interpolate(const buffer<N>& b, int count) const;
+    void forget_coarse_level() {
+ p.reset();
+ r.reset();
+ product.reset();
+ }
 };
 
 }  // namespace trivet::precond::amg
