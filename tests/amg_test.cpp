@@ -33,6 +33,9 @@ outcome run(const context& ctx, const sparse& a, numbers b = {}, solve_options o
     return o;
 }
 
+/// Iterations for each digit that the residual lost.
+double cost_of(const outcome& o) { return static_cast<double>(o.iterations) / -std::log10(o.relative_residual); }
+
 std::vector<int64_t> sizes(const amg_report& report) {
     std::vector<int64_t> all;
     for (const amg_level& level : report.levels) all.insert(all.end(), {level.rows, level.entries});
@@ -95,7 +98,8 @@ TEST_P(Amg, TakesAnyAnisotropyContrastAndWind) {
         const auto k = [&](point p) { return p[0] * 6 / n % 2 == 1 && p[1] * 6 / n % 2 == 1 ? 1 / weak : 1; };
         const sparse islands = fluxes({n, n, 1}, [&](point from, point to) { return std::min(k(from), k(to)); });
         dice d(1);
-        EXPECT_LE(run(ctx, islands, product(islands, random_numbers(d, n * n, false))).iterations, 20);
+        // The light rows need digits of their own, beyond the tolerance.
+        EXPECT_LE(cost_of(run(ctx, islands, product(islands, random_numbers(d, n * n, false)))), 20.0 / 8);
     }
     for (const double speed : {1.0, 30.0, 1000.0}) EXPECT_LE(run(ctx, windy(n, speed)).iterations, 30) << speed;
 }
@@ -115,7 +119,44 @@ TEST_P(Amg, IgnoresSignScaleOrderAndUnits) {
     EXPECT_LE(2 * run(ctx, shuffled).iterations, 3 * plain.iterations);
     EXPECT_LE(2 * run(ctx, scaled_by(a, powers(a.rows, 2))).iterations, 3 * plain.iterations);
     const sparse mixed = scaled_by(a, powers(a.rows, 1e4));
-    EXPECT_LE(2 * run(ctx, mixed, product(mixed, numbers(a.rows, 1))).iterations, 3 * plain.iterations);
+    dice d(3);
+    numbers x = random_numbers(d, a.rows, false);
+    std::ranges::transform(x, powers(a.rows, 1e4), x.begin(), std::divides());
+    EXPECT_LE(cost_of(run(ctx, mixed, product(mixed, x))), 1.5 * cost_of(plain));
+}
+
+TEST_P(Amg, TakesEquationsOfAnySizeAndSign) {
+    const sparse a = grid(side(), side());
+    const std::vector<double> factors = powers(a.rows, 100);
+    sparse scaled = a;
+    for (entry& e : scaled.entries) e.value *= e.row % 3 == 0 ? -factors[e.row] : factors[e.row];
+    dice d(2);
+    const numbers x = random_numbers(d, a.rows, false), y = random_numbers(d, a.rows, false);
+    EXPECT_LE(run(ctx, scaled, product(scaled, x)).iterations, run(ctx, a).iterations);
+    const auto m = make_preconditioner(ctx, upload<double, int>(ctx, scaled).cview(), preconditioner::amg);
+    buffer<double> back(ctx, a.rows);
+    m->apply_adjoint(put<double>(ctx, product(scaled, y, op::transpose)).cview(), back);
+    numbers error = get(back), weighted = y;
+    for (int64_t i = 0; i < a.rows; ++i) {
+        error[i] = (error[i] - y[i]) * factors[i];
+        weighted[i] *= factors[i];
+    }
+    EXPECT_LT(distance(error), 0.5 * distance(weighted));
+}
+
+TEST_P(Amg, TakesStretchedElements) {
+    // Bilinear elements, ten times as long as high: the corners' couplings look strong, and are not.
+    const int64_t n = side() / 2;
+    const auto stiff = [](int d) { return d == 0 ? 2.0 : -1.0; };
+    const auto mass = [](int d) { return d == 0 ? 4.0 : 1.0; };
+    sparse a{n * n, n * n};
+    for (int64_t i = 0; i < n * n; ++i)
+        for (int k = 0; k < 9; ++k) {
+            const int dx = k % 3 - 1, dy = k / 3 - 1;
+            if (i % n + dx < 0 || i % n + dx == n || i / n + dy < 0 || i / n + dy == n) continue;
+            a.entries.push_back({i, i + dx + dy * n, stiff(dx) * mass(dy) + 100 * mass(dx) * stiff(dy)});
+        }
+    EXPECT_LE(run(ctx, a).iterations, 20);
 }
 
 TEST_P(Amg, BoundaryRowsCostNoIterations) {

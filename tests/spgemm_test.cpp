@@ -80,6 +80,24 @@ TEST_P(Spgemm, TakesRowsTooLongForAnyTableInSharedMemory) {
     expect_product(download(spgemm(ctx, upload<double, int>(ctx, a).cview(), upload<double, int>(ctx, b).cview())), a, b);
 }
 
+/// So large that room for C is taken from a sample of its rows, which the second time misses the long ones.
+TEST_P(Spgemm, IsExactWhereItsSizeIsEstimated) {
+    if (quick()) GTEST_SKIP() << "it takes millions of terms";
+    constexpr int64_t n = 40'000, wide_row = 200'000, band = 11;
+    for (const bool hubs : {false, true}) {
+        sparse a{n, n}, b{n, wide_row};
+        for (int64_t i = 0; i < n - band; ++i)
+            for (int64_t k = 0; k < band; ++k) {
+                a.entries.push_back({i, i + k, wide(double((i + k) % 3))});
+                b.entries.push_back({i, i + k, wide(double(i % 4 - k))});
+            }
+        for (int64_t j = 0; j < wide_row && hubs; ++j) b.entries.push_back({n - 1, j, 1});
+        for (const int64_t i : {7, 12'345, 30'001}) a.entries.push_back({i, n - 1, 2});
+        const context on = context_for(hubs);
+        expect_product(download(spgemm(on, upload<double, int>(on, a).cview(), upload<double, int>(on, b).cview())), a, b);
+    }
+}
+
 TEST_P(Spgemm, GivesTheSameBitsEachRun) {
     dice d(1);
     const auto a = upload<double, int>(ctx, random_system(d, quick() ? 100 : 3000, 12, false, false));

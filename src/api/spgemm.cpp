@@ -27,13 +27,11 @@ full_product<T, I> multiply(std::string_view routine, const context& ctx, csr_vi
         fail(errc::too_large, routine, "A is {} x {} and B has {} columns; the limit is {}", a.rows, a.cols, b.cols, most);
     first_rows unsorted(ctx);
     if (ctx.is_gpu()) run_rows(ctx, rows_of(b.rows, b.nnz), core::find_unsorted<I>{core::pattern_of(b), unsorted.place()});
-    product_rows<I> rows = count_product(ctx, core::pattern_of(a), core::pattern_of(b));
-    if (rows.entries > std::numeric_limits<I>::max())
-        fail(errc::too_large, routine, "the product has {} entries, too many for 32-bit indices", rows.entries);
-    full_product<T, I> p{{a.rows, b.cols, std::move(rows.offsets), buffer<I>(ctx, rows.entries), buffer<T>(ctx, rows.entries)},
-                         rows.longest, unsorted.get().has_value()};
-    multiply_rows(ctx, a, b, p.c.view(), p.longest, core::column_order::sorted, p.duplicates);
-    return p;
+    const bool duplicates = unsorted.get().has_value();
+    auto found = sparse_product<T, T, T, I>(ctx, a, b, nullptr, duplicates).finish(core::column_order::sorted, std::numeric_limits<I>::max());
+    if (!found.matrix)
+        fail(errc::too_large, routine, "the product has {} entries, too many for 32-bit indices", found.entries);
+    return {std::move(*found.matrix), found.longest, duplicates};
 }
 
 /// A copy of a matrix's pattern.
@@ -90,8 +88,7 @@ void spgemm_plan<T, I>::update(vector_view<const T> a_values, vector_view<const 
     require(b_values.size == s.b.entries() && (b_values.data || b_values.size == 0), "spgemm_plan::update",
             "b_values has {} entries, but B has {}", b_values.data ? b_values.size : 0, s.b.entries());
     contiguous of_a(s.ctx, a_values), of_b(s.ctx, b_values);
-    multiply_rows(s.ctx, s.a.with(of_a.data()), s.b.with(of_b.data()), s.p.c.view(), s.p.longest,
-                  core::column_order::given, s.p.duplicates);
+    sparse_product<T, T, T, I>(s.ctx, s.a.with(of_a.data()), s.b.with(of_b.data()), nullptr, s.p.duplicates).fill(s.p.c.view(), s.p.longest, core::column_order::given);
 }
 
 template <scalar T, sparse_index I>

@@ -15,7 +15,8 @@
 // A table starts empty. Any lane may insert(key) and add(key, value); within one k of `each_pair` the keys of `add` are
 // distinct, so every sum has a fixed order. After that it offers either value_of(key), or count = close(team) and then
 // key(n) and value(n) in no fixed order, or each_sorted(team, count, f(rank, key, value)). If `overflows(team)`, the
-// step stores nothing, and the row runs again with a larger table.
+// step stores nothing, and the row runs again with a larger table; holds(count) finds that out beforehand. With
+// claim(team, taken, count), a row gets `count` consecutive places of an array of which `*taken` are given out.
 #pragma once
 
 #include "core/step.hpp"
@@ -23,6 +24,9 @@
 namespace trivet::core {
 
 struct no_value {};
+
+/// The places that a CPU thread takes at a time, of which the last may stay unused.
+inline constexpr std::int64_t claimed_at_once = 4096;
 
 template <class Step>
 concept uses_table = requires {
@@ -54,11 +58,11 @@ struct team_work {
     std::int64_t most = 0;
 };
 
-/// A place that other threads may write in the same pass.
+/// A place that other threads may write in the same pass, where the old value serves as well as the new.
 template <class T>
 TRIVET_HD T load_relaxed(T* place) {
 #ifdef __CUDA_ARCH__
-    return *static_cast<volatile T*>(place);
+    return *place;
 #else
     return std::atomic_ref(*place).load(std::memory_order_relaxed);
 #endif

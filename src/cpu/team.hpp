@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <utility>
 
 #include "core/team.hpp"
 #include "cpu/shares.hpp"
@@ -90,6 +91,15 @@ public:
     std::int32_t key(int n) const { return keys_[n]; }
     V value(int n) const { return values_[keys_[n]]; }
     V value_of(std::int32_t key) const { return values_[key]; }
+    /// A thread takes room for many rows at once.
+    std::int64_t claim(lone_thread /*team*/, std::int64_t* taken, int count) {
+        if (room_ < count) {
+            room_ = std::max<std::int64_t>(core::claimed_at_once, 16 * std::int64_t{count});
+            next_ = std::atomic_ref(*taken).fetch_add(room_, std::memory_order_relaxed);
+        }
+        room_ -= count;
+        return std::exchange(next_, next_ + count);
+    }
 
     template <class Body>
     void each_sorted(lone_thread /*team*/, int count, Body body) {
@@ -112,7 +122,7 @@ private:
     stamp* stamps_;
     std::int32_t* keys_;
     V* values_;
-    std::int64_t count_ = 0;
+    std::int64_t count_ = 0, next_ = 0, room_ = 0;
     stamp now_{};
 };
 

@@ -36,24 +36,24 @@ public:
         full_ = keys - 1 > mask_;
         return !full_;
     }
-    /// Returns the key's place, unless the table is full.
+    /// Returns the key's place or, if the table is full, a spare one.
     __device__ unsigned insert(std::int32_t key) {
         const unsigned start = home(key);
-        unsigned slot = start;
-        while (!full_) {
-            std::int32_t found = core::load_relaxed(keys_ + slot);
-            if (found == empty) found = atomicCAS(keys_ + slot, empty, key);
-            inserted_ += found == empty;
-            if (found == key || found == empty) break;
+        for (unsigned slot = start;;) {
+            std::int32_t found = peek(slot);
+            if (found == empty) {
+                found = atomicCAS(keys_ + slot, empty, key);
+                inserted_ += found == empty;
+                if (found == empty) return slot;
+            }
+            if (found == key) return slot;
             slot = (slot + 1) & mask_;
-            full_ = slot == start;
+            if (slot == start || full_) break;
         }
-        return slot;
+        full_ = 1;
+        return mask_ + 1;
     }
-    __device__ void add(std::int32_t key, V value) {
-        const unsigned slot = insert(key);
-        if (!full_) values_[slot] += value;
-    }
+    __device__ void add(std::int32_t key, V value) { values_[insert(key)] += value; }
     __device__ bool overflows(lane_team team) const { return team.votes(full_) != 0; }
     __device__ int size(lane_team team) const { return team.sum(inserted_); }
 
@@ -87,6 +87,16 @@ public:
     __device__ std::int32_t key(int n) const { return keys_[n]; }
     __device__ V value(int n) const { return values_[n]; }
 
+    /// The warp takes room for all its teams at once.
+    __device__ std::int64_t claim(lane_team team, std::int64_t* taken, int count) const {
+        int before = team.lane() == 0 ? count : 0;
+        for (int step = 1; step < warp_size; step *= 2)
+            if (const int below = __shfl_up_sync(full_warp, before, step); lane_index() >= step) before += below;
+        unsigned long long start = 0;
+        if (lane_index() == warp_size - 1) start = atomicAdd(reinterpret_cast<unsigned long long*>(taken), static_cast<unsigned long long>(before));
+        return static_cast<std::int64_t>(shuffle(start, warp_size - 1)) + before - count;
+    }
+
     template <class Body>
     __device__ void each_sorted(lane_team team, int count, Body body) {
         // Counting the smaller keys is quadratic, but needs no exchange.
@@ -105,6 +115,7 @@ public:
 private:
     /// Two more than the places, so that the tables of a warp start in different banks.
     static constexpr std::int64_t stride(int bits) { return (std::int64_t{1} << bits) + 2; }
+    __device__ std::int32_t peek(unsigned slot) const { return *static_cast<volatile std::int32_t*>(keys_ + slot); }
     __device__ unsigned home(std::int32_t key) const { return static_cast<unsigned>(key) * 0x9e3779b1U >> shift_; }
 
     /// Batcher's bitonic network (AFIPS 32, 1968), with every comparison ascending, so that any count will do.
@@ -129,7 +140,7 @@ private:
     std::int32_t* keys_;
     unsigned mask_;
     int shift_, inserted_ = 0;
-    bool full_ = false;
+    int full_ = 0;
 };
 
 }  // namespace trivet::gpu

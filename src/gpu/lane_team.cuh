@@ -54,35 +54,22 @@ public:
         return count;
     }
 
-    /// The lanes fetch a range each, and then go through those together. The next one's load is under way meanwhile.
+    /// The lanes fetch a range each, and then go through those together. Instructions bound it, so loading ahead gains
+    /// nothing.
     template <class I, class Fetch, class Load, class Visit>
     __device__ void each_pair(I begin, I end, Fetch fetch, Load load, Visit visit) const {
         using range = decltype(fetch(begin));
-        using loaded = decltype(load(begin));
         const I length = active_ ? end - begin : 0, longest = max_over_lanes(length);
-        const int first_lane = lane_index() - lane_;
         for (I done = 0; done < longest; done += lanes_) {
             const range own = done + lane_ < length ? fetch(begin + done + lane_) : range{};
             const int turns = longest - done < lanes_ ? static_cast<int>(longest - done) : lanes_;
-            I next = shuffle(own.begin, first_lane) + lane_, next_end = shuffle(own.end, first_lane);
-            loaded ahead = next < next_end ? load(next) : loaded{};
 #pragma unroll 1
-            for (int turn = 0; turn < turns; ++turn) {
-                I p = next;
-                const I p_end = next_end;
-                loaded now = ahead;
+            for (int turn = 0, owner = lane_index() - lane_; turn < turns; ++turn, ++owner) {
+                const I last = shuffle(own.end, owner);
                 auto weight = own.weight;
-                if constexpr (!std::is_empty_v<decltype(weight)>) weight = shuffle(own.weight, first_lane + turn);
-                next = shuffle(own.begin, first_lane + turn + 1) + lane_;
-                next_end = shuffle(own.end, first_lane + turn + 1);
-                if (turn + 1 < turns && next < next_end) ahead = load(next);
+                if constexpr (!std::is_empty_v<decltype(weight)>) weight = shuffle(own.weight, owner);
 #pragma unroll 1
-                while (p < p_end) {
-                    const loaded current = now;
-                    p += lanes_;
-                    if (p < p_end) now = load(p);
-                    visit(weight, current);
-                }
+                for (I p = shuffle(own.begin, owner) + lane_; p < last; p += lanes_) visit(weight, load(p));
                 __syncwarp();
             }
         }

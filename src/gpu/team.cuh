@@ -81,11 +81,19 @@ template <class Step>
 void run_teams(const backend& gpu, const core::team_work& work, Step step) {
     if (work.rows == 0) return;
     if constexpr (core::uses_table<Step>) {
-        // Half full as a rule. A lane has 200 bytes of it at most, or too few warps would be resident.
-        const double wanted = work.most > 0 ? std::min(1.25 * double(work.most), 2 * work.usual) : 2 * work.usual;
+        using table_type = hash_table<typename Step::value>;
+        // A table is a fifth to two fifths full as a rule, since a warp waits for its longest probe.
+        // A lane has 200 bytes of it at most, or too few warps would be resident.
+        const double wanted = std::min(2.6 * work.usual, work.most > 0 ? 1.25 * double(work.most) : 1024.0);
         int table_bits = std::max(3, bits_for(std::min(wanted, 1.25 * double(work.keys))));
-        const double bytes = double(hash_table<typename Step::value>::bytes(table_bits));
-        int lane_bits = std::min(5, std::max(bits_for(0.8 * work.width), bits_for(bytes / 200)));
+        int lane_bits = std::min(5, std::max(bits_for(0.6 * work.width), bits_for(double(table_type::bytes(table_bits)) / 200)));
+        // Where each row can have a warp and a table for all it may need, nothing overflows, and the host need not wait.
+        const int sure_bits = std::max(3, bits_for(1.25 * double(work.most > 0 ? work.most : work.keys)));
+        if (work.rows * table_type::bytes(sure_bits) < std::int64_t{gpu.limits().multiprocessors} * gpu.limits().resident_shared_bytes &&
+            table_type::bytes(sure_bits) <= 24 << 10 && work.rows <= 32 * gpu.limits().multiprocessors) {
+            table_bits = sure_bits;
+            lane_bits = 5;
+        }
         buffer<std::int32_t> listed(gpu);
         for (std::int64_t count = work.rows; count > 0; table_bits = std::max(table_bits + 3, 9), lane_bits = 5) {
             table_bits = std::min(table_bits, 31);
@@ -98,7 +106,7 @@ void run_teams(const backend& gpu, const core::team_work& work, Step step) {
             listed = std::move(overflowing);
         }
     } else {
-        // Some four entries a lane keep loads in flight; but where rows are few, lanes would only stand idle.
+        // Three to six entries a lane keep loads in flight; but where rows are few, lanes would only stand idle.
         const bool few = double(work.rows) * work.width < 2.0 * gpu.limits().multiprocessors * gpu.limits().resident_threads;
         const int bits = std::min(5, bits_for(work.width / (few ? 1.5 : 6)));
         const std::int64_t blocks = core::ceil_div(work.rows << bits, team_threads);

@@ -18,16 +18,22 @@ void exclusive_sum(const cpu::backend& /*cpu*/, const I* in, I* out, std::int64_
 }  // namespace
 
 template <class I>
-row_totals lengths_to_offsets(buffer<I>& offsets) {
+row_totals lengths_to_offsets(buffer<I>& offsets, std::int64_t longest) {
     const context& ctx = offsets.context();
     const std::int64_t rows = offsets.size() - 1;
+    const auto scan = [&] {
+        ctx.fill_bytes(offsets.data() + rows, 0, sizeof(I));
+        dispatch(ctx, [&](const auto& on) { exclusive_sum(on, offsets.data(), offsets.data(), rows + 1); });
+    };
+    if (longest > 0 && rows <= std::numeric_limits<I>::max() / longest) {
+        scan();
+        return {detail::read_value(ctx, offsets.data() + rows), longest};
+    }
     buffer<core::length_totals> totals(ctx, 1);
     ctx.fill_bytes(totals.data(), 0, totals.bytes());
-    ctx.fill_bytes(offsets.data() + rows, 0, sizeof(I));
     reducer{ctx}(rows, core::total_lengths<I>{offsets.data(), totals.data()});
     const core::length_totals found = detail::read_value(ctx, totals.data());
-    if (found.sum <= static_cast<double>(std::numeric_limits<I>::max()))
-        dispatch(ctx, [&](const auto& on) { exclusive_sum(on, offsets.data(), offsets.data(), rows + 1); });
+    if (found.sum <= static_cast<double>(std::numeric_limits<I>::max())) scan();
     return {static_cast<std::int64_t>(found.sum), found.longest};
 }
 

@@ -28,8 +28,9 @@ struct row_totals {
     std::int64_t entries, longest;
 };
 
-/// Turns the lengths in all but the last of `offsets` into offsets, unless their total is too large for I. Waits.
+/// Turns the lengths in all but the last of `offsets` into offsets, unless their total is too large for I. It is
+/// quicker if the `longest` that they can be is given. Waits.
 template <class I>
-row_totals lengths_to_offsets(buffer<I>& offsets);
+row_totals lengths_to_offsets(buffer<I>& offsets, std::int64_t longest = 0);
 
 }  // namespace trivet

@@ -144,24 +144,12 @@ struct find_neighbours {
 inline constexpr std::uint32_t no_root = 0, is_root = 0xffffffff;
 inline constexpr std::int32_t unlabelled = -1;
 
-/// A node may become a root if it has no aggregate, and neither have so many of its neighbours.
-struct enter_roots {
-    node_graph graph;
-    const std::int32_t* labels;
-    float free_share;
+struct draw_keys {
+    const std::int32_t* degrees;
     std::uint32_t *keys, *nearby;
 
-    template <class Team>
-    TRIVET_HD void operator()(std::int64_t node, Team team) const {
-        const bool free = labels[node] == unlabelled;
-        int others = 0;
-        team.each(graph.begin(node), free ? graph.end(node) : graph.begin(node),
-                  [&](int k) { others += labels[graph.neighbours[k]] == unlabelled; });
-        others = team.sum(others);
-        if (!team.leads()) return;
-        const bool enters = others > 0 && static_cast<float>(others) >= free_share * static_cast<float>(graph.degrees[node]);
-        keys[node] = enters ? scrambled(node) / 2 + 1 : no_root;
-        nearby[node] = free ? 1 : no_root;
+    TRIVET_HD void operator()(std::int64_t node) const {
+        keys[node] = nearby[node] = degrees[node] > 0 ? scrambled(node) / 2 + 1 : no_root;
     }
 };
 

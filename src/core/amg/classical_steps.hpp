@@ -20,7 +20,7 @@ struct couplings : rows<W> {
 
 /// The mark of a point while the splitting runs is the latest round in which a neighbour outranked it. So after that
 /// half of round r, a point is coarse if its mark is below r.
-enum mark : std::uint8_t { last_round = 6, isolated = 254, fine = 255 };
+enum mark : std::uint8_t { last_round = 5, isolated = 254, fine = 255 };
 /// A point's rank is this times the points that depend on it, plus a random part.
 inline constexpr std::uint32_t one_dependant = 1U << 20;
 
@@ -44,12 +44,18 @@ struct find_strong {
     template <class Team>
     TRIVET_HD void operator()(std::int64_t i, Team team) const {
         const W factor = g.row_factor(i);
-        double largest = 0;
-        team.each(g.begin(i), g.end(i), [&](int k) { largest = std::max(largest, real_part(factor * g.weighted(k))); });
+        double largest = 0, opposed = 0;
+        team.each(g.begin(i), g.end(i), [&](int k) {
+            const double size = g.columns[k] == i ? 0 : real_part(factor * g.weighted(k));
+            largest = std::max(largest, size);
+            opposed = std::max(opposed, -size);
+        });
         largest = team.max(largest);
+        opposed = team.max(opposed);
         const bool alone = !(largest > 0) || spread[i] < dominant_spread;
-        // A coupling right at the threshold, as on regular grids, should not be left to rounding.
-        const double least = share * largest * (1 + 1e-6);
+        // Stretched elements have couplings of the wrong sign, which cancel those of up to about their size. And one
+        // right at the threshold, as on regular grids, should not be left to rounding.
+        const double least = std::max(share * largest, std::min(0.75 * opposed, 0.5 * largest)) * (1 + 1e-6);
         team.each(g.begin(i), g.end(i), [&](int k) {
             const double size = real_part(factor * g.weighted(k));
             const bool is_strong = !alone && (size > least || size == largest);
@@ -87,10 +93,11 @@ struct split_points {
         }
         team.each(offsets[i], offsets[i + 1], [&](int k) {
             const int j = strong[k];
-            if (j < 0 || !undecided(load_relaxed(marks + j))) return;
+            const std::uint8_t other = j < 0 ? std::uint8_t{fine} : load_relaxed(marks + j);
+            if (!undecided(other)) return;
             if (ranks[j] > rank || (ranks[j] == rank && j > i))
                 found = true;
-            else
+            else if (other != round)
                 store_relaxed(marks + j, round);
         });
         if (found) store_relaxed(marks + i, round);
@@ -154,10 +161,9 @@ inline constexpr int most_weights = 4;
 template <class W>
 struct interpolate_rows {
     using value = single<W>;
-    static constexpr int blocks = is_complex<W> ? 3 : 4;
+    static constexpr int blocks = is_complex<W> ? 2 : 4;
     couplings<W> g;
     bool hermitian;
-    float least_share;
     const std::int32_t* strong;
     const std::uint8_t* marks;
     const reach<W>* reaches;
@@ -229,8 +235,6 @@ struct interpolate_rows {
             largest[i * most_weights] = list[g.begin(i)];
             length = 1;
         }
-        const reached<W>* own = largest + i * most_weights;
-        while (length > 1 && abs1(own[length - 1].value) < least_share * abs1(own[0].value)) --length;
         lengths[i] = length;
         // Far from an M-matrix the formula can fail, and then constants are all there is to go by.
         targets[i] = real_part(sum) > 0 && size_of(sum) < 1.5 ? sum : W{1};

@@ -179,7 +179,7 @@ struct leave_cycle {
     }
     TRIVET_HD void operator()(std::int64_t i, double* totals) const {
         const V w = request.w ? request.w[i] : V{0};
-        const V value = convert<V>(scaled(convert<W>(x[i]), gain * real_part(right[i])));
+        const V value = convert<V>(scaled(convert<W>(x[i]), gain) * convert<W>(right[i]));
         z[i] = value;
         product_dots<V>::add(totals, w, value);
     }

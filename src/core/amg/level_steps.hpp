@@ -221,6 +221,20 @@ struct relax_vectors : multiply_vectors<W, W> {
     }
 };
 
+/// The diagonal in `unit`s, with ones for zeros, and its inverse.
+template <class W>
+struct size_rows {
+    static constexpr int blocks = 4;
+    const W* diagonal;
+    double unit;
+    W *sizes, *inverses;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        sizes[i] = diagonal[i] == W{0} ? W{1} : scaled(diagonal[i], 1 / unit);
+        inverses[i] = W{1} / sizes[i];
+    }
+};
+
 /// to = 1 / scales, or ones.
 template <class W>
 struct start_vector {

@@ -7,7 +7,7 @@ namespace trivet::gpu {
 
 TRIVET_GPU_STEP(amg::flag_roots)
 TRIVET_GPU_STEP(amg::list_members)
-TRIVET_GPU_TEAM_STEP(amg::enter_roots)
+TRIVET_GPU_STEP(amg::draw_keys)
 TRIVET_GPU_TEAM_STEP(amg::spread_keys)
 TRIVET_GPU_TEAM_STEP(amg::join_aggregates)
 

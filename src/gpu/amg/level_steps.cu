@@ -8,6 +8,7 @@ namespace trivet::gpu {
 
 #define INSTANTIATE(W) \
     TRIVET_GPU_STEP(amg::summarise_rows<W>) \
+    TRIVET_GPU_STEP(amg::size_rows<W>) \
     TRIVET_GPU_STEP(amg::find_scales<W>) \
     TRIVET_GPU_STEP(amg::start_vector<W>) \
     TRIVET_GPU_STEP(amg::lanczos_product<W>) \

@@ -43,14 +43,18 @@ struct entry_mover {
     /// Gathers the flags of all slices and pieces.
     int* flags;
 
+    __device__ int origin_of(std::int64_t row) const {
+        return a.origins ? a.origins[row / warp_size] : origin(static_cast<int>(row), a.side);
+    }
     /// Returns whether the entry needs its high half.
-    __device__ bool move(std::int64_t row, std::int64_t from, std::int64_t to) const {
-        const int column =
-            n.columns[from] - (a.origins ? a.origins[row / warp_size] : origin(static_cast<int>(row), a.side));
+    __device__ bool store(int column, I source, std::int64_t to) const {
         a.low[to] = static_cast<std::uint16_t>(column);
         a.high[to] = static_cast<std::uint16_t>(column >> 16);
-        moved_sources[to] = sources[from];
+        moved_sources[to] = source;
         return column >> 16 != 0;
+    }
+    __device__ bool move(int first_column, std::int64_t from, std::int64_t to) const {
+        return store(n.columns[from] - first_column, sources[from], to);
     }
 };
 
@@ -65,9 +69,27 @@ __global__ void pack_slices(entry_mover<I> m, const std::int32_t* first_pieces) 
     const bool ragged = core::ceil_div(longest, batch) > core::ceil_div(total, warp_batch) + tolerated_rounds;
     slice_cursor cursor;
     bool high = false;
-    for (int k = 0; k < longest; ++k) {
-        const int place = ragged ? end - steps + k : cursor.next(k < steps);
-        if (k < steps) high |= m.move(row, from + k, start + place);
+    const int first_column = m.origin_of(slice * warp_size);
+    for (int owner = 0; owner < warp_size && ragged; ++owner) {
+        const std::int64_t source = shuffle(from, owner), target = start + shuffle(end - steps, owner);
+        for (int k = lane_index(), count = shuffle(steps, owner); k < count; k += warp_size)
+            high |= m.move(first_column, source + k, target + k);
+    }
+    // A lane reads a whole sector of its row at a time, which would not stay in the cache from one entry to the next.
+    constexpr int sector = 8;
+    for (int k = 0; k < longest && !ragged; k += sector) {
+        int columns[sector];
+        I sources[sector];
+#pragma unroll
+        for (int u = 0; u < sector; ++u) {
+            columns[u] = k + u < steps ? m.n.columns[from + k + u] : 0;
+            sources[u] = k + u < steps ? m.sources[from + k + u] : 0;
+        }
+#pragma unroll
+        for (int u = 0; u < sector; ++u) {
+            const int place = cursor.next(k + u < steps);
+            if (k + u < steps) high |= m.store(columns[u] - first_column, sources[u], start + place);
+        }
     }
     const int flags = (__any_sync(full_warp, high) ? needs_high : 0) | (ragged ? by_rows : 0);
     if (lane_index() == 0) m.a.slices[slice] = start << head_bits | flags | longest;
@@ -94,7 +116,7 @@ __global__ void pack_pieces(entry_mover<I> m) {
     const row_piece piece = m.a.pieces[task_index()];
     const std::int64_t from = m.n.offsets[piece.row] + piece.start - m.a.pieces[piece.first].start;
     bool high = false;
-    for (int k = lane_index(); k < piece.length; k += warp_size) high |= m.move(piece.row, from + k, piece.start + k);
+    for (int k = lane_index(); k < piece.length; k += warp_size) high |= m.move(m.origin_of(piece.row), from + k, piece.start + k);
     if (__any_sync(full_warp, high) && lane_index() == 0) atomicOr(m.flags, int{needs_high});
 }
 

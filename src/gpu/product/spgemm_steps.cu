@@ -12,7 +12,9 @@ namespace trivet::gpu {
     TRIVET_GPU_STEP(total_lengths<I>)
 TRIVET_FOR_EACH_INDEX(INSTANTIATE_INDEX)
 
-#define INSTANTIATE(T, I) TRIVET_GPU_TEAM_STEP(add_products<core::native<T>, core::native<T>, core::native<T>, I>)
+#define INSTANTIATE(T, I) \
+    TRIVET_GPU_TEAM_STEP(add_products<core::native<T>, core::native<T>, core::native<T>, I>) \
+    TRIVET_GPU_TEAM_STEP(close_up_rows<core::native<T>, I>)
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::gpu

@@ -9,8 +9,7 @@ namespace {
 using std::int32_t;
 using std::int64_t;
 
-/// The root of each node's aggregate. The first roots lie as far apart as chance has it, which leaves gaps, so a second
-/// set takes the gaps that are wide (Kelley and Rajamanickam, IPDPS 2022). The other nodes join a neighbour.
+/// The root of each node's aggregate. The few nodes that the rounds leave undecided join a neighbour, or stay alone.
 buffer<int32_t> label_nodes(const context& ctx, node_graph graph, const core::team_work& work) {
     buffer<int32_t> labels(ctx, work.rows), other(ctx, work.rows);
     buffer<std::uint32_t> keys(ctx, work.rows), nearby(ctx, work.rows);
@@ -19,12 +18,11 @@ buffer<int32_t> label_nodes(const context& ctx, node_graph graph, const core::te
         run_rows(ctx, work, join_aggregates{graph, roots, last, labels.data(), other.data()});
         std::swap(labels, other);
     };
-    for (const auto& [free_share, rounds] : {std::pair(0.0F, int(knob("R1", 7))), std::pair(float(knob("FREE", 0.4)), 3)}) {
-        run_rows(ctx, work, enter_roots{graph, labels.data(), free_share, keys.data(), nearby.data()});
-        for (int half = 0; half < 2 * rounds; ++half)
-            run_rows(ctx, work, spread_keys{graph, keys.data(), nearby.data(), half % 2 == 1});
-        join(keys.data(), false);
-    }
+    constexpr int rounds = 7;
+    run(ctx, work.rows, draw_keys{graph.degrees, keys.data(), nearby.data()});
+    for (int half = 0; half < 2 * rounds; ++half)
+        run_rows(ctx, work, spread_keys{graph, keys.data(), nearby.data(), half % 2 == 1});
+    join(keys.data(), false);
     join(nullptr, false);
     join(nullptr, true);
     return labels;
@@ -37,7 +35,7 @@ std::optional<interpolation<W>> tentative(level<W>& fine, const buffer<int32_t>&
     const int64_t nodes = labels.size(), n = fine.a.rows;
     buffer<int32_t> root_numbers(ctx, nodes + 1), member_numbers(ctx, nodes + 1);
     run(ctx, nodes, flag_roots{labels.data(), root_numbers.data(), member_numbers.data()});
-    const int64_t aggregates = lengths_to_offsets(root_numbers).entries, members = lengths_to_offsets(member_numbers).entries;
+    const int64_t aggregates = lengths_to_offsets(root_numbers, 1).entries, members = lengths_to_offsets(member_numbers, 1).entries;
     const int64_t entries = members * null.block * null.count;
     if (aggregates == 0 || aggregates * null.count >= n || entries > budget) return {};
 
@@ -74,7 +72,7 @@ std::optional<interpolation<W>> aggregate(level<W>& fine, near_nullspace<W>& nul
     buffer<int32_t> neighbours(ctx, fine.a.nnz), degrees(ctx, nodes);
     const node_graph graph{fine.a.offsets, null.block, neighbours.data(), degrees.data()};
     const core::team_work on_graph = rows_of(nodes, fine.a.nnz / (null.block * null.block));
-    run_rows(ctx, {nodes, fine.a.nnz, work_on(fine.a).width / 2, nodes, on_graph.width},
+    run_rows(ctx, {nodes, fine.a.nnz, work_on(fine.a).width / 2, nodes, 2 * on_graph.width},
              find_neighbours<N>{rows_in(fine.a), fine.scales.data(), fine.spread.data(), rules.strength, graph,
                                 null.vectors.data(), filtered_columns.data(), core::to_native(filtered_values.data())});
     const buffer<int32_t> labels = label_nodes(ctx, graph, on_graph);
@@ -88,11 +86,10 @@ std::optional<interpolation<W>> aggregate(level<W>& fine, near_nullspace<W>& nul
         a.indices = filtered_columns.data();
         a.values = filtered_values.data();
     }
-    product_rows<int32_t> counted = count_product(ctx, core::pattern_of(a), core::pattern_of(t->cview()));
-    if (counted.entries > rules.budget) return {};
-    matrix<W> product = with_rows<W>(std::move(counted.offsets), t->cols, counted.entries);
-    multiply_rows(ctx, a, t->cview(), product.view(), counted.longest, core::column_order::sorted);
-    const auto omega = static_cast<float>(knob("OMEGA", 4.0 / 3));
+    auto found = sparse_product<W, with_precision<W, float>, W, int32_t>(ctx, a, t->cview()).finish(core::column_order::sorted, rules.budget);
+    if (!found.matrix) return {};
+    matrix<W>& product = *found.matrix;
+    constexpr float omega = 4.0F / 3;
     const damping weight = rules.hermitian ? damping{omega / static_cast<float>(fine.estimate_eigenvalue()), 0} : damping{0, omega};
     buffer<with_precision<W, float>> values(ctx, product.nnz());
     run_rows(ctx, work_on(product.cview()),

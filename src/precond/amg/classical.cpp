@@ -23,7 +23,7 @@ std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspa
         for (const bool second_half : {false, true})
             run_rows(ctx, work, split_points{g.offsets, strong.data(), ranks.data(), marks.data(), round, second_half});
     run(ctx, n, flag_coarse{marks.data(), numbers.data()});
-    const std::int64_t coarse = lengths_to_offsets(numbers).entries;
+    const std::int64_t coarse = lengths_to_offsets(numbers, 1).entries;
     if (coarse == 0) return {};
 
     buffer<reached<N>> largest(ctx, n * most_weights);
@@ -33,12 +33,13 @@ std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspa
         buffer<reach<N>> reaches(ctx, n);
         buffer<reached<N>> list(ctx, fine.a.nnz);
         run_rows(ctx, work, list_reaches<N>{g, strong.data(), numbers.data(), marks.data(), reaches.data(), list.data()});
-        // A fine point has two or three coarse ones next to it, and reaches about as many as its row has entries.
-        run_rows(ctx, {n, 3 * fine.a.nnz, knob("IWIDTH", 2.5), coarse, std::min(work.width, 14.0)},
-                 interpolate_rows<N>{g, rules.hermitian, float(knob("TRUNC", 0)), strong.data(), marks.data(), reaches.data(), list.data(),
+        // A fine point has two or three coarse ones next to it, and reaches about as many as its row has entries,
+        // but seldom more than 14.
+        run_rows(ctx, {n, 3 * fine.a.nnz, 2.5, coarse, std::min(work.width, 14.0)},
+                 interpolate_rows<N>{g, rules.hermitian, strong.data(), marks.data(), reaches.data(), list.data(),
                                      largest.data(), offsets.data(), targets.data()});
     }
-    const std::int64_t entries = lengths_to_offsets(offsets).entries;
+    const std::int64_t entries = lengths_to_offsets(offsets, most_weights).entries;
     if (entries > rules.budget) return {};
     auto p = with_rows<with_precision<W, float>>(std::move(offsets), coarse, entries);
     run(ctx, n,

@@ -4,6 +4,7 @@
 #include "precond/amg/cycle.hpp"
 
 #include "core/amg/cycle_steps.hpp"
+#include "core/krylov/system_steps.hpp"
 #include "matrix/contiguous.hpp"
 #include "matrix/vector.hpp"
 #include "runtime/instantiate.hpp"
@@ -41,8 +42,9 @@ buffer<core::native<F>> scaled_values(view<From> m, const buffer<N>& left, const
 template <class F>
 cycle_matrix<F>::cycle_matrix(const context& ctx, core::pattern<int32_t> pattern, bool once)
     : once_(once), offsets_(ctx), columns_(ctx), values_(ctx) {
-    // Packing makes a GPU wait twice, which is as long as some 30 products save on a million entries.
-    if (!ctx.is_gpu() || pattern.nnz > knob("PACK", 1'500'000)) {
+    // On a GPU, packing saves a quarter of the bytes in each of some 30 products. It costs several passes and two waits,
+    // which that only repays once the matrix is too large to stay in the cache.
+    if (!ctx.is_gpu() || pattern.nnz > 4'000'000) {
         packed_.emplace(ctx, select_all(ctx, pattern));
         return;
     }
@@ -116,6 +118,10 @@ void cycle<F>::refresh(hierarchy<W>& source) {
         }
         if (once_) source.release(k);
         coarse = std::move(fine);
+    }
+    if (source.row_sizes.size() > 0) {
+        N* end = adjoint_ ? coarse->right.data() : coarse->left.data();
+        run(ctx_, stages_[0].rows, core::divide_values<N>{end, source.row_sizes.data(), adjoint_, end});
     }
     left_ = buffer<V>(ctx_, stages_[0].rows);
     right_ = buffer<V>(ctx_, stages_[0].rows);

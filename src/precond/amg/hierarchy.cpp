@@ -28,7 +28,7 @@ double mean(const level_summary& summary, int which, int64_t rows) { return summ
 /// No diffusion has rows that add up to less than nothing, but for a few at the edge. If many do, the weights of the
 /// columns are far from the null space.
 bool has_mixed_units(const level_summary& summary, int64_t rows) {
-    return mean(summary, level_summary::deficit, rows) > knob("ADAPT", 0.002);
+    return mean(summary, level_summary::deficit, rows) > 0.002;
 }
 
 /// The binary digits between the least diagonal entry and the greatest.
@@ -39,6 +39,7 @@ int range_of(const level_summary& summary) { return summary.greatest + summary.l
 template <class W>
 hierarchy<W>::hierarchy(const context& ctx, int64_t rows, const amg_options& options, double epsilon)
     : inverse(ctx),
+      row_sizes(ctx),
       ctx_(ctx),
       options_(options),
       guidance_(std::in_place, ctx, rows, options),
@@ -55,21 +56,28 @@ void hierarchy<W>::take(view<W> a, const std::function<bool()>& hermitian) {
     if (levels.empty()) levels.push_back({ctx_, a});
     levels[0].a = a;
     levels[0].measure();
-    const level_summary summary = levels[0].summarise();
+    level_summary summary = levels[0].summarise();
     if (!admit(summary)) return;
     unit = std::exp2(std::floor(mean(summary, level_summary::exponents, a.rows)));
+    const int range = range_of(summary);
+    if (guidance_) divides_rows_ = rows_have_own_units(summary, hermitian);
+    if (divides_rows_) {
+        divide_rows();
+        summary = levels[0].summarise();
+    }
+    const std::function<bool()> stays_hermitian = [&] { return !divides_rows_ && hermitian(); };
     ctx_.fill_bytes(condition_.data(), 0, condition_.bytes());
     scale(0);
     if (guidance_) {
-        coarsen(summary, hermitian());
+        coarsen(summary, stays_hermitian());
         guidance_.reset();
     } else {
-        for (std::size_t k = 0; k + 1 < levels.size(); ++k) multiply_out(k, INT32_MAX);
+        for (std::size_t k = 1; k < levels.size(); ++k) renew_level(k);
     }
     const bool exact = levels.back().a.rows <= *options_.coarse_rows;
-    for (std::size_t k = 0; k + exact < levels.size(); ++k) choose_smoother(levels[k], summary, hermitian);
+    for (std::size_t k = 0; k + exact < levels.size(); ++k) choose_smoother(levels[k], summary, stays_hermitian);
     if (exact) invert(levels.back());
-    write_report(summary);
+    write_report(summary, range);
 }
 
 template <class W>
@@ -82,6 +90,39 @@ bool hierarchy<W>::admit(const level_summary& summary) {
                                 "needs multigrid on its blocks, or another preconditioner",
                                 rows - summary.from_zero + 1)};
     return false;
+}
+
+/// P^H A P adds up equations, which only makes sense if they are in the same units. Then the columns of A add up to
+/// about nothing, as its rows do.
+template <class W>
+bool hierarchy<W>::rows_have_own_units(const level_summary& summary, const std::function<bool()>& hermitian) {
+    const view<W> a = levels[0].a;
+    const bool both_signs = summary.of[level_summary::negative] > 0 && summary.of[level_summary::positive] > 0;
+    if ((range_of(summary) < 4 && !both_signs) || hermitian()) return false;
+    const matrix<W> adjoint = adjoint_of(ctx_, a);
+    level<W> columns{ctx_, adjoint.cview()};
+    columns.measure();
+    const double misfit = mean(columns.summarise(), level_summary::misfit, a.rows);
+    buffer<core::native<W>> sizes(ctx_, a.rows), weights(ctx_, a.rows);
+    run(ctx_, a.rows, size_rows<core::native<W>>{columns.diagonal.data(), unit, sizes.data(), weights.data()});
+    columns.measure(weights.data());
+    // Boundary rows and jumps spoil a thin layer of columns either way, and say nothing.
+    return misfit > 0.1 && mean(columns.summarise(), level_summary::misfit, a.rows) < misfit / 2;
+}
+
+/// Divides each row of the finest level by its diagonal entry, and measures it again.
+template <class W>
+void hierarchy<W>::divide_rows() {
+    using N = core::native<W>;
+    level<W>& l = levels[0];
+    buffer<N> inverses(ctx_, l.a.rows), ones(ctx_, l.a.rows);
+    row_sizes = buffer<N>(ctx_, l.a.rows);
+    l.scaled_values = buffer<W>(ctx_, l.a.nnz);
+    run(ctx_, l.a.rows, size_rows<N>{l.diagonal.data(), unit, row_sizes.data(), inverses.data()});
+    run(ctx_, l.a.rows, start_vector<N>{nullptr, ones.data()});
+    run_rows(ctx_, work_on(l.a), scale_matrix<N, N, N>{rows_in(l.a), inverses.data(), ones.data(), 1, 0, core::to_native(l.scaled_values.data())});
+    l.a.values = l.scaled_values.data();
+    l.measure();
 }
 
 /// Sets the scales of a level whose facts are measured.
@@ -117,7 +158,7 @@ near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
         finest.measure(w.data());
         const level_summary scaled = finest.summarise();
         by_diagonal = scaled.of[level_summary::deficit] < summary.of[level_summary::deficit];
-        adapts_ = has_mixed_units(scaled, finest.a.rows);
+        adapts_ = mean(scaled, level_summary::deficit, finest.a.rows) > 100 * noise_;
         if (!by_diagonal) finest.measure();
     }
     near_nullspace<W> null = given.vectors(block, by_diagonal ? finest.scales.data() : nullptr);
@@ -134,7 +175,7 @@ void hierarchy<W>::coarsen(const level_summary& summary, bool hermitian) {
     chosen_.near_nullspace = null.count;
     // Relaxation on the coarse levels mends the smooth errors of the vectors, which the finest then starts from again
     // (Brezina and others, SIAM J. Sci. Comput. 27(4), 2006). The higher the contrast, the smaller they have to be.
-    for (int rehearsals = adapts_ ? int(knob("PASSES", std::min(3, 1 + range_of(summary) / 10))) : 0; rehearsals > 0; --rehearsals) {
+    for (int rehearsals = adapts_ ? std::min(3, 1 + range_of(summary) / 10) : 0; rehearsals > 0; --rehearsals) {
         const std::size_t said = notes_.size();
         buffer<core::native<W>> vectors = add_levels(std::move(null), hermitian);
         notes_.resize(said);
@@ -163,7 +204,7 @@ buffer<core::native<W>> hierarchy<W>::add_levels(near_nullspace<W> null, bool he
                 null.vectors = buffer<core::native<W>>(ctx_, fine.a.rows);
                 run(ctx_, fine.a.rows, start_vector<core::native<W>>{nullptr, null.vectors.data()});
             }
-            if (!is_last) fine.relax(null.vectors, null.count, int(levels.size() == 1 ? knob("SW0", 6) : knob("SW", 6)), classical);
+            if (!is_last) fine.relax(null.vectors, null.count, levels.size() == 1 ? 15 : 10, classical);
             last = null.vectors.to(ctx_);
         }
         if (is_last) break;
@@ -175,12 +216,12 @@ buffer<core::native<W>> hierarchy<W>::add_levels(near_nullspace<W> null, bool he
         // On a mesh, neighbours share their coarse points, and no product is much larger than A. Where they do not, as
         // in a graph with hubs, coarse levels would cost more than they gain.
         const int64_t most = std::max({5 * growth * fine.a.nnz / 2, finest_entries / 2, int64_t{100'000}});
-        const coarsening_rules rules{hermitian, options_.strength.value_or(classical ? 0.25 : null.block == 1 ? 0.25 : knob("BSTRENGTH", 0.1)),
+        const coarsening_rules rules{hermitian, options_.strength.value_or(null.block == 1 ? 0.25 : 0.1),
                                      std::min<int64_t>(most, INT32_MAX)};
         fine.p = classical ? coarsen_classically(fine, null, rules) : aggregate(fine, null, rules);
         if (!fine.p) break;
         const int64_t left = std::max(6 * growth * finest_entries, int64_t{100'000}) - all_entries;
-        if (10 * fine.p->cols > 9 * fine.a.rows || !multiply_out(levels.size() - 1, std::min(rules.budget, left))) {
+        if (10 * fine.p->cols > 9 * fine.a.rows || !add_level(std::min(rules.budget, left))) {
             notes_.push_back(fmt::format("amg stopped coarsening at {} rows, since the next level would not be much "
                                          "cheaper; A is not like a mesh's matrix", fine.a.rows));
             fine.forget_coarse_level();
@@ -191,63 +232,77 @@ buffer<core::native<W>> hierarchy<W>::add_levels(near_nullspace<W> null, bool he
     return last;
 }
 
-/// The next level's matrix, P^H A P, unless a product would have more entries than `budget`.
+/// Adds a level with the matrix P^H A P, unless a product would have more entries than `budget`.
 template <class W>
-bool hierarchy<W>::multiply_out(std::size_t number, int64_t budget) {
-    level<W>& fine = levels[number];
-    const auto p = fine.p->cview();
-    if (!fine.product) fine.product = count_product(ctx_, core::pattern_of(fine.a), core::pattern_of(p));
-    const int64_t entries = fine.product->entries;
-    if (entries > budget) return false;
-    if (!fine.r) fine.r = adjoint_of(ctx_, p);
-    const auto r = fine.r->cview();
-    buffer<int32_t> columns(ctx_, entries);
-    buffer<W> values(ctx_, entries);
-    const csr_view<W, int32_t> ap{p.rows, p.cols, entries, fine.product->offsets.data(), columns.data(), values.data()};
-    multiply_rows(ctx_, fine.a, p, ap, fine.product->longest, core::column_order::any);
+bool hierarchy<W>::add_level(int64_t budget) {
+    using S = with_precision<W, float>;
+    level<W>& fine = levels.back();
+    const auto ap = sparse_product<W, S, W, int32_t>(ctx_, fine.a, fine.p->cview()).finish(core::column_order::any, budget);
+    if (!ap.matrix) return false;
+    fine.r = adjoint_of(ctx_, fine.p->cview());
+    view<W> loose = ap.matrix->cview();
+    loose.nnz = ap.entries;
+    auto rap = sparse_product<S, W, W, int32_t>(ctx_, fine.r->cview(), loose, ap.ends ? ap.ends->data() : nullptr).finish(core::column_order::sorted, budget);
+    if (!rap.matrix) return false;
+    levels.push_back({ctx_, rap.matrix->cview(), std::move(rap.matrix), rap.longest});
+    measure_coarse(levels.size() - 1);
+    return true;
+}
 
-    const bool is_new = number + 1 == levels.size(), has_pattern = !is_new && levels[number + 1].owned;
-    if (!has_pattern) {
-        product_rows<int32_t> counted = count_product(ctx_, core::pattern_of(r), core::pattern_of(view<W>(ap)));
-        if (counted.entries > budget) return false;
-        if (is_new) levels.push_back({ctx_, {}});
-        levels[number + 1].owned = with_rows<W>(std::move(counted.offsets), p.cols, counted.entries);
-        levels[number + 1].longest = counted.longest;
+/// The same for new values, on a level that exists. It keeps the patterns for the next time.
+template <class W>
+void hierarchy<W>::renew_level(std::size_t number) {
+    using S = with_precision<W, float>;
+    level<W>&fine = levels[number - 1], &coarse = levels[number];
+    const sparse_product<W, S, W, int32_t> first(ctx_, fine.a, fine.p->cview());
+    if (!fine.product) fine.product = first.count();
+    if (!fine.r) fine.r = adjoint_of(ctx_, fine.p->cview());
+    buffer<int32_t> columns(ctx_, fine.product->entries);
+    buffer<W> values(ctx_, columns.size());
+    const csr_view<W, int32_t> ap{fine.a.rows, fine.p->cols, columns.size(), fine.product->offsets.data(), columns.data(), values.data()};
+    first.fill(ap, fine.product->longest, core::column_order::any);
+
+    const sparse_product<S, W, W, int32_t> second(ctx_, fine.r->cview(), ap);
+    if (coarse.owned) {
+        second.fill(coarse.owned->view(), coarse.longest, core::column_order::given);
+    } else {
+        auto rap = second.finish(core::column_order::sorted, INT32_MAX);
+        coarse.owned = std::move(rap.matrix);
+        coarse.longest = rap.longest;
     }
-    level<W>& coarse = levels[number + 1];
     coarse.a = coarse.owned->cview();
-    try {
-        multiply_rows(ctx_, r, view<W>(ap), coarse.owned->view(), coarse.longest,
-                      has_pattern ? core::column_order::given : core::column_order::sorted);
-    } catch (...) {
-        coarse.owned.reset();
-        throw;
-    }
-    coarse.extents = buffer<float>(ctx_, p.cols);
+    measure_coarse(number);
+}
+
+template <class W>
+void hierarchy<W>::measure_coarse(std::size_t number) {
+    level<W>&fine = levels[number - 1], &coarse = levels[number];
+    const auto r = fine.r->cview();
+    coarse.extents = buffer<float>(ctx_, r.rows);
     run_rows(ctx_, work_on(r), restrict_extents<core::native<W>>{rows_in(r), fine.extents.data(), coarse.extents.data()});
     coarse.measure();
-    scale(number + 1);
-    return true;
+    scale(number);
 }
 
 template <class W>
 void hierarchy<W>::choose_smoother(level<W>& l, const level_summary& finest, const std::function<bool()>& hermitian) {
     const bool aggregation = chosen_.coarsening == amg_coarsening::aggregation;
     // Where a row's other entries outweigh its diagonal and A is not Hermitian, no weight makes Jacobi smooth well.
-    const bool dominant = mean(finest, level_summary::spread, levels[0].a.rows) < knob("DOM", 2.5);
+    const bool dominant = mean(finest, level_summary::spread, levels[0].a.rows) < 2.5;
     l.smoother = options_.smoother != amg_smoother::automatic ? options_.smoother
                  : !dominant && !hermitian()                  ? amg_smoother::ilu0
                  : aggregation && hermitian()                 ? amg_smoother::chebyshev
                                                               : amg_smoother::jacobi;
     const int sweeps = options_.sweeps.value_or(l.smoother == amg_smoother::chebyshev || (aggregation && l.smoother == amg_smoother::jacobi) ? 2 : 1);
     l.steps.assign(sweeps, 1);
-    l.weight = {0, float(knob("WJ", 1.7))};
-    if (&l != &levels[0]) l.weight.over_spread = float(knob("WC", 1.9));
+    // Twice 6/7 is the best weight for the 7-point stencil, whose spread of 2 is also its largest eigenvalue. The wider
+    // stencils of coarse levels stay well below their spread.
+    l.weight = {0, &l == &levels[0] ? 1.7F : 1.9F};
     if (l.smoother != amg_smoother::chebyshev) return;
 
     // The steps are Jacobi's, with the inverse roots of a Chebyshev polynomial as weights. It is least on the upper
     // part of the spectrum, which Lanczos underestimates a little. Without Lanczos, the spread bounds the spectrum by 1.
-    const double top = hermitian() ? knob("SAFE", 1.05) * l.estimate_eigenvalue() : 1, bottom = top / knob("RATIO", 4.0 * sweeps);
+    const double top = hermitian() ? 1.05 * l.estimate_eigenvalue() : 1, bottom = top / (4.0 * sweeps);
     for (int k = 0; k < sweeps; ++k) {
         // Large and small weights alternate, which keeps the errors between them bounded.
         const int root = k % 2 == 0 ? k / 2 : sweeps - 1 - k / 2;
@@ -267,7 +322,7 @@ void hierarchy<W>::invert(level<W>& l) {
 }
 
 template <class W>
-void hierarchy<W>::write_report(const level_summary& summary) {
+void hierarchy<W>::write_report(const level_summary& summary, int range) {
     amg_report r = chosen_;
     for (const level<W>& l : levels) {
         r.levels.push_back({l.a.rows, l.a.nnz, l.smoother, static_cast<int>(l.steps.size())});
@@ -277,9 +332,7 @@ void hierarchy<W>::write_report(const level_summary& summary) {
     // A cycle's rounding errors, in the energy norm, are epsilon times the root of the condition number. And the
     // residuals of the lightest rows must not underflow.
     const int condition = detail::read_value(ctx_, condition_.data());
-    const int range = range_of(summary);
-    r.single_precision = options_.single_precision.value_or(condition < knob("COND", 38) && range < 64);
-    if (knob("VERBOSE", 0)) fmt::print("condition 2^{} range {} adapts {} deficit {} spread {} eig {}\n", condition, range, adapts_, mean(summary, level_summary::deficit, levels[0].a.rows), mean(summary, level_summary::spread, levels[0].a.rows), levels[0].largest_eigenvalue); // TUNING
+    r.single_precision = options_.single_precision.value_or(condition < 38 && range < 64);
     report = {.notes = notes_, .hierarchy = r};
     if (summary.of[level_summary::negative] > 0 && summary.of[level_summary::positive] > 0)
         report.notes.emplace_back("the diagonal of A has both signs, so A is not definite, as amg needs");

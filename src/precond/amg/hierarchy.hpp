@@ -24,20 +24,26 @@ public:
     std::deque<level<W>> levels;
     /// Of the last level, if that is solved exactly: row-major, in the cycle's variables.
     buffer<core::native<W>> inverse;
+    /// What the rows of A were divided by; empty if they were not.
+    buffer<core::native<W>> row_sizes;
     /// A power of two near the finest diagonal.
     double unit = 1;
     preconditioner_report report;
 
 private:
     bool admit(const level_summary& summary);
+    bool rows_have_own_units(const level_summary& summary, const std::function<bool()>& hermitian);
+    void divide_rows();
     void coarsen(const level_summary& summary, bool hermitian);
     buffer<core::native<W>> add_levels(near_nullspace<W> null, bool hermitian);
     near_nullspace<W> choose_vectors(const level_summary& summary);
     void scale(std::size_t number);
-    bool multiply_out(std::size_t number, std::int64_t budget);
+    bool add_level(std::int64_t budget);
+    void renew_level(std::size_t number);
+    void measure_coarse(std::size_t number);
     void choose_smoother(level<W>& l, const level_summary& finest, const std::function<bool()>& hermitian);
     void invert(level<W>& l);
-    void write_report(const level_summary& summary);
+    void write_report(const level_summary& summary, int range);
 
     context ctx_;
     amg_options options_;
@@ -46,6 +52,7 @@ private:
     double noise_;
     /// Whether constants are far from the null space, so that each level relaxes its vectors.
     bool adapts_ = false;
+    bool divides_rows_ = false;
     amg_report chosen_;
     std::vector<std::string> notes_;
     buffer<std::int32_t> condition_;

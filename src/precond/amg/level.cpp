@@ -71,7 +71,7 @@ void level<W>::relax(buffer<N>& b, int count, int sweeps, bool keep_sign) {
     buffer<N> other(ctx, b.size());
     for (int sweep = 0; sweep < sweeps; ++sweep) {
         run_rows(ctx, rows_of(b.size(), a.nnz * count),
-                 relax_vectors<N>{{rows_in(a), count, b.data(), other.data()}, facts(), {0, float(knob("RELAXW", 1.5))}, keep_sign});
+                 relax_vectors<N>{{rows_in(a), count, b.data(), other.data()}, facts(), {0, 1.5F}, keep_sign});
         std::swap(b, other);
     }
 }

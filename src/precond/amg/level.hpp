@@ -1,7 +1,6 @@
 // One level of a multigrid hierarchy, as the set-up holds it. W is double or std::complex<double>.
 #pragma once
 
-#include <cstdlib>
 #include <optional>
 #include <vector>
 
@@ -11,8 +10,6 @@
 #include "trivet/csr.hpp"
 
 namespace trivet::precond::amg {
-
-inline double knob(const char* name, double value) { const char* s = std::getenv(name); return s ? std::atof(s) : value; } // TUNING
 
 using namespace core::amg;
 
@@ -55,6 +52,8 @@ struct level {
     view<W> a;
     std::optional<matrix<W>> owned = {};
     std::int64_t longest = 0;
+    /// The finest level's values, if its rows are scaled.
+    buffer<W> scaled_values{ctx};
 
     buffer<N> diagonal{ctx};
     buffer<float> spread{ctx}, excess{ctx}, extents{ctx};
