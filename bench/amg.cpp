@@ -14,9 +14,9 @@ struct recorded {
     double million_rows, whole_ms, solve_ms;
 };
 const std::map<std::string, recorded> recorded_times = {
-    {"2d-2000", {4.0, 80.4, 24.1}},      {"3d7-160", {4.1, 89.4, 27.4}},      {"3d27-100", {1.0, 38.2, 10.7}},
-    {"islands-128", {2.1, 58.1, 18.6}},  {"aniso-1024", {1.0, 39.6, 10.2}},   {"rotated-1024", {1.0, 63.0, 37.5}},
-    {"convect-128", {2.1, 88.7, 35.5}},  {"triangles-1m", {1.0, 35.3, 12.5}}, {"tetrahedra-100", {1.0, 41.5, 12.8}},
+    {"2d-2000", {4.0, 80.4, 24.1}},     {"3d7-160", {4.1, 89.4, 27.4}},      {"3d27-100", {1.0, 38.2, 10.7}},
+    {"islands-128", {2.1, 58.1, 18.6}}, {"aniso-1024", {1.0, 39.6, 10.2}},   {"rotated-1024", {1.0, 63.0, 37.5}},
+    {"convect-128", {2.1, 88.7, 35.5}}, {"triangles-1m", {1.0, 35.3, 12.5}}, {"tetrahedra-100", {1.0, 41.5, 12.8}},
     {"beam-40", {0.8, 231, 147}}};
 
 struct recorded_problem {
@@ -30,14 +30,17 @@ struct update_problem {
 void measure(session& s, workload& w) {
     system_bench bench(s, w);
     const linear_problem p = bench.problem();
-    const std::filesystem::path file = w.source(), beside = file.parent_path() / (file.stem().string() + "-coordinates.npy");
+    const std::filesystem::path file = w.source(),
+                                beside = file.parent_path() / (file.stem().string() + "-coordinates.npy");
     const io::host_dense points = std::filesystem::exists(beside) ? io::read_dense(beside) : io::host_dense{};
     const buffer<double> coordinates = io::upload<double>(s.ctx(), points);
     solve_options options{.strategy = {.precond = preconditioner::amg}, .rtol = p.tolerance};
-    if (points.rows > 0) options.amg.coordinates = matrix_view<const double>{coordinates.data(), points.rows, points.cols, points.rows};
+    if (points.rows > 0)
+        options.amg.coordinates = matrix_view<const double>{coordinates.data(), points.rows, points.cols, points.rows};
 
     const auto listed = recorded_times.find(file.stem());
-    const bool comparable = listed != recorded_times.end() && p.a.type == types{} && s.ctx().name().find("H100") != std::string::npos &&
+    const bool comparable = listed != recorded_times.end() && p.a.type == types{} &&
+                            s.ctx().name().find("H100") != std::string::npos &&
                             std::abs(1e-6 * static_cast<double>(p.a.rows) - listed->second.million_rows) < 0.1;
     const recorded peers = comparable ? listed->second : recorded{};
 
@@ -53,16 +56,19 @@ void measure(session& s, workload& w) {
                          {"complexity", r.hierarchy.operator_complexity},
                          {"peak_over_a", s.peak_bytes(whole) / p.a.bytes()}};
         };
-        if (s.wants("whole")) bench.compare("solve-amg", "whole", recorded_problem{peers.whole_ms}, {.run = whole, .details = details});
+        if (s.wants("whole"))
+            bench.compare("solve-amg", "whole", recorded_problem{peers.whole_ms}, {.run = whole, .details = details});
         if (!s.wants("solve") && !s.wants("update")) return;
         solver<T, I> kept(s.ctx(), a, options);
-        if (s.wants("solve")) bench.compare("solve-amg", "solve", recorded_problem{peers.solve_ms}, {[&] { kept.solve(b, x); }});
+        if (s.wants("solve"))
+            bench.compare("solve-amg", "solve", recorded_problem{peers.solve_ms}, {[&] { kept.solve(b, x); }});
         if (!s.wants("update")) return;
         // What is timed writes no x, so the check's x comes from an untimed solve before each run.
         const auto answer = [&] { kept.solve(b, x); };
         const auto update = [&] { kept.update({a.values, a.nnz}); };
         update();
-        bench.compare("solve-amg", "update", update_problem{{.run = [&] { solver<T, I>(s.ctx(), a, options); }, .reset = answer}},
+        bench.compare("solve-amg", "update",
+                      update_problem{{.run = [&] { solver<T, I>(s.ctx(), a, options); }, .reset = answer}},
                       {.run = update, .reset = answer});
     });
 }

@@ -24,7 +24,8 @@ void describe(CLI::App& app, command_line& c) {
     app.add_option("routines", c.routines, "What to measure; without any, the kernels")->check(CLI::IsMember(names));
     app.add_option("--device", c.device)->check(CLI::IsMember({"auto", "cpu", "gpu"}))->capture_default_str();
     app.add_option("--matrix", c.options.matrices,
-                   "A file, a folder of .npz files, a generated problem, or a set: meshes, graphs, awkward, real, generated (the first two), "
+                   "A file, a folder of .npz files, a generated problem, or a set: meshes, graphs, awkward, real, "
+                   "generated (the first two), "
                    "irregular (the middle two), all (those four) or systems. May be repeated")
         ->allow_extra_args(false);
     app.add_option("--data", c.options.data, "The folder that holds the real set in sparse/")

@@ -43,7 +43,8 @@ any_csr describe(types type, csr_matrix<T, I>& m) {
 
 /// M x or, as a bound on its rounding errors, |M| x, on the host.
 template <class T, class I>
-std::vector<std::complex<double>> times(session& s, const any_csr& m, const std::vector<std::complex<double>>& x, bool moduli) {
+std::vector<std::complex<double>> times(session& s, const any_csr& m, const std::vector<std::complex<double>>& x,
+                                        bool moduli) {
     const auto fetch = [&]<class E>(const E* from, int64_t count) {
         const auto* host = static_cast<const E*>(s.on_host(from, count * sizeof(E)));
         return std::vector<E>(host, host + count);
@@ -72,10 +73,12 @@ void compare(session& s, const workload& w, const std::string& variant, const an
         if (result.rows != a.rows) return "there is no result";
         const auto found = times<T, I>(s, result, x, false);
         for (int64_t i = 0; i < a.rows; ++i)
-            if (!(std::abs(found[i] - expected[i]) <= 1000 * a.type.epsilon() * bound[i].real())) return fmt::format("row {} is wrong", i);
+            if (!(std::abs(found[i] - expected[i]) <= 1000 * a.type.epsilon() * bound[i].real()))
+                return fmt::format("row {} is wrong", i);
         return "";
     };
-    s.compare({"spgemm", variant, w.name(), w.set(), a.type}, spgemm_problem{a, b, &result}, {[&] { result = {}; }, fault},
+    s.compare({"spgemm", variant, w.name(), w.set(), a.type}, spgemm_problem{a, b, &result},
+              {[&] { result = {}; }, fault},
               {.run = [&] { result = describe(a.type, c.emplace(spgemm(s.ctx(), a.as<T, I>(), b.as<T, I>()))); },
                .reset = [&] { c.reset(); }});
 }

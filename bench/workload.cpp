@@ -44,7 +44,7 @@ const std::vector<workload_group>& workload_groups() {
                                                        {"awkward", {"awkward"}},
                                                        {"real", {"real"}},
                                                        {"systems", {"systems"}},
-{"large", {"large"}},
+                                                       {"large", {"large"}},
                                                        {"generated", {"meshes", "graphs"}},
                                                        {"irregular", {"graphs", "awkward"}},
                                                        {"all", {"meshes", "graphs", "awkward", "real"}}};

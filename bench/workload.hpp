@@ -39,7 +39,8 @@ private:
     mutable std::optional<io::host_csr> matrix_, system_, lower_;
 };
 
-/// The workloads of these files, folders of .npz files, generated problems and groups. The real set is the files in `data`/sparse.
+/// The workloads of these files, folders of .npz files, generated problems and groups. The real set is the files in
+/// `data`/sparse.
 std::vector<workload> find_workloads(const std::vector<std::string>& names, const std::string& data);
 
 /// A copy of a matrix in a context's memory.

@@ -1,6 +1,7 @@
 #include "trivet/eigs.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <memory>
 

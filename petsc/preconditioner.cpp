@@ -1,5 +1,6 @@
 // The preconditioner type "trivet", which PETSc registers when it loads this library.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <petsc/private/pcimpl.h>
 
 #include <algorithm>

@@ -93,8 +93,8 @@ for stage in "${stages[@]}"; do
                 ${TRIVET_DATA:+--data "$TRIVET_DATA"}
             cat "$results/bench.log"
             ;;
-        # That kernel polls shared memory by design: see src/gpu/triangular/handoff.cuh.
-        racecheck) sanitize racecheck --kernel-name-exclude kns=by_rows ;;
+        # Those kernels poll shared memory by design: see triangular/handoff.cuh and hash_table.cuh in src/gpu.
+        racecheck) sanitize racecheck --kernel-name-exclude kns=by_rows --kernel-name-exclude kns=table_kernel ;;
         *) sanitize "$stage" ;;
     esac
 done

@@ -58,7 +58,8 @@ TEST_P(Spgemm, IsExactOnRandomMatrices) {
             const context on = context_for(seed / 2);
             const int64_t limit = seed % 4 == 3 ? 600 : 60, m = d.between(0, limit), k = d.between(0, limit);
             const sparse a = random_matrix(d, m, k, d.between(0, 9), !real_scalar<T>, false);
-            const sparse b = random_matrix(d, k, d.between(0, limit), d.between(0, quick() ? 9 : 40), !real_scalar<T>, seed % 3 != 2);
+            const sparse b = random_matrix(d, k, d.between(0, limit), d.between(0, quick() ? 9 : 40), !real_scalar<T>,
+                                           seed % 3 != 2);
             const auto on_a = upload<T, I>(on, a, seed % 2), on_b = upload<T, I>(on, b, seed / 2 % 2);
             expect_product(download(spgemm(on, on_a.cview(), on_b.cview())), a, b);
 
@@ -77,7 +78,8 @@ TEST_P(Spgemm, TakesRowsTooLongForAnyTableInSharedMemory) {
         b.entries.push_back({j, j * 7 % n, wide(double(j % 5))});
         b.entries.push_back({j, n + j / 2, 1});
     }
-    expect_product(download(spgemm(ctx, upload<double, int>(ctx, a).cview(), upload<double, int>(ctx, b).cview())), a, b);
+    expect_product(download(spgemm(ctx, upload<double, int>(ctx, a).cview(), upload<double, int>(ctx, b).cview())), a,
+                   b);
 }
 
 /// So large that room for C is taken from a sample of its rows, which the second time misses the long ones.
@@ -94,7 +96,8 @@ TEST_P(Spgemm, IsExactWhereItsSizeIsEstimated) {
         for (int64_t j = 0; j < wide_row && hubs; ++j) b.entries.push_back({n - 1, j, 1});
         for (const int64_t i : {7, 12'345, 30'001}) a.entries.push_back({i, n - 1, 2});
         const context on = context_for(hubs);
-        expect_product(download(spgemm(on, upload<double, int>(on, a).cview(), upload<double, int>(on, b).cview())), a, b);
+        expect_product(download(spgemm(on, upload<double, int>(on, a).cview(), upload<double, int>(on, b).cview())), a,
+                       b);
     }
 }
 
@@ -107,8 +110,10 @@ TEST_P(Spgemm, GivesTheSameBitsEachRun) {
 }
 
 TEST_P(Spgemm, RefusesWhatDoesNotFit) {
-    const auto a = upload<double, int>(ctx, {2, 3, {{0, 1, 1}}}), b = upload<double, int>(ctx, {3, 1, {{1, 0, 1}, {2, 0, 1}}});
-    EXPECT_THAT([&] { spgemm(ctx, a.cview(), a.cview()); }, fails_with(errc::invalid_argument, "A is 2 x 3, but B is 2 x 3"));
+    const auto a = upload<double, int>(ctx, {2, 3, {{0, 1, 1}}}),
+               b = upload<double, int>(ctx, {3, 1, {{1, 0, 1}, {2, 0, 1}}});
+    EXPECT_THAT([&] { spgemm(ctx, a.cview(), a.cview()); },
+                fails_with(errc::invalid_argument, "A is 2 x 3, but B is 2 x 3"));
     spgemm_plan plan(ctx, a.cview(), b.cview());
     EXPECT_THAT([&] { plan.update(b.values, b.values); }, fails_with(errc::invalid_argument, "a_values has 2 entries"));
     EXPECT_THAT([&] { plan.update(a.values, a.values); }, fails_with(errc::invalid_argument, "b_values has 1 entries"));

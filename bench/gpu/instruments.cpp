@@ -47,7 +47,8 @@ public:
     double peak_bytes(const context& ctx, const std::function<void()>& run) override {
         // Only the driver tells which pool an allocation came from.
         void* attribute_of = nullptr;
-        check_status(cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &attribute_of, 12000, cudaEnableDefault));
+        check_status(
+            cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &attribute_of, 12000, cudaEnableDefault));
         cudaMemPool_t pool = nullptr;
         check_status(reinterpret_cast<decltype(&cuPointerGetAttribute)>(attribute_of)(
             &pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, reinterpret_cast<CUdeviceptr>(ballast_.data())));

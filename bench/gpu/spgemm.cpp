@@ -20,8 +20,9 @@ std::optional<contender> multiply(session& s, const spgemm_problem& p) {
         const std::shared_ptr<cusparseSpGEMMDescr> plan(made, cusparseSpGEMM_destroyDescr);
         const any_scalar one(type, 1), zero(type, 0);
         const auto call = [&](auto function, auto... last) {
-            check_status(function(cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, one.address(),
-                                  a.get(), b.get(), zero.address(), c.get(), data_type(type), CUSPARSE_SPGEMM_DEFAULT, made, last...));
+            check_status(function(cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                                  one.address(), a.get(), b.get(), zero.address(), c.get(), data_type(type),
+                                  CUSPARSE_SPGEMM_DEFAULT, made, last...));
         };
         const auto with_scratch = [&](auto function) {
             std::size_t bytes = 0;

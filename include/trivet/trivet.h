@@ -176,7 +176,8 @@ trivet_status trivet_bsrmv(trivet_context* ctx, trivet_op op, const void* alpha,
 
 /* C = A B, for matrices of the same types. `create` waits, and `update` queues the product of new values. */
 typedef struct trivet_spgemm_plan trivet_spgemm_plan;
-trivet_status trivet_spgemm_create(trivet_context* ctx, const trivet_csr* a, const trivet_csr* b, trivet_spgemm_plan** plan);
+trivet_status trivet_spgemm_create(trivet_context* ctx, const trivet_csr* a, const trivet_csr* b,
+                                   trivet_spgemm_plan** plan);
 trivet_status trivet_spgemm_update(trivet_spgemm_plan* plan, const void* a_values, const void* b_values);
 /* `c` borrows the plan's arrays, which the caller must not change. */
 trivet_status trivet_spgemm_get(trivet_spgemm_plan* plan, trivet_csr* c);

@@ -1,5 +1,6 @@
 // Options from text, for the faces that have no structs.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,7 @@
 #include "trivet/precondition.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "matrix/contiguous.hpp"
 #include "precond/registry.hpp"

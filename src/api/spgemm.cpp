@@ -19,16 +19,21 @@ struct full_product {
 };
 
 template <class T, class I>
-full_product<T, I> multiply(std::string_view routine, const context& ctx, csr_view<const T, I> a, csr_view<const T, I> b) {
+full_product<T, I> multiply(std::string_view routine, const context& ctx, csr_view<const T, I> a,
+                            csr_view<const T, I> b) {
     check_csr(routine, "A", a);
     check_csr(routine, "B", b);
     require(a.cols == b.rows, routine, "A is {} x {}, but B is {} x {}", a.rows, a.cols, b.rows, b.cols);
-    if (constexpr int64_t most = std::numeric_limits<std::int32_t>::max() - 1; std::max({a.rows, a.cols, b.cols}) > most)
-        fail(errc::too_large, routine, "A is {} x {} and B has {} columns; the limit is {}", a.rows, a.cols, b.cols, most);
+    if (constexpr int64_t most = std::numeric_limits<std::int32_t>::max() - 1;
+        std::max({a.rows, a.cols, b.cols}) > most)
+        fail(errc::too_large, routine, "A is {} x {} and B has {} columns; the limit is {}", a.rows, a.cols, b.cols,
+             most);
     first_rows unsorted(ctx);
-    if (ctx.is_gpu()) run_rows(ctx, rows_of(b.rows, b.nnz), core::find_unsorted<I>{core::pattern_of(b), unsorted.place()});
+    if (ctx.is_gpu())
+        run_rows(ctx, rows_of(b.rows, b.nnz), core::find_unsorted<I>{core::pattern_of(b), unsorted.place()});
     const bool duplicates = unsorted.get().has_value();
-    auto found = sparse_product<T, T, T, I>(ctx, a, b, nullptr, duplicates).finish(core::column_order::sorted, std::numeric_limits<I>::max());
+    auto found = sparse_product<T, T, T, I>(ctx, a, b, nullptr, duplicates)
+                     .finish(core::column_order::sorted, std::numeric_limits<I>::max());
     if (!found.matrix)
         fail(errc::too_large, routine, "the product has {} entries, too many for 32-bit indices", found.entries);
     return {std::move(*found.matrix), found.longest, duplicates};
@@ -38,7 +43,8 @@ full_product<T, I> multiply(std::string_view routine, const context& ctx, csr_vi
 template <class T, class I>
 class kept_pattern {
 public:
-    kept_pattern(const context& ctx, csr_view<const T, I> a) : shape_(a), offsets_(ctx, a.rows > 0 ? a.rows + 1 : 0), indices_(ctx, a.nnz) {
+    kept_pattern(const context& ctx, csr_view<const T, I> a)
+        : shape_(a), offsets_(ctx, a.rows > 0 ? a.rows + 1 : 0), indices_(ctx, a.nnz) {
         ctx.copy(offsets_.data(), a.offsets, offsets_.bytes());
         ctx.copy(indices_.data(), a.indices, indices_.bytes());
     }
@@ -88,7 +94,8 @@ void spgemm_plan<T, I>::update(vector_view<const T> a_values, vector_view<const 
     require(b_values.size == s.b.entries() && (b_values.data || b_values.size == 0), "spgemm_plan::update",
             "b_values has {} entries, but B has {}", b_values.data ? b_values.size : 0, s.b.entries());
     contiguous of_a(s.ctx, a_values), of_b(s.ctx, b_values);
-    sparse_product<T, T, T, I>(s.ctx, s.a.with(of_a.data()), s.b.with(of_b.data()), nullptr, s.p.duplicates).fill(s.p.c.view(), s.p.longest, core::column_order::given);
+    sparse_product<T, T, T, I>(s.ctx, s.a.with(of_a.data()), s.b.with(of_b.data()), nullptr, s.p.duplicates)
+        .fill(s.p.c.view(), s.p.longest, core::column_order::given);
 }
 
 template <scalar T, sparse_index I>
@@ -96,7 +103,7 @@ csr_view<const T, I> spgemm_plan<T, I>::product() const {
     return state_->p.c.cview();
 }
 
-#define INSTANTIATE(T, I)                          \
+#define INSTANTIATE(T, I)                         \
     template decltype(spgemm<T, I>) spgemm<T, I>; \
     template class spgemm_plan<T, I>;
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)

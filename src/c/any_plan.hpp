@@ -9,8 +9,8 @@ namespace trivet::c {
 template <class T, class I, class Argument>
 decltype(auto) for_types(const Argument& argument) {
     if constexpr (std::is_same_v<Argument, trivet_csr>)
- return view_of<const T, I>(argument);
- else if constexpr (requires { argument.template of<T>(); })
+        return view_of<const T, I>(argument);
+    else if constexpr (requires { argument.template of<T>(); })
         return argument.template of<T>();
     else
         return argument;

@@ -84,7 +84,8 @@ csr_view<T, I> view_of(const trivet_csr& a) {
 /// A matrix of the library's, with the type tags of `like`.
 template <class T, class I>
 trivet_csr lend(const trivet_csr& like, csr_view<const T, I> m) {
-    return {like.scalar_type, like.index_type, m.rows, m.cols, m.nnz, const_cast<I*>(m.offsets), const_cast<I*>(m.indices), const_cast<T*>(m.values), m.base};
+    return {like.scalar_type,          like.index_type,          m.rows, m.cols, m.nnz, const_cast<I*>(m.offsets),
+            const_cast<I*>(m.indices), const_cast<T*>(m.values), m.base};
 }
 
 template <class T>

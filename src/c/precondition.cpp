@@ -1,5 +1,6 @@
 // A preconditioner on its own.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "c/handles.hpp"
 

@@ -16,7 +16,8 @@ constexpr arguments args{"spgemm"};
 
 extern "C" {
 
-trivet_status trivet_spgemm_create(trivet_context* ctx, const trivet_csr* a, const trivet_csr* b, trivet_spgemm_plan** plan) {
+trivet_status trivet_spgemm_create(trivet_context* ctx, const trivet_csr* a, const trivet_csr* b,
+                                   trivet_spgemm_plan** plan) {
     return guard([&] {
         trivet_spgemm_plan*& result = args.at(plan, "plan");
         args.same_type(args.at(b, "B").scalar_type, args.at(a, "A").scalar_type, "B");
@@ -29,7 +30,8 @@ trivet_status trivet_spgemm_create(trivet_context* ctx, const trivet_csr* a, con
 trivet_status trivet_spgemm_update(trivet_spgemm_plan* plan, const void* a_values, const void* b_values) {
     return guard([&] {
         args.at(plan, "plan").visit([&]<class T>(auto& held) {
-            held.update({static_cast<const T*>(a_values), plan->shape.nnz}, {static_cast<const T*>(b_values), plan->b_entries});
+            held.update({static_cast<const T*>(a_values), plan->shape.nnz},
+                        {static_cast<const T*>(b_values), plan->b_entries});
         });
     });
 }

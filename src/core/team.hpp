@@ -88,7 +88,8 @@ TRIVET_HD void raise_to(std::int32_t* place, std::int32_t value) {
     if (value > *place) atomicMax(place, value);
 #else
     const std::atomic_ref most(*place);
-    for (std::int32_t seen = most.load(std::memory_order_relaxed); value > seen && !most.compare_exchange_weak(seen, value);) {
+    for (std::int32_t seen = most.load(std::memory_order_relaxed);
+         value > seen && !most.compare_exchange_weak(seen, value);) {
     }
 #endif
 }

@@ -130,23 +130,25 @@ template <class Step>
 void run_teams(const backend& cpu, const core::team_work& work, Step step) {
     if (!core::prepare(step)) return;
     const int parts = cpu.threads_for(work.rows + work.entries, 1 << 14);
-    for_each_part(cpu, parts, parts, [&](int part) __attribute__((flatten)) {
-        const Step own = step;
-        const std::int64_t first = share_start(work.rows, part, parts), end = share_start(work.rows, part + 1, parts);
-        if constexpr (core::uses_table<Step>) {
-            using table_type = dense_table<typename Step::value>;
-            const auto stamps = untouched_zeros<typename table_type::stamp>(work.keys);
-            const auto keys = untouched_zeros<std::int32_t>(work.keys);
-            const auto values = untouched_zeros<typename Step::value>(table_type::has_values ? work.keys : 0);
-            table_type table(stamps.get(), keys.get(), values.get());
-            for (std::int64_t row = first; row < end; ++row) {
-                table.clear();
-                own(row, lone_thread{}, table);
+    for_each_part(
+        cpu, parts, parts, [&](int part) __attribute__((flatten)) {
+            const Step own = step;
+            const std::int64_t first = share_start(work.rows, part, parts),
+                               end = share_start(work.rows, part + 1, parts);
+            if constexpr (core::uses_table<Step>) {
+                using table_type = dense_table<typename Step::value>;
+                const auto stamps = untouched_zeros<typename table_type::stamp>(work.keys);
+                const auto keys = untouched_zeros<std::int32_t>(work.keys);
+                const auto values = untouched_zeros<typename Step::value>(table_type::has_values ? work.keys : 0);
+                table_type table(stamps.get(), keys.get(), values.get());
+                for (std::int64_t row = first; row < end; ++row) {
+                    table.clear();
+                    own(row, lone_thread{}, table);
+                }
+            } else {
+                for (std::int64_t row = first; row < end; ++row) own(row, lone_thread{});
             }
-        } else {
-            for (std::int64_t row = first; row < end; ++row) own(row, lone_thread{});
-        }
-    });
+        });
 }
 
 /// Runs step(team) once, for a step that has `each`, `each_cell` and `sync` alone.

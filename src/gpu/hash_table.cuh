@@ -93,7 +93,8 @@ public:
         for (int step = 1; step < warp_size; step *= 2)
             if (const int below = __shfl_up_sync(full_warp, before, step); lane_index() >= step) before += below;
         unsigned long long start = 0;
-        if (lane_index() == warp_size - 1) start = atomicAdd(reinterpret_cast<unsigned long long*>(taken), static_cast<unsigned long long>(before));
+        if (lane_index() == warp_size - 1)
+            start = atomicAdd(reinterpret_cast<unsigned long long*>(taken), static_cast<unsigned long long>(before));
         return static_cast<std::int64_t>(shuffle(start, warp_size - 1)) + before - count;
     }
 

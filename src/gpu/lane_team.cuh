@@ -9,7 +9,8 @@ namespace trivet::gpu {
 class lane_team {
 public:
     /// A team that is not `active` has no row, and only keeps step with the others.
-    __device__ lane_team(int bits, bool active) : lanes_(1 << bits), lane_(lane_index() & (lanes_ - 1)), active_(active) {}
+    __device__ lane_team(int bits, bool active)
+        : lanes_(1 << bits), lane_(lane_index() & (lanes_ - 1)), active_(active) {}
 
     __device__ bool leads() const { return active_ && lane_ == 0; }
     __device__ int lanes() const { return lanes_; }

@@ -17,7 +17,8 @@ namespace trivet::gpu {
 inline constexpr int team_threads = 256;
 
 template <class Step>
-__global__ void TRIVET_LAUNCH_BOUNDS(team_threads, step_blocks<Step>) team_kernel(std::int64_t rows, int bits, Step step) {
+__global__ void TRIVET_LAUNCH_BOUNDS(team_threads, step_blocks<Step>)
+    team_kernel(std::int64_t rows, int bits, Step step) {
     follow_previous_kernel();
     if (!core::prepare(step)) return;
     const std::int64_t stride = std::int64_t{gridDim.x} * team_threads >> bits;
@@ -44,8 +45,9 @@ __global__ void TRIVET_LAUNCH_BOUNDS(team_threads, step_blocks<Step>) table_kern
     const int bits = pass.lane_bits, place = lane_index() >> bits;
     const std::int64_t stride = std::int64_t{gridDim.x} * blockDim.x >> bits;
     using table_type = hash_table<typename Step::value>;
-    table_type table = InShared ? table_type(dynamic_shared<std::byte>(), threadIdx.x >> bits, blockDim.x >> bits, pass.table_bits)
-                                : table_type(pass.memory, thread_index() >> bits, stride, pass.table_bits);
+    table_type table =
+        InShared ? table_type(dynamic_shared<std::byte>(), threadIdx.x >> bits, blockDim.x >> bits, pass.table_bits)
+                 : table_type(pass.memory, thread_index() >> bits, stride, pass.table_bits);
 #pragma unroll 1
     for (std::int64_t n = thread_index() >> bits; n - place < pass.count; n += stride) {
         const lane_team team(bits, n < pass.count);
@@ -58,7 +60,9 @@ __global__ void TRIVET_LAUNCH_BOUNDS(team_threads, step_blocks<Step>) table_kern
 }
 
 /// The least b with 2^b >= count.
-inline int bits_for(double count) { return std::bit_width(static_cast<std::uint64_t>(std::ceil(std::max(count, 1.0))) - 1); }
+inline int bits_for(double count) {
+    return std::bit_width(static_cast<std::uint64_t>(std::ceil(std::max(count, 1.0))) - 1);
+}
 
 template <class Step>
 void run_table_pass(const backend& gpu, table_pass pass, const Step& step) {
@@ -66,9 +70,12 @@ void run_table_pass(const backend& gpu, table_pass pass, const Step& step) {
     const std::int64_t warp_bytes = table_bytes * (warp_size >> pass.lane_bits);
     const std::int64_t warps = core::ceil_div(pass.count << pass.lane_bits, warp_size);
     if (constexpr std::int64_t plain_shared = 48 << 10; warp_bytes <= plain_shared) {
-        const int each = static_cast<int>(std::bit_floor<std::uint64_t>(std::min<std::int64_t>(plain_shared / warp_bytes, 4)));
-        const std::int64_t blocks = std::min<std::int64_t>(core::ceil_div(warps, each), 256 * gpu.limits().multiprocessors);
-        return launch(gpu, table_kernel<Step, true>, {blocks, each * warp_size, std::size_t(each * warp_bytes), true}, pass, step);
+        const int each =
+            static_cast<int>(std::bit_floor<std::uint64_t>(std::min<std::int64_t>(plain_shared / warp_bytes, 4)));
+        const std::int64_t blocks =
+            std::min<std::int64_t>(core::ceil_div(warps, each), 256 * gpu.limits().multiprocessors);
+        return launch(gpu, table_kernel<Step, true>, {blocks, each * warp_size, std::size_t(each * warp_bytes), true},
+                      pass, step);
     }
     const std::int64_t room = std::max<std::int64_t>(1, (std::int64_t{128} << 20) / warp_bytes);
     const std::int64_t blocks = std::min({warps, room, std::int64_t{16} * gpu.limits().multiprocessors});
@@ -86,10 +93,13 @@ void run_teams(const backend& gpu, const core::team_work& work, Step step) {
         // A lane has 200 bytes of it at most, or too few warps would be resident.
         const double wanted = std::min(2.6 * work.usual, work.most > 0 ? 1.25 * double(work.most) : 1024.0);
         int table_bits = std::max(3, bits_for(std::min(wanted, 1.25 * double(work.keys))));
-        int lane_bits = std::min(5, std::max(bits_for(0.6 * work.width), bits_for(double(table_type::bytes(table_bits)) / 200)));
-        // Where each row can have a warp and a table for all it may need, nothing overflows, and the host need not wait.
+        int lane_bits =
+            std::min(5, std::max(bits_for(0.6 * work.width), bits_for(double(table_type::bytes(table_bits)) / 200)));
+        // Where each row can have a warp and a table for all it may need, nothing overflows, and the host need not
+        // wait.
         const int sure_bits = std::max(3, bits_for(1.25 * double(work.most > 0 ? work.most : work.keys)));
-        if (work.rows * table_type::bytes(sure_bits) < std::int64_t{gpu.limits().multiprocessors} * gpu.limits().resident_shared_bytes &&
+        if (work.rows * table_type::bytes(sure_bits) <
+                std::int64_t{gpu.limits().multiprocessors} * gpu.limits().resident_shared_bytes &&
             table_type::bytes(sure_bits) <= 24 << 10 && work.rows <= 32 * gpu.limits().multiprocessors) {
             table_bits = sure_bits;
             lane_bits = 5;
@@ -107,7 +117,8 @@ void run_teams(const backend& gpu, const core::team_work& work, Step step) {
         }
     } else {
         // Three to six entries a lane keep loads in flight; but where rows are few, lanes would only stand idle.
-        const bool few = double(work.rows) * work.width < 2.0 * gpu.limits().multiprocessors * gpu.limits().resident_threads;
+        const bool few =
+            double(work.rows) * work.width < 2.0 * gpu.limits().multiprocessors * gpu.limits().resident_threads;
         const int bits = std::min(5, bits_for(work.width / (few ? 1.5 : 6)));
         const std::int64_t blocks = core::ceil_div(work.rows << bits, team_threads);
         launch(gpu, team_kernel<Step>, {blocks, team_threads, 0, true, step_blocks<Step>}, work.rows, bits, step);

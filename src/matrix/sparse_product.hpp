@@ -29,13 +29,23 @@ class sparse_product {
 public:
     /// @param b_ends null unless the rows of B are loose.
     /// @param duplicates whether a row of B may name a column twice.
-    sparse_product(const context& ctx, csr_view<const A, I> a, csr_view<const B, I> b, const I* b_ends = nullptr, bool duplicates = false)
+    sparse_product(const context& ctx, csr_view<const A, I> a, csr_view<const B, I> b, const I* b_ends = nullptr,
+                   bool duplicates = false)
         : ctx_(ctx),
-          step_{{core::pattern_of(a), core::pattern_of(b), b_ends || !b.offsets ? b_ends : b.offsets + 1}, core::to_native(a.values), core::to_native(b.values),
-                nullptr, {}, nullptr, nullptr, core::column_order::any, duplicates} {
+          step_{{core::pattern_of(a), core::pattern_of(b), b_ends || !b.offsets ? b_ends : b.offsets + 1},
+                core::to_native(a.values),
+                core::to_native(b.values),
+                nullptr,
+                {},
+                nullptr,
+                nullptr,
+                core::column_order::any,
+                duplicates} {
         const double own = rows_of(a.rows, a.nnz).width, width = rows_of(b.rows, b.nnz).width;
-        // On a mesh, a row has about as many columns as its two factors' rows together, and on no graph more than terms.
-        work_ = {a.rows, static_cast<std::int64_t>(static_cast<double>(a.nnz) * width), width, b.cols + b.base, std::min(own * width, 1.5 * (own + width))};
+        // On a mesh, a row has about as many columns as its two factors' rows together, and on no graph more than
+        // terms.
+        work_ = {a.rows, static_cast<std::int64_t>(static_cast<double>(a.nnz) * width), width, b.cols + b.base,
+                 std::min(own * width, 1.5 * (own + width))};
     }
 
     /// Of one row in each `stride`. Waits.
@@ -63,14 +73,16 @@ public:
         if (rows < sample * least_stride || work_.entries < least_terms) return fill_counted(count(), order, most);
         const product_rows<I> sampled = count(rows / sample);
         const double usual = rows_of(sampled.offsets.size() - 1, sampled.entries).width;
-        const double room = 1.15 * usual * static_cast<double>(rows) + static_cast<double>(ctx_.threads() * core::claimed_at_once);
+        const double room =
+            1.15 * usual * static_cast<double>(rows) + static_cast<double>(ctx_.threads() * core::claimed_at_once);
         if (room > static_cast<double>(most)) return fill_counted(count(), order, most);
 
         auto loose = csr_matrix<C, I>::allocate(ctx_, rows, cols, static_cast<std::int64_t>(room));
         buffer<I> ends(ctx_, rows), lengths(ctx_, rows + 1);
         buffer<std::int64_t> taken(ctx_, 1);
         ctx_.fill_bytes(taken.data(), 0, taken.bytes());
-        add_up(loose.view(), {taken.data(), loose.nnz(), loose.offsets.data(), ends.data(), lengths.data()}, usual, 0, order);
+        add_up(loose.view(), {taken.data(), loose.nnz(), loose.offsets.data(), ends.data(), lengths.data()}, usual, 0,
+               order);
         const std::int64_t used = detail::read_value(ctx_, taken.data());
         const bool fitted = used <= loose.nnz();
         if (fitted && order == core::column_order::any) return {{used, 0}, std::move(loose), std::move(ends)};
@@ -85,13 +97,15 @@ public:
         copy.width *= 4;  // stores gain more from being side by side than from being many in flight
         run_rows(ctx_, copy,
                  core::close_up_rows<core::native<C>, I>{loose.offsets.data(), c.offsets.data(), loose.indices.data(),
-                                                         core::to_native(loose.values.data()), c.indices.data(), core::to_native(c.values.data())});
+                                                         core::to_native(loose.values.data()), c.indices.data(),
+                                                         core::to_native(c.values.data())});
         return {totals, std::move(c)};
     }
 
 private:
     csr_matrix<C, I> allocate(product_rows<I> rows) const {
-        return {work_.rows, step_.of.b.cols, std::move(rows.offsets), buffer<I>(ctx_, rows.entries), buffer<C>(ctx_, rows.entries)};
+        return {work_.rows, step_.of.b.cols, std::move(rows.offsets), buffer<I>(ctx_, rows.entries),
+                buffer<C>(ctx_, rows.entries)};
     }
 
     finished_product<C, I> fill_counted(product_rows<I> rows, core::column_order order, std::int64_t most) const {
@@ -102,7 +116,8 @@ private:
         return {totals, std::move(c)};
     }
 
-    void add_up(csr_view<C, I> c, core::loose_rows<I> loose, double usual, std::int64_t longest, core::column_order order) const {
+    void add_up(csr_view<C, I> c, core::loose_rows<I> loose, double usual, std::int64_t longest,
+                core::column_order order) const {
         core::team_work work = work_;
         work.usual = usual;
         work.most = longest;

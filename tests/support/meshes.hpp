@@ -34,7 +34,8 @@ inline sparse fluxes(point size, const std::function<double(point, point)>& flux
 }
 
 inline sparse grid(std::int64_t nx, std::int64_t ny, std::int64_t nz = 1, bool free = false) {
-    return fluxes({nx, ny, nz}, [](point /*from*/, point /*to*/) { return 1.0; }, free);
+    return fluxes(
+        {nx, ny, nz}, [](point /*from*/, point /*to*/) { return 1.0; }, free);
 }
 
 /// A lattice of springs between all the corners of each cube, held at one end: elasticity with three unknowns a node.
@@ -50,8 +51,11 @@ struct truss {
             const point here{i % size[0], i / size[0] % size[1], i / size[0] / size[1]};
             coordinates.insert(coordinates.end(), here.begin(), here.end());
             for (int k = 0; k < 27; ++k) {
-                const point d{k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1}, there{here[0] + d[0], here[1] + d[1], here[2] + d[2]};
-                if (k == 13 || there[0] < 0 || there[1] < 0 || there[0] == size[0] || there[1] == size[1] || there[2] == size[2]) continue;
+                const point d{k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1},
+                    there{here[0] + d[0], here[1] + d[1], here[2] + d[2]};
+                if (k == 13 || there[0] < 0 || there[1] < 0 || there[0] == size[0] || there[1] == size[1] ||
+                    there[2] == size[2])
+                    continue;
                 const std::int64_t j = there[0] + size[0] * (there[1] + size[1] * there[2]);
                 const auto squared = static_cast<double>(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
                 for (int e = 0; e < 9; ++e) {

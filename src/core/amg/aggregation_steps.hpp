@@ -194,7 +194,9 @@ struct join_aggregates {
         best = team.max(best);
         if (!team.leads()) return;
         const bool alone = root || (free && last && best == 0 && graph.degrees[node] > 0);
-        after[node] = alone ? static_cast<std::int32_t>(node) : free ? static_cast<std::int32_t>(best & 0xffffffff) - 1 : before[node];
+        after[node] = alone  ? static_cast<std::int32_t>(node)
+                      : free ? static_cast<std::int32_t>(best & 0xffffffff) - 1
+                             : before[node];
     }
 };
 

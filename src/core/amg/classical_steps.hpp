@@ -196,7 +196,8 @@ struct interpolate_rows {
             if (strong[k] < 0) return {};
             const reach<W> next = reaches[j];
             if (next.begin == next.end) return {};
-            const W total = convert<W>(next.total), weight = next.coarse ? coupling : coupling / (total + mirror(i, j, k));
+            const W total = convert<W>(next.total),
+                    weight = next.coarse ? coupling : coupling / (total + mirror(i, j, k));
             passed += next.coarse ? coupling : weight * total;
             return {next.begin, next.end, convert<value>(weight)};
         };
@@ -212,7 +213,8 @@ struct interpolate_rows {
             const float size = abs1(table.value(n));
             std::uint32_t bits = 0;
             std::memcpy(&bits, &size, sizeof bits);
-            return std::uint64_t{bits} << 32 | (static_cast<std::uint32_t>(table.key(n)) + std::uint32_t(i)) * 0x9e3779b1U;
+            return std::uint64_t{bits} << 32 |
+                   (static_cast<std::uint32_t>(table.key(n)) + std::uint32_t(i)) * 0x9e3779b1U;
         };
         int length = 0;
         std::uint64_t previous = ~std::uint64_t{0};
@@ -227,7 +229,8 @@ struct interpolate_rows {
             });
             previous = team.max(best);
             length += previous != 0;
-            if (best == previous && best != 0) largest[i * most_weights + turn] = {{table.key(place), table.value(place)}};
+            if (best == previous && best != 0)
+                largest[i * most_weights + turn] = {{table.key(place), table.value(place)}};
         }
         team.sync();
         if (!team.leads()) return;

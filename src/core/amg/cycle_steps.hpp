@@ -105,7 +105,8 @@ struct apply_inverse {
     template <class Team>
     TRIVET_HD void operator()(std::int64_t i, Team team) const {
         W sum = 0;
-        team.each(0, n, [&](int j) { sum += (adjoint ? conj(inverse[j * n + i]) : inverse[i * n + j]) * convert<W>(x[j]); });
+        team.each(0, n,
+                  [&](int j) { sum += (adjoint ? conj(inverse[j * n + i]) : inverse[i * n + j]) * convert<W>(x[j]); });
         sum = team.sum(sum);
         if (team.leads()) y[i] = convert<F>(sum);
     }
@@ -141,7 +142,9 @@ struct measure_residual {
 
     TRIVET_HD bool prepare() const { return !stop || *stop == 0; }
     TRIVET_HD void operator()(std::int64_t i, double* total) const { *total += double{abs1(r[i])} * abs1(left[i]); }
-    TRIVET_HD void finish(const double* total) const { *size = *total > 0x1p-1000 ? *total / static_cast<double>(count) : 1; }
+    TRIVET_HD void finish(const double* total) const {
+        *size = *total > 0x1p-1000 ? *total / static_cast<double>(count) : 1;
+    }
 };
 
 template <class V, class F>
@@ -159,7 +162,9 @@ struct enter_cycle {
         gain = 1 / *size;
         return !stop || *stop == 0;
     }
-    TRIVET_HD void operator()(std::int64_t i) const { c[i] = convert<F>(scaled(convert<W>(r[i]), gain) * convert<W>(left[i])); }
+    TRIVET_HD void operator()(std::int64_t i) const {
+        c[i] = convert<F>(scaled(convert<W>(r[i]), gain) * convert<W>(left[i]));
+    }
 };
 
 template <class V, class F>

@@ -24,7 +24,8 @@ using single = in_precision<W, float>;
 template <class V>
 TRIVET_HD real<V> size_of(V a) {
     if constexpr (is_complex<V>) {
-        const real<V> large = std::max(std::abs(a.re), std::abs(a.im)), small = std::min(std::abs(a.re), std::abs(a.im));
+        const real<V> large = std::max(std::abs(a.re), std::abs(a.im)),
+                      small = std::min(std::abs(a.re), std::abs(a.im));
         return small == 0 ? large : large * std::sqrt(1 + (small / large) * (small / large));
     } else {
         return std::abs(a);
@@ -78,8 +79,10 @@ struct measure_rows {
         if (!team.leads()) return;
         const W inverse = inverse_or_zero(w ? diagonal * w[i] : diagonal);
         facts.diagonal[i] = diagonal;
-        facts.spread[i] = static_cast<float>(diagonal == W{0} && moduli > 0 ? 1e30 : std::min(moduli * size_of(inverse), 1e30));
-        facts.excess[i] = is_finite(moduli) ? static_cast<float>(std::max(-1e30, std::min(real_part(sum * inverse), 1e30))) : NAN;
+        facts.spread[i] =
+            static_cast<float>(diagonal == W{0} && moduli > 0 ? 1e30 : std::min(moduli * size_of(inverse), 1e30));
+        facts.excess[i] =
+            is_finite(moduli) ? static_cast<float>(std::max(-1e30, std::min(real_part(sum * inverse), 1e30))) : NAN;
     }
 };
 
@@ -90,7 +93,8 @@ struct level_summary {
     /// Of the greatest diagonal entry and of the inverse of the least, both plus `bias`.
     static constexpr std::int32_t bias = 2048;
     std::int32_t greatest, least_inverse;
-    /// The rows from the first zero on the diagonal, in a row that is not all zeros, to the end, and likewise from the first NaN or Inf.
+    /// The rows from the first zero on the diagonal, in a row that is not all zeros, to the end, and likewise from the
+    /// first NaN or Inf.
     std::int32_t from_zero, from_not_finite;
 };
 
@@ -175,7 +179,9 @@ struct damping {
     /// (Baker, Falgout, Kolev and Yang, SIAM J. Sci. Comput. 33(5), 2011).
     float over_spread;
 
-    TRIVET_HD float operator()(float spread) const { return uniform > 0 ? uniform : over_spread / std::max(spread, over_spread); }
+    TRIVET_HD float operator()(float spread) const {
+        return uniform > 0 ? uniform : over_spread / std::max(spread, over_spread);
+    }
 };
 
 /// Y = M X, for row-major X and Y of `count` columns. An index is an entry of Y.
@@ -193,7 +199,8 @@ struct multiply_vectors {
         const std::int64_t i = row_of(index);
         const W* column = x + (index - i * count);
         W sum = 0;
-        team.each(m.begin(i), m.end(i), [&](int k) { sum += convert<W>(m.values[k]) * column[std::int64_t{m.columns[k]} * count]; });
+        team.each(m.begin(i), m.end(i),
+                  [&](int k) { sum += convert<W>(m.values[k]) * column[std::int64_t{m.columns[k]} * count]; });
         return team.sum(sum);
     }
     template <class Team>
@@ -216,7 +223,8 @@ struct relax_vectors : multiply_vectors<W, W> {
         const W sum = this->product(index, team);
         if (!team.leads()) return;
         const std::int64_t i = this->row_of(index);
-        const W old = this->x[index], relaxed = old - scaled(sum * inverse_or_zero(facts.diagonal[i]), weight(facts.spread[i]));
+        const W old = this->x[index],
+                relaxed = old - scaled(sum * inverse_or_zero(facts.diagonal[i]), weight(facts.spread[i]));
         this->y[index] = keep_sign && !(real_part(relaxed / old) > 0.25) ? scaled(old, 0.25) : relaxed;
     }
 };

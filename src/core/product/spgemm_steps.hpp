@@ -73,7 +73,9 @@ struct add_products {
         const I begin = I(of.a.begin(row)), end = fits ? I(of.a.end(row)) : begin;
         const auto fetch = [&](I k) { return of.picked_row(k, a_values[k]); };
         const auto load = [&](I p) { return keyed<B>{static_cast<std::int32_t>(of.b.indices[p]), b_values[p]}; };
-        const auto add = [&](A weight, keyed<B> entry) { table.add(entry.key, convert<C>(weight) * convert<C>(entry.value)); };
+        const auto add = [&](A weight, keyed<B> entry) {
+            table.add(entry.key, convert<C>(weight) * convert<C>(entry.value));
+        };
         if (duplicates && team.lanes() > 1) {
             for (I k = begin; k < end && team.leads(); ++k) {
                 const auto range = fetch(k);

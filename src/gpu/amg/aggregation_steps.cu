@@ -11,10 +11,10 @@ TRIVET_GPU_STEP(amg::draw_keys)
 TRIVET_GPU_TEAM_STEP(amg::spread_keys)
 TRIVET_GPU_TEAM_STEP(amg::join_aggregates)
 
-#define INSTANTIATE(W) \
-    TRIVET_GPU_STEP(amg::sample_blocks<W>) \
-    TRIVET_GPU_STEP(amg::rigid_motions<W>) \
-    TRIVET_GPU_TEAM_STEP(amg::find_neighbours<W>) \
+#define INSTANTIATE(W)                                      \
+    TRIVET_GPU_STEP(amg::sample_blocks<W>)                  \
+    TRIVET_GPU_STEP(amg::rigid_motions<W>)                  \
+    TRIVET_GPU_TEAM_STEP(amg::find_neighbours<W>)           \
     TRIVET_GPU_TEAM_STEP(amg::orthonormalise_aggregates<W>) \
     TRIVET_GPU_TEAM_STEP(amg::smooth_interpolation<W>)
 INSTANTIATE(double)

@@ -6,18 +6,18 @@
 
 namespace trivet::gpu {
 
-#define INSTANTIATE(W) \
-    TRIVET_GPU_STEP(amg::summarise_rows<W>) \
-    TRIVET_GPU_STEP(amg::size_rows<W>) \
-    TRIVET_GPU_STEP(amg::find_scales<W>) \
-    TRIVET_GPU_STEP(amg::start_vector<W>) \
-    TRIVET_GPU_STEP(amg::lanczos_product<W>) \
-    TRIVET_GPU_STEP(amg::lanczos_next<W>) \
-    TRIVET_GPU_TEAM_STEP(amg::measure_rows<W>) \
-    TRIVET_GPU_TEAM_STEP(amg::restrict_extents<W>) \
-    TRIVET_GPU_TEAM_STEP(amg::relax_vectors<W>) \
-    TRIVET_GPU_TEAM_STEP(amg::multiply_vectors<W, W>) \
-    TRIVET_GPU_TEAM_STEP(amg::multiply_vectors<core::amg::single<W>, W>) \
+#define INSTANTIATE(W)                                                           \
+    TRIVET_GPU_STEP(amg::summarise_rows<W>)                                      \
+    TRIVET_GPU_STEP(amg::size_rows<W>)                                           \
+    TRIVET_GPU_STEP(amg::find_scales<W>)                                         \
+    TRIVET_GPU_STEP(amg::start_vector<W>)                                        \
+    TRIVET_GPU_STEP(amg::lanczos_product<W>)                                     \
+    TRIVET_GPU_STEP(amg::lanczos_next<W>)                                        \
+    TRIVET_GPU_TEAM_STEP(amg::measure_rows<W>)                                   \
+    TRIVET_GPU_TEAM_STEP(amg::restrict_extents<W>)                               \
+    TRIVET_GPU_TEAM_STEP(amg::relax_vectors<W>)                                  \
+    TRIVET_GPU_TEAM_STEP(amg::multiply_vectors<W, W>)                            \
+    TRIVET_GPU_TEAM_STEP(amg::multiply_vectors<core::amg::single<W>, W>)         \
     TRIVET_GPU_TEAM_STEP(add_products<W, core::amg::single<W>, W, std::int32_t>) \
     TRIVET_GPU_TEAM_STEP(add_products<core::amg::single<W>, W, W, std::int32_t>)
 INSTANTIATE(double)

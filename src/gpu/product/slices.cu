@@ -116,7 +116,8 @@ __global__ void pack_pieces(entry_mover<I> m) {
     const row_piece piece = m.a.pieces[task_index()];
     const std::int64_t from = m.n.offsets[piece.row] + piece.start - m.a.pieces[piece.first].start;
     bool high = false;
-    for (int k = lane_index(); k < piece.length; k += warp_size) high |= m.move(m.origin_of(piece.row), from + k, piece.start + k);
+    for (int k = lane_index(); k < piece.length; k += warp_size)
+        high |= m.move(m.origin_of(piece.row), from + k, piece.start + k);
     if (__any_sync(full_warp, high) && lane_index() == 0) atomicOr(m.flags, int{needs_high});
 }
 

@@ -29,13 +29,15 @@ buffer<int32_t> label_nodes(const context& ctx, node_graph graph, const core::te
 }
 
 template <class W>
-std::optional<interpolation<W>> tentative(level<W>& fine, const buffer<int32_t>& labels, near_nullspace<W>& null, int64_t budget) {
+std::optional<interpolation<W>> tentative(level<W>& fine, const buffer<int32_t>& labels, near_nullspace<W>& null,
+                                          int64_t budget) {
     using N = core::native<W>;
     const context& ctx = fine.ctx;
     const int64_t nodes = labels.size(), n = fine.a.rows;
     buffer<int32_t> root_numbers(ctx, nodes + 1), member_numbers(ctx, nodes + 1);
     run(ctx, nodes, flag_roots{labels.data(), root_numbers.data(), member_numbers.data()});
-    const int64_t aggregates = lengths_to_offsets(root_numbers, 1).entries, members = lengths_to_offsets(member_numbers, 1).entries;
+    const int64_t aggregates = lengths_to_offsets(root_numbers, 1).entries,
+                  members = lengths_to_offsets(member_numbers, 1).entries;
     const int64_t entries = members * null.block * null.count;
     if (aggregates == 0 || aggregates * null.count >= n || entries > budget) return {};
 
@@ -86,16 +88,19 @@ std::optional<interpolation<W>> aggregate(level<W>& fine, near_nullspace<W>& nul
         a.indices = filtered_columns.data();
         a.values = filtered_values.data();
     }
-    auto found = sparse_product<W, with_precision<W, float>, W, int32_t>(ctx, a, t->cview()).finish(core::column_order::sorted, rules.budget);
+    auto found = sparse_product<W, with_precision<W, float>, W, int32_t>(ctx, a, t->cview())
+                     .finish(core::column_order::sorted, rules.budget);
     if (!found.matrix) return {};
     matrix<W>& product = *found.matrix;
     constexpr float omega = 4.0F / 3;
-    const damping weight = rules.hermitian ? damping{omega / static_cast<float>(fine.estimate_eigenvalue()), 0} : damping{0, omega};
+    const damping weight =
+        rules.hermitian ? damping{omega / static_cast<float>(fine.estimate_eigenvalue()), 0} : damping{0, omega};
     buffer<with_precision<W, float>> values(ctx, product.nnz());
     run_rows(ctx, work_on(product.cview()),
              smooth_interpolation<N>{rows_in(product.cview()), rows_in(t->cview()), fine.facts(), weight,
                                      core::to_native(values.data())});
-    return interpolation<W>{product.rows, product.cols, std::move(product.offsets), std::move(product.indices), std::move(values)};
+    return interpolation<W>{product.rows, product.cols, std::move(product.offsets), std::move(product.indices),
+                            std::move(values)};
 }
 
 template <class W>

@@ -53,7 +53,9 @@ public:
     using V = core::native<T>;
 
     explicit multigrid(const setup<T, I>& s)
-        : a_(*s.sorted), hermitian_(s.hermitian), levels_(s.ctx, s.a.rows, s.options.amg, std::numeric_limits<real_of<T>>::epsilon()) {
+        : a_(*s.sorted),
+          hermitian_(s.hermitian),
+          levels_(s.ctx, s.a.rows, s.options.amg, std::numeric_limits<real_of<T>>::epsilon()) {
         if (s.a.nnz > INT32_MAX) fail(errc::too_large, "amg", "A has {} entries; the limit is {}", s.a.nnz, INT32_MAX);
         build(forward_, false, true);
     }

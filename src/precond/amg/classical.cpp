@@ -17,7 +17,8 @@ std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspa
     buffer<std::uint32_t> ranks(ctx, n);
     buffer<std::uint8_t> marks(ctx, n);
     run(ctx, n, draw_ranks{ranks.data()});
-    run_rows(ctx, work, find_strong<N>{g, fine.spread.data(), rules.strength, strong.data(), ranks.data(), marks.data()});
+    run_rows(ctx, work,
+             find_strong<N>{g, fine.spread.data(), rules.strength, strong.data(), ranks.data(), marks.data()});
 
     for (std::uint8_t round = 1; round <= last_round; ++round)
         for (const bool second_half : {false, true})
@@ -32,7 +33,8 @@ std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspa
     {
         buffer<reach<N>> reaches(ctx, n);
         buffer<reached<N>> list(ctx, fine.a.nnz);
-        run_rows(ctx, work, list_reaches<N>{g, strong.data(), numbers.data(), marks.data(), reaches.data(), list.data()});
+        run_rows(ctx, work,
+                 list_reaches<N>{g, strong.data(), numbers.data(), marks.data(), reaches.data(), list.data()});
         // A fine point has two or three coarse ones next to it, and reaches about as many as its row has entries,
         // but seldom more than 14.
         run_rows(ctx, {n, 3 * fine.a.nnz, 2.5, coarse, std::min(work.width, 14.0)},

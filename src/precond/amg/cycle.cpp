@@ -1,6 +1,6 @@
-// On each level, Jacobi's first step from zero is c = d b, where d is a weight over the diagonal, and each further one is
-// x <- E x + c, with E = I - d A. So the cycle keeps E, and a restriction that yields the next level's c at once. It then
-// consists of products alone. Unknowns are scaled by the root of the diagonal, so that every number is near 1.
+// On each level, Jacobi's first step from zero is c = d b, where d is a weight over the diagonal, and each further one
+// is x <- E x + c, with E = I - d A. So the cycle keeps E, and a restriction that yields the next level's c at once. It
+// then consists of products alone. Unknowns are scaled by the root of the diagonal, so that every number is near 1.
 #include "precond/amg/cycle.hpp"
 
 #include "core/amg/cycle_steps.hpp"
@@ -30,10 +30,12 @@ struct level_factors {
 };
 
 template <class F, class From, class N>
-buffer<core::native<F>> scaled_values(view<From> m, const buffer<N>& left, const buffer<N>& right, double factor = 1, double shift = 0) {
+buffer<core::native<F>> scaled_values(view<From> m, const buffer<N>& left, const buffer<N>& right, double factor = 1,
+                                      double shift = 0) {
     buffer<core::native<F>> values(left.context(), m.nnz);
     run_rows(left.context(), work_on(m),
-             scale_matrix<N, core::native<From>, core::native<F>>{rows_in(m), left.data(), right.data(), factor, shift, values.data()});
+             scale_matrix<N, core::native<From>, core::native<F>>{rows_in(m), left.data(), right.data(), factor, shift,
+                                                                  values.data()});
     return values;
 }
 
@@ -42,8 +44,8 @@ buffer<core::native<F>> scaled_values(view<From> m, const buffer<N>& left, const
 template <class F>
 cycle_matrix<F>::cycle_matrix(const context& ctx, core::pattern<int32_t> pattern, bool once)
     : once_(once), offsets_(ctx), columns_(ctx), values_(ctx) {
-    // On a GPU, packing saves a quarter of the bytes in each of some 30 products. It costs several passes and two waits,
-    // which that only repays once the matrix is too large to stay in the cache.
+    // On a GPU, packing saves a quarter of the bytes in each of some 30 products. It costs several passes and two
+    // waits, which that only repays once the matrix is too large to stay in the cache.
     if (!ctx.is_gpu() || pattern.nnz > 4'000'000) {
         packed_.emplace(ctx, select_all(ctx, pattern));
         return;
@@ -72,7 +74,8 @@ void cycle_matrix<F>::multiply(const core::fused_product<V>& job) {
 }
 
 template <class F>
-cycle<F>::cycle(hierarchy<W>& source, bool adjoint, bool once) : ctx_(source.levels[0].ctx), adjoint_(adjoint), once_(once) {
+cycle<F>::cycle(hierarchy<W>& source, bool adjoint, bool once)
+    : ctx_(source.levels[0].ctx), adjoint_(adjoint), once_(once) {
     stages_.reserve(source.levels.size());
     for (const level<W>& l : source.levels)
         stages_.push_back({.rows = l.a.rows, .c = buffer<V>(ctx_), .u = buffer<V>(ctx_), .v = buffer<V>(ctx_)});
@@ -112,7 +115,10 @@ void cycle<F>::refresh(hierarchy<W>& source) {
             fill(s.e, a, fine.left, fine.right, -1 / unit_, 1.0);
             if (l.smoother == amg_smoother::ilu0) {
                 const buffer<V> values = scaled_values<F>(a, fine.left, fine.right, 1 / unit_);
-                s.factors.emplace(ctx_, view<F>{a.rows, a.cols, a.nnz, a.offsets, a.indices, reinterpret_cast<const F*>(values.data())}, factor_kind::ilu0);
+                s.factors.emplace(
+                    ctx_,
+                    view<F>{a.rows, a.cols, a.nnz, a.offsets, a.indices, reinterpret_cast<const F*>(values.data())},
+                    factor_kind::ilu0);
                 if (!s.factors->report().usable) s.factors.reset();
             }
         }
@@ -194,11 +200,12 @@ void cycle<F>::apply(const T* r, T* z, core::product_request<T> request) {
     add_(n, leave_cycle<T, V>{x, right_.data(), size_.data(), unit_, request, z});
 }
 
-#define INSTANTIATE_APPLY(F, R) \
-    template void cycle<F>::apply(const core::in_precision<F, R>*, core::in_precision<F, R>*, core::product_request<core::in_precision<F, R>>);
-#define INSTANTIATE(F) \
+#define INSTANTIATE_APPLY(F, R)                                                               \
+    template void cycle<F>::apply(const core::in_precision<F, R>*, core::in_precision<F, R>*, \
+                                  core::product_request<core::in_precision<F, R>>);
+#define INSTANTIATE(F)              \
     template class cycle_matrix<F>; \
-    template class cycle<F>; \
+    template class cycle<F>;        \
     INSTANTIATE_APPLY(F, float) INSTANTIATE_APPLY(F, double)
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -30,7 +30,8 @@ public:
     using V = core::native<F>;
     using W = with_precision<F, double>;
 
-    /// The cycle of A or of its adjoint. With `once` it cannot be refreshed, and releases each level that it has copied.
+    /// The cycle of A or of its adjoint. With `once` it cannot be refreshed, and releases each level that it has
+    /// copied.
     cycle(hierarchy<W>& source, bool adjoint, bool once);
     /// Takes the values of the same hierarchy.
     void refresh(hierarchy<W>& source);

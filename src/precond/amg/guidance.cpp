@@ -32,7 +32,8 @@ int take(const any_matrix_view& any, const char* name, int most_columns, buffer<
     const auto copy = [&]<class T>(matrix_view<const T> m) {
         const context& ctx = to.context();
         check_matrix(routine, name, m);
-        require(m.cols >= 1 && m.cols <= most_columns, routine, "{} has {} columns; it must have from 1 to {}", name, m.cols, most_columns);
+        require(m.cols >= 1 && m.cols <= most_columns, routine, "{} has {} columns; it must have from 1 to {}", name,
+                m.cols, most_columns);
         require(core::is_complex<W> || !core::is_complex<T>, routine, "{} is complex, but must be real here", name);
         to = buffer<W>(ctx, m.rows * m.cols);
         ctx.fill_bytes(to.data(), 0, to.bytes());
@@ -40,7 +41,8 @@ int take(const any_matrix_view& any, const char* name, int most_columns, buffer<
         using target = with_precision<T, double>;
         const int64_t stride = std::max<int64_t>(1, sizeof(W) / sizeof(target));
         for (int64_t j = 0; j < m.cols; ++j)
-            copy_values(ctx, m.column(j), vector_view(reinterpret_cast<target*>(to.data() + j), m.rows, m.cols * stride));
+            copy_values(ctx, m.column(j),
+                        vector_view(reinterpret_cast<target*>(to.data() + j), m.rows, m.cols * stride));
         if (!std::isfinite(norm2(ctx, to.cview()))) fail(errc::invalid_input, routine, "{} holds NaN or Inf", name);
         return static_cast<int>(m.cols);
     };
@@ -66,19 +68,23 @@ guidance<W>::guidance(const context& ctx, int64_t rows, const amg_options& optio
     dimensions = take(options.coordinates, "coordinates", 3, coordinates);
     require(count == 0 || dimensions == 0, routine, "give near_nullspace or coordinates, not both");
     if (count > 0)
-        require(given.size() == rows * count, routine, "near_nullspace has {} rows, but A has {}; give one vector a column", given.size() / count, rows);
+        require(given.size() == rows * count, routine,
+                "near_nullspace has {} rows, but A has {}; give one vector a column", given.size() / count, rows);
     if (dimensions > 0 && rows > 0) {
         const int64_t nodes = coordinates.size() / dimensions;
-        require(nodes > 0 && rows % nodes == 0 && rows / nodes <= most_vectors, routine,
-                "coordinates has {} rows, but the {} unknowns of A are not 1 to {} for each; give one row a node, and only "
-                "the nodes that A keeps", nodes, rows, most_vectors);
-        require(block.value_or(rows / nodes) == rows / nodes, routine, "block_size is {}, but the coordinates make it {}",
-                block.value_or(0), rows / nodes);
+        require(
+            nodes > 0 && rows % nodes == 0 && rows / nodes <= most_vectors, routine,
+            "coordinates has {} rows, but the {} unknowns of A are not 1 to {} for each; give one row a node, and only "
+            "the nodes that A keeps",
+            nodes, rows, most_vectors);
+        require(block.value_or(rows / nodes) == rows / nodes, routine,
+                "block_size is {}, but the coordinates make it {}", block.value_or(0), rows / nodes);
         block = static_cast<int>(rows / nodes);
         // Other nodes, such as a scalar problem's, do not turn.
         if (*block != dimensions && *block != motions_in(dimensions)) dimensions = 0;
     }
-    require(rows % block.value_or(1) == 0, routine, "block_size is {}, which does not divide the {} rows of A", block.value_or(1), rows);
+    require(rows % block.value_or(1) == 0, routine, "block_size is {}, which does not divide the {} rows of A",
+            block.value_or(1), rows);
     require(options.coarsening != amg_coarsening::classical || (count <= 1 && block.value_or(1) == 1), routine,
             "classical coarsening takes one unknown a node and one near-null vector; use aggregation");
 }
@@ -92,7 +98,8 @@ near_nullspace<W> guidance<W>::vectors(int block_size, const double* scales) con
     if (count > 0)
         ctx.copy(null.vectors.data(), given.data(), given.bytes());
     else
-        run(ctx, rows, rigid_motions<N>{block_size, columns, dimensions, coordinates.data(), scales, null.vectors.data()});
+        run(ctx, rows,
+            rigid_motions<N>{block_size, columns, dimensions, coordinates.data(), scales, null.vectors.data()});
     return null;
 }
 

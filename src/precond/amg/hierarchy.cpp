@@ -23,7 +23,9 @@ public:
     }
 };
 
-double mean(const level_summary& summary, int which, int64_t rows) { return summary.of[which] / static_cast<double>(rows); }
+double mean(const level_summary& summary, int which, int64_t rows) {
+    return summary.of[which] / static_cast<double>(rows);
+}
 
 /// No diffusion has rows that add up to less than nothing, but for a few at the edge. If many do, the weights of the
 /// columns are far from the null space.
@@ -32,7 +34,9 @@ bool has_mixed_units(const level_summary& summary, int64_t rows) {
 }
 
 /// The binary digits between the least diagonal entry and the greatest.
-int range_of(const level_summary& summary) { return summary.greatest + summary.least_inverse - 2 * level_summary::bias; }
+int range_of(const level_summary& summary) {
+    return summary.greatest + summary.least_inverse - 2 * level_summary::bias;
+}
 
 }  // namespace
 
@@ -86,9 +90,10 @@ bool hierarchy<W>::admit(const level_summary& summary) {
     if (const int64_t row = rows - summary.from_not_finite; row < rows)
         throw error(errc::invalid_input, fmt::format("trivet::amg: row {} of A holds NaN or Inf", row), row);
     if (summary.from_zero == 0) return true;
-    report.notes = {fmt::format("amg cannot smooth A, since row {} has a zero on the diagonal; a saddle-point matrix "
-                                "needs multigrid on its blocks, or another preconditioner",
-                                rows - summary.from_zero + 1)};
+    report.notes = {
+        fmt::format("amg cannot smooth A, since row {} has a zero on the diagonal; a saddle-point matrix "
+                    "needs multigrid on its blocks, or another preconditioner",
+                    rows - summary.from_zero + 1)};
     return false;
 }
 
@@ -120,7 +125,9 @@ void hierarchy<W>::divide_rows() {
     l.scaled_values = buffer<W>(ctx_, l.a.nnz);
     run(ctx_, l.a.rows, size_rows<N>{l.diagonal.data(), unit, row_sizes.data(), inverses.data()});
     run(ctx_, l.a.rows, start_vector<N>{nullptr, ones.data()});
-    run_rows(ctx_, work_on(l.a), scale_matrix<N, N, N>{rows_in(l.a), inverses.data(), ones.data(), 1, 0, core::to_native(l.scaled_values.data())});
+    run_rows(ctx_, work_on(l.a),
+             scale_matrix<N, N, N>{rows_in(l.a), inverses.data(), ones.data(), 1, 0,
+                                   core::to_native(l.scaled_values.data())});
     l.a.values = l.scaled_values.data();
     l.measure();
 }
@@ -163,7 +170,8 @@ near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
     }
     near_nullspace<W> null = given.vectors(block, by_diagonal ? finest.scales.data() : nullptr);
     if (block > 1 && null.count == block && given.count == 0 && given.coordinates.size() == 0)
-        notes_.push_back(fmt::format("amg takes {} unknowns a node; if they are displacements, coordinates make it faster", block));
+        notes_.push_back(
+            fmt::format("amg takes {} unknowns a node; if they are displacements, coordinates make it faster", block));
     return null;
 }
 
@@ -222,8 +230,10 @@ buffer<core::native<W>> hierarchy<W>::add_levels(near_nullspace<W> null, bool he
         if (!fine.p) break;
         const int64_t left = std::max(6 * growth * finest_entries, int64_t{100'000}) - all_entries;
         if (10 * fine.p->cols > 9 * fine.a.rows || !add_level(std::min(rules.budget, left))) {
-            notes_.push_back(fmt::format("amg stopped coarsening at {} rows, since the next level would not be much "
-                                         "cheaper; A is not like a mesh's matrix", fine.a.rows));
+            notes_.push_back(
+                fmt::format("amg stopped coarsening at {} rows, since the next level would not be much "
+                            "cheaper; A is not like a mesh's matrix",
+                            fine.a.rows));
             fine.forget_coarse_level();
             break;
         }
@@ -237,12 +247,14 @@ template <class W>
 bool hierarchy<W>::add_level(int64_t budget) {
     using S = with_precision<W, float>;
     level<W>& fine = levels.back();
-    const auto ap = sparse_product<W, S, W, int32_t>(ctx_, fine.a, fine.p->cview()).finish(core::column_order::any, budget);
+    const auto ap =
+        sparse_product<W, S, W, int32_t>(ctx_, fine.a, fine.p->cview()).finish(core::column_order::any, budget);
     if (!ap.matrix) return false;
     fine.r = adjoint_of(ctx_, fine.p->cview());
     view<W> loose = ap.matrix->cview();
     loose.nnz = ap.entries;
-    auto rap = sparse_product<S, W, W, int32_t>(ctx_, fine.r->cview(), loose, ap.ends ? ap.ends->data() : nullptr).finish(core::column_order::sorted, budget);
+    auto rap = sparse_product<S, W, W, int32_t>(ctx_, fine.r->cview(), loose, ap.ends ? ap.ends->data() : nullptr)
+                   .finish(core::column_order::sorted, budget);
     if (!rap.matrix) return false;
     levels.push_back({ctx_, rap.matrix->cview(), std::move(rap.matrix), rap.longest});
     measure_coarse(levels.size() - 1);
@@ -259,7 +271,8 @@ void hierarchy<W>::renew_level(std::size_t number) {
     if (!fine.r) fine.r = adjoint_of(ctx_, fine.p->cview());
     buffer<int32_t> columns(ctx_, fine.product->entries);
     buffer<W> values(ctx_, columns.size());
-    const csr_view<W, int32_t> ap{fine.a.rows, fine.p->cols, columns.size(), fine.product->offsets.data(), columns.data(), values.data()};
+    const csr_view<W, int32_t> ap{fine.a.rows,    fine.p->cols, columns.size(), fine.product->offsets.data(),
+                                  columns.data(), values.data()};
     first.fill(ap, fine.product->longest, core::column_order::any);
 
     const sparse_product<S, W, W, int32_t> second(ctx_, fine.r->cview(), ap);
@@ -279,7 +292,8 @@ void hierarchy<W>::measure_coarse(std::size_t number) {
     level<W>&fine = levels[number - 1], &coarse = levels[number];
     const auto r = fine.r->cview();
     coarse.extents = buffer<float>(ctx_, r.rows);
-    run_rows(ctx_, work_on(r), restrict_extents<core::native<W>>{rows_in(r), fine.extents.data(), coarse.extents.data()});
+    run_rows(ctx_, work_on(r),
+             restrict_extents<core::native<W>>{rows_in(r), fine.extents.data(), coarse.extents.data()});
     coarse.measure();
     scale(number);
 }
@@ -293,7 +307,8 @@ void hierarchy<W>::choose_smoother(level<W>& l, const level_summary& finest, con
                  : !dominant && !hermitian()                  ? amg_smoother::ilu0
                  : aggregation && hermitian()                 ? amg_smoother::chebyshev
                                                               : amg_smoother::jacobi;
-    const int sweeps = options_.sweeps.value_or(l.smoother == amg_smoother::chebyshev || (aggregation && l.smoother == amg_smoother::jacobi) ? 2 : 1);
+    const int sweeps = options_.sweeps.value_or(
+        l.smoother == amg_smoother::chebyshev || (aggregation && l.smoother == amg_smoother::jacobi) ? 2 : 1);
     l.steps.assign(sweeps, 1);
     // Twice 6/7 is the best weight for the 7-point stencil, whose spread of 2 is also its largest eigenvalue. The wider
     // stencils of coarse levels stay well below their spread.
@@ -301,7 +316,8 @@ void hierarchy<W>::choose_smoother(level<W>& l, const level_summary& finest, con
     if (l.smoother != amg_smoother::chebyshev) return;
 
     // The steps are Jacobi's, with the inverse roots of a Chebyshev polynomial as weights. It is least on the upper
-    // part of the spectrum, which Lanczos underestimates a little. Without Lanczos, the spread bounds the spectrum by 1.
+    // part of the spectrum, which Lanczos underestimates a little. Without Lanczos, the spread bounds the spectrum
+    // by 1.
     const double top = hermitian() ? 1.05 * l.estimate_eigenvalue() : 1, bottom = top / (4.0 * sweeps);
     for (int k = 0; k < sweeps; ++k) {
         // Large and small weights alternate, which keeps the errors between them bounded.

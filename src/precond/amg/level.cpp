@@ -13,7 +13,8 @@ double largest_ritz_value(const lanczos_sums& sums) {
     const auto above_all = [&](double shift) {
         double pivot = 1;
         for (int k = 0; k < steps && pivot > 0; ++k)
-            pivot = shift - sums.products[k] / sums.squares[k] - (k > 0 ? sums.squares[k] / sums.squares[k - 1] / pivot : 0);
+            pivot = shift - sums.products[k] / sums.squares[k] -
+                    (k > 0 ? sums.squares[k] / sums.squares[k - 1] / pivot : 0);
         return pivot > 0;
     };
     double low = 1, high = 1e4;
@@ -58,7 +59,8 @@ double level<W>::estimate_eigenvalue() {
     for (int k = -1; k < lanczos_sums::steps; ++k) {
         if (k >= 0) {
             run_rows(ctx, work_on(a), multiply_vectors<N, N>{rows_in(a), 1, q.data(), y.data()});
-            add(a.rows, lanczos_product<N>{diagonal.data(), scales.data(), q.data(), y.data(), sums.data()->products + k});
+            add(a.rows,
+                lanczos_product<N>{diagonal.data(), scales.data(), q.data(), y.data(), sums.data()->products + k});
         }
         add(a.rows, lanczos_next<N>{scales.data(), q.data(), y.data(), other.data(), sums.data(), k});
         std::swap(q, other);
@@ -79,7 +81,8 @@ void level<W>::relax(buffer<N>& b, int count, int sweeps, bool keep_sign) {
 template <class W>
 auto level<W>::interpolate(const buffer<N>& b, int count) const -> buffer<N> {
     buffer<N> fine(ctx, a.rows * count);
-    run_rows(ctx, rows_of(fine.size(), p->nnz() * count), multiply_vectors<single<N>, N>{rows_in(p->cview()), count, b.data(), fine.data()});
+    run_rows(ctx, rows_of(fine.size(), p->nnz() * count),
+             multiply_vectors<single<N>, N>{rows_in(p->cview()), count, b.data(), fine.data()});
     return fine;
 }
 

@@ -83,10 +83,10 @@ struct level {
     /// P B, for such a B of the next level.
     buffer<N> interpolate(const buffer<N>& b, int count) const;
     void forget_coarse_level() {
- p.reset();
- r.reset();
- product.reset();
- }
+        p.reset();
+        r.reset();
+        product.reset();
+    }
 };
 
 }  // namespace trivet::precond::amg
