@@ -183,9 +183,12 @@ void hierarchy<W>::coarsen(const level_summary& summary, bool hermitian) {
     chosen_.near_nullspace = null.count;
     // Relaxation on the coarse levels mends the smooth errors of the vectors, which the finest then starts from again
     // (Brezina and others, SIAM J. Sci. Comput. 27(4), 2006). The higher the contrast, the smaller they have to be.
-    for (int rehearsals = adapts_ ? std::min(3, 1 + range_of(summary) / 10) : 0; rehearsals > 0; --rehearsals) {
+    // Each step of a wind carries the boundary's zeros further in, so there it has to be brief.
+    const int rehearsals = !adapts_ ? 0 : hermitian ? std::min(3, 1 + range_of(summary) / 10) : 1;
+    const int sweeps = rehearsals > 1 ? 30 : 15;
+    for (int turn = 0; turn < rehearsals; ++turn) {
         const std::size_t said = notes_.size();
-        buffer<core::native<W>> vectors = add_levels(std::move(null), hermitian);
+        buffer<core::native<W>> vectors = add_levels(std::move(null), hermitian, sweeps);
         notes_.resize(said);
         while (levels.size() > 1) {
             levels.pop_back();
@@ -194,12 +197,12 @@ void hierarchy<W>::coarsen(const level_summary& summary, bool hermitian) {
         levels[0].forget_coarse_level();
         null = {chosen_.block_size, chosen_.near_nullspace, std::move(vectors)};
     }
-    add_levels(std::move(null), hermitian);
+    add_levels(std::move(null), hermitian, sweeps);
 }
 
-/// If it adapts, it returns the last level's vectors.
+/// If it adapts, it relaxes the finest level's vectors by so many `sweeps`, and returns the last level's vectors.
 template <class W>
-buffer<core::native<W>> hierarchy<W>::add_levels(near_nullspace<W> null, bool hermitian) {
+buffer<core::native<W>> hierarchy<W>::add_levels(near_nullspace<W> null, bool hermitian, int sweeps) {
     buffer<core::native<W>> last(ctx_);
     const bool classical = chosen_.coarsening == amg_coarsening::classical;
     const int64_t finest_entries = levels[0].a.nnz, growth = core::ceil_div(null.count, null.block);
@@ -212,7 +215,12 @@ buffer<core::native<W>> hierarchy<W>::add_levels(near_nullspace<W> null, bool he
                 null.vectors = buffer<core::native<W>>(ctx_, fine.a.rows);
                 run(ctx_, fine.a.rows, start_vector<core::native<W>>{nullptr, null.vectors.data()});
             }
-            if (!is_last) fine.relax(null.vectors, null.count, levels.size() == 1 ? 15 : 10, classical);
+            if (!is_last)
+                fine.relax(null.vectors, null.count,
+                           levels.size() == 1 ? sweeps
+                           : hermitian        ? 2 * sweeps / 3
+                                              : 4,
+                           classical);
             last = null.vectors.to(ctx_);
         }
         if (is_last) break;

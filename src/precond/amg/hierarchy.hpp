@@ -35,7 +35,7 @@ private:
     bool rows_have_own_units(const level_summary& summary, const std::function<bool()>& hermitian);
     void divide_rows();
     void coarsen(const level_summary& summary, bool hermitian);
-    buffer<core::native<W>> add_levels(near_nullspace<W> null, bool hermitian);
+    buffer<core::native<W>> add_levels(near_nullspace<W> null, bool hermitian, int sweeps);
     near_nullspace<W> choose_vectors(const level_summary& summary);
     void scale(std::size_t number);
     bool add_level(std::int64_t budget);
