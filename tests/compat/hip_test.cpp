@@ -24,7 +24,7 @@ TEST_P(Hip, DescribesTheDeviceThatWasChosen) {
     std::size_t free_bytes = 0, total_bytes = 0;
     ASSERT_OK(hipGetDeviceCount(&count) + hipSetDevice(0) + hipGetDevice(&device));
     ASSERT_OK(hipGetDeviceProperties(&properties, device) + hipMemGetInfo(&free_bytes, &total_bytes));
-    EXPECT_EQ(properties.name, ctx.name());
+    EXPECT_EQ(properties.name, ctx.name().substr(0, ctx.name().find(" imitating")));
     EXPECT_TRUE(0 < free_bytes && free_bytes <= total_bytes);
     expect_error(hipSetDevice(count), hipErrorInvalidDevice);
     expect_error(hipGetDeviceProperties(&properties, count), hipErrorInvalidDevice);
