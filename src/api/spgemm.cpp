@@ -33,7 +33,7 @@ full_product<T, I> multiply(std::string_view routine, const context& ctx, csr_vi
         run_rows(ctx, rows_of(b.rows, b.nnz), core::find_unsorted<I>{core::pattern_of(b), unsorted.place()});
     const bool duplicates = unsorted.get().has_value();
     auto found = sparse_product<T, T, T, I>(ctx, a, b, nullptr, duplicates)
-                     .finish(core::column_order::sorted, std::numeric_limits<I>::max());
+                     .finish(core::column_order::sorted, std::numeric_limits<I>::max(), false);
     if (!found.matrix)
         fail(errc::too_large, routine, "the product has {} entries, too many for 32-bit indices", found.entries);
     return {std::move(*found.matrix), found.longest, duplicates};

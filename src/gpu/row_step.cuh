@@ -60,8 +60,10 @@ __device__ typename Step::partial gather_by_warp(const Step& step, std::int64_t 
     const std::int64_t begin = step.a.begin(row), end = step.a.end(row);
     const std::int64_t cut = pieces && end - begin > length ? core::round_up(begin, length) : end;
     auto own = step.gather(row, {begin + lane_index(), cut, warp_size});
-    if (cut < end)
+    if (cut < end) {
+        follow_previous_kernel();
         for (std::int64_t p = cut / length + lane_index(); p * length < end; p += warp_size) own.merge(pieces[p]);
+    }
     return merge_over_lanes(own, warp_size);
 }
 
@@ -69,7 +71,9 @@ template <class Step>
 __global__ void TRIVET_LAUNCH_BOUNDS(step_threads, step_blocks<Step>)
     row_step_kernel(std::int64_t rows, Step step, int lane_bits, const typename Step::partial* pieces,
                     core::sum_space space) {
-    follow_previous_kernel();
+    // The kernel of the pieces has followed all before it, so this one runs beside it until a long row needs a piece.
+    // One block waits in any case, or later work could overtake that kernel.
+    if (!pieces || blockIdx.x == gridDim.x - 1) follow_previous_kernel();
     if (!core::prepare(step)) return;
     const int lanes = 1 << lane_bits, lane = lane_index() & (lanes - 1);
     const auto take_rows = [&](auto... totals) {

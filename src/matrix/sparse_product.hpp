@@ -64,8 +64,9 @@ public:
         if (c.nnz > 0) add_up(c, {}, rows_of(c.rows, c.nnz).width, longest, order);
     }
 
-    /// All of C, unless it has more than `most` entries. In `any` order, its rows may be loose. Waits.
-    finished_product<C, I> finish(core::column_order order, std::int64_t most) const {
+    /// All of C, unless it has more than `most` entries, or `by_estimate` a sample suggests far more. In `any` order,
+    /// its rows may be loose. Waits.
+    finished_product<C, I> finish(core::column_order order, std::int64_t most, bool by_estimate = true) const {
         // Counting the rows takes half as long as filling them. A large product is rather filled at once, into the room
         // that a sample of its rows suggests.
         constexpr std::int64_t sample = 512, least_stride = 16, least_terms = 4'000'000;
@@ -75,6 +76,7 @@ public:
         const double usual = rows_of(sampled.offsets.size() - 1, sampled.entries).width;
         const double room =
             1.15 * usual * static_cast<double>(rows) + static_cast<double>(ctx_.threads() * core::claimed_at_once);
+        if (by_estimate && usual * static_cast<double>(rows) > 1.25 * static_cast<double>(most)) return {{most + 1, 0}};
         if (room > static_cast<double>(most)) return fill_counted(count(), order, most);
 
         auto loose = csr_matrix<C, I>::allocate(ctx_, rows, cols, static_cast<std::int64_t>(room));

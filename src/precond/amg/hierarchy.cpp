@@ -287,7 +287,7 @@ void hierarchy<W>::renew_level(std::size_t number) {
     if (coarse.owned) {
         second.fill(coarse.owned->view(), coarse.longest, core::column_order::given);
     } else {
-        auto rap = second.finish(core::column_order::sorted, INT32_MAX);
+        auto rap = second.finish(core::column_order::sorted, INT32_MAX, false);
         coarse.owned = std::move(rap.matrix);
         coarse.longest = rap.longest;
     }
