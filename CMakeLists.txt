@@ -45,6 +45,15 @@ target_include_directories(trivet::blas INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:$
 target_compile_options(trivet::blas INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${openblas_CFLAGS_OTHER}>")
 target_link_libraries(trivet::blas INTERFACE ${openblas_LINK_LIBRARIES} ${openblas_LDFLAGS_OTHER})
 
+# SuperLU factors; METIS, AMD and COLAMD order. Debian 12 has no CMake packages for the last three.
+find_path(factoring_INCLUDE_DIR superlu/slu_ddefs.h REQUIRED)
+add_library(trivet::factoring INTERFACE IMPORTED)
+target_include_directories(trivet::factoring INTERFACE ${factoring_INCLUDE_DIR})
+foreach(name IN ITEMS superlu metis amd colamd)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  target_link_libraries(trivet::factoring INTERFACE ${${name}_LIBRARY})
+endforeach()
+
 # What trivet's own sources need, and its users do not.
 add_library(trivet_internal INTERFACE)
 target_include_directories(trivet_internal INTERFACE src)
@@ -62,6 +71,7 @@ target_include_directories(trivet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet_internal>)
 trivet_link_blas(trivet)
+target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet::factoring>)
 trivet_precompile(trivet library)
 
 # Only trivet_gpu sees CUDA's headers. trivet_cuda_runtime is the CUDA runtime, real or simulated.

@@ -6,11 +6,9 @@ best of several recipes, and trivet its defaults. The JSON is that of `trivet-be
 """
 
 import argparse
-import contextlib
 import json
 import multiprocessing
 import os
-import signal
 import statistics
 import subprocess
 import tempfile
@@ -24,6 +22,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyamg
 import systems
+from side_by_side import deadline
 from systems import Array, Matrix
 
 import trivet
@@ -58,19 +57,6 @@ class Run:
 
 Recipe: TypeAlias = Callable[[float], Run]
 """Takes a limit in seconds, and raises TimeoutError past it."""
-
-
-@contextlib.contextmanager
-def deadline(seconds: float) -> Iterator[None]:
-    def ring(*_: object) -> None:
-        raise TimeoutError
-
-    signal.signal(signal.SIGALRM, ring)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def trivet_recipes(s: System) -> dict[str, Recipe]:
@@ -133,7 +119,7 @@ def hypre_recipes(s: System, program: Path, folder: Path) -> dict[str, Recipe]:
         start_and_load = 1 + 1e-7 * s.a.nnz
         try:
             printed = subprocess.check_output(
-                [program, folder / "system", folder / "x", *words], text=True, timeout=limit + start_and_load
+                [program, folder / "system", folder / "x", *words], text=True, timeout=limit + start_and_load, env=os.environ | {"TMPDIR": str(folder)},  # or MPI's processes race for one folder
             )
         except subprocess.TimeoutExpired:
             raise TimeoutError from None

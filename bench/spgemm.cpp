@@ -13,7 +13,7 @@ namespace {
 
 using std::int64_t;
 
-/// Greedy: a row whose neighbours are all free takes them, and the rows left over join a neighbour.
+/// Greedy: a row whose neighbours are all free takes them, and the rows left over join a neighbour that was so taken.
 io::host_csr aggregates_of(const io::host_csr& a) {
     io::host_csr t;
     t.rows = a.rows;
@@ -21,16 +21,18 @@ io::host_csr aggregates_of(const io::host_csr& a) {
     std::iota(t.offsets.begin(), t.offsets.end(), 0);
     t.indices.assign(a.rows, -1);
     t.real.assign(a.rows, 1);
+    std::vector<bool> joined(a.rows);
     for (const bool joins : {false, true})
         for (int64_t i = 0; i < a.rows; ++i) {
             if (t.indices[i] >= 0) continue;
             const auto row = std::span(a.indices).subspan(a.offsets[i], a.offsets[i + 1] - a.offsets[i]);
-            const auto taken = std::ranges::find_if(row, [&](int64_t j) { return t.indices[j] >= 0; });
+            const auto taken = std::ranges::find_if(row, [&](int64_t j) { return t.indices[j] >= 0 && !joined[j]; });
             if (taken == row.end()) {
                 for (const int64_t j : row) t.indices[j] = t.cols;
                 t.indices[i] = t.cols++;
             } else if (joins) {
                 t.indices[i] = t.indices[*taken];
+                joined[i] = true;
             }
         }
     return t;

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Writes the large systems of the multigrid benchmark, one process a system.
 
-Each is NAME.npz for scipy.sparse.load_npz, NAME-b.npy and, for the beam, NAME-coordinates.npy.
+Each is NAME.npz for scipy.sparse.load_npz, NAME-b.npy and, for the beam, NAME-coordinates.npy and
+mass/NAME.npz.
 """
 
 import argparse
@@ -218,6 +219,17 @@ def beam(n: int) -> Matrix:
     return scipy.sparse.bsr_array(arrays, (3 * math.prod(grid),) * 2).tocsr()
 
 
+def beam_mass(n: int) -> Matrix:
+    """The consistent one, at unit density."""
+
+    def line(cells: int) -> Matrix:
+        inner = np.r_[2, np.full(cells - 1, 4), 2]
+        return scipy.sparse.diags_array([1, inner, 1], offsets=[-1, 0, 1], shape=(cells + 1,) * 2, format="csr", dtype=float) / 6
+
+    across = scipy.sparse.kron(line(n), scipy.sparse.kron(line(n), scipy.sparse.eye_array(3), "csr"), "csr")
+    return canonical(scipy.sparse.kron(line(4 * n)[1:, 1:], across, "csr"))
+
+
 def beam_coordinates(n: int) -> Array:
     """One row a free node."""
     return np.ascontiguousarray(np.mgrid[1 : 4 * n + 1, : n + 1, : n + 1].reshape(3, -1).T, np.float64)
@@ -243,6 +255,7 @@ class Family:
     rows: Callable[[int], int]
     """For a size; for triangles, about."""
     coordinates: Callable[[int], Array] | None = None
+    mass: Callable[[int], Matrix] | None = None
 
     def size_for(self, rows: float) -> int:
         """The size that comes nearest to so many rows."""
@@ -264,7 +277,7 @@ SYSTEMS = {
     "convect-128": Family(convect, 128, power(3)),
     "triangles-1m": Family(triangles, 10**6, power(1)),
     "tetrahedra-100": Family(tetrahedra, 100, power(3)),
-    "beam-40": Family(beam, 40, lambda n: 12 * n * (n + 1) ** 2, beam_coordinates),
+    "beam-40": Family(beam, 40, lambda n: 12 * n * (n + 1) ** 2, beam_coordinates, beam_mass),
     "heat-128": Family(heat, 128, power(3)),
     "network-1m": Family(network, 10**6, power(1)),
 }
@@ -280,6 +293,9 @@ def write(name: str, folder: Path, rows: int | None, fraction: float) -> str:
     np.save(folder / f"{name}-b.npy", right_hand_side(a))
     if family.coordinates:
         np.save(folder / f"{name}-coordinates.npy", family.coordinates(size))
+    if family.mass:
+        (folder / "mass").mkdir(exist_ok=True)
+        scipy.sparse.save_npz(folder / "mass" / f"{name}.npz", family.mass(size), compressed=False)
     return f"{name}: size {size}, {a.shape[0]} rows, {a.nnz} entries"
 
 

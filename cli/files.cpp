@@ -44,6 +44,15 @@ const char* misreading(const io::host_dense& v, std::int64_t size) {
     return numbered_heading ? "; if its first 0 is a heading, as pandas writes one, remove it" : "";
 }
 
+io::host_dense as_vector(io::host_dense v, const std::string& name, std::int64_t size) {
+    if (v.size() != size || (v.rows != 1 && v.cols != 1))
+        refuse("{}: it is {} x {}, but the matrix needs a vector of {} elements{}", name, v.rows, v.cols, size,
+               misreading(v, size));
+    v.rows = size;
+    v.cols = 1;
+    return v;
+}
+
 io::host_csr load(const settings& s, const std::string& name, generator make, report& out) {
     io::host_csr a = is_file(name) ? io::read_sparse(name) : generate(name, make);
     round_values(s, name, {a.real, a.imag});
@@ -90,13 +99,22 @@ io::host_dense load_array(const settings& s, const std::string& name) {
 
 io::host_dense load_vector(const settings& s, const std::string& name, std::int64_t size) {
     if (name.empty()) return {size, 1, std::vector<double>(size, 1.0)};
-    io::host_dense v = load_array(s, name);
-    if (v.size() != size || (v.rows != 1 && v.cols != 1))
-        refuse("{}: it is {} x {}, but the matrix needs a vector of {} elements{}", name, v.rows, v.cols, size,
-               misreading(v, size));
-    v.rows = size;
-    v.cols = 1;
-    return v;
+    return as_vector(load_array(s, name), name, size);
+}
+
+io::host_dense load_columns(const settings& s, const std::string& name, std::int64_t size) {
+    if (name.empty()) return load_vector(s, name, size);
+    io::host_dense b = load_array(s, name);
+    if (b.rows != size || b.cols < 2) return as_vector(std::move(b), name, size);
+    const bool is_table = name.find(".mtx") == std::string::npos && name.find(".np") == std::string::npos;
+    const auto whole = [](double value) { return value == std::floor(value); };
+    if (is_table && b.cols == 2 && std::ranges::all_of(b.real, whole) &&
+        std::all_of(b.real.begin() + size, b.real.end(), [](double value) { return value >= 0; }))
+        refuse(
+            "{}: it is {} x 2, in whole numbers, and may be one column with decimal commas; write decimal points, not "
+            "commas, or save two such columns as .mtx or .npy",
+            name, size);
+    return b;
 }
 
 index_range within(const std::optional<index_range>& range, std::int64_t size, std::string_view option,
@@ -104,6 +122,16 @@ index_range within(const std::optional<index_range>& range, std::int64_t size, s
     if (range && range->first + range->count > size)
         refuse("{} ends at {}, but the matrix has {} {}", option, range->first + range->count, size, things);
     return range.value_or(index_range{0, size});
+}
+
+io::host_dense load_coordinates(const settings& s, const std::string& name, std::int64_t unknowns) {
+    io::host_dense xyz = load_array(s, name);
+    if (xyz.is_complex || xyz.size() == 0 || xyz.cols > 3 || unknowns % xyz.rows != 0)
+        refuse(
+            "{}: it is {} x {}{}, but coordinates are real, in 1 to 3 columns, with one row for each node of the {} "
+            "unknowns",
+            name, xyz.rows, xyz.cols, xyz.is_complex ? " and complex" : "", unknowns);
+    return xyz;
 }
 
 void save(std::initializer_list<output> outputs, report& out) {

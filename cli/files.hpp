@@ -13,6 +13,7 @@
 #include "command.hpp"
 #include "io/host_dense.hpp"
 #include "io/write.hpp"
+#include "trivet/amg.hpp"
 
 namespace trivet::cli {
 
@@ -33,6 +34,16 @@ io::host_tridiagonal load_tridiagonal(const settings& s, const std::string& name
 io::host_dense load_array(const settings& s, const std::string& name);
 /// One row or one column of `size` elements, as a column. All ones if `name` is empty.
 io::host_dense load_vector(const settings& s, const std::string& name, std::int64_t size);
+/// The same, or several columns of `size` rows.
+io::host_dense load_columns(const settings& s, const std::string& name, std::int64_t size);
+io::host_dense load_coordinates(const settings& s, const std::string& name, std::int64_t unknowns);
+
+/// `stored` holds the elements of `shape`. None if there are none.
+template <class T>
+any_matrix_view view_of(const buffer<T>& stored, const io::host_dense& shape) {
+    if (shape.size() == 0) return {};
+    return matrix_view<const T>{stored.data(), shape.rows, shape.cols, shape.rows};
+}
 
 /// `range`, or everything if there is none. `option` and `things` name it and what it counts in an error.
 index_range within(const std::optional<index_range>& range, std::int64_t size, std::string_view option,

@@ -14,15 +14,17 @@ namespace trivet::cli {
 
 /// All but `b` may be empty.
 struct system_arrays {
-    io::host_dense b, guess = {}, coordinates = {}, near_nullspace = {};
+    io::host_dense b, guess = {}, coordinates = {}, near_nullspace = {}, nullspace = {};
 };
 
 struct system_solution {
     io::host_dense x;
+    /// Of the column that fared worst.
     solve_result result;
     double milliseconds = 0;
 };
 
+std::string describe(const solve_strategy& s);
 /// `a` is square. Not converging is left to the caller.
 system_solution solve_system(const settings& s, const io::host_csr& a, const system_arrays& given,
                              solve_options options, report& out);

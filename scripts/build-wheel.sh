@@ -23,10 +23,12 @@ TRIVET_GPU=cuda CMAKE_ARGS="-DTRIVET_ALL_CARDS=ON ${CMAKE_ARGS:-}" SKBUILD_BUILD
 
 # auditwheel refuses what needs a newer system, and copies in the libraries that not every system has.
 auditwheel repair --plat "manylinux_2_35_$(uname -m)" --only-plat --wheel-dir repaired plain/*.whl \
-    --exclude 'libcudart.so.*' --exclude 'libcublas*.so.*' --exclude libscipy_openblas.so
+    --exclude 'libcudart.so.*' --exclude 'libcublas*.so.*' --exclude libscipy_openblas.so --exclude libblas.so.3
 
 # Their licences go with them.
 wheel unpack --dest unpacked repaired/*.whl
+# libtrivet-blas stands in for the system's BLAS.
+patchelf --remove-needed libblas.so.3 unpacked/*/trivet.libs/libsuperlu*
 metadata=$(echo unpacked/*/*.dist-info)
 for library in unpacked/*/trivet.libs/*; do
     package=$(dpkg-query --search "*/$(basename "$library" | sed -E 's/-[0-9a-f]{8}[.]/./')" | sed -n '1s/:.*//p')

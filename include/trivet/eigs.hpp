@@ -11,8 +11,8 @@
 
 namespace trivet {
 
-/// `largest` and `smallest` are algebraic.
-enum class spectrum_end { largest, smallest, magnitude };
+/// `largest` and `smallest` are algebraic. `both_ends` takes half from each, and an odd one from the top.
+enum class spectrum_end { largest, smallest, magnitude, smallest_magnitude, both_ends };
 
 struct eigs_options {
     spectrum_end which = spectrum_end::largest;
@@ -34,9 +34,9 @@ struct eigs_result {
     std::int64_t rows;
     /// On the host, ascending.
     std::vector<real_of<T>> values;
-    /// Orthonormal, column after column.
+    /// Column after column. They are orthonormal, in the inner product of M if there is one.
     buffer<T> vectors;
-    /// |A v - lambda v|, recomputed from each pair.
+    /// |A v - lambda v|, or |K v - lambda M v|, recomputed from each pair.
     std::vector<double> residuals = {};
     /// The pairs, counted from 0, that miss the tolerance.
     std::vector<std::int64_t> unconverged = {};
@@ -45,6 +45,8 @@ struct eigs_result {
     std::int64_t products = 0;
     /// The estimate of |A|, from below.
     double norm = 0;
+    /// For people: the route that was taken, and any shift that had to move.
+    std::vector<std::string> notes = {};
 
     bool converged() const { return complete && unconverged.empty(); }
     matrix_view<const T> matrix() const { return {vectors.data(), rows, std::ssize(values), rows > 0 ? rows : 1}; }

@@ -8,6 +8,7 @@
 #include "trivet/amg.hpp"
 #include "trivet/error.hpp"
 #include "trivet/factor.hpp"
+#include "trivet/lu.hpp"
 
 namespace trivet {
 
@@ -43,9 +44,9 @@ public:
 };
 
 struct preconditioner_properties {
-    /// Whether M is Hermitian wherever A is, as CG needs.
+    /// Whether M is Hermitian wherever A is, as CG and MINRES need.
     bool hermitian = true;
-    /// Whether every application is the same linear map, as CG, BiCGStab and GMRES need.
+    /// Whether every application is the same linear map, as all methods but flexible GMRES need.
     bool fixed = true;
 };
 
@@ -58,6 +59,8 @@ struct preconditioner_report {
     factor_report factors = {};
     /// Has no levels, unless M is a multigrid cycle.
     amg_report hierarchy = {};
+    /// Has no order, unless M is `lu` or `ilut`.
+    lu_report lu = {};
 };
 
 /// The operator M^-1, where M approximates a matrix.

@@ -9,7 +9,7 @@
 namespace trivet {
 
 /// `callable` is only reported: it stands for the caller's own.
-enum class preconditioner { automatic, none, jacobi, ilu0, ic0, callable, amg };
+enum class preconditioner { automatic, none, jacobi, ilu0, ic0, callable, amg, lu, ilut };
 
 const char* name_of(preconditioner precond);
 /// Those that `make_preconditioner` makes: all but `automatic`, `none` and `callable`.
@@ -19,6 +19,7 @@ std::vector<preconditioner> preconditioners();
 struct preconditioner_options {
     factor_options factors = {};
     amg_options amg = {};
+    lu_options lu = {};
 };
 
 /// Sets up a preconditioner for a square matrix, and waits. It keeps no pointer to the caller's arrays. Rows need not

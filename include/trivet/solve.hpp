@@ -1,4 +1,5 @@
-// Solves A x = b by a preconditioned Krylov method. docs/solve.md says how the choices are made.
+// Solves A x = b, by a Krylov method whose preconditioner may be anything up to exact factors.
+// docs/solve.md says how the choices are made.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,8 @@
 
 namespace trivet {
 
-enum class krylov { automatic, cg, gmres, bicgstab };
+/// `fgmres` is flexible GMRES, whose preconditioner may change between applications.
+enum class krylov { automatic, cg, gmres, bicgstab, minres, fgmres };
 /// The order in which ILU(0) and IC(0) eliminate. Rows of one colour do not depend on one another.
 enum class ordering { automatic, natural, multicolour };
 /// How the factors are applied. Eisenstat's form saves the product with A. It takes the factorisation that changes only
@@ -59,6 +61,11 @@ struct solve_options {
     bool check_scaled_residual = true;
     /// As SciPy's methods do: slow progress ends nothing, and x is the last finite iterate, not the best.
     bool run_to_limit = false;
+    /// For preconditioner::lu and preconditioner::ilut.
+    lu_options lu = {};
+    /// Columns of A's scalar type that span its null space. x is then the least-squares solution of least norm, and the
+    /// residuals are those of the part of b in A's range. An operator's adjoint must have the same null space.
+    any_matrix_view nullspace = {};
 };
 
 enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled };
@@ -75,13 +82,15 @@ struct solve_result {
     /// What ran last. Order and form stay `automatic` where there are no factors.
     solve_strategy strategy = {};
     factor_report factors = {};
-    /// For people: shifts, breakdowns and changes of method. They count rows from 1.
+    /// For people: the automatic choice, shifts, breakdowns and changes of method. They count rows from 1.
     std::vector<std::string> notes = {};
     /// Has no levels, unless multigrid ran last.
     amg_report hierarchy = {};
     /// The relative residual with each row divided by its largest entry, less what rounding leaves in it. For an
     /// operator it is `relative_residual`.
     double scaled_residual = 0;
+    /// Has no order, unless `lu` or `ilut` ran last.
+    lu_report lu = {};
 
     bool converged() const { return stop == solve_stop::converged; }
 };
@@ -96,7 +105,8 @@ std::vector<krylov> krylov_methods();
 
 /// Sets a member from text, under one of the names `method`, `precond`, `ordering`, `form`,
 /// `rtol`, `atol`, `max_iterations`, `restart`, `use_guess`, `sweeps`, `single_precision_factors`, `shift`,
-/// `check_scaled_residual`, `run_to_limit`, or `amg_` and one of `amg_option_names`.
+/// `check_scaled_residual`, `run_to_limit`, `amg_` and one of `amg_option_names`, or `lu_` and one of
+/// `lu_option_names`.
 /// @throws error with errc::invalid_argument, which lists what there is to choose from.
 void set_option(solve_options& options, std::string_view name, std::string_view value);
 
@@ -120,7 +130,7 @@ public:
     solver& operator=(solver&&) noexcept;
     ~solver();
 
-    /// Takes new values, in the order of the analysed matrix's `values`, and factors them with no new analysis. Waits.
+    /// Takes new values, in the order of the analysed matrix's `values`, and keeps what analysis it can. Waits.
     /// If it throws, `solve` uses the old values or the new ones throughout, or throws until an update succeeds.
     void update(vector_view<const T> values);
 
@@ -128,6 +138,9 @@ public:
     /// iterate. CG that is cut short gives its last, which has the least error, unless another has half the residual.
     /// @throws error with errc::invalid_input if b or the guess is not finite.
     solve_result solve(vector_view<const T> b, vector_view<T> x);
+    /// The same for every column, with a verdict for each. Multigrid and exact factors take the columns together. The
+    /// two layouts are independent. With `adjoint` the matrix is A^H, and what it can of the set-up serves again.
+    std::vector<solve_result> solve_columns(matrix_view<const T> b, matrix_view<T> x, bool adjoint = false);
 
 private:
     struct state;
@@ -142,6 +155,12 @@ solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, i
 template <scalar T, sparse_index I>
 solve_result solve(const context& ctx, csr_view<const T, I> a, in_vector<T> b, in<vector_view<T>> x,
                    const solve_options& options, in<basic_preconditioner<T>>& m);
+
+/// The same for every column. `m` may be null.
+template <scalar T, sparse_index I>
+std::vector<solve_result> solve_columns(const context& ctx, csr_view<const T, I> a, in_matrix<T> b,
+                                        in<matrix_view<T>> x, const solve_options& options = {},
+                                        in<basic_preconditioner<T>>* m = nullptr);
 
 /// The same for an operator. The only preconditioner is `m`, and the automatic method is BiCGStab, then GMRES.
 template <scalar T>

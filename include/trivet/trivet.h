@@ -187,14 +187,16 @@ void trivet_spgemm_destroy(trivet_spgemm_plan* plan);
 typedef int32_t trivet_method, trivet_preconditioner, trivet_ordering, trivet_factor_form, trivet_solve_stop,
     trivet_spectrum_end;
 enum { TRIVET_AUTO = 0 };
-enum { TRIVET_CG = 1, TRIVET_GMRES = 2, TRIVET_BICGSTAB = 3 };
+enum { TRIVET_CG = 1, TRIVET_GMRES = 2, TRIVET_BICGSTAB = 3, TRIVET_MINRES = 4, TRIVET_FGMRES = 5 };
 enum {
     TRIVET_NO_PRECONDITIONER = 1,
     TRIVET_JACOBI = 2,
     TRIVET_ILU0 = 3,
     TRIVET_IC0 = 4,
     TRIVET_CALLABLE = 5,
-    TRIVET_AMG = 6
+    TRIVET_AMG = 6,
+    TRIVET_LU = 7,
+    TRIVET_ILUT = 8
 };
 enum { TRIVET_NATURAL = 1, TRIVET_MULTICOLOUR = 2 };
 enum { TRIVET_SUBSTITUTION = 1, TRIVET_SWEEPS = 2, TRIVET_EISENSTAT = 3 };
@@ -275,6 +277,10 @@ trivet_status trivet_solver_create(trivet_context* ctx, const trivet_csr* a, con
                                    trivet_solver** solver);
 trivet_status trivet_solver_update(trivet_solver* solver, const void* values);
 trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x, trivet_solve_result* result);
+/* Solves for every column. `results` has room for one verdict a column, on the host. The notes and the history are then
+   those of the first column that did not converge, or else of the last. */
+trivet_status trivet_solver_solve_many(trivet_solver* solver, const trivet_dense* b, const trivet_dense* x,
+                                       trivet_solve_result* results);
 void trivet_solver_destroy(trivet_solver* solver);
 
 /* The names of the methods, and of the preconditioners that trivet_precond_create makes; null past the last. */
@@ -287,8 +293,8 @@ typedef struct trivet_precond trivet_precond;
 trivet_status trivet_options_create(trivet_options** options);
 /* As set_option in solve.hpp: ("precond", "amg"), ("rtol", "1e-10"), ("amg_smoother", "chebyshev"). */
 trivet_status trivet_options_set(trivet_options* options, const char* name, const char* value);
-/* "coordinates" or "near_nullspace", as in amg.hpp; a null array takes it back. It is read by each create that follows.
- */
+/* "coordinates" or "near_nullspace", as in amg.hpp, or "nullspace", as in solve.hpp; a null array takes it back. It is
+   read by each create that follows. */
 trivet_status trivet_options_set_array(trivet_options* options, const char* name, const trivet_dense* array);
 /* `progress` may be null. Anything but 0 ends the solve. */
 trivet_status trivet_options_set_progress(trivet_options* options,
@@ -322,7 +328,13 @@ const char* trivet_precond_report(const trivet_precond* m);
 void trivet_precond_destroy(trivet_precond* m);
 
 /* Eigenpairs of a sparse symmetric or Hermitian matrix. */
-enum { TRIVET_LARGEST = 0, TRIVET_SMALLEST = 1, TRIVET_MAGNITUDE = 2 };
+enum {
+    TRIVET_LARGEST = 0,
+    TRIVET_SMALLEST = 1,
+    TRIVET_MAGNITUDE = 2,
+    TRIVET_SMALLEST_MAGNITUDE = 3,
+    TRIVET_BOTH_ENDS = 4
+};
 /* All zeros are the defaults, as are null options. */
 typedef struct trivet_eigs_options {
     trivet_spectrum_end which;
@@ -346,6 +358,17 @@ trivet_status trivet_eigs(trivet_context* ctx, const trivet_csr* a, int64_t k, c
 trivet_status trivet_eigs_operator(trivet_context* ctx, trivet_scalar_type type, int64_t rows, trivet_operator a,
                                    int64_t k, const trivet_eigs_options* options, trivet_eigs_pair* pairs,
                                    const trivet_dense* vectors, trivet_eigs_result* result);
+
+/* The same for K x = lambda M x, as in modes.hpp. `mass` has the types of K, or is null for the identity. With a shift,
+   `which` selects among 1 / (lambda - *sigma), so TRIVET_MAGNITUDE gives the nearest; `sigma` may be null. */
+trivet_status trivet_eigs_pencil(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass,
+                                 const double* sigma, int64_t k, const trivet_eigs_options* options,
+                                 trivet_eigs_pair* pairs, const trivet_dense* vectors, trivet_eigs_result* result);
+/* The k lowest pairs. Of `options`, which may be null, it reads "rtol", "precond" (the route), the settings and arrays
+   of amg and lu, and the progress, which hears of the products and the pairs that look converged. */
+trivet_status trivet_modes(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass, int64_t k,
+                           const trivet_options* options, trivet_eigs_pair* pairs, const trivet_dense* vectors,
+                           trivet_eigs_result* result);
 
 #ifdef __cplusplus
 }

@@ -73,7 +73,9 @@ public:
         return {data_, static_cast<std::int64_t>(array_.size())};
     }
 
+    /// A vector counts as one column.
     matrix_view<T> matrix() const {
+        if (array_.ndim() == 1) return {data_, vector().size, 1, std::max<std::int64_t>(vector().size, 1)};
         expect(array_.ndim() == 2, "an array is not a matrix");
         const std::int64_t rows = array_.shape(0), cols = array_.shape(1);
         const std::int64_t down = array_.stride(0), across = array_.stride(1);

@@ -48,6 +48,10 @@ struct linear_map {
     }
 };
 
+/// An array that may be None, as the library takes it. `owners` keeps its copy alive, if a GPU needs one.
+any_matrix_view view_of(const context& ctx, const std::optional<input>& array,
+                        std::vector<std::shared_ptr<void>>& owners);
+
 /// Points the options of multigrid at Python's arrays. The result keeps their copies alive, if a GPU needs any.
 [[nodiscard]] std::vector<std::shared_ptr<void>> attach_arrays(const context& ctx, amg_options& options,
                                                                const std::optional<input>& coordinates,

@@ -21,6 +21,14 @@ struct matrix {
     decltype(auto) visit(Body&& body) const {
         return std::visit(body, view);
     }
+    /// The same for a matrix that is known to have the scalar type T.
+    template <class T, class Body>
+    void visit_as(Body&& body) const {
+        const auto* narrow = std::get_if<csr_view<const T, std::int32_t>>(&view);
+        const auto* wide = std::get_if<csr_view<const T, std::int64_t>>(&view);
+        expect(narrow || wide, "a matrix has another type than the vectors");
+        narrow ? body(*narrow) : body(*wide);
+    }
     /// The values of a matrix that has the types of the one that a plan analysed.
     template <class T, class I>
     vector_view<const T> values() const {
@@ -41,7 +49,10 @@ void bind_files(nb::module_& m);
 void bind_spgemm(nb::module_& m);
 void bind_plans(nb::module_& m);
 void bind_multigrid(nb::module_& m);
+void bind_lu(nb::module_& m);
+void bind_operators(nb::module_& m);
 void bind_solvers(nb::module_& m);
+void bind_eigen(nb::module_& m);
 void bind_dense(nb::module_& m);
 
 }  // namespace trivet::python

@@ -63,7 +63,10 @@ void bind_all(nb::module_& m) {
     bind_spgemm(m);
     bind_plans(m);
     bind_multigrid(m);
+    bind_lu(m);
+    bind_operators(m);
     bind_solvers(m);
+    bind_eigen(m);
     bind_dense(m);
 }
 

@@ -16,7 +16,7 @@ struct multigrid {
         cycle.visit([&]<class T>(basic_preconditioner<T>& m) {
             const staged<const T> from(ctx, b);
             const staged<T> to(ctx, x);
-            adjoint ? m.apply_adjoint(from.vector(), to.vector()) : m.apply(from.vector(), to.vector());
+            m.apply_block(from.matrix(), to.matrix(), adjoint);
             to.deliver();
         });
     }
@@ -46,19 +46,22 @@ auto levels_of(const amg_report& report) {
 
 }  // namespace
 
+any_matrix_view view_of(const context& ctx, const std::optional<input>& array,
+                        std::vector<std::shared_ptr<void>>& owners) {
+    if (!array) return {};
+    return with_scalar(array->dtype(), [&]<class T>() -> any_matrix_view {
+        const auto owner = std::make_shared<staged<const T>>(ctx, *array);
+        owners.push_back(owner);
+        return owner->matrix();
+    });
+}
+
 std::vector<std::shared_ptr<void>> attach_arrays(const context& ctx, amg_options& options,
                                                  const std::optional<input>& coordinates,
                                                  const std::optional<input>& near_nullspace) {
     std::vector<std::shared_ptr<void>> owners;
-    const auto view_of = [&](const input& array) {
-        return with_scalar(array.dtype(), [&]<class T>() -> any_matrix_view {
-            const auto owner = std::make_shared<staged<const T>>(ctx, array);
-            owners.push_back(owner);
-            return owner->matrix();
-        });
-    };
-    if (coordinates) options.coordinates = view_of(*coordinates);
-    if (near_nullspace) options.near_nullspace = view_of(*near_nullspace);
+    options.coordinates = view_of(ctx, coordinates, owners);
+    options.near_nullspace = view_of(ctx, near_nullspace, owners);
     return owners;
 }
 

@@ -1,61 +1,32 @@
-// Krylov and Lanczos, for a matrix or for an operator.
+// Linear systems, for a matrix or for an operator.
 #include "linear_map.hpp"
 #include "matrix.hpp"
-#include "trivet/eigs.hpp"
-#include "trivet/spmv.hpp"
 #include "watch.hpp"
 
 namespace trivet::python {
 namespace {
 
 using std::int64_t;
+using results = std::vector<solve_result>;
+using arrays = std::tuple<std::optional<input>, std::optional<input>, std::optional<input>>;
 
-linear_map product(const matrix& m) {
-    return m.visit([&]<class T, class I>(csr_view<const T, I> a) {
-        const auto plan = std::make_shared<spmv_plan<T, I>>(m.ctx, a);
-        return linear_map::of<T>(a.rows, [plan](vector_view<const T> x, vector_view<T> y) { plan->multiply(x, y); });
-    });
+/// The coordinates, the near-null space and the null space.
+[[nodiscard]] auto attach(const context& ctx, solve_options& options, const arrays& given) {
+    auto owners = attach_arrays(ctx, options.amg, std::get<0>(given), std::get<1>(given));
+    options.nullspace = view_of(ctx, std::get<2>(given), owners);
+    return owners;
 }
 
-/// Python sees only `argument`, an array of its own, so it can neither keep nor spoil the solver's memory.
-linear_map callback(const context& ctx, const output& argument, const nb::callable& function) {
-    const auto call = [=](const void* x, void* y, int64_t size) {
-        expect(static_cast<int64_t>(argument.size()) == size, "the operator has the wrong size");
-        ctx.copy(argument.data(), x, argument.nbytes());
-        if (on_host(argument)) ctx.synchronize();
-        const gil_held gil;
-        const auto result = nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(gil.call(function), false);
-        expect(result.dtype() == argument.dtype() && result.size() == argument.size(),
-               "the operator's result does not fit");
-        expect(ctx.is_gpu() || on_host(result), "the operator's result is on a GPU, but the work is on the CPU");
-        ctx.copy(y, result.data(), result.nbytes());
-        if (on_host(result)) ctx.synchronize();
-    };
-    return with_scalar(argument.dtype(), [&]<class T>() {
-        return linear_map::of<T>(argument.size(),
-                                 [call](vector_view<const T> x, vector_view<T> y) { call(x.data, y.data, x.size); });
-    });
-}
-
-/// Calls body<T>(the operand that the library takes), for a matrix or, if that is null, an operator.
-template <class Body>
-auto with_operand(const matrix* a, const linear_map* map, Body body) {
-    if (a) return a->visit([&]<class T, class I>(csr_view<const T, I> v) { return body.template operator()<T>(v); });
-    expect(map != nullptr, "there is no operator");
-    return map->visit([&]<class T>(basic_preconditioner<T>& v) { return body.template operator()<T>(v); });
-}
-
-solve_result solve_system(const context& ctx, const matrix* a, const linear_map* map, const linear_map* m,
-                          const input& b, const output& x, solve_options options,
-                          const std::optional<input>& coordinates, const std::optional<input>& near_nullspace,
-                          nb::handle listener, nb::handle on_iterate, bool every_time) {
-    const auto arrays = attach_arrays(ctx, options.amg, coordinates, near_nullspace);
+results solve_system(const context& ctx, const matrix* a, const linear_map* map, const linear_map* m, const input& b,
+                     const output& x, solve_options options, const arrays& given, nb::handle listener,
+                     nb::handle on_iterate, bool every_time) {
+    const auto owners = attach(ctx, options, given);
     watch report(listener, every_time);
     options.progress = [&](int64_t iterations, double residual) {
         report(iterations, residual);
         return true;
     };
-    return with_operand(a, map, [&]<class T, class Operand>(Operand& operand) {
+    return with_scalar(b.dtype(), [&]<class T>() {
         const staged<const T> from(ctx, b);
         const staged<T> to(ctx, x, options.use_guess);
         if (every_time || !on_iterate.is_none())
@@ -63,42 +34,59 @@ solve_result solve_system(const context& ctx, const matrix* a, const linear_map*
                 to.deliver();
                 watch(on_iterate, true)();
             };
-        solve_result result;
-        if (!m)
-            result = solve<T>(ctx, operand, from.vector(), to.vector(), options);
-        else if constexpr (std::is_abstract_v<Operand>)
-            result = solve<T>(ctx, operand, from.vector(), to.vector(), options, &m->as<T>());
-        else
-            result = solve<T>(ctx, operand, from.vector(), to.vector(), options, m->as<T>());
+        basic_preconditioner<T>* inverse = m ? &m->as<T>() : nullptr;
+        results found;
+        if (a)
+            a->visit_as<T>(
+                [&](auto v) { found = solve_columns(ctx, v, from.matrix(), to.matrix(), options, inverse); });
+        for (int64_t j = 0; map && j < from.matrix().cols; ++j)
+            found.push_back(
+                solve<T>(ctx, map->as<T>(), from.matrix().column(j), to.matrix().column(j), options, inverse));
         to.deliver();
-        return result;
+        return found;
     });
 }
 
-/// The pairs that missed the tolerance, and whether the search for copies came to its end.
-std::tuple<std::vector<int64_t>, bool> find_pairs(const context& ctx, const matrix* a, const linear_map* map,
-                                                  int64_t rows, const input& start, const output& values,
-                                                  const output& vectors, eigs_options options, nb::handle listener) {
-    watch report(listener);
-    options.progress = [&](int64_t products, int64_t converged) {
-        report(products, converged);
-        return true;
+/// The preconditioner and the listener belong to one call, so the solver is given functions that look them up.
+class kept_solver {
+public:
+    kept_solver(const matrix& a, solve_options options, const arrays& given, bool has_m) {
+        const auto owners = attach(a.ctx, options, given);
+        options.use_guess = true;
+        options.progress = [call = call_](int64_t iterations, double residual) {
+            call->report(iterations, residual);
+            return true;
+        };
+        a.visit([&]<class T, class I>(csr_view<const T, I> v) {
+            linear_operator<T> m;
+            if (has_m) m = [call = call_](auto x, auto y) { call->m->template as<T>().apply(x, y); };
+            const auto plan = std::make_shared<solver<T, I>>(a.ctx, v, options, m);
+            update_ = [plan](const matrix& other) { plan->update(other.values<T, I>()); };
+            solve_ = [plan, ctx = a.ctx](const input& b, const output& x, bool adjoint) {
+                const staged<const T> from(ctx, b);
+                const staged<T> to(ctx, x, true);
+                results found = plan->solve_columns(from.matrix(), to.matrix(), adjoint);
+                to.deliver();
+                return found;
+            };
+        });
+    }
+
+    void update(const matrix& a) const { update_(a); }
+    results solve(const linear_map* m, const input& b, const output& x, bool adjoint, nb::handle listener) const {
+        *call_ = {m, watch(listener)};
+        return solve_(b, x, adjoint);
+    }
+
+private:
+    struct call {
+        const linear_map* m = nullptr;
+        watch report{nb::handle(Py_None)};
     };
-    const auto k = static_cast<int64_t>(values.size());
-    return with_operand(a, map, [&]<class T, class Operand>(Operand& operand) {
-        const staged<const T> first(ctx, start);
-        const eigs_result<T> r = [&] {
-            if constexpr (std::is_abstract_v<Operand>)
-                return eigs<T>(
-                    ctx, [&](auto x, auto y) { operand.apply(x, y); }, rows, k, options, first.vector());
-            else
-                return eigs(ctx, operand, k, options, first.vector());
-        }();
-        copy_out(ctx, r.values.data(), k, values);
-        copy_out(ctx, r.vectors.data(), r.vectors.size(), vectors);
-        return std::tuple(r.unconverged, r.complete);
-    });
-}
+    std::shared_ptr<call> call_ = std::make_shared<call>();
+    std::function<void(const matrix&)> update_;
+    std::function<results(const input&, const output&, bool)> solve_;
+};
 
 auto strategy_of(const solve_result& r) {
     return std::tuple(name_of(r.strategy.method), name_of(r.strategy.precond), name_of(r.strategy.order),
@@ -120,7 +108,8 @@ void bind_solve_types(nb::module_& m) {
         .def_rw("shift", &solve_options::shift)
         .def_rw("check_scaled_residual", &solve_options::check_scaled_residual)
         .def_rw("run_to_limit", &solve_options::run_to_limit)
-        .def_rw("amg", &solve_options::amg);
+        .def_rw("amg", &solve_options::amg)
+        .def_rw("lu", &solve_options::lu);
     nb::class_<solve_result>(m, "SolveResult")
         .def_prop_ro("stop", [](const solve_result& r) { return name_of(r.stop); })
         .def_ro("iterations", &solve_result::iterations)
@@ -130,6 +119,7 @@ void bind_solve_types(nb::module_& m) {
         .def_prop_ro("strategy", strategy_of)
         .def_ro("hierarchy", &solve_result::hierarchy)
         .def_ro("factors", &solve_result::factors)
+        .def_ro("lu", &solve_result::lu)
         .def_ro("notes", &solve_result::notes);
 }
 
@@ -138,23 +128,17 @@ void bind_solve_types(nb::module_& m) {
 void bind_solvers(nb::module_& m) {
     using namespace nb::literals;
     bind_solve_types(m);
-    nb::enum_<spectrum_end>(m, "End")
-        .value("LA", spectrum_end::largest)
-        .value("SA", spectrum_end::smallest)
-        .value("LM", spectrum_end::magnitude);
-    nb::class_<eigs_options>(m, "EigsOptions")
-        .def(nb::init<>())
-        .def_rw("which", &eigs_options::which)
-        .def_rw("tolerance", &eigs_options::tolerance)
-        .def_rw("basis", &eigs_options::basis)
-        .def_rw("max_restarts", &eigs_options::max_restarts);
-    m.def("product", product, without_gil());
-    m.def("callback", callback);
     m.def("solve", solve_system, "context"_a, "matrix"_a.none(), "operator"_a.none(), "m"_a.none(), "b"_a, "x"_a,
-          "options"_a, "coordinates"_a.none(), "near_nullspace"_a.none(), "listener"_a.none(), "on_iterate"_a.none(),
-          "every_time"_a, without_gil());
-    m.def("eigs", find_pairs, "context"_a, "matrix"_a.none(), "operator"_a.none(), "rows"_a, "start"_a, "values"_a,
-          "vectors"_a, "options"_a, "listener"_a.none(), without_gil());
+          "options"_a, "arrays"_a, "listener"_a.none(), "on_iterate"_a.none(), "every_time"_a, without_gil());
+    nb::class_<kept_solver>(m, "Solver")
+        .def_static(
+            "analyse",
+            [](const matrix& a, const solve_options& options, const arrays& given, bool has_m) {
+                return kept_solver(a, options, given, has_m);
+            },
+            without_gil())
+        .def("update", &kept_solver::update, without_gil())
+        .def("solve", &kept_solver::solve, "m"_a.none(), "b"_a, "x"_a, "adjoint"_a, "listener"_a.none(), without_gil());
 }
 
 }  // namespace trivet::python

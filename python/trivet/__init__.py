@@ -1,4 +1,4 @@
-"""Sparse triangular solves, Krylov solvers, multigrid and eigenpairs on NVIDIA GPUs and CPUs.
+"""Sparse triangular solves, solvers, multigrid, exact factors and eigenpairs on NVIDIA GPUs and CPUs.
 
 The functions that have SciPy's names take its arguments. All of them take SciPy, CuPy and PyTorch data, run where the
 data is unless ``device="gpu"`` says otherwise, and return the kind of array that they were given.
@@ -15,12 +15,15 @@ from . import _libraries  # noqa: F401
 from . import _core
 from ._amg import Multigrid, MultigridReport, amg
 from ._convert import BlockArrays, mmread, tobsr, tocsc
-from ._eigsh import eigsh
+from ._eigsh import eigsh, lobpcg
 from ._factor import FactorReport, IncompleteFactor, ic0, ilu0
 from ._gemv import gemv
-from ._krylov import bicgstab, cg, gmres
+from ._krylov import bicgstab, cg, gmres, minres
+from ._lu import LuFactors, factorized, spilu, splu, spsolve
+from ._modes import modes
 from ._place import gpu_available
-from ._solve import SolveResult, Strategy, solve
+from ._result import LuReport, SolveResult, Strategy
+from ._solve import Solver, solve
 from ._spgemm import SpgemmPlan, spgemm
 from ._triangular import TriangularSolver, spsolve_triangular
 from ._tridiagonal import eigh_tridiagonal, eigvalsh_tridiagonal
@@ -30,9 +33,12 @@ __all__ = [
     "BlockArrays",
     "FactorReport",
     "IncompleteFactor",
+    "LuFactors",
+    "LuReport",
     "Multigrid",
     "MultigridReport",
     "SolveResult",
+    "Solver",
     "SpgemmPlan",
     "Strategy",
     "TriangularSolver",
@@ -42,14 +48,21 @@ __all__ = [
     "eigh_tridiagonal",
     "eigsh",
     "eigvalsh_tridiagonal",
+    "factorized",
     "gemv",
     "gmres",
     "gpu_available",
     "ic0",
     "ilu0",
+    "lobpcg",
+    "minres",
     "mmread",
+    "modes",
     "solve",
     "spgemm",
+    "spilu",
+    "splu",
+    "spsolve",
     "spsolve_triangular",
     "tobsr",
     "tocsc",

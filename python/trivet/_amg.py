@@ -2,12 +2,12 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from . import _core
-from ._kinds import Array, Kind, Matrix, float_type
+from ._kinds import Array, DType, Kind, Matrix, float_type
 from ._operands import Dense
 from ._plan import Preconditioner
 
@@ -52,9 +52,11 @@ def hierarchy_of(r: _core.AmgReport) -> MultigridReport:
     return MultigridReport(levels, *choices, r.grid_complexity, r.operator_complexity, r.table.rstrip())
 
 
-def options_of(settings: Mapping[str, Setting]) -> _core.AmgOptions:
+_Options = TypeVar("_Options", _core.AmgOptions, _core.LuOptions)
+
+
+def with_settings(options: _Options, settings: Mapping[str, Setting]) -> _Options:
     """The library knows the names and checks the values."""
-    options = _core.AmgOptions()
     for name, value in settings.items():
         if value is not None:
             options.set(name, str(value).lower() if isinstance(value, bool | np.bool_) else str(value))
@@ -62,13 +64,15 @@ def options_of(settings: Mapping[str, Setting]) -> _core.AmgOptions:
 
 
 class Modes:
-    """What a caller tells multigrid of the motions that cost no energy. A vector counts as one column."""
+    """What a caller tells of the motions that cost little energy, or none. A vector counts as one column."""
 
-    def __init__(self, coordinates: Array | None = None, near_nullspace: Array | None = None) -> None:
-        named = {"coordinates": coordinates, "near_nullspace": near_nullspace}
-        self._arrays = [None if x is None else Dense(x, name, 1, 2) for name, x in named.items()]
+    def __init__(
+        self, coordinates: Array | None = None, near_nullspace: Array | None = None, nullspace: Array | None = None
+    ) -> None:
+        named = {"coordinates": coordinates, "near_nullspace": near_nullspace, "nullspace": nullspace}
+        *self._arrays, self.nullspace = (None if x is None else Dense(x, name, 1, 2) for name, x in named.items())
         self.kinds: list[Kind] = []
-        for x in filter(None, self._arrays):
+        for x in filter(None, [*self._arrays, self.nullspace]):
             x.array = x.array[:, None] if x.array.ndim == 1 else x.array
             self.kinds.append(x.kind)
 
@@ -76,9 +80,16 @@ class Modes:
         coordinates, vectors = (x and x.export_matrix(float_type(x.dtype)) for x in self._arrays)
         return coordinates, vectors
 
+    def export_all(self, dtype: DType) -> tuple[object, object, object]:
+        if self.nullspace and self.nullspace.dtype.kind == "c" and dtype.kind != "c":
+            raise TypeError("nullspace is complex, but the system is real")
+        return *self.export(), self.nullspace and self.nullspace.export_matrix(dtype)
+
 
 class Multigrid(Preconditioner):
     """What `amg` returns: one cycle as the operator M^-1, which trivet's, SciPy's and CuPy's solvers take as ``M``."""
+
+    _takes_blocks = True
 
     def __init__(
         self,
@@ -89,7 +100,7 @@ class Multigrid(Preconditioner):
         device: str | None = None,
         **options: Setting,
     ) -> None:
-        self._options, self._modes = options_of(options), Modes(coordinates, near_nullspace)
+        self._options, self._modes = with_settings(_core.AmgOptions(), options), Modes(coordinates, near_nullspace)
         super().__init__(A, device, *self._modes.kinds)
         self._check()
 

@@ -7,6 +7,9 @@ from typing import TypeAlias
 
 _Array: TypeAlias = object
 _Listener: TypeAlias = Callable[..., object] | None
+_Arrays: TypeAlias = tuple[_Array, _Array, _Array]
+_Operand: TypeAlias = tuple[Matrix | None, LinearMap | None]
+_Verdict: TypeAlias = tuple[list[int], bool, list[str]]
 
 def version() -> str: ...
 def gpu_count() -> int: ...
@@ -78,7 +81,7 @@ class PlannedProduct:
 class LinearMap: ...
 
 def product(a: Matrix, /) -> LinearMap: ...
-def callback(context: Context, argument: _Array, function: Callable[[], _Array], /) -> LinearMap: ...
+def callback(context: Context, argument: _Array, function: Callable[[int], _Array], /) -> LinearMap: ...
 
 class FactorReport:
     shift: float
@@ -117,6 +120,26 @@ class Multigrid:
     def apply(self, b: _Array, x: _Array, adjoint: bool, /) -> None: ...
     def report(self) -> tuple[bool, list[str], AmgReport]: ...
 
+class LuOptions:
+    def set(self, name: str, text: str, /) -> None: ...
+
+class LuReport:
+    ordering: str
+    entries: int
+    predicted_entries: float
+    singular_row: int | None
+    least_pivot: float
+
+class PivotedFactors:
+    map: LinearMap
+    @staticmethod
+    def analyse(a: Matrix, exact: bool, transposed: bool, options: LuOptions, /) -> PivotedFactors: ...
+    def update(self, a: Matrix, /) -> None: ...
+    def report(self) -> LuReport: ...
+    def solve(self, b: _Array, x: _Array, op: Op, /) -> None: ...
+    def triangle(self, lower: bool, /) -> Matrix: ...
+    def orders(self, rows: _Array, columns: _Array, /) -> None: ...
+
 class SolveOptions:
     rtol: float | None
     atol: float
@@ -129,6 +152,7 @@ class SolveOptions:
     check_scaled_residual: bool
     run_to_limit: bool
     amg: AmgOptions
+    lu: LuOptions
     def set(self, name: str, text: str, /) -> None: ...
 
 class SolveResult:
@@ -140,6 +164,7 @@ class SolveResult:
     strategy: tuple[str, str, str, str]
     hierarchy: AmgReport
     factors: FactorReport
+    lu: LuReport
     notes: list[str]
 
 def solve(
@@ -150,17 +175,31 @@ def solve(
     b: _Array,
     x: _Array,
     options: SolveOptions,
-    coordinates: _Array,
-    near_nullspace: _Array,
+    arrays: _Arrays,
     listener: _Listener,
     on_iterate: _Listener,
     every_time: bool,
-) -> SolveResult: ...
+) -> list[SolveResult]: ...
+
+class Solver:
+    @staticmethod
+    def analyse(a: Matrix, options: SolveOptions, arrays: _Arrays, has_m: bool, /) -> Solver: ...
+    def update(self, a: Matrix, /) -> None: ...
+    def solve(
+        self, m: LinearMap | None, b: _Array, x: _Array, adjoint: bool, listener: _Listener
+    ) -> list[SolveResult]: ...
 
 class End(enum.Enum):
     LA = ...
     SA = ...
     LM = ...
+    SM = ...
+    BE = ...
+
+class Transform(enum.Enum):
+    normal = ...
+    buckling = ...
+    cayley = ...
 
 class EigsOptions:
     which: End
@@ -170,15 +209,41 @@ class EigsOptions:
 
 def eigs(
     context: Context,
-    matrix: Matrix | None,
-    operator: LinearMap | None,
-    rows: int,
+    a: _Operand,
+    m: _Operand,
+    inverse: _Operand,
+    sigma: float | None,
+    transform: Transform,
     start: _Array,
     values: _Array,
     vectors: _Array,
     options: EigsOptions,
     listener: _Listener,
-) -> tuple[list[int], bool]: ...
+) -> _Verdict: ...
+def modes(
+    stiffness: Matrix,
+    mass: Matrix | None,
+    options: SolveOptions,
+    coordinates: _Array,
+    near_nullspace: _Array,
+    values: _Array,
+    vectors: _Array,
+    listener: _Listener,
+) -> _Verdict: ...
+def lobpcg(
+    context: Context,
+    a: _Operand,
+    b: _Operand,
+    m: _Operand,
+    start: _Array,
+    constraints: _Array,
+    largest: bool,
+    tolerance: float,
+    limit: int,
+    values: _Array,
+    vectors: _Array,
+    listener: _Listener,
+) -> tuple[list[int], list[list[float]], list[list[float]]]: ...
 def gemv(context: Context, op: Op, alpha: complex, a: _Array, x: _Array, beta: complex, y: _Array, /) -> None: ...
 
 class Range:

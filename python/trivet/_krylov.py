@@ -4,10 +4,12 @@ import warnings
 from collections.abc import Callable
 from typing import Literal
 
-from ._kinds import Array, Matrix
+import numpy as np
+
+from ._kinds import Array, Matrix, float_type
 from ._operands import Dense, whole_number
 from ._operators import Operator
-from ._solve import Strategy, options_for, run
+from ._solve import options_for, run
 
 _BREAKDOWN = -10  # as SciPy's bicgstab reports one
 
@@ -42,8 +44,8 @@ def _as_scipy(
     restart = min(whole_number(restart, "restart", 1), order)
     unit = restart if counts_cycles else 1
     limit = whole_number(10 * order if maxiter is None else maxiter, "maxiter", 0) * unit
-    strategy = Strategy(method, "none" if M is None else "auto", "auto", "auto")
-    options = options_for(strategy, rtol, atol, limit, restart)
+    precond = "none" if M is None else "auto"
+    options = options_for(method=method, precond=precond, rtol=rtol, atol=atol, maxiter=limit, restart=restart)
     options.check_scaled_residual, options.run_to_limit = False, True
     r = run(a, right, x0, M, options, device, progress, on_iterate, on_residual)
     return r.x, 0 if r.converged else _BREAKDOWN if r.stop == "breakdown" else max(-(-r.iterations // unit), 1)
@@ -96,6 +98,59 @@ def bicgstab(
     (array([1., 2.]), 0)
     """
     return _as_scipy("bicgstab", A, b, x0, rtol, atol, maxiter, M, device, progress, on_iterate=callback)
+
+
+def _check_hermitian(a: Operator, b: Dense, device: str | None) -> None:
+    dtype = float_type(b.dtype, *([] if a.dtype is None else [a.dtype]))
+    drawn = np.random.default_rng(0).standard_normal((2, len(b.array)))
+    x, y = (Dense(b.kind.cast(b.kind.array(v), dtype), "x") for v in drawn)
+    one_way, other_way = y.array * a.times(x, device), x.array * a.times(y, device).conj()
+    if abs((one_way - other_way).sum()) > np.finfo(dtype).eps ** 0.5 * abs(one_way).max():
+        raise ValueError(f"{a.name} is not symmetric or Hermitian")
+
+
+def minres(
+    A: Matrix,
+    b: Array,
+    x0: Array | None = None,
+    *,
+    rtol: float = 1e-5,
+    shift: float = 0.0,
+    maxiter: int | None = None,
+    M: Matrix | None = None,
+    callback: Callable[[Array], object] | None = None,
+    show: bool = False,
+    check: bool = False,
+    device: str | None = None,
+    progress: bool = False,
+) -> tuple[Array, int]:
+    """MINRES for (A - shift I) x = b, as ``scipy.sparse.linalg.minres``. Returns x and info, as `cg` does.
+
+    A is Hermitian, with eigenvalues of any signs, and ``M`` is definite. ``check`` first tests both for symmetry, and
+    ``show`` prints the outcome. As for `cg`, and more strictly than in SciPy, info is 0 only if the true residual is at
+    most rtol |b|.
+
+    >>> x, info = trivet.minres(scipy.sparse.csr_array([[0.0, 1.0], [1.0, 3.0]]), [2.0, 7.0])
+    >>> x.round(6), info
+    (array([1., 2.]), 0)
+    """
+    a = Operator(A, "A")
+    right = Dense.vector(b, "b", a.order)
+    for checked in [a, *([] if M is None else [Operator(M, "M")])] if check and len(right.array) else []:
+        _check_hermitian(checked, right, device)
+    if shift != 0:
+        b = right.kind.cast(right.array, float_type(right.dtype, *([] if a.dtype is None else [a.dtype])))
+        product = a.function or (lambda v: a.source @ v)
+
+        def shifted(v: Array) -> Array:
+            return product(v).reshape(v.shape) - shift * v
+
+        A = shifted
+    limit = 5 * len(right.array) if maxiter is None else maxiter
+    x, info = _as_scipy("minres", A, b, x0, rtol, 0.0, limit, M, device, progress, on_iterate=callback)
+    if show:
+        print("minres:", "converged" if info == 0 else "broke down" if info < 0 else f"stopped after {info} iterations")
+    return x, info
 
 
 def gmres(

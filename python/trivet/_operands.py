@@ -52,6 +52,15 @@ class Dense:
         fits = (across == 1 and down >= columns and down % 1 == 0) or (down == 1 and across >= rows and across % 1 == 0)
         return self.kind.export(a if fits else self.kind.cast(a, dtype))
 
+    def export_columns(self, dtype: DType) -> object:
+        return self.export(dtype) if self.array.ndim == 1 else self.export_matrix(dtype)
+
+    def like(self, dtype: DType) -> Array:
+        """A new array of its shape, whose columns are contiguous."""
+        if self.array.ndim == 1:
+            return self.kind.empty(self.array.shape, dtype)
+        return self.kind.empty(self.array.shape[::-1], dtype).T
+
     def copy_for(self, kind: Kind, dtype: DType) -> Array:
         """A new array of another operand's kind, to start an iteration in."""
         return kind.cast(kind.array(self.array), dtype, fresh=True)

@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse.linalg
@@ -22,14 +24,21 @@ def _solve_with_superlu(factors: scipy.sparse.linalg.SuperLU, dtype: DType, x: A
     return factors.solve(x.astype(dtype, copy=False))
 
 
+#: A matrix, a function or neither.
+Operand: TypeAlias = tuple[_core.Matrix | None, _core.LinearMap | None]
+
+
 class Operator:
     """``order`` and ``dtype`` are None where the object does not tell them."""
 
-    def __init__(self, a: Matrix, name: str) -> None:
-        self.name, self.source = name, a
+    def __init__(self, a: Matrix, name: str, *, width: int = 0) -> None:
+        """With a ``width``, a function gets blocks of up to so many columns, and never a vector."""
+        self.name, self.source, self._width = name, a, width
         self.function: Callable[[Array], Array] | None = getattr(a, "matvec", a if callable(a) else None)
+        if width and hasattr(a, "matmat"):
+            self.function = a.matmat
         # A tensor has a method of that name too.
-        if name == "M" and self.function is None and hasattr(a, "solve") and not hasattr(a, "ndim"):
+        if name in ("M", "Minv", "OPinv") and self.function is None and hasattr(a, "solve") and not hasattr(a, "ndim"):
             self.function = a.solve
         self.entries = None if self.function is not None else Sparse.of(a, name)
         described = self.entries or a
@@ -44,20 +53,25 @@ class Operator:
             self.dtype = a.solve(np.zeros(a.shape[0], np.float32)).dtype
             self.function = functools.partial(_solve_with_superlu, a, self.dtype)
 
-    def operands(
-        self, context: _core.Context, kind: Kind, order: int, dtype: DType
-    ) -> tuple[_core.Matrix | None, _core.LinearMap | None]:
+    def operands(self, context: _core.Context, kind: Kind, order: int, dtype: DType) -> Operand:
         """One of the two is None. A function gets arrays of ``kind``."""
         if self.order not in (None, order):
             raise ValueError(f"{self.name} has order {self.order}, but the system has {order}")
         if self.entries:
             return self.entries.load(context, dtype), None
         kind = HOST if self._host_only else kind
-        argument = kind.empty((order,), dtype)
+        argument, name = kind.empty((max(self._width, 1), order), dtype), f"the result of {self.name}"
+        vector = argument[0]
 
-        def call() -> object:
+        def call(count: int) -> object:
             assert self.function is not None
-            y = Dense.vector(self.function(kind.result(argument)), f"the result of {self.name}", order)
+            if self._width:
+                y = Dense(self.function(kind.result(argument[:count].T)), name, 1, 2)
+                if math.prod(y.array.shape) != order * count or len(y.array) != order:
+                    raise ValueError(f"{name} has the shape {tuple(y.array.shape)}, but needs {(order, count)}")
+                y.array = y.array.reshape(order, count).T
+            else:
+                y = Dense.vector(self.function(kind.result(vector)), name, order)
             if y.dtype.kind == "c" and dtype.kind != "c":
                 raise TypeError(f"{self.name} returns complex values, but the system is real")
             return y.export(dtype)
@@ -74,16 +88,21 @@ class Operator:
         matrix.multiply(x.export(dtype), x.kind.export(y))
         return y
 
-    def preconditioner(
+    def borrowed(
         self, place: Place, context: _core.Context, kind: Kind, order: int, dtype: DType, held: contextlib.ExitStack
-    ) -> _core.LinearMap:
+    ) -> Operand:
+        """As `operands`, but one of trivet's own on the solver's device is applied without a trip through Python."""
         m = self.source
-        # One of trivet's own, on the solver's device, is applied without a trip through Python.
         if isinstance(m, Preconditioner) and (m._home.ordinal, self.order, m.dtype) == (place.ordinal, order, dtype):
             held.enter_context(m._home.lock)
             m._home.move_to(place.leader.stream())
-            return m._map
-        matrix, function = self.operands(context, kind, order, dtype)
+            return None, m._map
+        return self.operands(context, kind, order, dtype)
+
+    def preconditioner(
+        self, place: Place, context: _core.Context, kind: Kind, order: int, dtype: DType, held: contextlib.ExitStack
+    ) -> _core.LinearMap:
+        matrix, function = self.borrowed(place, context, kind, order, dtype, held)
         if function:
             return function
         assert matrix

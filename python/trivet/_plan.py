@@ -74,6 +74,8 @@ class Preconditioner(Plan):
 
     #: What trivet's solvers apply, with no trip through Python.
     _map: _core.LinearMap
+    #: Whether `_multiply` takes matrices too.
+    _takes_blocks = False
 
     @abc.abstractmethod
     def _multiply(self, b: object, x: object, op: _core.Op) -> None:
@@ -81,12 +83,12 @@ class Preconditioner(Plan):
 
     def _times(self, b: Array, op: _core.Op) -> Array:
         def multiply(v: Dense) -> Array:
-            x = v.kind.empty(v.array.shape, self.dtype)
-            self._multiply(v.export(self.dtype), v.kind.export(x), op)
+            x = v.like(self.dtype)
+            self._multiply(v.export_columns(self.dtype), v.kind.export(x), op)
             return x
 
         right = self._operand(b)
-        return right.kind.result(self._apply(right, multiply))
+        return right.kind.result(self._apply(right, multiply, columns_at_once=self._takes_blocks))
 
     def matvec(self, x: Array) -> Array:
         """M^-1 x, for a vector or for each column of a matrix."""

@@ -1,77 +1,41 @@
-"""Linear systems by preconditioned Krylov methods."""
+"""Linear systems, in one call or with a solver that is kept."""
 
 import contextlib
-import dataclasses
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from . import _core
-from ._amg import Modes, MultigridReport, Setting, hierarchy_of, options_of
-from ._factor import FactorReport, report_of
-from ._kinds import Array, Matrix, float_type
+from ._amg import Modes, Setting, with_settings
+from ._kinds import Array, DType, Matrix, float_type
 from ._operands import Dense, whole_number
 from ._operators import Operator
 from ._place import Place
+from ._plan import Plan
 from ._progress import progress_bar
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-class Strategy(NamedTuple):
-    """How a system was solved. ``ordering`` and ``form`` stay "auto" where there are no factors."""
-
-    method: str
-    precond: str
-    ordering: str
-    form: str
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class SolveResult:
-    """What `solve` returns."""
-
-    x: Array
-    #: "converged", "limit", "stagnation", "breakdown" or "bad pivot".
-    stop: str
-    iterations: int
-    #: |b - A x| / |b|, recomputed from x.
-    relative_residual: float
-    #: The relative residual at the start and after each iteration.
-    history: np.ndarray[tuple[int], np.dtype[np.float64]] = dataclasses.field(repr=False)
-    strategy: Strategy
-    factors: FactorReport = dataclasses.field(repr=False)
-    #: For people: shifts, breakdowns and changes of method. They count rows from 1.
-    notes: list[str]
-    #: The relative residual with the rows of A scaled to equal size; 0 for an operator.
-    scaled_residual: float = dataclasses.field(default=0.0, repr=False)
-    #: If multigrid ran last.
-    hierarchy: MultigridReport | None = dataclasses.field(default=None, repr=False)
-
-    @property
-    def converged(self) -> bool:
-        """Whether the true residual meets the tolerance."""
-        return self.stop == "converged"
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draws the history with Matplotlib, on new axes or on ``ax``, and returns them."""
-        if ax is None:
-            import matplotlib.pyplot
-
-            _, ax = matplotlib.pyplot.subplots()
-        ax.plot(self.history, label=f"{self.strategy.method}, {self.strategy.precond}: {self.stop}")
-        ax.set(xlabel="iteration", ylabel="relative residual", yscale="log" if self.history.any() else "linear")
-        ax.legend()
-        return ax
+from ._result import SolveResult, Strategy, result_of, worst_of
 
 
 def options_for(
-    strategy: Strategy, rtol: float | None, atol: float, maxiter: int | None, restart: int | None
+    *,
+    rtol: float | None = None,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    method: str = "auto",
+    precond: str = "auto",
+    ordering: str = "auto",
+    form: str = "auto",
+    amg_options: Mapping[str, Setting] | None = None,
+    lu_options: Mapping[str, Setting] | None = None,
+    restart: int | None = None,
+    sweeps: int | None = None,
+    single_precision_factors: bool = False,
+    shift: bool = True,
+    check_scaled_residual: bool = True,
 ) -> _core.SolveOptions:
     options = _core.SolveOptions()
-    for name, choice in zip(Strategy._fields, strategy, strict=True):
+    for name, choice in zip(Strategy._fields, (method, precond, ordering, form), strict=True):
         if choice != "auto":
             options.set(name, str(choice))  # the library knows the names
     options.rtol, options.atol = None if rtol is None else float(rtol), float(atol)
@@ -79,7 +43,44 @@ def options_for(
         options.max_iterations = whole_number(maxiter, "maxiter", 0)
     if restart is not None:
         options.restart = whole_number(restart, "restart", 1)
+    options.single_precision_factors, options.shift = bool(single_precision_factors), bool(shift)
+    options.check_scaled_residual = bool(check_scaled_residual)
+    if sweeps is not None:
+        if form != "sweeps":
+            raise ValueError("sweeps needs form='sweeps'")
+        options.sweeps = whole_number(sweeps, "sweeps", 1, 2**30)
+    if amg_options:
+        options.amg = with_settings(_core.AmgOptions(), amg_options)
+    if lu_options:
+        options.lu = with_settings(_core.LuOptions(), lu_options)
     return options
+
+
+def right_sides(b: Array, order: int | None) -> Dense:
+    """One column counts as a vector."""
+    block = Dense(b, "b", 1, 2)
+    if block.array.ndim == 1 or block.array.shape[1] == 1:
+        return Dense.vector(b, "b", order)
+    if block.array.shape[1] == 0:
+        raise ValueError("b has no columns")
+    if order is not None:
+        block.expect_rows(order)
+    return block
+
+
+def _guess_for(b: Dense, x0: Array | None) -> Dense | None:
+    if x0 is None or b.array.ndim == 1:
+        return None if x0 is None else Dense.vector(x0, "x0", len(b.array))
+    guess = Dense(x0, "x0", 2)
+    if guess.array.shape != b.array.shape:
+        raise ValueError(f"x0 has the shape {tuple(guess.array.shape)}, but b has {tuple(b.array.shape)}")
+    return guess
+
+
+def _start(b: Dense, guess: Dense | None, dtype: DType) -> Array:
+    x = b.like(dtype)
+    x[...] = b.kind.array(guess.array) if guess else 0
+    return x
 
 
 def run(
@@ -96,18 +97,18 @@ def run(
 ) -> SolveResult:
     kind, order = b.kind, len(b.array)
     m = None if M is None else Operator(M, "M")
-    guess = None if x0 is None else Dense.vector(x0, "x0", order)
+    guess = _guess_for(b, x0)
     dtype = float_type(b.dtype, *([] if a.dtype is None else [a.dtype]))
     if any(other and other.dtype is not None and other.dtype.kind == "c" for other in (m, guess)):
         dtype = float_type(dtype, np.dtype(np.complex64))
     place = Place(device, kind, *(other.kind for other in (a, m, guess) if other), *(modes.kinds if modes else ()))
     context = place.context()
-    x = guess.copy_for(kind, dtype) if guess else kind.empty((order,), dtype)
+    x = _start(b, guess, dtype) if guess else b.like(dtype)
     # A product with an operator may be dear, and a start from zero needs none.
     options.use_guess = guess is not None and (a.entries is not None or bool(x.any()))
 
     with contextlib.ExitStack() as held:
-        bar = held.enter_context(progress_bar(progress, "solve", "iterations", "residual"))
+        bar = held.enter_context(progress_bar(progress, "solve", "iterations", "residual")) if progress else None
         heard = 0
 
         def listener(iterations: int, residual: float) -> None:
@@ -118,21 +119,19 @@ def run(
                 on_residual(np.float64(residual))
             heard = iterations
 
-        r = _core.solve(
+        results = _core.solve(
             context,
             *a.operands(context, kind, order, dtype),
             m.preconditioner(place, context, kind, order, dtype, held) if m else None,
-            b.export(dtype),
+            b.export_columns(dtype),
             kind.export(x),
             options,
-            *(modes.export() if modes else (None, None)),
+            modes.export_all(dtype) if modes else (None, None, None),
             listener,
             None if on_iterate is None else lambda: on_iterate(kind.result(x)),
             on_residual is not None,
         )
-    outcome = r.stop, r.iterations, r.relative_residual, np.array(r.history), Strategy(*r.strategy)
-    hierarchy = hierarchy_of(r.hierarchy) if r.hierarchy.levels else None
-    return SolveResult(kind.result(x), *outcome, report_of(r.factors), r.notes, r.scaled_residual, hierarchy)
+    return result_of(x, kind, results)
 
 
 def solve(
@@ -150,7 +149,9 @@ def solve(
     M: Matrix | None = None,
     coordinates: Array | None = None,
     near_nullspace: Array | None = None,
+    nullspace: Array | None = None,
     amg_options: Mapping[str, Setting] | None = None,
+    lu_options: Mapping[str, Setting] | None = None,
     restart: int = 30,
     sweeps: int | None = None,
     single_precision_factors: bool = False,
@@ -159,7 +160,7 @@ def solve(
     device: str | None = None,
     progress: bool = False,
 ) -> SolveResult:
-    """Solves A x = b, and chooses the method and the preconditioner unless you name them.
+    """Solves A x = b, by whatever it predicts to be fastest, unless you name the method or the preconditioner.
 
     It stops once |b - A x| is at most max(rtol |b|, atol), or after ``maxiter`` iterations, by default 1000 + 10 n.
     ``rtol`` is 1e-8 by default, or 1e-4 in single precision. With ``check_scaled_residual`` it also brings down the
@@ -167,25 +168,108 @@ def solve(
     that it could not. A failure is not raised: ask ``.converged``; x is then the best iterate. ``A`` and ``M``, which
     stands for the inverse of A, may also be operators or callables.
 
-    ``method`` is "cg", "gmres" or "bicgstab", and ``precond`` "none", "jacobi", "ilu0", "ic0" or "amg"; a wrong name
-    gets the library's whole list. ``ordering``, ``form``, ``sweeps``, ``single_precision_factors`` and ``shift`` say
-    how incomplete factors are made and applied. ``coordinates``, ``near_nullspace`` and the dictionary ``amg_options``
-    are as for `amg`, and either array chooses multigrid.
+    ``b`` may have several columns, each with its verdict in ``.columns``; a single column counts as a vector. For a
+    singular A give ``nullspace``, one vector a column: x is then the least-squares solution of least norm.
+
+    ``method`` is "cg", "minres", "bicgstab", "gmres" or "fgmres", and ``precond`` "none", "jacobi", "ilu0", "ic0",
+    "amg", "ilut" or "lu". ``ordering``, ``form``, ``sweeps``, ``single_precision_factors`` and ``shift`` say how "ilu0"
+    and "ic0" are made and applied. ``coordinates``, ``near_nullspace`` and the dictionary ``amg_options`` are as for
+    `amg`, and either array chooses multigrid. ``lu_options`` may have ``ordering``, ``pivot_threshold``,
+    ``drop_tolerance``, ``fill_factor`` and ``max_bytes``.
+
+    >>> A = scipy.sparse.csr_array([[0.0, 1.0], [2.0, 3.0]])
+    >>> result = trivet.solve(A, [2.0, 8.0])
+    >>> result.converged, result.strategy.precond, result.x.round(6)
+    (True, 'lu', array([1., 2.]))
+    """
+    options = options_for(
+        rtol=rtol,
+        atol=atol,
+        maxiter=maxiter,
+        method=method,
+        precond=precond,
+        ordering=ordering,
+        form=form,
+        amg_options=amg_options,
+        lu_options=lu_options,
+        restart=restart,
+        sweeps=sweeps,
+        single_precision_factors=single_precision_factors,
+        shift=shift,
+        check_scaled_residual=check_scaled_residual,
+    )
+    arrays = coordinates, near_nullspace, nullspace
+    modes = Modes(*arrays) if any(x is not None for x in arrays) else None
+    a = Operator(A, "A")
+    return run(a, right_sides(b, a.order), x0, M, options, device, progress, modes=modes)
+
+
+class Solver(Plan):
+    """`solve`, set up once for many right-hand sides and new values. It computes in the type of A.
+
+    The keywords are those of `solve`, but for ``x0`` and ``progress``. Since the set-up serves many solves, it leans
+    towards multigrid and exact factors.
 
     >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])
-    >>> result = trivet.solve(A, [6.0, 7.0], rtol=1e-10)
-    >>> result.converged, result.strategy.precond, result.x.round(6)
-    (True, 'ic0', array([1., 2.]))
+    >>> solver = trivet.Solver(A)
+    >>> solver.solve([6.0, 7.0]).x.round(6)
+    array([1., 2.])
+    >>> solver.update(2 * A.data)
+    >>> solver.solve([6.0, 7.0]).x.round(6)
+    array([0.5, 1. ])
     """
-    options = options_for(Strategy(method, precond, ordering, form), rtol, atol, maxiter, restart)
-    options.single_precision_factors, options.shift = bool(single_precision_factors), bool(shift)
-    options.check_scaled_residual = bool(check_scaled_residual)
-    if sweeps is not None:
-        if form != "sweeps":
-            raise ValueError("sweeps needs form='sweeps'")
-        options.sweeps = whole_number(sweeps, "sweeps", 1, 2**30)
-    if amg_options:
-        options.amg = options_of(amg_options)
-    modes = None if coordinates is None and near_nullspace is None else Modes(coordinates, near_nullspace)
-    a = Operator(A, "A")
-    return run(a, Dense.vector(b, "b", a.order), x0, M, options, device, progress, modes=modes)
+
+    def __init__(
+        self,
+        A: Matrix,
+        *,
+        M: Matrix | None = None,
+        coordinates: Array | None = None,
+        near_nullspace: Array | None = None,
+        nullspace: Array | None = None,
+        device: str | None = None,
+        **options: Any,
+    ) -> None:
+        self._options, self._modes = options_for(**options), Modes(coordinates, near_nullspace, nullspace)
+        self._m = None if M is None else Operator(M, "M")
+        super().__init__(A, device, *self._modes.kinds)
+
+    def _analyse(self, a: _core.Matrix) -> None:
+        self._solver = _core.Solver.analyse(a, self._options, self._modes.export_all(self.dtype), self._m is not None)
+
+    def _refresh(self, a: _core.Matrix) -> None:
+        self._solver.update(a)
+
+    def update(self, values: Array | Matrix) -> None:
+        """Takes a new matrix, or new values in the order of ``A.data``, as `TriangularSolver.update` does."""
+        self._update(values)
+
+    def solve(self, b: Array, *, x0: Array | None = None, adjoint: bool = False, progress: bool = False) -> SolveResult:
+        """Solves A x = b, or A^H x = b, for a vector or for each column of a matrix."""
+        right = right_sides(b, self.shape[0])
+        guess = _guess_for(right, x0)
+        if self.dtype.kind == "c" or float_type(right.dtype, *([guess.dtype] if guess else [])).kind != "c":
+            x, results = self._solve(right, guess, adjoint, progress)
+            return result_of(x, right.kind, results)
+        both = [v and v.kind.cast(v.array, float_type(v.dtype, np.dtype(np.complex64))) for v in (right, guess)]
+        (real, first), (imaginary, second) = (
+            self._solve(
+                Dense(getattr(both[0], part), "b"), guess and Dense(getattr(both[1], part), "x0"), adjoint, progress
+            )
+            for part in ("real", "imag")
+        )
+        return result_of(
+            real + 1j * imaginary, right.kind, [worst_of([*pair]) for pair in zip(first, second, strict=True)]
+        )
+
+    def _solve(
+        self, b: Dense, guess: Dense | None, adjoint: bool, progress: bool
+    ) -> tuple[Array, list[_core.SolveResult]]:
+        home, order = self._home, self.shape[0]
+        with home.lock, contextlib.ExitStack() as held:
+            home.follow(b.kind)
+            bar = held.enter_context(progress_bar(progress, "solve", "iterations", "residual"))
+            place = Place(self.device, b.kind)
+            m = self._m and self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held)
+            x = _start(b, guess, self.dtype)
+            return x, self._solver.solve(m, b.export_columns(self.dtype), b.kind.export(x), bool(adjoint), bar)

@@ -34,6 +34,9 @@ const char* name_of(preconditioner precond) {
 const char* name_of(amg_coarsening coarsening) {
     return pick(coarsening, std::array{"auto", "classical", "aggregation"});
 }
+const char* name_of(lu_ordering order) {
+    return pick(order, std::array{"auto", "natural", "row_minimum_degree", "minimum_degree", "nested_dissection"});
+}
 const char* name_of(amg_smoother smoother) { return pick(smoother, std::array{"auto", "jacobi", "chebyshev", "ilu0"}); }
 
 std::vector<krylov> krylov_methods() { return solvers::method_registry::kinds(); }

@@ -29,6 +29,7 @@ auto values_of(ordering /*tag*/) { return up_to(ordering::multicolour); }
 auto values_of(factor_form /*tag*/) { return up_to(factor_form::eisenstat); }
 auto values_of(amg_coarsening /*tag*/) { return up_to(amg_coarsening::aggregation); }
 auto values_of(amg_smoother /*tag*/) { return up_to(amg_smoother::ilu0); }
+auto values_of(lu_ordering /*tag*/) { return up_to(lu_ordering::nested_dissection); }
 
 /// Is shown every option in turn, and sets the one that has its name.
 class setter {
@@ -90,24 +91,40 @@ void show(amg_options& o, setter& set) {
     set("single_precision", o.single_precision, "Whether the levels are stored in single precision");
 }
 
-}  // namespace
+void show(lu_options& o, setter& set) {
+    set("ordering", o.order, "auto, natural, row_minimum_degree, minimum_degree or nested_dissection");
+    set("pivot_threshold", o.pivot_threshold, "The share of a row's largest entry that makes the diagonal its pivot");
+    set("drop_tolerance", o.drop_tolerance, "ilut drops entries below this share of their row's largest");
+    set("fill_factor", o.fill_factor, "ilut keeps about so many times the entries of A at most");
+    set("max_bytes", o.max_bytes, "The memory that the factors may take");
+}
 
-std::vector<option_info> amg_option_names() {
-    amg_options unused;
+template <class Options>
+std::vector<option_info> names_in(Options unused) {
     setter set("", "");
     show(unused, set);
     return set.known;
 }
 
-void set_option(amg_options& options, std::string_view name, std::string_view value) {
+template <class Options>
+void set_in(Options& options, std::string_view name, std::string_view value) {
     setter set(name, value);
     show(options, set);
     set.finish();
 }
 
+}  // namespace
+
+std::vector<option_info> amg_option_names() { return names_in(amg_options{}); }
+std::vector<option_info> lu_option_names() { return names_in(lu_options{}); }
+void set_option(amg_options& options, std::string_view name, std::string_view value) { set_in(options, name, value); }
+void set_option(lu_options& options, std::string_view name, std::string_view value) { set_in(options, name, value); }
+
 void set_option(solve_options& options, std::string_view name, std::string_view value) {
     if (constexpr std::string_view prefix = "amg_"; name.starts_with(prefix))
         return set_option(options.amg, name.substr(prefix.size()), value);
+    if (constexpr std::string_view prefix = "lu_"; name.starts_with(prefix))
+        return set_option(options.lu, name.substr(prefix.size()), value);
     setter set(name, value);
     set("method", options.strategy.method);
     set("precond", options.strategy.precond);
@@ -123,7 +140,7 @@ void set_option(solve_options& options, std::string_view name, std::string_view 
     set("shift", options.shift);
     set("check_scaled_residual", options.check_scaled_residual);
     set("run_to_limit", options.run_to_limit);
-    set.known.push_back({"amg_...", ""});
+    set.known.insert(set.known.end(), {{"amg_...", ""}, {"lu_...", ""}});
     set.finish();
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
 #include "precond/registry.hpp"
 
@@ -11,11 +12,11 @@ namespace {
 
 /// Checks a caller's arguments for a preconditioner of the list, and owns the matrix that it may borrow.
 template <class T, class I, class V = core::native<T>>
-class checked final : public basic_preconditioner<T>, public fused_operator<V> {
+class checked final : public basic_preconditioner<T>, public fused_operator<V>, public takes_any_layout {
 public:
     checked(const context& ctx, csr_view<const T, I> a, const precond::entry& entry,
             const preconditioner_options& options)
-        : ctx_(ctx), name_(entry.name), entries_(a.nnz), add_(ctx) {
+        : ctx_(ctx), name_(entry.name), takes_blocks_(entry.takes_blocks), entries_(a.nnz), add_(ctx) {
         if (entry.borrows_matrix) a = sorted_.emplace(ctx, a).view();
         m_ = precond::make<T, I>({ctx, entry.kind, a, options, sorted_ ? &*sorted_ : nullptr});
         report_ = m_->report();
@@ -31,7 +32,12 @@ public:
         check_matrix(name_, "x", x);
         check_matrix(name_, "y", y);
         require(x.cols == y.cols, name_, "x has {} columns, but y has {}", x.cols, y.cols);
-        basic_operator<T>::apply_block(x, y, adjoint);
+        if (!takes_blocks_) return basic_operator<T>::apply_block(x, y, adjoint);
+        require(x.rows == rows() && y.rows == rows(), name_, "x has {} rows and y {}, but A has {}", x.rows, y.rows,
+                rows());
+        require(x.data != y.data || x.rows * x.cols == 0, name_, "y is x; give y its own memory");
+        check_usable();
+        m_->apply_block(x, y, adjoint);
     }
     void multiply(const V* x, V* y, core::product_request<V> request) override {
         check_usable();
@@ -74,6 +80,7 @@ private:
 
     context ctx_;
     const char* name_;
+    bool takes_blocks_;
     std::int64_t entries_;
     reducer add_;
     std::optional<sorted_matrix<T, I>> sorted_;

@@ -1,9 +1,8 @@
-#include "trivet/eigs.hpp"
-
 #include <algorithm>
 
-#include "c/operator.hpp"
+#include "c/handles.hpp"
 #include "matrix/contiguous.hpp"
+#include "trivet/modes.hpp"
 
 namespace trivet::c {
 namespace {
@@ -12,7 +11,7 @@ constexpr arguments args{"eigs"};
 
 eigs_options translate(const trivet_eigs_options* options) {
     const trivet_eigs_options given = options ? *options : trivet_eigs_options{};
-    eigs_options o{args.option(given.which, spectrum_end::magnitude, "trivet_spectrum_end")};
+    eigs_options o{args.option(given.which, spectrum_end::both_ends, "trivet_spectrum_end")};
     if (given.tolerance != 0) o.tolerance = given.tolerance;
     if (given.basis != 0) o.basis = given.basis;
     if (given.max_products != 0) o.max_products = given.max_products;
@@ -47,6 +46,14 @@ struct outputs {
     }
 };
 
+template <class T, class I>
+std::optional<csr_view<const T, I>> mass_like(const trivet_csr& stiffness, const trivet_csr* mass) {
+    if (!mass) return {};
+    args.same_type(mass->scalar_type, stiffness.scalar_type, "M");
+    args.same_type(mass->index_type, stiffness.index_type, "the indices of M");
+    return view_of<const T, I>(*mass);
+}
+
 }  // namespace
 
 extern "C" {
@@ -69,6 +76,40 @@ trivet_status trivet_eigs_operator(trivet_context* ctx, trivet_scalar_type type,
         args.with_scalar(type, [&]<class T>() {
             outputs{pairs, vectors, result}.fill<T>(args.on(ctx), type, rows, k, [&] {
                 return eigs<T>(args.on(ctx), any_operator{a}.of<T>(), rows, k, translate(options));
+            });
+        });
+    });
+}
+
+trivet_status trivet_eigs_pencil(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass,
+                                 const double* sigma, int64_t k, const trivet_eigs_options* options,
+                                 trivet_eigs_pair* pairs, const trivet_dense* vectors, trivet_eigs_result* result) {
+    return guard([&] {
+        args.with_types(args.at(stiffness, "K"), [&]<class T, class I>() {
+            const context& on = args.on(ctx);
+            const auto given = mass_like<T, I>(*stiffness, mass);
+            const auto first = make_operator(on, view_of<const T, I>(*stiffness));
+            const auto second = given ? make_operator(on, *given) : nullptr;
+            const eigenproblem<T> problem{*first, second.get(), sigma ? std::optional(*sigma) : std::nullopt};
+            outputs{pairs, vectors, result}.fill<T>(on, stiffness->scalar_type, stiffness->rows, k,
+                                                    [&] { return eigs<T>(on, problem, k, translate(options)); });
+        });
+    });
+}
+
+trivet_status trivet_modes(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass, int64_t k,
+                           const trivet_options* options, trivet_eigs_pair* pairs, const trivet_dense* vectors,
+                           trivet_eigs_result* result) {
+    return guard([&] {
+        const solve_options given = options ? options->value : solve_options{};
+        modes_options o{given.rtol, given.amg, given.lu, given.strategy.precond};
+        if (given.progress)
+            o.progress = [&](int64_t products, int64_t converged) {
+                return given.progress(products, static_cast<double>(converged));
+            };
+        args.with_types(args.at(stiffness, "K"), [&]<class T, class I>() {
+            outputs{pairs, vectors, result}.fill<T>(args.on(ctx), stiffness->scalar_type, stiffness->rows, k, [&] {
+                return modes(args.on(ctx), view_of<const T, I>(*stiffness), mass_like<T, I>(*stiffness, mass), k, o);
             });
         });
     });

@@ -33,15 +33,15 @@ trivet_status trivet_options_set(trivet_options* options, const char* name, cons
 
 trivet_status trivet_options_set_array(trivet_options* options, const char* name, const trivet_dense* array) {
     return guard([&] {
-        amg_options& amg = setting.at(options, "options").value.amg;
+        solve_options& o = setting.at(options, "options").value;
         const std::string_view which = &setting.at(name, "name");
-        require(which == "coordinates" || which == "near_nullspace", setting.routine,
-                "there is no array '{}'; use coordinates or near_nullspace", which);
+        require(which == "coordinates" || which == "near_nullspace" || which == "nullspace", setting.routine,
+                "there is no array '{}'; use coordinates, near_nullspace or nullspace", which);
         any_matrix_view view;
         if (array)
             setting.with_scalar(array->scalar_type,
                                 [&]<class T>() { view = setting.dense<const T>(array, array->scalar_type, which); });
-        (which == "coordinates" ? amg.coordinates : amg.near_nullspace) = view;
+        (which == "nullspace" ? o.nullspace : which == "coordinates" ? o.amg.coordinates : o.amg.near_nullspace) = view;
     });
 }
 

@@ -176,6 +176,22 @@ trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x,
     return guard([&] { solve_with(solving.at(solver, "solver"), b, x, result); });
 }
 
+trivet_status trivet_solver_solve_many(trivet_solver* solver, const trivet_dense* b, const trivet_dense* x,
+                                       trivet_solve_result* results) {
+    return guard([&] {
+        trivet_solver& s = solving.at(solver, "solver");
+        require(results || solving.at(b, "b").cols == 0, solving.routine, "results is a null pointer");
+        s.visit([&]<class T>(auto& plan) {
+            const std::vector<solve_result> found = plan.solve_columns(
+                solving.dense<const T>(b, s.shape.scalar_type, "b"), solving.dense<T>(x, s.shape.scalar_type, "x"));
+            if (found.empty()) return;
+            for (std::size_t j = 0; j < found.size(); ++j) results[j] = translate(found[j], {});
+            s.latest = *std::find_if_not(found.begin(), found.end() - 1, std::mem_fn(&solve_result::converged));
+            translate(s.latest, s.options);
+        });
+    });
+}
+
 void trivet_solver_destroy(trivet_solver* solver) { delete solver; }
 
 }  // extern "C"

@@ -11,13 +11,37 @@ namespace trivet::solvers {
 using std::int64_t;
 
 template <scalar T>
-basis<T>::basis(const context& ctx, int64_t rows, int64_t columns)
+basis<T>::basis(const context& ctx, int64_t rows, int64_t columns, subspace<T> space)
     : ctx_(ctx),
       rows_(rows),
       ld_(core::round_up(rows, 32) | 32),  // never a multiple of a cache's size
       vectors_(ctx, ld_ * columns),
       entries_(ctx, columns),
-      gram_schmidt_(ctx, columns) {}
+      gram_schmidt_(ctx, columns),
+      space_(std::move(space)),
+      measured_(ctx, space_.metric ? rows : 0),
+      known_entries_(plain() ? 0 : columns) {
+    // The vectors that were drawn before the subspace shrank have nothing along what is left of an eigenspace.
+    draws_ = static_cast<std::uint64_t>(space_.excluded) << 12;
+}
+
+template <scalar T>
+vector_view<const T> basis<T>::measured(vector_view<const T> w) {
+    if (!space_.metric) return w;
+    space_.metric->apply(w, measured_);
+    return measured_.cview();
+}
+
+/// One pass on column j, against those from `first`. Returns what it took.
+template <scalar T>
+std::vector<T> basis<T>::take_off(int64_t first, int64_t j) {
+    if (space_.confine) space_.confine(view(j));
+    if (first == j) return {};
+    buffer<T> taken(ctx_, j - first);
+    gemv<T>(ctx_, op::conjugate_transpose, 1, columns(first, j - first), measured(view(j)), 0, taken);
+    gemv<T>(ctx_, op::none, -1, columns(first, j - first), taken, 1, view(j));
+    return taken.to_host();
+}
 
 template <scalar T>
 void basis<T>::copy(int64_t from, int64_t to) {
@@ -26,11 +50,16 @@ void basis<T>::copy(int64_t from, int64_t to) {
 
 template <scalar T>
 void basis<T>::complete(int64_t j, int64_t near) {
-    gram_schmidt_.orthonormalise({vectors_.data(), rows_, j + 1, ld_}, near, &entries_[j]);
+    if (plain()) return gram_schmidt_.orthonormalise({vectors_.data(), rows_, j + 1, ld_}, near, &entries_[j]);
+    const std::vector<T> close = take_off(j - near, j), rest = take_off(0, j);
+    double removed = 0;
+    for (const T taken : rest) removed += core::squared(core::to_native(taken));
+    known_entries_[j] = {std::real(close.back() + rest.back()), normalise(j), std::sqrt(removed)};
 }
 
 template <scalar T>
 std::vector<core::lanczos_entry> basis<T>::entries(int64_t first, int64_t count) {
+    if (!plain()) return {known_entries_.begin() + first, known_entries_.begin() + first + count};
     std::vector<core::lanczos_entry> found(count);
     ctx_.copy(found.data(), &entries_[first], count * sizeof(core::lanczos_entry));
     ctx_.synchronize();
@@ -39,7 +68,14 @@ std::vector<core::lanczos_entry> basis<T>::entries(int64_t first, int64_t count)
 
 template <scalar T>
 double basis<T>::normalise(int64_t j) {
-    const real_of<T> norm = norm2<T>(ctx_, view(j));
+    real_of<T> norm = 0;
+    if (space_.metric) {
+        buffer<T> square(ctx_, 1);
+        gemv<T>(ctx_, op::conjugate_transpose, 1, columns(j, 1), measured(view(j)), 0, square);
+        norm = std::sqrt(std::real(square.to_host()[0]));
+    } else {
+        norm = norm2<T>(ctx_, view(j));
+    }
     if (!std::isnormal(norm)) return 0;
     update_vector<T>(ctx_, core::update_kind::scale, 1 / norm, {}, view(j));
     return norm;
@@ -50,7 +86,7 @@ template <scalar T>
 double basis<T>::reorthogonalise(int64_t j) {
     double share = normalise(j) > 0 ? 1 : 0;
     for (int pass = 0; pass < 4 && share > 0; ++pass) {
-        gram_schmidt_.take_off(columns(0, j), view(j));
+        plain() ? gram_schmidt_.take_off(columns(0, j), view(j)) : void(take_off(0, j));
         const double left = normalise(j);
         share *= left;
         if (left > 0.7) return share;
@@ -59,18 +95,21 @@ double basis<T>::reorthogonalise(int64_t j) {
 }
 
 template <scalar T>
-void basis<T>::draw(int64_t j) {
+bool basis<T>::draw(int64_t j) {
+    // Rounding gives a null vector of the metric about this length.
+    const double noise = space_.metric ? 2 * std::sqrt(std::numeric_limits<real_of<T>>::epsilon()) : 0;
     for (int tries = 0; tries < 8; ++tries) {
         run(ctx_, rows_, core::fill_with_noise<V>{column(j), ++draws_});
-        if (reorthogonalise(j) > 0) return;
+        if (reorthogonalise(j) > noise) return true;
     }
+    if (space_.metric) return false;
     throw error(errc::invalid_input, "trivet::eigs: a product with A holds NaN or Inf");
 }
 
 template <scalar T>
 std::vector<T> basis<T>::project(int64_t count, vector_view<const T> w) {
     buffer<T> products(ctx_, count);
-    gemv<T>(ctx_, op::conjugate_transpose, 1, columns(0, count), w, 0, products);
+    gemv<T>(ctx_, op::conjugate_transpose, 1, columns(0, count), measured(w), 0, products);
     return products.to_host();
 }
 

@@ -5,15 +5,26 @@
 
 #include "core/eigen/lanczos_steps.hpp"
 #include "matrix/gram_schmidt.hpp"
+#include "trivet/operator.hpp"
 
 namespace trivet::solvers {
+
+/// Where the vectors lie, and what makes them orthonormal. By default that is all of space, with its usual angles.
+template <scalar T>
+struct subspace {
+    /// The matrix of the inner product, which may be semidefinite.
+    basic_operator<T>* metric = nullptr;
+    /// Takes the part outside the subspace off a vector. That part has so many dimensions.
+    std::function<void(vector_view<T>)> confine = {};
+    std::int64_t excluded = 0;
+};
 
 template <scalar T>
 class basis {
 public:
     using V = core::native<T>;
 
-    basis(const context& ctx, std::int64_t rows, std::int64_t columns);
+    basis(const context& ctx, std::int64_t rows, std::int64_t columns, subspace<T> space = {});
 
     V* column(std::int64_t j) { return core::to_native(view(j).data); }
     vector_view<T> view(std::int64_t j) { return {vectors_.data() + j * ld_, rows_}; }
@@ -27,8 +38,9 @@ public:
     /// Orthogonalises column j until that changes it little, and normalises it. Returns the share of its norm that was
     /// left, or 0 if it lay in the span of those before it. Waits.
     double reorthogonalise(std::int64_t j);
-    /// Makes column j a random unit vector, orthogonal to those before it, of which there are fewer than rows. Waits.
-    void draw(std::int64_t j);
+    /// Makes column j a random unit vector, orthogonal to those before it, of which there are fewer than rows. Returns
+    /// false if they span the range of a semidefinite metric. Waits.
+    bool draw(std::int64_t j);
     /// The inner products of the first `count` columns with `w`. Waits.
     std::vector<T> project(std::int64_t count, vector_view<const T> w);
     /// Replaces the first of `count` columns from `first` by their product with `y`, column-major with `count` rows.
@@ -38,6 +50,9 @@ private:
     matrix_view<const T> columns(std::int64_t first, std::int64_t count) {
         return {view(first).data, rows_, count, ld_};
     }
+    bool plain() const { return !space_.metric && !space_.confine; }
+    vector_view<const T> measured(vector_view<const T> w);
+    std::vector<T> take_off(std::int64_t first, std::int64_t j);
     double normalise(std::int64_t j);
 
     context ctx_;
@@ -46,6 +61,10 @@ private:
     buffer<T> vectors_;
     buffer<core::lanczos_entry> entries_;
     gram_schmidt<T> gram_schmidt_;
+    subspace<T> space_;
+    buffer<T> measured_;
+    /// Unless the space is plain, these stand for `entries_`.
+    std::vector<core::lanczos_entry> known_entries_;
 };
 
 }  // namespace trivet::solvers

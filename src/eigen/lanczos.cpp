@@ -8,9 +8,9 @@
 
 #include <numeric>
 
-#include "eigen/basis.hpp"
 #include "eigen/filter.hpp"
 #include "eigen/projection.hpp"
+#include "eigen/small.hpp"
 #include "matrix/contiguous.hpp"
 #include "matrix/vector.hpp"
 #include "runtime/checks.hpp"
@@ -39,19 +39,22 @@ public:
     using V = core::native<T>;
     using R = real_of<T>;
 
-    search(const context& ctx, const hermitian_operator<V>& a, int64_t k, const eigs_options& options)
+    search(const context& ctx, const hermitian_operator<V>& a, int64_t k, const eigs_options& options,
+           const subspace<T>& space)
         : ctx_(ctx),
           a_(a),
           k_(k),
+          dimensions_(a.rows - space.excluded),
+          measures_(!a.solves && !space.confine),
           options_(options),
           tolerance_(options.tolerance.value_or(sizeof(R) == 4 ? 1e-4 : 1e-8)),
           held_(std::min(a.rows, options.basis.value_or(std::max<int64_t>(2 * k + 20, 40)))),
           certainty_(std::sqrt(static_cast<double>(a.rows)) / bad_luck),
-          q_(ctx, a.rows, std::min(k + held_, a.rows) + 1),
+          q_(ctx, a.rows, std::min(k + held_, a.rows) + 1, space),
           spare_(ctx, a.rows) {}
 
     eigs_result<T> run(vector_view<const T> start) {
-        q_.draw(0);
+        if (!q_.draw(0)) refuse_infinite(0);
         multiply({q_.column(0), spare()});
         const double size = norm2<T>(ctx_, spare_);
         if (!std::isfinite(size)) fail(errc::invalid_input, "eigs", "a product with A holds NaN or Inf");
@@ -68,8 +71,9 @@ public:
             complete = more.empty() && !stopped_;
             if (!more.empty() && !stopped_) lock(more);
         }
-        measure_residuals();
-        if (complete) polish();
+        residuals_.resize(k_);
+        if (measures_) measure_residuals();
+        if (measures_ && complete) polish();
         return result(complete);
     }
 
@@ -78,10 +82,16 @@ private:
 
     V* spare() { return core::to_native(spare_.data()); }
     int64_t locked() const { return std::ssize(values_); }
-    int64_t room() const { return std::min(held_, a_.rows - locked()); }
+    int64_t room() const { return std::min(held_, dimensions_ - locked()); }
+    bool is_interior() const { return options_.which == spectrum_end::smallest_magnitude; }
+    [[noreturn]] void refuse_infinite(int64_t finite) const {
+        fail(errc::invalid_input, "eigs", "M is so singular that {} of the wanted eigenvalues are not finite",
+             k_ - finite);
+    }
     /// Higher is more wanted.
     double merit(double lambda) const {
         return options_.which == spectrum_end::magnitude ? std::abs(lambda)
+               : is_interior()                           ? -std::abs(lambda)
                : options_.which == spectrum_end::largest ? lambda
                                                          : -lambda;
     }
@@ -110,10 +120,11 @@ private:
             const int64_t next = locked() + t_.size() + 1;
             const double before = t_.size() > 0 ? t_.beta.back() : 0,
                          noise = 4 * epsilon * (std::abs(alpha) + std::abs(before));
-            const bool suspect = next == a_.rows || beta <= std::max(removed, noise);
-            if (suspect) beta = next == a_.rows ? 0 : beta * q_.reorthogonalise(next);
+            const bool suspect = next == dimensions_ || beta <= std::max(removed, noise);
+            if (suspect) beta = next == dimensions_ ? 0 : beta * q_.reorthogonalise(next);
             if (beta <= noise) beta = 0;
-            if (beta == 0 && next < a_.rows) q_.draw(next);
+            if (beta == 0 && next < dimensions_ && !q_.draw(next)) dimensions_ = next;
+            if (dimensions_ < k_) refuse_infinite(dimensions_);
             for (witness& w : witnesses_) {
                 const double earlier = t_.size() > 0 ? before * w.values.end()[-2] : 0;
                 const double value = beta == 0 ? HUGE_VAL : ((w.point - alpha) * w.values.back() - earlier) / beta;
@@ -191,7 +202,7 @@ private:
     /// If a much sharper filter now fits, starts again with it, from the sum of the kept Ritz vectors. It damps what
     /// is worse than the last of them, which interlacing shows to be no wanted eigenvalue.
     bool sharpen(std::span<const ritz_pair> kept) {
-        if (!std::isfinite(lowest_) || std::ssize(kept) <= k_ ||
+        if (a_.solves || is_interior() || !std::isfinite(lowest_) || std::ssize(kept) <= k_ ||
             (filter_.degree > 1 && std::abs(kept.back().value) <= 1))
             return false;
         const double cut = merit(kept.back());
@@ -241,17 +252,19 @@ private:
                     witnesses_.push_back({filter_(lambda)});
                     break;
                 }
-        if (witnesses_.empty() || room() == 0) return {};
+        if (witnesses_.empty() || room() == 0 || !q_.draw(locked())) return {};
 
         t_ = {};
-        q_.draw(locked());
         for (;;) {
             std::vector<ritz_pair> pairs = advance();
             const int64_t better =
                 std::min(k_, std::ranges::count_if(pairs, [&](auto& p) { return merit(p) > threshold; }));
+            // No polynomial grows inside the spectrum, so there the next best pair has to be found.
             const bool settled =
-                better > 0 ? std::all_of(pairs.begin(), pairs.begin() + better, [&](auto& p) { return converged(p); })
-                           : std::ranges::all_of(witnesses_, [&](const witness& w) { return rules_out_copies(w); });
+                better > 0 || is_interior()
+                    ? std::all_of(pairs.begin(), pairs.begin() + std::max<int64_t>(better, 1),
+                                  [&](auto& p) { return converged(p); })
+                    : std::ranges::all_of(witnesses_, [&](const witness& w) { return rules_out_copies(w); });
             if (stopped_ || settled) {
                 stopped_ = !settled;
                 pairs.resize(better);
@@ -276,13 +289,21 @@ private:
             for (const ritz_pair& p : pairs) values_.push_back(filter_.inverse(p.value));
             return;
         }
-        std::vector<std::complex<double>> projected(count * count);
+        small_of<T> projected{count, count};
         for (int64_t j = 0; j < count; ++j) {
+            // A solve is dear, and the pairs are coupled by no more than their residuals.
+            if (a_.solves) {
+                projected(j, j) = j < locked() ? values_[j] : filter_.inverse(pairs[j - locked()].value);
+                continue;
+            }
             if (j >= locked()) q_.reorthogonalise(j);
             multiply({q_.column(j), spare()});
-            std::ranges::copy(q_.project(j + 1, spare_), projected.begin() + j * count);
+            const std::vector<T> column = q_.project(j + 1, spare_);
+            // The Hermitian part is taken, which halves what stands on one side alone.
+            for (int64_t i = 0; i <= j; ++i) projected(i, j) = column[i] * static_cast<R>(i < j ? 2 : 1);
         }
-        const std::vector<double> values = diagonalise(projected, count);
+        const auto found = eigenpairs_of(projected);
+        const std::vector<double>& values = found.values;
         std::vector<int64_t> order(count);
         std::iota(order.begin(), order.end(), 0);
         std::ranges::stable_sort(order, std::greater(), [&](int64_t j) { return merit(values[j]); });
@@ -290,11 +311,7 @@ private:
         std::vector<T> factors;
         for (const int64_t j : std::span(order).first(k_)) {
             values_.push_back(values[j]);
-            for (const std::complex<double> z : std::span(projected).subspan(j * count, count))
-                if constexpr (real_scalar<T>)
-                    factors.push_back(static_cast<T>(z.real()));
-                else
-                    factors.emplace_back(z);
+            for (int64_t i = 0; i < count; ++i) factors.push_back(static_cast<T>(found.vectors(i, j)));
         }
         q_.rotate(0, count, factors);
     }
@@ -306,7 +323,6 @@ private:
             multiply({q_.column(j), spare(), 1, -static_cast<R>(values_[j])});
             return norm2<T>(ctx_, spare_);
         };
-        residuals_.resize(k_);
         for (int64_t j = 0; j < k_; ++j) {
             residuals_[j] = residual_of(j);
             if (stopped_ || excess(j) <= 0) continue;
@@ -358,7 +374,8 @@ private:
 
     context ctx_;
     const hermitian_operator<V>& a_;
-    int64_t k_;
+    int64_t k_, dimensions_;
+    bool measures_;
     const eigs_options& options_;
     double tolerance_;
     int64_t held_;
@@ -379,12 +396,12 @@ private:
 
 template <scalar T>
 eigs_result<T> lanczos(const context& ctx, const hermitian_operator<core::native<T>>& a, int64_t k,
-                       const eigs_options& options, vector_view<const T> start) {
+                       const eigs_options& options, vector_view<const T> start, const subspace<T>& space) {
     // A gap of 1e-12 |A| takes millions of products, but a small matrix can afford a basis of its whole space.
     constexpr int64_t small = 512;
     const int64_t patience = 100 * a.rows;
     if (a.rows > small || options.basis || options.max_products.value_or(INT64_MAX) <= 2 * patience)
-        return search<T>(ctx, a, k, options).run(start);
+        return search<T>(ctx, a, k, options, space).run(start);
     int64_t spent = 0;
     bool cancelled = false;
     eigs_options staged = options;
@@ -393,12 +410,12 @@ eigs_result<T> lanczos(const context& ctx, const hermitian_operator<core::native
         cancelled = options.progress && !options.progress(spent + products, converged);
         return !cancelled;
     };
-    eigs_result<T> found = search<T>(ctx, a, k, staged).run(start);
+    eigs_result<T> found = search<T>(ctx, a, k, staged, space).run(start);
     if (found.converged() || cancelled || found.products < patience) return found;
     spent = found.products;
     staged.basis = a.rows;
     staged.max_products = options.max_products ? std::optional(*options.max_products - spent) : std::nullopt;
-    found = search<T>(ctx, a, k, staged).run(start);
+    found = search<T>(ctx, a, k, staged, space).run(start);
     found.products += spent;
     return found;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/eigen/lanczos_steps.hpp"
+#include "eigen/basis.hpp"
 #include "trivet/eigs.hpp"
 
 namespace trivet::solvers {
@@ -11,11 +11,13 @@ struct hermitian_operator {
     /// About the entries that one product reads.
     std::int64_t work;
     std::function<void(const core::shifted_product<V>&)> multiply;
+    /// It holds a solve. Then no filter repays its products, and the caller measures the residuals.
+    bool solves = false;
 };
 
-/// Trusts its arguments; k is positive.
+/// Trusts its arguments; k is positive, and `which` is not `both_ends`. `a` is Hermitian in the metric of `space`.
 template <scalar T>
 eigs_result<T> lanczos(const context& ctx, const hermitian_operator<core::native<T>>& a, std::int64_t k,
-                       const eigs_options& options, vector_view<const T> start);
+                       const eigs_options& options, vector_view<const T> start, const subspace<T>& space = {});
 
 }  // namespace trivet::solvers

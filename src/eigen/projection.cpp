@@ -1,7 +1,6 @@
 #include "eigen/projection.hpp"
 
 #include "runtime/blas.hpp"
-#include "runtime/checks.hpp"
 #include "trivet/tridiag.hpp"
 
 namespace trivet::solvers {
@@ -45,20 +44,6 @@ std::vector<double> lanczos_matrix::restart(std::span<const ritz_pair> kept) {
         for (int64_t k = 0; k < count; ++k)
             for (int64_t i = 0; i < m; ++i) y[i + j * m] += kept[k].coordinates[i] * arrow[k + j * order];
     return y;
-}
-
-std::vector<double> diagonalise(std::vector<std::complex<double>>& matrix, int64_t order) {
-    const auto n = static_cast<lapack_int>(order), room = 2 * n;
-    std::vector<double> values(order), real_work(3 * order);
-    std::vector<std::complex<double>> work(room);
-    lapack_int info = 0;
-#pragma omp parallel num_threads(1)
-    {
-        core::keep_blas_on_this_thread();
-        LAPACK_zheev("V", "U", &n, matrix.data(), &n, values.data(), work.data(), &room, real_work.data(), &info);
-    }
-    if (info != 0) fail(errc::invalid_input, "eigs", "a product with A holds NaN or Inf");
-    return values;
 }
 
 }  // namespace trivet::solvers

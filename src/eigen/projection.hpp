@@ -1,7 +1,6 @@
 // The small matrices of the Lanczos method, on the host and in double precision.
 #pragma once
 
-#include <complex>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -26,9 +25,5 @@ struct lanczos_matrix {
     /// basis, column after column. Source: Wu and Simon, SIAM J. Matrix Anal. Appl. 22(2), 2000.
     std::vector<double> restart(std::span<const ritz_pair> kept);
 };
-
-/// The ascending eigenvalues of a Hermitian matrix, whose columns become its eigenvectors. Only the upper triangle is
-/// read, and a real matrix gets real vectors.
-std::vector<double> diagonalise(std::vector<std::complex<double>>& matrix, std::int64_t order);
 
 }  // namespace trivet::solvers

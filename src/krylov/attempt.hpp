@@ -24,16 +24,18 @@ namespace trivet::solvers {
 template <scalar T>
 class iteration<T>::attempt {
 public:
-    attempt(iteration& whole, precond::linear_system<T>& system, krylov kind, bool impatient)
+    attempt(iteration& whole, precond::linear_system<T>& system, const turn& rules)
         : whole_(whole),
           system_(system),
-          kind_(*method_registry::find(kind)),
-          impatient_(impatient && !whole.options_.run_to_limit),
+          rules_(rules),
+          kind_(*method_registry::find(rules.method)),
+          impatient_(rules.impatient && !whole.options_.run_to_limit),
           method_(method_on(system)) {}
 
     solve_stop run() {
         for (;;) {
             unsolved_rows_ = whole_.passes_plain(whole_.best_);
+            if (unsolved_rows_) lows_.clear();
             const double start = merit(whole_.best_);
             const std::int64_t before = whole_.result_.iterations;
             ending end = run_from_start();
@@ -42,6 +44,7 @@ public:
             if (whole_.converged()) return solve_stop::converged;
             if (end == ending::limit) return solve_stop::limit;
             if (end == ending::cancelled) return solve_stop::cancelled;
+            if (end == ending::outpaced) return solve_stop::stagnation;
             if (!unsolved_rows_ && whole_.passes_plain(whole_.best_)) {
                 strikes_ = 0;
                 continue;
@@ -55,14 +58,14 @@ public:
 private:
     using state = core::krylov_progress;
     using limits = std::numeric_limits<real_of<T>>;
-    enum class ending { reached, cycle, broke_down, indefinite, stalled, limit, cancelled };
+    enum class ending { reached, cycle, broke_down, indefinite, stalled, outpaced, limit, cancelled };
 
     /// Starts in a row that bring too little, before a method gives up.
     static constexpr int most_strikes = 3;
 
     std::unique_ptr<krylov_method<T>> method_on(basic_operator<T>& a) const {
-        return kind_.make<T>(
-            {system_.ctx, a, system_.m, system_.weights, std::min(whole_.options_.restart, whole_.limit_), impatient_});
+        const std::int64_t restart = std::min(whole_.options_.restart, rules_.nearly_exact ? 8 : whole_.limit_);
+        return kind_.make<T>({system_.ctx, a, system_.m, system_.weights, restart, impatient_});
     }
 
     /// The norm that is being brought down.
@@ -74,6 +77,7 @@ private:
     std::optional<solve_stop> gives_up(ending end, double gain, bool moved) {
         if (end == ending::stalled) return solve_stop::stagnation;
         if (end == ending::indefinite) {
+            whole_.indefinite_ = true;
             whole_.note(fmt::format("{} found that A is not definite", kind_.title));
             return solve_stop::breakdown;
         }
@@ -152,7 +156,7 @@ private:
         const auto patience = static_cast<std::int64_t>(200 + 2 * std::sqrt(static_cast<double>(system_.unknowns)));
         const double steep = std::pow(limits::epsilon(), -0.25);
         mark gained{now_.estimate, now_.steps};
-        for (std::int64_t batch = 4; now_.stop == state::running;) {
+        for (std::int64_t batch = rules_.nearly_exact ? 1 : 4; now_.stop == state::running;) {
             if (result.iterations == whole_.limit_) return ending::limit;
             if (now_.steps == cycle) return ending::cycle;
             const state before = now_;
@@ -161,6 +165,7 @@ private:
             bool stalled = false;
             for (std::int64_t k = before.steps; k < now_.steps; ++k, ++result.iterations) {
                 const double estimate = result.history.emplace_back(now_.history[k % state::window]);
+                lows_.push_back(lows_.empty() ? std::min(estimate, start_) : std::min(lows_.back(), estimate));
                 if (estimate < lowest_.estimate) lowest_ = {estimate, k + 1};
                 if (estimate > rise_ * lowest_.estimate) {
                     if (rise_ < steep) before_rise_ = lowest_;
@@ -175,11 +180,23 @@ private:
             }
             if (options.progress && !options.progress(result.iterations, now_.estimate)) return ending::cancelled;
             if (stalled && (impatient_ || unsolved_rows_) && now_.stop == state::running) return ending::stalled;
+            if (now_.stop == state::running && outpaced()) return ending::outpaced;
             batch = next_batch(batch, before.estimate);
         }
         return now_.stop == state::reached      ? ending::reached
                : now_.stop == state::indefinite ? ending::indefinite
                                                 : ending::broke_down;
+    }
+
+    /// Predicts what remains from the rate of the later half of the iterations.
+    bool outpaced() {
+        const std::int64_t seen = std::ssize(lows_), iterations = whole_.result_.iterations;
+        if (!rules_.gives_way || whole_.options_.run_to_limit || seen < 8 || iterations < next_look_) return false;
+        next_look_ = iterations + 1 + seen / 8;
+        const double gain = std::log(lows_[seen / 2 - 1] / lows_.back());
+        const double wanted = std::log(lows_.back() / (unsolved_rows_ ? now_.aim : whole_.tolerance_));
+        const double remaining = gain > 0 ? 0.5 * static_cast<double>(seen) * wanted / gain : HUGE_VAL;
+        return wanted > 0 && rules_.gives_way(iterations - first_iteration_, remaining, whole_.limit_ - iterations);
     }
 
     void take_steps(std::int64_t count) {
@@ -198,7 +215,7 @@ private:
         // A steep rise leaves large rounding errors in x, and the estimates after it may be far too low.
         const std::int64_t steps = now_.steps;
         for (const mark& low : {lowest_, before_rise_}) {
-            if (unsolved_rows_ || end == ending::cancelled || method_->cycle() > 0) break;
+            if (unsolved_rows_ || end == ending::cancelled || end == ending::outpaced || method_->cycle() > 0) break;
             const bool untried = low.steps < steps && low.steps != now_.steps;
             if (untried && low.estimate < 0.5 * std::min(start_, trial_.plain) && !go_back(low.steps))
                 end = ending::cancelled;
@@ -292,6 +309,7 @@ private:
 
     iteration& whole_;
     precond::linear_system<T>& system_;
+    const turn& rules_;
     const method_entry& kind_;
     bool impatient_;
     std::optional<scaled_operator<T>> scaled_;
@@ -303,6 +321,9 @@ private:
     std::uint64_t seed_ = 0;
     int strikes_ = 0;
     bool scale_checked_ = false;
+    std::int64_t first_iteration_ = whole_.result_.iterations, next_look_ = 0;
+    /// The lowest estimate up to each iteration.
+    std::vector<double> lows_;
 
     // Of the present start.
     bool unsolved_rows_ = false;

@@ -1,64 +1,289 @@
 #include "krylov/choice.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "krylov/method.hpp"
+#include "krylov/notes.hpp"
 #include "krylov/options.hpp"
+#include "precond/registry.hpp"
 
 namespace trivet::solvers {
 namespace {
 
 using survey = core::matrix_survey;
 
+/// A strategy that would run out of iterations counts as so many times dearer. That is no reason for any expense.
+constexpr double past_limit = 4;
+
+bool has_one_sign(const matrix_facts& a) { return a.everywhere(survey::positive) || a.everywhere(survey::negative); }
+bool pivots(const solve_strategy& s) { return precond::has(s.precond, &precond::entry::pivots); }
+bool needs_hermitian(krylov method) { return method == krylov::cg || method == krylov::minres; }
+
 /// Each colour is a pass of its own, and on a CPU only two colours beat the natural order.
-bool colours_pay(const matrix_facts& facts) {
-    if (2 * facts.survey.of[survey::on_lines] > static_cast<double>(facts.rows)) return false;
-    const int colours = facts.colours();
-    return colours > 0 && colours <= (facts.on_gpu ? 16 : 2);
+bool colours_pay(const matrix_facts& a, int colours) {
+    return !a.has_lines() && colours > 0 && colours <= (a.on_gpu ? 16 : 2);
 }
 
 }  // namespace
 
-std::vector<solve_strategy> strategies(const solve_options& options, bool has_callable, const matrix_facts* facts) {
+chooser::chooser(const solve_options& options, callers_preconditioner m, std::optional<matrix_facts> facts,
+                 double solves)
+    : options_(&options), facts_(std::move(facts)), solves_(solves) {
     const solve_strategy& asked = options.strategy;
-    const auto everywhere = [&](int count) {
-        return facts && facts->survey.of[count] == static_cast<double>(facts->rows);
-    };
-    const bool hermitian = facts && facts->survey.hermitian(), positive = hermitian && everywhere(survey::positive);
-    const bool may_be_definite = positive || (hermitian && everywhere(survey::negative));
-    const bool open = asked.precond == preconditioner::automatic && facts && !has_callable;
+    by_cost_ = facts_ && facts_->rows > 0 && !m && asked == solve_strategy{asked.method} &&
+               !options.single_precision_factors && (facts_->survey.hermitian() || !needs_hermitian(asked.method));
+    by_cost_ ? list_all() : list_named(m);
+    choose_first();
+}
 
-    std::vector<solve_strategy> list;
-    const auto add = [&](krylov method, preconditioner precond, bool fast = false) {
-        if (asked.method != krylov::automatic && method != asked.method) return;
-        if (!open) precond = has_callable ? preconditioner::callable : facts ? asked.precond : preconditioner::none;
-        solve_strategy s{method, precond};
-        if (has_factors(s)) {
-            s.order =
-                asked.order == ordering::automatic && fast && colours_pay(*facts) ? ordering::multicolour : asked.order;
-            if (s.order == ordering::automatic || (s.order == ordering::multicolour && facts->colours() < 1))
-                s.order = ordering::natural;
-            s.form = asked.form != factor_form::automatic        ? asked.form
-                     : fast && !options.single_precision_factors ? factor_form::eisenstat
-                                                                 : factor_form::substitution;
-        }
-        if (std::ranges::count(list, s) == 0) list.push_back(s);
+void chooser::add(krylov method, preconditioner precond, bool fast) {
+    const solve_strategy& asked = options_->strategy;
+    if (asked.method != krylov::automatic && method != asked.method) return;
+    candidate c{{method, precond}};
+    solve_strategy& s = c.strategy;
+    if (has_factors(s)) {
+        s.order = asked.order;
+        if (s.order == ordering::automatic && fast && colours_pay(*facts_, by_cost_ ? 2 : facts_->colours()))
+            s.order = ordering::multicolour;
+        if (s.order == ordering::automatic || (!by_cost_ && s.order == ordering::multicolour && facts_->colours() < 1))
+            s.order = ordering::natural;
+        s.form = asked.form != factor_form::automatic          ? asked.form
+                 : fast && !options_->single_precision_factors ? factor_form::eisenstat
+                                                               : factor_form::substitution;
+    }
+    if (by_cost_) {
+        c.hopeful = pivots(s) || s.order == ordering::multicolour;
+        c.predicted = cost_of(*facts_, s, *options_, 2, hoped_fill(*facts_));
+        if (pivots(s))
+            c.predicted.set_up +=
+                precond::lu::time_to_analyse(static_cast<double>(facts_->rows), static_cast<double>(facts_->entries));
+    }
+    if (std::ranges::count(candidates_, s, &candidate::strategy) == 0) candidates_.push_back(c);
+}
+
+void chooser::list_named(callers_preconditioner m) {
+    const solve_strategy& asked = options_->strategy;
+    const bool hermitian = facts_ && facts_->survey.hermitian();
+    const bool open = asked.precond == preconditioner::automatic && facts_ && !m;
+    const preconditioner named = m ? preconditioner::callable : facts_ ? asked.precond : preconditioner::none;
+    const auto add_or_named = [&](krylov method, preconditioner precond, bool fast = false) {
+        add(method, open ? precond : named, fast);
     };
+    if (asked.method == krylov::automatic && (named == preconditioner::lu || (m && !m->fixed)))
+        return add(krylov::fgmres, named);
 
     // A dominant diagonal all but ensures that the factorisation of the diagonal alone exists, and does well.
-    const bool fast = open && everywhere(survey::dominant) && facts->rows > 0;
-    const preconditioner first = positive ? preconditioner::ic0 : preconditioner::ilu0;
-    const krylov leading = asked.method != krylov::automatic ? asked.method
-                           : may_be_definite                 ? krylov::cg
-                                                             : krylov::bicgstab;
-    add(leading, first, fast);
-    add(leading, first);
-    if (asked.method != krylov::cg) {
-        add(krylov::bicgstab, preconditioner::ilu0);
-        add(krylov::gmres, preconditioner::ilu0);
-        add(krylov::bicgstab, preconditioner::none);
+    const bool fast = open && facts_->everywhere(survey::dominant) && facts_->rows > 0;
+    const auto first = hermitian && facts_->everywhere(survey::positive) ? preconditioner::ic0 : preconditioner::ilu0;
+    const krylov leading = asked.method != krylov::automatic    ? asked.method
+                           : named == preconditioner::ilut      ? krylov::gmres
+                           : hermitian && has_one_sign(*facts_) ? krylov::cg
+                                                                : krylov::bicgstab;
+    add_or_named(leading, first, fast);
+    add_or_named(leading, first);
+    if (!needs_hermitian(asked.method)) {
+        add_or_named(krylov::bicgstab, preconditioner::ilu0);
+        add_or_named(krylov::gmres, preconditioner::ilu0);
+        add_or_named(krylov::bicgstab, preconditioner::none);
     }
-    add(asked.method == krylov::automatic ? krylov::gmres : asked.method, preconditioner::none);
-    return list;
+    add_or_named(asked.method == krylov::automatic ? krylov::gmres : asked.method, preconditioner::none);
+}
+
+void chooser::list_all() {
+    const matrix_facts& a = *facts_;
+    const krylov asked = options_->strategy.method;
+    const bool hermitian = a.survey.hermitian(), whole_diagonal = a.survey.of[survey::zero] == 0;
+    add(asked == krylov::automatic ? krylov::fgmres : asked, preconditioner::lu);
+    for (const krylov method : method_registry::kinds()) {
+        const bool definite_m = needs_hermitian(method), named = method == asked;
+        if (!named &&
+            (method == krylov::fgmres || (definite_m && !hermitian) || (method == krylov::cg && !a.seems_definite())))
+            continue;
+        if (!definite_m || has_one_sign(a)) {
+            const auto factors =
+                definite_m && a.everywhere(survey::positive) ? preconditioner::ic0 : preconditioner::ilu0;
+            if (whole_diagonal) add(method, preconditioner::jacobi);
+            if (whole_diagonal) add(method, preconditioner::amg);
+            add(method, factors, a.everywhere(survey::dominant));
+            if (named || method != krylov::minres) add(method, factors);
+        }
+        if (!definite_m && (named || method == krylov::gmres)) add(method, preconditioner::ilut);
+        if (named || method != krylov::cg) add(method, preconditioner::none);
+    }
+}
+
+void chooser::expect(bool definite) {
+    const double tolerance = options_->rtol.value_or(facts_->epsilon > 1e-10 ? 1e-4 : 1e-8);
+    for (int kin = 0; kin < families; ++kin)
+        expected_[kin] = std::max(expected_[kin], expected_iterations(*facts_, family(kin), tolerance, definite));
+}
+
+double chooser::total(const candidate& c, const expectations& expected) const {
+    const double iterations = std::max(1.0, c.predicted.share * expected[c.predicted.kin]);
+    const double time = c.predicted.set_up / solves_ + iterations * c.predicted.iteration;
+    return iterations > static_cast<double>(options_->max_iterations.value_or(INT64_MAX)) ? past_limit * time : time;
+}
+
+std::optional<std::size_t> chooser::cheapest(const expectations& expected, std::optional<std::size_t> besides) const {
+    std::optional<std::size_t> best;
+    for (std::size_t k = 0; k < candidates_.size(); ++k)
+        if (!candidates_[k].out && k != besides &&
+            (!best || (by_cost_ && total(candidates_[k], expected) < total(candidates_[*best], expected))))
+            best = k;
+    return best;
+}
+
+void chooser::look_closer(candidate& c) {
+    c.hopeful = false;
+    if (!pivots(c.strategy)) {
+        const int colours = facts_->colours();
+        if (!colours_pay(*facts_, colours)) c.strategy.order = ordering::natural;
+        c.predicted = cost_of(*facts_, c.strategy, *options_, colours, {});
+    } else if (const auto fill = facts_->fill()) {
+        c.predicted = cost_of(*facts_, c.strategy, *options_, 0, *fill);
+        c.out =
+            c.predicted.kin == exact && fill->entries > precond::lu::most_entries(options_->lu, facts_->scalar_bytes);
+    } else {
+        c.out = true;
+    }
+}
+
+bool chooser::pick(std::optional<std::size_t> besides) {
+    for (;;) {
+        const auto best = cheapest(expected_, besides);
+        if (!best) return false;
+        if (!candidates_[*best].hopeful) {
+            current_ = *best;
+            return true;
+        }
+        look_closer(candidates_[*best]);
+    }
+}
+
+void chooser::choose_first() {
+    if (by_cost_) expect(facts_->seems_definite());
+    pick();
+    if (!by_cost_) return;
+    const candidate& chosen = candidates_[current_];
+    const candidate* next = nullptr;
+    for (const candidate& c : candidates_)
+        if (!c.out && c.strategy.precond != chosen.strategy.precond &&
+            (!next || total(c, expected_) < total(*next, expected_)))
+            next = &c;
+    reason_ = fmt::format("auto chose {}", describe(chosen.strategy));
+    if (facts_->survey.of[survey::zero] > 0)
+        reason_ += ", as the diagonal has zeros";
+    else if (!facts_->seems_definite())
+        reason_ += ", as A is not definite";
+    if (next)
+        reason_ += fmt::format("; {} was predicted to cost {}{:.2g} times as much", describe(next->strategy),
+                               next->hopeful ? "at least " : "", total(*next, expected_) / total(chosen, expected_));
+}
+
+void chooser::follow(const chooser& earlier) {
+    if (!by_cost_ || !earlier.by_cost_ || facts_->survey.hermitian() != earlier.facts_->survey.hermitian() ||
+        facts_->seems_definite() != earlier.facts_->seems_definite())
+        return;
+    expected_ = earlier.expected_;
+    for (candidate& c : candidates_) {
+        // A hierarchy that exists takes new values for a part of its set-up.
+        if (c.predicted.kin == multigrid && earlier.current().precond == preconditioner::amg) c.predicted.set_up *= 0.4;
+    }
+    choose_first();
+}
+
+bool chooser::impatient() const {
+    const auto others = std::ranges::count(candidates_, false, &candidate::out) - 1;
+    return others > 0 || candidates_.front().strategy.method != candidates_.back().strategy.method;
+}
+
+/// The rate of a few iterations says little. So the present strategy first spends as much as its rival's set-up would
+/// cost, or a quarter of the rival's whole cost, and the rate is believed only to thirty times as far as it was seen.
+bool chooser::gives_way(std::int64_t spent, double remaining, std::int64_t left) {
+    const cost own = candidates_[current_].predicted;
+    if (!by_cost_ || own.kin == exact) return false;
+    const auto done = static_cast<double>(spent);
+    remaining_ = std::min(remaining, 30 * done);
+    expectations revised = expected_;
+    revised[own.kin] = (done + remaining_) / own.share;
+    // Multigrid that is slow has met a matrix on which the plain family is far slower.
+    if (own.kin != plain) revised[plain] = std::max(revised[plain], 5 * revised[own.kin]);
+    const double to_go = remaining_ * own.iteration * (remaining_ > static_cast<double>(left) ? past_limit : 1);
+    for (;;) {
+        const auto best = cheapest(revised, current_);
+        if (!best) return false;
+        candidate& rival = candidates_[*best];
+        const double price = total(rival, revised);
+        if (to_go < 1.25 * price || done * own.iteration < std::min(price / 4, rival.predicted.set_up / solves_))
+            return false;
+        if (!rival.hopeful) {
+            expected_ = revised;
+            rival_ = best;
+            return true;
+        }
+        look_closer(rival);
+    }
+}
+
+std::optional<std::string> chooser::move_on(const setback& end) {
+    const std::size_t last = current_;
+    const candidate ended = candidates_[last];
+    const auto spent = static_cast<double>(end.iterations);
+    time_spent_ += ended.predicted.set_up + spent * ended.predicted.iteration;
+    if (const auto rival = std::exchange(rival_, std::nullopt)) {
+        current_ = *rival;
+        reason_ = fmt::format("auto chose {}, as {} was too slow", describe(current()), describe(ended.strategy));
+        return fmt::format(
+            "after {} iterations {} seemed to need {:.0f} more, so {} took over, which was predicted "
+            "to cost less",
+            end.iterations, describe(ended.strategy), remaining_, describe(current()));
+    }
+
+    candidates_[last].out = true;
+    solve_strategy same = ended.strategy;
+    for (candidate& c : candidates_) {
+        same.method = c.strategy.method;
+        const bool needs_definite = c.strategy.method == krylov::cg && options_->strategy.method != krylov::cg;
+        if ((end.stop == solve_stop::bad_pivot && c.strategy == same) || (by_cost_ && end.indefinite && needs_definite))
+            c.out = true;
+    }
+    if (by_cost_) {
+        double& expected = expected_[ended.predicted.kin];
+        expected = 4 * std::max(expected, spent / ended.predicted.share);
+        if (end.indefinite) expect(false);
+    }
+    // A singular system is not worth much more than has been spent on it, unless that is only a second.
+    const bool found = pick();
+    if (!found || (by_cost_ && end.ran_away && total(candidates_[current_], expected_) > 10 * time_spent_ + 1e9)) {
+        current_ = last;
+        return {};
+    }
+    if (by_cost_) reason_ = fmt::format("auto chose {}, as {} failed", describe(current()), describe(ended.strategy));
+    return note_on_change(ended.strategy, end.stop, current());
+}
+
+void chooser::give_up_factoring(bool singular) {
+    for (candidate& c : candidates_)
+        if (&c != &candidates_[current_] && (!singular || c.predicted.kin != plain)) c.out = true;
+}
+
+void chooser::converged(std::int64_t iterations) {
+    const cost& own = candidates_[current_].predicted;
+    if (by_cost_ && iterations > 0) expected_[own.kin] = static_cast<double>(iterations) / own.share;
+    time_spent_ = 0;
+}
+
+void chooser::start_again() {
+    for (candidate& c : candidates_) {
+        c.hopeful = c.hopeful || (by_cost_ && pivots(c.strategy) && c.out);
+        c.out = false;
+    }
+    expected_ = {};
+    rival_.reset();
+    time_spent_ = 0;
+    choose_first();
 }
 
 }  // namespace trivet::solvers

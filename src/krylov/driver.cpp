@@ -17,7 +17,7 @@ constexpr double scaled_slack = 10;
 
 template <scalar T>
 iteration<T>::iteration(const context& ctx, residual_meter<T>& meter, vector_view<const T> b, vector_view<T> x,
-                        const solve_options& options)
+                        const solve_options& options, const head_start<T>* start)
     : ctx_(ctx),
       meter_(meter),
       output_(x),
@@ -30,8 +30,8 @@ iteration<T>::iteration(const context& ctx, residual_meter<T>& meter, vector_vie
     if (!std::isfinite(b_norm_)) fail(errc::invalid_input, "solve", "b holds NaN or Inf, or its norm overflows");
     tolerance_ = options.rtol.value_or(sizeof(real_of<T>) == 4 ? 1e-4 : 1e-8);
     if (b_norm_ > 0) tolerance_ = std::max(tolerance_, options.atol / b_norm_);
-    if (options.use_guess && b_norm_ > 0) {
-        copy_values(ctx, x, best_.x.view());
+    if ((start || options.use_guess) && b_norm_ > 0) {
+        copy_values(ctx, start ? start->x : vector_view<const T>(x), best_.x.view());
         measure(best_, std::nullopt);
         if (!std::isfinite(best_.plain))
             fail(errc::invalid_input, "solve", "the guess, or A times it, holds NaN or Inf");
@@ -40,7 +40,9 @@ iteration<T>::iteration(const context& ctx, residual_meter<T>& meter, vector_vie
         copy_values(ctx, b, best_.r.view());
         best_.plain = best_.scaled = b_norm_ > 0 ? 1 : 0;
     }
-    result_.history = {best_.plain};
+    if (start) result_ = start->so_far;
+    result_.history.resize(result_.iterations + 1);
+    result_.history.back() = best_.plain;
 }
 
 template <scalar T>
@@ -71,8 +73,8 @@ void iteration<T>::show(const buffer<V>& x) const {
 }
 
 template <scalar T>
-solve_stop iteration<T>::run(precond::linear_system<T>& system, krylov method, bool impatient) {
-    return result_.iterations == limit_ ? solve_stop::limit : attempt(*this, system, method, impatient).run();
+solve_stop iteration<T>::run(precond::linear_system<T>& system, const turn& rules) {
+    return result_.iterations >= limit_ ? solve_stop::limit : attempt(*this, system, rules).run();
 }
 
 template <scalar T>
@@ -87,7 +89,7 @@ solve_result iteration<T>::finish(solve_stop stop, const solve_strategy& strateg
                         best_.scaled));
         if (stop != solve_stop::limit && stop != solve_stop::cancelled) stop = solve_stop::converged;
     }
-    if (singular_ && !passes_plain(best_))
+    if (singular_ && !rank_known_ && !passes_plain(best_))
         note("A looks singular, and b not in its range: x grew without lowering the residual");
     result_.stop = stop;
     result_.relative_residual = result_.history.back() = best_.plain;
@@ -95,6 +97,7 @@ solve_result iteration<T>::finish(solve_stop stop, const solve_strategy& strateg
     result_.strategy = strategy;
     result_.factors = report.factors;
     result_.hierarchy = report.hierarchy;
+    result_.lu = report.lu;
     return std::move(result_);
 }
 

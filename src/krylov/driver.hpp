@@ -10,6 +10,26 @@
 
 namespace trivet::solvers {
 
+/// How a method is to take its turn.
+struct turn {
+    krylov method;
+    /// It gives up early, since another is waiting or this one does not suit the matrix.
+    bool impatient = false;
+    /// M is A but for rounding, so one iteration will probably do.
+    bool nearly_exact = false;
+    /// Is told the turn's iterations so far, those that it seems to need, and those that it may take. True ends it.
+    std::function<bool(std::int64_t spent, double remaining, std::int64_t left)> gives_way = {};
+};
+
+/// A guess, and the account of the iterations that led to it.
+template <scalar T>
+struct head_start {
+    vector_view<const T> x;
+    solve_result so_far;
+    /// It only needs its verdict.
+    bool is_final = false;
+};
+
 /// One solve. Methods take turns on it, each from the best x so far.
 template <scalar T>
 class iteration {
@@ -18,13 +38,17 @@ public:
 
     /// Takes the first residual.
     iteration(const context& ctx, residual_meter<T>& meter, vector_view<const T> b, vector_view<T> x,
-              const solve_options& options);
+              const solve_options& options, const head_start<T>* start = nullptr);
 
     bool converged() const { return passes(best_); }
     /// Whether the residual is no more than what rounding x leaves, so that no other method can do better. May wait.
     bool at_floor();
-    /// An `impatient` run gives up early, since another method is waiting or this one does not suit the matrix.
-    solve_stop run(precond::linear_system<T>& system, krylov method, bool impatient);
+    solve_stop run(precond::linear_system<T>& system, const turn& rules);
+    std::int64_t iterations() const { return result_.iterations; }
+    bool found_indefinite() const { return indefinite_; }
+    bool ran_away() const { return singular_; }
+    /// Exact factors have settled whether A is singular, so `finish` does not guess.
+    void know_rank() { rank_known_ = true; }
     void note(std::string text) { result_.notes.push_back(std::move(text)); }
     void note_once(std::string text) {
         if (std::ranges::count(result_.notes, text) == 0) note(std::move(text));
@@ -54,6 +78,7 @@ private:
     double b_norm_ = 0, tolerance_ = 0;
     /// Whether an iterate has run away along a vector that A nearly annihilates.
     bool singular_ = false;
+    bool indefinite_ = false, rank_known_ = false;
     std::int64_t limit_;
     solve_result result_;
 };

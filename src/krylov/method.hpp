@@ -77,6 +77,7 @@ protected:
         m_(r, z.data(), request(to ? r : nullptr, to), add_);
         return z.data();
     }
+    void precondition(const V* r, V* z) { m_(r, z, request(nullptr, nullptr), add_); }
     buffer<V> vector(bool needed = true) const { return buffer<V>(ctx_, needed ? size_ : 0); }
     void copy(const V* from, V* to) const { copy_values(ctx_, vector_view(from, size_), vector_view(to, size_)); }
     void clear(buffer<V>& v) const { ctx_.fill_bytes(v.data(), 0, v.bytes()); }
@@ -115,6 +116,10 @@ struct method_entry {
     bool lowers_error = false;
     /// A seed gives it another shadow vector, and so another path.
     bool has_shadow = false;
+    /// It keeps a vector for each iteration since its last restart.
+    bool restarts = false;
+    /// M may change between applications.
+    bool flexible = false;
     typed_functions functions = {};
 
     template <scalar T>

@@ -5,15 +5,12 @@
 #include "precond/registry.hpp"
 
 namespace trivet::solvers {
-namespace {
 
 std::string describe(const solve_strategy& s) {
     const std::string pair = fmt::format("{} with {}", name_of(s.method),
                                          s.precond == preconditioner::none ? "no preconditioner" : name_of(s.precond));
     return has_factors(s) ? fmt::format("{} ({}, {})", pair, name_of(s.order), name_of(s.form)) : pair;
 }
-
-}  // namespace
 
 std::vector<std::string> notes_on(const solve_strategy& s, const preconditioner_report& report) {
     const factor_report& f = report.factors;
@@ -31,9 +28,11 @@ std::vector<std::string> notes_on(const solve_strategy& s, const preconditioner_
 std::optional<std::string> note_on_misfit(const solve_strategy& s, bool hermitian, preconditioner_properties m) {
     const method_entry& method = *method_registry::find(s.method);
     if (!hermitian && (method.needs_hermitian || precond::has(s.precond, &precond::entry::needs_hermitian)))
-        return "A is not symmetric or Hermitian, as cg and ic0 need";
+        return fmt::format("A is not symmetric or Hermitian, as {} and ic0 need",
+                           method.needs_hermitian ? method.name : "cg");
     if (method.needs_hermitian && !m.hermitian) return fmt::format("M is not Hermitian, as {} needs", method.name);
-    if (!m.fixed) return fmt::format("M changes between applications, which {} does not allow for", method.name);
+    if (!m.fixed && !method.flexible)
+        return fmt::format("M changes between applications, which {} does not allow for", method.name);
     return {};
 }
 

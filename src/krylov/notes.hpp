@@ -5,6 +5,7 @@
 
 namespace trivet::solvers {
 
+std::string describe(const solve_strategy& s);
 /// What a person should know of the preconditioner.
 std::vector<std::string> notes_on(const solve_strategy& s, const preconditioner_report& report);
 /// Why the method or the preconditioner does not suit, if that is so.

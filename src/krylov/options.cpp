@@ -1,5 +1,6 @@
 #include "krylov/options.hpp"
 
+#include "precond/lu/factors.hpp"
 #include "precond/registry.hpp"
 
 namespace trivet::solvers {
@@ -11,7 +12,7 @@ bool has_amg_arrays(const solve_options& o) {
 }
 
 preconditioner_options preconditioner_options_of(const solve_options& o, const solve_strategy& s) {
-    return {{s.form == factor_form::sweeps ? o.sweeps : 0, o.single_precision_factors, o.shift}, o.amg};
+    return {{s.form == factor_form::sweeps ? o.sweeps : 0, o.single_precision_factors, o.shift}, o.amg, o.lu};
 }
 
 void check_options(const solve_options& o, bool has_callable, bool has_matrix) {
@@ -19,6 +20,7 @@ void check_options(const solve_options& o, bool has_callable, bool has_matrix) {
     const solve_strategy& s = o.strategy;
     const char *precond = name_of(s.precond), *order = name_of(s.order), *form = name_of(s.form);
     name_of(s.method);
+    precond::lu::check_options(o.lu);
     require(o.rtol.value_or(0) >= 0 && o.atol >= 0, routine, "rtol and atol must be 0 or more");
     require(o.max_iterations.value_or(0) >= 0, routine, "the limit on iterations is negative");
     require(o.restart > 0, routine, "restart is {}; it must be positive", o.restart);

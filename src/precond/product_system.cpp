@@ -12,6 +12,7 @@ public:
           given_(recipe.a),
           kind_(recipe.strategy.precond),
           options_(recipe.options),
+          analysis_(recipe.analysis),
           renumbered_(renumber(recipe)),
           product_(this->ctx, select_all<I>(this->ctx, matrix().pattern())) {
         if (recipe.colours) this->numbers = recipe.colours->numbers();
@@ -25,7 +26,7 @@ public:
         if (own_)
             own_->update({a.values, a.nnz});
         else
-            own_ = make<T, I>({this->ctx, kind_, a, options_, &matrix(), hermitian});
+            own_ = make<T, I>({this->ctx, kind_, a, options_, &matrix(), hermitian, analysis_});
         this->m = own_.get();
         return own_->report();
     }
@@ -44,6 +45,7 @@ private:
     const sorted_matrix<T, I>& given_;
     preconditioner kind_;
     preconditioner_options options_;
+    const lu::analysis* analysis_;
     std::optional<sorted_matrix<T, I>> renumbered_;
     packed_matrix<V, I> product_;
     std::unique_ptr<basic_preconditioner<T>> own_;

@@ -11,6 +11,9 @@
 #include "trivet/solve.hpp"
 
 namespace trivet::precond {
+namespace lu {
+struct analysis;
+}
 
 /// What a preconditioner is made from. The references last as long as its constructor runs.
 template <scalar T, sparse_index I>
@@ -24,6 +27,8 @@ struct setup {
     const sorted_matrix<T, I>* sorted = nullptr;
     /// Whether `a` is Hermitian, if that is known.
     std::optional<bool> hermitian = {};
+    /// For an entry that `pivots`: the order of `a`, if that is known.
+    const lu::analysis* analysis = nullptr;
 };
 
 /// What a solver's system is made from.
@@ -35,6 +40,8 @@ struct system_recipe {
     const preconditioner_options& options;
     /// Null for the natural order.
     const core::colouring* colours;
+    /// May be null.
+    const lu::analysis* analysis;
 };
 
 template <scalar T, sparse_index I>
@@ -51,6 +58,10 @@ struct entry {
     bool divides_by_diagonal = false;
     bool needs_hermitian = false;
     bool borrows_matrix = false;
+    /// Its factors have fill and pivots.
+    bool pivots = false;
+    /// Its `apply_block` takes any layout, and reads its matrices once for all the columns.
+    bool takes_blocks = false;
     typed_functions functions = {};
 };
 using registry = catalogue<entry>;

@@ -12,8 +12,12 @@
 #define LAPACK_GLOBAL(name, NAME) scipy_##name##_
 #define LAPACK_dorgtr scipy_LAPACK_dorgtr
 #define LAPACK_dsytrd scipy_LAPACK_dsytrd
-#define LAPACK_zheev scipy_LAPACK_zheev
+#define LAPACK_dsyevd scipy_LAPACK_dsyevd
+#define LAPACK_zheevd scipy_LAPACK_zheevd
+#define cblas_sgemm scipy_cblas_sgemm
 #define cblas_dgemm scipy_cblas_dgemm
+#define cblas_cgemm scipy_cblas_cgemm
+#define cblas_zgemm scipy_cblas_zgemm
 #endif
 
 #include <cblas.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/amg/level_steps.hpp"
-#include "core/product/spmv.hpp"
+#include "core/matrix/block_steps.hpp"
 #include "core/search.hpp"
 
 namespace trivet::core::amg {
@@ -99,16 +99,21 @@ struct apply_inverse {
     const W* inverse;
     int n;
     bool adjoint;
+    /// Row-major, with `width` columns. An index is an entry of y.
     const F* x;
     F* y;
+    int width;
 
     template <class Team>
-    TRIVET_HD void operator()(std::int64_t i, Team team) const {
+    TRIVET_HD void operator()(std::int64_t index, Team team) const {
+        const int i = static_cast<int>(index) / width;
+        const F* column = x + (index - i * width);
         W sum = 0;
-        team.each(0, n,
-                  [&](int j) { sum += (adjoint ? conj(inverse[j * n + i]) : inverse[i * n + j]) * convert<W>(x[j]); });
+        team.each(0, n, [&](int j) {
+            sum += (adjoint ? conj(inverse[j * n + i]) : inverse[i * n + j]) * convert<W>(column[j * width]);
+        });
         sum = team.sum(sum);
-        if (team.leads()) y[i] = convert<F>(sum);
+        if (team.leads()) y[index] = convert<F>(sum);
     }
 };
 
@@ -190,6 +195,71 @@ struct leave_cycle {
     }
     TRIVET_HD void finish(const double* totals) const {
         if (request.dots) request.dots->take(totals);
+    }
+};
+
+/// The same three for a block, whose columns each have a size of their own: the greatest binary exponent, plus this.
+inline constexpr std::int32_t exponent_bias = 1000;
+
+TRIVET_HD double power_of_two(std::int32_t exponent) {
+    const std::uint64_t bits = static_cast<std::uint64_t>(exponent + 1023) << 52;
+    double power = 0;
+    std::memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+template <class V, class F>
+struct measure_block {
+    static constexpr int blocks = 6;
+    block_walk walk;
+    matrix_view<const V> r;
+    const F* left;
+    std::int32_t* exponents;
+
+    TRIVET_HD void operator()(std::int64_t index) const {
+        walk(index, [&](std::int64_t i, int j) {
+            const std::int32_t exponent = exponent_of(double{abs1(r(i, j))} * abs1(left[i]));
+            raise_to(exponents + j, (exponent < 1000 ? exponent : 1000) + exponent_bias);
+        });
+    }
+};
+
+/// Pads the columns with zeros.
+template <class V, class F>
+struct enter_block {
+    using W = in_precision<F, double>;
+    static constexpr int blocks = 4;
+    block_walk walk;
+    matrix_view<const V> r;
+    const F* left;
+    const std::int32_t* exponents;
+    F* c;
+
+    TRIVET_HD void operator()(std::int64_t index) const {
+        walk(index, [&](std::int64_t i, int j) {
+            const W entry = j < r.cols ? convert<W>(r(i, j)) : W{0};
+            c[i * walk.groups + j] =
+                convert<F>(scaled(entry, power_of_two(exponent_bias - exponents[j])) * convert<W>(left[i]));
+        });
+    }
+};
+
+template <class V, class F>
+struct leave_block {
+    using W = in_precision<F, double>;
+    static constexpr int blocks = 4;
+    block_walk walk;
+    const F *x, *right;
+    std::int64_t width;
+    const std::int32_t* exponents;
+    double over_unit;
+    matrix_view<V> z;
+
+    TRIVET_HD void operator()(std::int64_t index) const {
+        walk(index, [&](std::int64_t i, int j) {
+            const double gain = power_of_two(exponents[j] - exponent_bias) * over_unit;
+            z(i, j) = convert<V>(scaled(convert<W>(x[i * width + j]), gain) * convert<W>(right[i]));
+        });
     }
 };
 

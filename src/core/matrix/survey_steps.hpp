@@ -8,7 +8,7 @@
 
 namespace trivet::core {
 
-/// What the automatic choices rest on. All are counts.
+/// What the automatic choices rest on: counts, unless they say otherwise.
 struct matrix_survey {
     enum : int {
         lower_excess,  ///< entries left of the diagonal, less those right of it
@@ -18,8 +18,15 @@ struct matrix_survey {
         dominant,  ///< rows whose diagonal is no smaller than the rest together, give or take 1%
         /// Rows whose two largest entries off the diagonal leave the others less than `weak_share` of the sum.
         on_lines,
+        zero,  ///< rows, by their diagonal
+        /// The sum over the rows, and that of the squares, of a row's sum over its diagonal entry, cut to size 1.
+        excess,
+        excess_squares,
         unmirrored,   ///< entries left of the diagonal with none opposite
         unhermitian,  ///< pairs of opposite entries that differ from conjugates by more than rounding
+        far,          ///< entries more than a sixteenth of the order from the diagonal
+        total,        ///< the sum of the real parts of all entries
+        moduli,       ///< and that of their moduli
         counts
     };
     double of[counts];
@@ -31,7 +38,7 @@ struct matrix_survey {
 /// Takes the counts before `unmirrored`, and the root of each row's largest entry.
 template <class V, class I>
 struct survey_rows {
-    static constexpr int sums = matrix_survey::unmirrored, blocks = 4;
+    static constexpr int sums = matrix_survey::unmirrored, blocks = 3;
     sorted_pattern<I> a;
     const V* values;
     double weak_share;
@@ -41,9 +48,11 @@ struct survey_rows {
     /// Of the entries off the diagonal. The sum is NaN if any is not finite.
     struct partial {
         double sum, largest, second;
+        V with_signs;
 
         TRIVET_HD void merge(const partial& other) {
             sum += other.sum;
+            with_signs += other.with_signs;
             const double lesser = largest < other.largest ? largest : other.largest;
             if (second < other.second) second = other.second;
             if (second < lesser) second = lesser;
@@ -56,7 +65,7 @@ struct survey_rows {
         for (std::int64_t k = range.first; k < range.end; k += range.stride) {
             const V entry = values[k];
             const double size = k == middle ? 0 : abs(entry);
-            entries.merge({size + abs1(entry - entry), size, 0});
+            entries.merge({size + abs1(entry - entry), size, 0, k == middle ? V{0} : entry});
         }
         return entries;
     }
@@ -70,6 +79,10 @@ struct survey_rows {
         totals[matrix_survey::negative] += real_part(d) < 0;
         totals[matrix_survey::dominant] += abs(d) > 0.99 * rest.sum;
         totals[matrix_survey::on_lines] += rest.sum - rest.largest - rest.second < weak_share * rest.sum;
+        totals[matrix_survey::zero] += d == V{0};
+        const double excess = d == V{0} ? 0 : std::max(-1.0, std::min(1.0 + real_part(rest.with_signs / d), 1.0));
+        totals[matrix_survey::excess] += excess;
+        totals[matrix_survey::excess_squares] += excess * excess;
     }
     TRIVET_HD void finish(const double* totals) const {
         for (int s = 0; s < sums; ++s) result->of[s] = totals[s];
@@ -80,7 +93,7 @@ struct survey_rows {
 /// definite matrix they are bounded by the geometric mean of the largest entries in its row and in its column.
 template <class V, class I>
 struct survey_symmetry {
-    static constexpr int sums = 2, blocks = 5;
+    static constexpr int sums = matrix_survey::counts - matrix_survey::unmirrored, blocks = 4;
     entry_walk<I> walk;
     const I* middle;
     const V* values;
@@ -93,6 +106,9 @@ struct survey_symmetry {
             const std::int64_t column = a.column(k);
             const real<V> rounding = 100 * std::numeric_limits<real<V>>::epsilon() * (scales[row] * scales[column]);
             const V entry = values[k];
+            totals[2] += 16 * (column > row ? column - row : row - column) > a.rows;
+            totals[3] += real_part(entry);
+            totals[4] += abs1(entry);
             if (column >= row) {
                 // An entry right of the diagonal counts as unmatched, until its mirror takes that back.
                 totals[1] += abs1(column > row ? entry : entry - conj(entry)) > rounding;
@@ -105,8 +121,7 @@ struct survey_symmetry {
         });
     }
     TRIVET_HD void finish(const double* totals) const {
-        result->of[matrix_survey::unmirrored] = totals[0];
-        result->of[matrix_survey::unhermitian] = totals[1];
+        for (int s = 0; s < sums; ++s) result->of[matrix_survey::unmirrored + s] = totals[s];
     }
 };
 

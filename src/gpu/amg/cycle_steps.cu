@@ -8,7 +8,10 @@ namespace trivet::gpu {
 #define INSTANTIATE_ENDS(V, F)                   \
     TRIVET_GPU_STEP(amg::measure_residual<V, F>) \
     TRIVET_GPU_STEP(amg::enter_cycle<V, F>)      \
-    TRIVET_GPU_STEP(amg::leave_cycle<V, F>)
+    TRIVET_GPU_STEP(amg::leave_cycle<V, F>)      \
+    TRIVET_GPU_STEP(amg::measure_block<V, F>)    \
+    TRIVET_GPU_STEP(amg::enter_block<V, F>)      \
+    TRIVET_GPU_STEP(amg::leave_block<V, F>)
 #define INSTANTIATE_CYCLE(W, F)                                         \
     TRIVET_GPU_TEAM_STEP(amg::apply_inverse<F>)                         \
     TRIVET_GPU_TEAM_STEP(amg::multiply_plain<F>)                        \

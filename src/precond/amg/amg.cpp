@@ -1,6 +1,7 @@
 // Algebraic multigrid as a preconditioner: one V-cycle. docs/amg.md has the method.
 #include <variant>
 
+#include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
 #include "matrix/survey.hpp"
 #include "precond/amg/cycle.hpp"
@@ -48,7 +49,9 @@ private:
 /// The first set-up keeps no more than the cycle and the interpolations, since most matrices never get new values. The
 /// first update keeps the products' patterns too, and later ones only multiply.
 template <class T, class I>
-class multigrid final : public basic_preconditioner<T>, public fused_operator<core::native<T>> {
+class multigrid final : public basic_preconditioner<T>,
+                        public fused_operator<core::native<T>>,
+                        public takes_any_layout {
 public:
     using V = core::native<T>;
 
@@ -57,7 +60,7 @@ public:
           hermitian_(s.hermitian),
           levels_(s.ctx, s.a.rows, s.options.amg, std::numeric_limits<real_of<T>>::epsilon()) {
         if (s.a.nnz > INT32_MAX) fail(errc::too_large, "amg", "A has {} entries; the limit is {}", s.a.nnz, INT32_MAX);
-        build(forward_, false, true);
+        build(forward_, cycle_use::forward, true);
     }
 
     std::int64_t rows() const override { return a_.rows(); }
@@ -67,16 +70,32 @@ public:
     }
     void apply_adjoint(vector_view<const T> x, vector_view<T> y) override {
         if (hermitian()) return apply(x, y);
-        if (adjoint_.index() == 0) build(adjoint_, true, true);
+        if (adjoint_.index() == 0) build(adjoint_, cycle_use::adjoint, true);
         run_cycle(adjoint_, core::to_native(x.data), core::to_native(y.data), {});
+    }
+    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool adjoint) override {
+        const auto has_factors = [](const amg_level& l) { return l.smoother == amg_smoother::ilu0; };
+        if (x.cols < 3 || rows() == 0 || (adjoint && !hermitian()) ||
+            std::ranges::any_of(levels_.report.hierarchy.levels, has_factors))
+            return apply_by_columns<T>(a_.ctx(), *this, x, y, adjoint);
+        if (blocks_.index() == 0) build(blocks_, cycle_use::blocks, true);
+        // Past 32 columns, the matrices are too small a share of the bytes for more to gain anything.
+        for (std::int64_t first = 0; first < x.cols; first += 32) {
+            const std::int64_t count = std::min<std::int64_t>(32, x.cols - first);
+            with(blocks_, [&](auto& made) {
+                made.apply_block(core::to_native(x.block(0, first, x.rows, count)),
+                                 core::to_native(y.block(0, first, y.rows, count)));
+            });
+        }
     }
     void update(vector_view<const T> /*values*/) override {
         hermitian_.reset();
         adjoint_ = {};
+        blocks_ = {};
         // If the new values fail, no cycle of the old ones remains.
         any_cycle made = std::exchange(forward_, {});
         if (!std::exchange(refreshable_, false)) made = {};
-        build(made, false, false);
+        build(made, cycle_use::forward, false);
         forward_ = std::move(made);
         refreshable_ = true;
     }
@@ -92,7 +111,7 @@ private:
         return *hermitian_;
     }
 
-    void build(any_cycle& target, bool adjoint, bool once) {
+    void build(any_cycle& target, cycle_use use, bool once) {
         if (rows() == 0) return;
         const widened<T, I> a(a_.ctx(), a_.view());
         levels_.take(a.get(), [this] { return hermitian(); });
@@ -100,7 +119,7 @@ private:
             if (existing)
                 existing->refresh(levels_);
             else
-                target.template emplace<Cycle>(levels_, adjoint, once);
+                target.template emplace<Cycle>(levels_, use, once);
         };
         if (!levels_.report.usable)
             target = {};
@@ -110,20 +129,25 @@ private:
             make(std::get_if<cycle<W>>(&target));
     }
 
-    void run_cycle(any_cycle& chosen, const V* x, V* y, core::product_request<V> request) {
-        if (auto* single = std::get_if<single_cycle>(&chosen)) return single->apply(x, y, request);
-        if (auto* full = std::get_if<cycle<W>>(&chosen)) return full->apply(x, y, request);
+    template <class Body>
+    void with(any_cycle& chosen, Body body) {
+        if (auto* single = std::get_if<single_cycle>(&chosen)) return body(*single);
+        if (auto* full = std::get_if<cycle<W>>(&chosen)) return body(*full);
         if (rows() > 0) fail(errc::zero_pivot, "amg", "the last set-up failed");
+    }
+    void run_cycle(any_cycle& chosen, const V* x, V* y, core::product_request<V> request) {
+        with(chosen, [&](auto& made) { made.apply(x, y, request); });
     }
 
     const sorted_matrix<T, I>& a_;
     std::optional<bool> hermitian_;
     hierarchy<W> levels_;
-    any_cycle forward_, adjoint_;
+    any_cycle forward_, adjoint_, blocks_;
     bool refreshable_ = false;
 };
 
-const registration<multigrid> listed({.kind = preconditioner::amg, .name = "amg", .borrows_matrix = true});
+const registration<multigrid> listed(
+    {.kind = preconditioner::amg, .name = "amg", .borrows_matrix = true, .takes_blocks = true});
 
 }  // namespace
 }  // namespace trivet::precond::amg

@@ -5,6 +5,7 @@
 
 #include "core/amg/cycle_steps.hpp"
 #include "core/krylov/system_steps.hpp"
+#include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
 #include "matrix/vector.hpp"
 #include "runtime/instantiate.hpp"
@@ -42,11 +43,11 @@ buffer<core::native<F>> scaled_values(view<From> m, const buffer<N>& left, const
 }  // namespace
 
 template <class F>
-cycle_matrix<F>::cycle_matrix(const context& ctx, core::pattern<int32_t> pattern, bool once)
+cycle_matrix<F>::cycle_matrix(const context& ctx, core::pattern<int32_t> pattern, bool once, bool for_blocks)
     : once_(once), offsets_(ctx), columns_(ctx), values_(ctx) {
     // On a GPU, packing saves a quarter of the bytes in each of some 30 products. It costs several passes and two
     // waits, which that only repays once the matrix is too large to stay in the cache.
-    if (!ctx.is_gpu() || pattern.nnz > 4'000'000) {
+    if (!for_blocks && (!ctx.is_gpu() || pattern.nnz > 4'000'000)) {
         packed_.emplace(ctx, select_all(ctx, pattern));
         return;
     }
@@ -67,28 +68,43 @@ void cycle_matrix<F>::take(buffer<V> values) {
 }
 
 template <class F>
-void cycle_matrix<F>::multiply(const core::fused_product<V>& job) {
+void cycle_matrix<F>::multiply(const core::fused_product<V>& job, int64_t width) {
     if (packed_) return packed_->multiply(job);
+    if (width > 1) {
+        const int64_t rows = offsets_.size() - 1;
+        const auto pattern = core::pattern_of(view<F>{rows, rows, columns_.size(), offsets_.data(), columns_.data()});
+        return multiply_block(values_.context(), pattern, values_.data(), job, width, width, width);
+    }
     run_rows(values_.context(), rows_of(offsets_.size() - 1, values_.size()),
              multiply_plain<V>{{offsets_.data(), columns_.data(), values_.data()}, job});
 }
 
 template <class F>
-cycle<F>::cycle(hierarchy<W>& source, bool adjoint, bool once)
-    : ctx_(source.levels[0].ctx), adjoint_(adjoint), once_(once) {
+cycle<F>::cycle(hierarchy<W>& source, cycle_use use, bool once)
+    : ctx_(source.levels[0].ctx),
+      adjoint_(use == cycle_use::adjoint),
+      for_blocks_(use == cycle_use::blocks),
+      once_(once) {
     stages_.reserve(source.levels.size());
     for (const level<W>& l : source.levels)
         stages_.push_back({.rows = l.a.rows, .c = buffer<V>(ctx_), .u = buffer<V>(ctx_), .v = buffer<V>(ctx_)});
     refresh(source);
+    make_room(1);
+}
+
+template <class F>
+void cycle<F>::make_room(int64_t width) {
+    width_ = width;
     for (stage& s : stages_)
-        for (buffer<V>* vector : {&s.c, &s.u, &s.v}) *vector = buffer<V>(ctx_, s.rows);
+        for (buffer<V>* vector : {&s.c, &s.u, &s.v})
+            if (vector->size() < s.rows * width) *vector = buffer<V>(ctx_, s.rows * width);
 }
 
 template <class F>
 void cycle<F>::refresh(hierarchy<W>& source) {
     using N = core::native<W>;
     const auto fill = [&](std::optional<cycle_matrix<F>>& target, auto m, auto&&... scaling) {
-        if (!target) target.emplace(ctx_, core::pattern_of(m), once_);
+        if (!target) target.emplace(ctx_, core::pattern_of(m), once_, for_blocks_);
         target->take(scaled_values<F>(m, scaling...));
     };
     unit_ = source.unit;
@@ -139,7 +155,8 @@ void cycle<F>::refresh(hierarchy<W>& source) {
 template <class F>
 void cycle<F>::subtract_product(stage& s, const V* x, V* y) {
     const V* c = x == s.c.data() ? nullptr : s.c.data();
-    s.e->multiply({.x = x, .y = y, .c = c, .b = c ? x : nullptr, .beta = {-1, nullptr}, .request = {.stop = stop_}});
+    s.e->multiply({.x = x, .y = y, .c = c, .b = c ? x : nullptr, .beta = {-1, nullptr}, .request = {.stop = stop_}},
+                  width_);
 }
 
 /// One step from x, which is null for zero. The result is in c, u or v.
@@ -163,7 +180,8 @@ auto cycle<F>::smooth(stage& s, const V* x, std::size_t step) -> const V* {
                    .gamma = weight,
                    .b = weight == 1 ? nullptr : x,
                    .beta = {1 - weight, nullptr},
-                   .request = {.stop = stop_}});
+                   .request = {.stop = stop_}},
+                  width_);
     return y;
 }
 
@@ -171,8 +189,9 @@ template <class F>
 auto cycle<F>::run_from(std::size_t number) -> const V* {
     stage& s = stages_[number];
     if (s.steps.empty()) {
-        run_rows(ctx_, rows_of(s.rows, inverse_.size()),
-                 apply_inverse<V>{inverse_.data(), static_cast<int>(s.rows), adjoint_, s.c.data(), s.u.data()});
+        run_rows(ctx_, rows_of(s.rows * width_, inverse_.size() * width_),
+                 apply_inverse<V>{inverse_.data(), static_cast<int>(s.rows), adjoint_, s.c.data(), s.u.data(),
+                                  static_cast<int>(width_)});
         return s.u.data();
     }
     const V* x = nullptr;
@@ -180,8 +199,8 @@ auto cycle<F>::run_from(std::size_t number) -> const V* {
     if (s.p) {
         V* spare = x == s.u.data() ? s.v.data() : s.u.data();
         subtract_product(s, x, spare);
-        s.r->multiply({.x = spare, .y = stages_[number + 1].c.data(), .request = {.stop = stop_}});
-        s.p->multiply({.x = run_from(number + 1), .y = spare, .c = x, .request = {.stop = stop_}});
+        s.r->multiply({.x = spare, .y = stages_[number + 1].c.data(), .request = {.stop = stop_}}, width_);
+        s.p->multiply({.x = run_from(number + 1), .y = spare, .c = x, .request = {.stop = stop_}}, width_);
         x = spare;
     }
     for (std::size_t step = s.steps.size(); step-- > 0;) x = smooth(s, x, step);
@@ -200,7 +219,21 @@ void cycle<F>::apply(const T* r, T* z, core::product_request<T> request) {
     add_(n, leave_cycle<T, V>{x, right_.data(), size_.data(), unit_, request, z});
 }
 
+template <class F>
+template <class T>
+void cycle<F>::apply_block(matrix_view<const T> r, matrix_view<T> z) {
+    make_room(core::round_up(r.cols, core::quartet<V>::size));
+    buffer<int32_t> exponents(ctx_, width_);
+    ctx_.fill_bytes(exponents.data(), 0, exponents.bytes());
+    run_on_block(ctx_, r.rows, r.cols, measure_block<T, V>{{}, r, left_.data(), exponents.data()});
+    run_on_block(ctx_, r.rows, width_, enter_block<T, V>{{}, r, left_.data(), exponents.data(), stages_[0].c.data()});
+    const V* x = run_from(0);
+    run_on_block(ctx_, r.rows, r.cols, leave_block<T, V>{{}, x, right_.data(), width_, exponents.data(), 1 / unit_, z});
+}
+
 #define INSTANTIATE_APPLY(F, R)                                                               \
+    template void cycle<F>::apply_block(matrix_view<const core::in_precision<F, R>>,          \
+                                        matrix_view<core::in_precision<F, R>>);               \
     template void cycle<F>::apply(const core::in_precision<F, R>*, core::in_precision<F, R>*, \
                                   core::product_request<core::in_precision<F, R>>);
 #define INSTANTIATE(F)              \

@@ -1,0 +1,56 @@
+"""What the benchmarks that run trivet and a peer from Python share. The JSON is that of `trivet-bench --json`."""
+
+import contextlib
+import json
+import signal
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+@contextlib.contextmanager
+def deadline(seconds: float) -> Iterator[None]:
+    def ring(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def best_ms(work: Callable[[], Result], enough_ms: float = 300) -> tuple[float, Result]:
+    """The least time of up to nine runs, which end once they have taken ``enough_ms``."""
+    times: list[float] = []
+    while True:
+        start = time.perf_counter()
+        result = work()
+        times.append(1e3 * (time.perf_counter() - start))
+        if len(times) == 9 or sum(times) > enough_ms:
+            return min(times), result
+
+
+class Table:
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.rows: list[dict[str, Any]] = []
+
+    def add(self, routine: str, workload: str, ms: float, peer: str, peer_ms: float, remark: str = "") -> None:
+        row = {"routine": routine, "workload": workload, "ms": ms, "peer": peer, "peer_ms": peer_ms}
+        self.rows.append(row | {"ratio": peer_ms / ms, "remark": remark})
+        print(f"{routine:<9}{workload:<18}{ms:>10.2f}  {peer:<7}{peer_ms:>10.2f}{peer_ms / ms:>8.2f}x  {remark}", flush=True)
+
+    def finish(self, file: Path | None) -> None:
+        for routine, peer in dict.fromkeys((row["routine"], row["peer"]) for row in self.rows):
+            ratios = {row["workload"]: row["ratio"] for row in self.rows if (row["routine"], row["peer"]) == (routine, peer)}
+            least = min(ratios, key=ratios.__getitem__)
+            mean = statistics.geometric_mean(ratios.values())
+            print(f"{routine} beside {peer}: {mean:.2f}x on {len(ratios)}; the least is {ratios[least]:.2f}x, on {least}")
+        if file:
+            file.write_text(json.dumps({"device": self.device, "rows": self.rows}, indent=1))

@@ -1,0 +1,88 @@
+// The steps that measure the pairs of K x = lambda M x.
+#pragma once
+
+#include "core/matrix/block_steps.hpp"
+
+namespace trivet::core {
+
+/// The sum of the moduli in each row.
+template <class V>
+struct add_moduli {
+    static constexpr int blocks = 6;
+    pattern<std::int32_t> a;
+    const V* values;
+    double* totals;
+
+    struct partial {
+        double sum;
+
+        TRIVET_HD void merge(const partial& other) { sum += other.sum; }
+    };
+    TRIVET_HD partial gather(std::int64_t /*row*/, entry_range range) const {
+        partial found{};
+        for (std::int64_t k = range.first; k < range.end; k += range.stride) found.sum += abs1(values[k]);
+        return found;
+    }
+    TRIVET_HD void operator()(std::int64_t row, partial whole) const { totals[row] = whole.sum; }
+};
+
+/// y = x over the root of `sizes`, where those are not zero.
+template <class V>
+struct divide_by_roots {
+    static constexpr int blocks = 4;
+    const V* x;
+    const double* sizes;
+    V* y;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        y[i] = sizes[i] > 0 ? scaled(x[i], static_cast<real<V>>(1 / std::sqrt(sizes[i]))) : x[i];
+    }
+};
+
+/// R = gain (K X - M X diag(values)).
+template <class V>
+struct pencil_residuals {
+    using W = in_precision<V, double>;
+    static constexpr int blocks = 4;
+    block_walk walk;
+    matrix_view<const V> kx, mx;
+    const double* values;
+    double gain;
+    matrix_view<V> r;
+
+    TRIVET_HD void operator()(std::int64_t index) const {
+        walk(index, [&](std::int64_t i, int j) {
+            const W difference =
+                convert<W>(kx.data[i * kx.ld + j]) - scaled(convert<W>(mx.data[i * mx.ld + j]), values[j]);
+            r.data[i * r.ld + j] = convert<V>(scaled(difference, gain));
+        });
+    }
+};
+
+/// How large a matrix is in each row: its own size there, if that is known, and the usual one besides.
+struct row_sizes {
+    const double* own;
+    double usual;
+
+    TRIVET_HD double operator()(std::int64_t i) const { return own ? own[i] + usual : usual; }
+};
+
+/// About gain (|K| + |lambda| |M|) |X|.
+template <class V>
+struct pencil_magnitudes {
+    static constexpr int blocks = 4;
+    block_walk walk;
+    matrix_view<const V> x;
+    row_sizes k, m;
+    const double* values;
+    double gain;
+    matrix_view<V> to;
+
+    TRIVET_HD void operator()(std::int64_t index) const {
+        walk(index, [&](std::int64_t i, int j) {
+            to(i, j) = V{static_cast<real<V>>(gain * (k(i) + std::abs(values[j]) * m(i)) * abs1(x(i, j)))};
+        });
+    }
+};
+
+}  // namespace trivet::core

@@ -1,0 +1,100 @@
+#include "eigen/inverses.hpp"
+
+#include "matrix/survey.hpp"
+#include "matrix/vector.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet::solvers {
+namespace {
+
+template <class T>
+constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
+
+/// As a share of the pencil's scale: well above rounding, and yet below the eigenvalues of most meshes.
+template <class T>
+double nudge() {
+    return std::pow(epsilon<T>, 0.625);
+}
+
+[[noreturn]] void refuse_singular() {
+    fail(errc::invalid_input, "eigs", "the pencil is singular: K and M have a null vector in common");
+}
+
+template <class T>
+class solving final : public basic_operator<T> {
+public:
+    solving(const pencil<T>& problem, std::optional<double> sigma)
+        : problem_(problem), sigma_(sigma), work_(problem.ctx(), sigma ? problem.rows() : 0) {
+        const auto* stored = sigma ? nullptr : dynamic_cast<stored_operator<T>*>(problem.m());
+        if (stored) kept_.emplace(problem.ctx(), stored->matrix().view(), options_);
+        options_.strategy.method = krylov::minres;
+    }
+
+    std::int64_t rows() const override { return problem_.rows(); }
+    void apply(vector_view<const T> x, vector_view<T> y) override {
+        const linear_operator<T> product = [&](vector_view<const T> from, vector_view<T> to) {
+            if (!sigma_) return problem_.m()->apply(from, to);
+            problem_.k().apply(from, to);
+            if (problem_.m()) problem_.m()->apply(from, work_);
+            update_vector<T>(problem_.ctx(), core::update_kind::axpy, static_cast<real_of<T>>(-*sigma_),
+                             problem_.m() ? work_.cview() : from, to);
+        };
+        const solve_result r = kept_ ? kept_->solve(x, y) : solve<T>(problem_.ctx(), product, x, y, options_);
+        if (r.relative_residual > std::cbrt(epsilon<T>))
+            fail(errc::invalid_input, "eigs", "a solve with {} ended in {}, at relative residual {:.2g}; {}",
+                 sigma_ ? "K - sigma M" : "M", name_of(r.stop), r.relative_residual,
+                 sigma_ ? "move sigma off the eigenvalue, or give the inverse" : "a singular M needs a shift");
+    }
+
+private:
+    const pencil<T>& problem_;
+    std::optional<double> sigma_;
+    buffer<T> work_;
+    solve_options options_{.rtol = 8 * epsilon<T>};
+    std::optional<solver<T>> kept_;
+};
+
+}  // namespace
+
+template <scalar T>
+bool factored_shift<T>::factor(double sigma) {
+    sigma_ = sigma;
+    const csr_matrix<T> shifted = problem_.combination(1, -sigma);
+    const sorted_matrix<T, std::int32_t> a(problem_.ctx(), shifted.cview(), {}, ownership::borrow);
+    has_constraints_ = survey("eigs", a).of[core::matrix_survey::zero] > 0;
+    factors_.take(precond::lu::to_host(a));
+    const lu_report& report = factors_.report();
+    return !report.singular_row && report.least_pivot > 16 * std::sqrt(static_cast<double>(rows())) * epsilon<T>;
+}
+
+template <scalar T>
+void factored_shift<T>::factor_near(double sigma) {
+    const double step = nudge<T>() * std::max(problem_.scale(), std::abs(sigma));
+    if (!factor(sigma) && !factor(sigma - step) && !factor(sigma - step / std::sqrt(nudge<T>()))) refuse_singular();
+}
+
+/// The pivots have the signs of the eigenvalues. Constraints, with zeros on the diagonal, add negative ones of their
+/// own, and there the shift stays near zero.
+template <scalar T>
+void factored_shift<T>::factor_below() {
+    bool regular = false;
+    for (double share = nudge<T>(); share < 1e8; share = std::max(10 * share, std::sqrt(nudge<T>()))) {
+        const bool sound = factor(-share * problem_.scale());
+        if (sound && (has_constraints_ || factors_.report().negative_pivots == 0)) return;
+        regular = regular || sound;
+        if (!regular && share > 1e-3) refuse_singular();
+    }
+    fail(errc::invalid_input, "modes", "there is no lowest eigenvalue: K is negative where M is zero");
+}
+
+template <scalar T>
+std::unique_ptr<basic_operator<T>> solving_inverse(const pencil<T>& problem, std::optional<double> sigma) {
+    return std::make_unique<solving<T>>(problem, sigma);
+}
+
+#define INSTANTIATE(T)                \
+    template class factored_shift<T>; \
+    template decltype(solving_inverse<T>) solving_inverse<T>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::solvers

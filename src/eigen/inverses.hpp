@@ -1,0 +1,43 @@
+// The inverses that a spectral transformation needs.
+#pragma once
+
+#include "eigen/pencil.hpp"
+#include "precond/lu/factors.hpp"
+
+namespace trivet::solvers {
+
+/// (K - sigma M)^-1 of a stored pencil, by exact factors.
+template <scalar T>
+class factored_shift final : public basic_operator<T>, public takes_any_layout {
+public:
+    factored_shift(const pencil<T>& problem, const lu_options& options, const precond::lu::analysis* known = nullptr)
+        : problem_(problem), factors_(problem.ctx(), lu_kind::exact, options, known) {}
+
+    /// Factors with this shift or, if that is an eigenvalue, with one a little lower.
+    /// @throws error with errc::invalid_input if the pencil is singular.
+    void factor_near(double sigma);
+    /// Factors with a shift below all eigenvalues, which is near zero if none is negative. Needs diagonal pivots.
+    void factor_below();
+    double sigma() const { return sigma_; }
+
+    std::int64_t rows() const override { return problem_.rows(); }
+    void apply(vector_view<const T> x, vector_view<T> y) override { apply_block(as_block(x), as_block(y), false); }
+    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool /*adjoint*/) override {
+        factors_.apply(x, y, op::none);
+    }
+
+private:
+    /// Returns whether the factors are far enough from singular.
+    bool factor(double sigma);
+
+    const pencil<T>& problem_;
+    precond::lu::factors<T> factors_;
+    double sigma_ = 0;
+    bool has_constraints_ = false;
+};
+
+/// The inverse of K - sigma M or, without a shift, of M, by solves to the last digits.
+template <scalar T>
+std::unique_ptr<basic_operator<T>> solving_inverse(const pencil<T>& problem, std::optional<double> sigma);
+
+}  // namespace trivet::solvers

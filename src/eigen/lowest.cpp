@@ -1,0 +1,194 @@
+// The two routes to the lowest modes, and the choice between them. It is made as `solve` makes its own: the one with
+// the lower predicted cost runs, and LOBPCG gives way if it proves slower than the factors would be.
+#include "eigen/lowest.hpp"
+
+#include "eigen/inverses.hpp"
+#include "eigen/lobpcg.hpp"
+#include "eigen/transformed.hpp"
+#include "krylov/costs.hpp"
+#include "matrix/survey.hpp"
+#include "matrix/vector.hpp"
+#include "precond/amg/guidance.hpp"
+#include "precond/registry.hpp"
+
+namespace trivet::solvers {
+namespace {
+
+using std::int32_t;
+using std::int64_t;
+namespace lu = precond::lu;
+
+template <class T>
+class router {
+public:
+    router(const pencil<T>& problem, int64_t k, const modes_options& options)
+        : problem_(problem), k_(k), options_(options), massless_(problem.check_semidefinite()) {
+        // Wrong settings are refused whichever route runs.
+        const precond::amg::guidance<lu::widened<T>> checked(ctx_, problem.rows(), options.amg);
+        // No mesh of n nodes has a much lower eigenvalue in a plane, so this shift costs multigrid little.
+        shift_to(-0.1 * problem.scale() / static_cast<double>(problem.rows()));
+        const matrix_facts facts{problem.rows(), shifted_->view().nnz, survey("modes", *shifted_), sizeof(T), epsilon,
+                                 ctx_.is_gpu(),  ctx_.threads()};
+        costs_ = cost_of_lobpcg(facts, k + spare_, problem.m() != nullptr, tolerance_);
+        facts_ = facts;
+    }
+
+    eigs_result<T> run() {
+        const bool open = options_.route == preconditioner::automatic;
+        const double whole = costs_.set_up + costs_.iterations * costs_.iteration;
+        const bool tiny = problem_.rows() < 5 * (k_ + spare_);
+        std::optional<eigs_result<T>> found;
+        if (open ? !tiny && !factors_cost_less(whole) : options_.route == preconditioner::amg)
+            found = by_multigrid(open);
+        if (!found) found = by_factors();
+        found->products += products_;
+        found->notes = notes_;
+        return std::move(*found);
+    }
+
+private:
+    static constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
+
+    void shift_to(double sigma) {
+        sigma_ = sigma;
+        shifted_.reset();
+        arrays_ = problem_.combination(1, -sigma);
+        shifted_.emplace(ctx_, arrays_->cview(), core::renumbering{}, ownership::borrow);
+    }
+
+    /// The fill is worked out only once a hope of it would win.
+    bool factors_cost_less(double rival) {
+        const double most = lu::most_entries(options_.lu, sizeof(T));
+        if (!analysis_) {
+            const double to_look =
+                lu::time_to_analyse(static_cast<double>(facts_.rows), static_cast<double>(facts_.entries));
+            if (to_look + shift_invert_cost(facts_, k_, hoped_fill(facts_)) > rival) return false;
+            analysis_ = lu::analyse(lu::to_host(*shifted_), options_.lu.order, most);
+        }
+        return analysis_->entries <= most && shift_invert_cost(facts_, k_, *analysis_) < rival;
+    }
+
+    eigs_result<T> by_factors() {
+        lu_options settings = options_.lu;
+        const bool has_constraints = facts_.survey.of[core::matrix_survey::zero] > 0;
+        if (!has_constraints) settings.pivot_threshold = 0;
+        shifted_.reset();
+        arrays_.reset();
+        factored_shift<T> inverse(problem_, settings, analysis_ ? &*analysis_ : nullptr);
+        inverse.factor_below();
+        notes_.push_back(
+            fmt::format("Lanczos ran on the exact factors of K - sigma M, with sigma = {:.2g}", inverse.sigma()));
+        const eigs_options search{
+            .which = spectrum_end::magnitude,
+            .tolerance = tolerance_,
+            .progress = [&](int64_t products, int64_t converged) { return goes_on(products, converged); }};
+        return transformed_lanczos<T>(problem_, {inverse.sigma(), spectral_transform::normal, &inverse}, k_, search,
+                                      {});
+    }
+
+    bool goes_on(int64_t products, int64_t converged) {
+        cancelled_ = cancelled_ || (options_.progress && !options_.progress(products_ + products, converged));
+        return !cancelled_;
+    }
+
+    /// Predicts what remains from the rate of the later half of the iterations, as `solve` does.
+    bool is_outpaced(const std::vector<double>& lows) {
+        const auto seen = static_cast<double>(lows.size());
+        if (seen < 16) return false;
+        const double gain = std::log(lows[lows.size() / 2] / lows.back());
+        const double remaining = gain > 0 ? std::min(0.5 * seen * std::log(lows.back()) / gain, 30 * seen) : 30 * seen;
+        return factors_cost_less(std::min(remaining / 1.25, 4 * seen) * costs_.iteration);
+    }
+
+    /// Massless unknowns would leave LOBPCG without an inner product. With M + K / tau in the place of M the vectors
+    /// are the same, and the eigenvalues become lambda / (1 + lambda / tau), which are tau at most.
+    std::optional<eigs_result<T>> by_multigrid(bool may_give_way) {
+        const double tau = problem_.scale();
+        std::optional<stored_operator<T>> heavier;
+        std::optional<pencil<T>> regular;
+        if (massless_) {
+            heavier.emplace(ctx_, problem_.combination(1 / tau, 1).cview(), ownership::copy);
+            regular.emplace(ctx_, problem_.k(), &*heavier);
+        }
+        std::optional<eigs_result<T>> found;
+        int64_t iterations = 0;
+        for (bool below = true; std::exchange(below, false);) {
+            const preconditioner_options settings{.amg = options_.amg};
+            const auto cycle =
+                precond::make<T, int32_t>({ctx_, preconditioner::amg, shifted_->view(), settings, &*shifted_, true});
+            if (!cycle->report().usable) {
+                if (!may_give_way) fail(errc::invalid_input, "modes", "{}", cycle->report().notes.front());
+                return {};
+            }
+            std::vector<double> lows;
+            bool outpaced = false;
+            const auto progress = [&](const lobpcg_progress& now) {
+                iterations += now.iterations > 0;
+                lows.push_back(lows.empty() ? now.excess : std::min(lows.back(), now.excess));
+                // An eigenvalue below the shift makes the cycle indefinite. The next shift is clear of it.
+                below = now.excess > 1 && now.values[0] < sigma_;
+                outpaced = may_give_way && is_outpaced(lows);
+                return goes_on(now.iterations * (k_ + spare_), now.converged) && !below && !outpaced;
+            };
+            if (found) products_ += found->products;
+            found =
+                lobpcg<T>(regular ? *regular : problem_, k_, spare_, found ? found->matrix() : matrix_view<const T>{},
+                          {.tolerance = tolerance_, .preconditioner = cycle.get(), .progress = progress});
+            if (cancelled_) break;
+            if (outpaced || (may_give_way && !below && !found->converged() && factors_cost_less(HUGE_VAL))) {
+                notes_.push_back(fmt::format(
+                    "after {} iterations LOBPCG with multigrid seemed to need longer than exact factors", iterations));
+                products_ += found->products;
+                return {};
+            }
+            if (below) shift_to(3 * found->values[0]);
+        }
+        notes_.push_back(fmt::format("LOBPCG with multigrid took {} iterations", iterations));
+        found->complete = !cancelled_;
+        if (massless_) restore(*found, tau);
+        return found;
+    }
+
+    void restore(eigs_result<T>& found, double tau) const {
+        for (int64_t j = 0; j < k_; ++j) {
+            const double share = 1 - found.values[j] / tau;
+            if (!(share > std::sqrt(epsilon)))
+                fail(errc::invalid_input, "modes", "M is so singular that {} of the wanted eigenvalues are not finite",
+                     k_ - j);
+            found.values[j] /= static_cast<real_of<T>>(share);
+            found.residuals[j] /= share * std::sqrt(share);
+            update_vector<T>(ctx_, core::update_kind::scale, static_cast<real_of<T>>(1 / std::sqrt(share)), {},
+                             {found.vectors.data() + j * found.rows, found.rows});
+        }
+        ctx_.synchronize();
+    }
+
+    const pencil<T>& problem_;
+    context ctx_ = problem_.ctx();
+    /// The spare vectors keep the last wanted one away from the block's edge, where convergence is slow.
+    int64_t k_, spare_ = core::round_up(k_ + std::max<int64_t>(2, k_ / 5), 4) - k_;
+    const modes_options& options_;
+    double tolerance_ = options_.tolerance.value_or(default_tolerance<T>);
+    bool massless_, cancelled_ = false;
+    /// K - sigma M.
+    double sigma_ = 0;
+    std::optional<csr_matrix<T>> arrays_;
+    std::optional<sorted_matrix<T, int32_t>> shifted_;
+    matrix_facts facts_{};
+    lobpcg_cost costs_{};
+    std::optional<lu::analysis> analysis_;
+    std::vector<std::string> notes_;
+    int64_t products_ = 0;
+};
+
+}  // namespace
+
+template <scalar T>
+eigs_result<T> lowest_modes(const pencil<T>& problem, int64_t k, const modes_options& options) {
+    return router<T>(problem, k, options).run();
+}
+
+#define INSTANTIATE(T) template decltype(lowest_modes<T>) lowest_modes<T>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::solvers

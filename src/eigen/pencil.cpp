@@ -1,0 +1,275 @@
+#include "eigen/pencil.hpp"
+
+#include <numeric>
+
+#include "core/factor/factor_steps.hpp"
+#include "core/krylov/state.hpp"
+#include "matrix/contiguous.hpp"
+#include "matrix/survey.hpp"
+#include "matrix/vector.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet::solvers {
+namespace {
+
+using std::int32_t;
+using std::int64_t;
+
+template <class T>
+constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
+
+template <class T, class I>
+sorted_matrix<T, int32_t> narrowed(const context& ctx, csr_view<const T, I> a, ownership how) {
+    if constexpr (std::is_same_v<I, int32_t>) {
+        return {ctx, a, {}, how};
+    } else {
+        if (a.nnz > INT32_MAX - a.rows - 1)
+            fail(errc::too_large, "eigs", "a matrix has {} entries; the limit is {}", a.nnz, INT32_MAX - a.rows - 1);
+        buffer<int32_t> offsets(ctx, a.rows + 1), indices(ctx, a.nnz);
+        run(ctx, offsets.size(), core::copy_indices<I, int32_t>{a.offsets, a.offsets ? -a.base : 0, offsets.data()});
+        run(ctx, a.nnz, core::copy_indices<I, int32_t>{a.indices, -a.base, indices.data()});
+        return {ctx, {a.rows, a.cols, a.nnz, offsets.data(), indices.data(), a.values}};
+    }
+}
+
+/// The median of those that are not zero, from a sample.
+double usual_of(const std::vector<double>& sizes) {
+    std::vector<double> sample;
+    std::ranges::copy_if(sizes, std::back_inserter(sample), [](double size) { return size > 0; });
+    const std::size_t stride = sample.size() / 1024 | 1;
+    for (std::size_t k = 0; k * stride < sample.size(); ++k) sample[k] = sample[k * stride];
+    sample.resize(core::ceil_div(sample.size(), stride));
+    std::ranges::sort(sample);
+    return sample.empty() ? 1 : sample[(sample.size() - 1) / 2];
+}
+
+/// From below, by some steps of the power method.
+template <class T>
+double norm_of(const context& ctx, basic_operator<T>& a) {
+    buffer<T> x(ctx, a.rows()), y(ctx, a.rows());
+    run(ctx, x.size(), core::fill_with_noise<core::native<T>>{core::to_native(x.data()), 1});
+    real_of<T> norm = norm2<T>(ctx, x);
+    for (int step = 0; step < 4 && std::isnormal(norm); ++step) {
+        update_vector<T>(ctx, core::update_kind::scale, 1 / norm, {}, x);
+        a.apply(x, y);
+        std::swap(x, y);
+        norm = norm2<T>(ctx, x);
+    }
+    return std::isnormal(norm) ? norm : 1;
+}
+
+/// Compares x^H A y with y^H A x, for random x and y.
+template <class T>
+bool seems_hermitian(const context& ctx, basic_operator<T>& a) {
+    if (a.rows() < 2) return true;
+    basis<T> q(ctx, a.rows(), 3);
+    q.draw(0);
+    q.draw(1);
+    a.apply(q.view(0), q.view(2));
+    const std::complex<double> one_way = q.project(2, q.view(2))[1];
+    a.apply(q.view(1), q.view(2));
+    const double typical = norm2<T>(ctx, q.view(2)) / std::sqrt(static_cast<double>(a.rows()));
+    const std::complex<double> other_way = q.project(1, q.view(2))[0];
+    return !(std::abs(one_way - std::conj(other_way)) > 10 * std::sqrt(epsilon<T>) * typical);
+}
+
+}  // namespace
+
+template <scalar T>
+template <sparse_index I>
+stored_operator<T>::stored_operator(const context& ctx, csr_view<const T, I> a, ownership how)
+    : matrix_(narrowed(ctx, a, how)), product_(ctx, matrix_.view()) {}
+
+template <scalar T>
+void multiply(const context& ctx, basic_operator<T>& a, matrix_view<const T> x, matrix_view<T> y) {
+    if (x.cols == 0) return;
+    if (dynamic_cast<takes_any_layout*>(&a)) return a.apply_block(x, y, false);
+    with_contiguous_columns<T>(ctx, x, y, [&](auto from, auto to) { a.apply_block(from, to, false); });
+}
+
+template <scalar T>
+void refuse_unhermitian(const char* name) {
+    fail(errc::invalid_input, "eigs", "{0} is not {1}; for its symmetric part, pass ({0} + {0}^{2}) / 2", name,
+         real_scalar<T> ? "symmetric" : "Hermitian", real_scalar<T> ? "T" : "H");
+}
+
+template <scalar T>
+void check_hermitian(const context& ctx, basic_operator<T>& a, const char* name) {
+    const auto* stored = dynamic_cast<stored_operator<T>*>(&a);
+    if (stored && stored->matrix().not_finite()) fail(errc::invalid_input, "eigs", "{} holds NaN or Inf", name);
+    if (!(stored ? survey("eigs", stored->matrix()).hermitian() : seems_hermitian(ctx, a))) refuse_unhermitian<T>(name);
+}
+
+template <scalar T>
+hermitian_operator<core::native<T>> for_lanczos(buffer<T>& work, linear_operator<T> a) {
+    using V = core::native<T>;
+    return {work.size(), 20 * work.size(), [&work, a](const core::shifted_product<V>& p) {
+                a({reinterpret_cast<const T*>(p.x), work.size()}, work);
+                run(work.context(), work.size(), core::combine_product<V>{p, core::to_native(work.data())});
+            }};
+}
+
+template <scalar T>
+pencil<T>::pencil(const context& ctx, basic_operator<T>& k, basic_operator<T>* m, const char* name_of_k)
+    : ctx_(ctx), k_(measure(&k, name_of_k)), m_(measure(m, "M")) {
+    require(!m || m->rows() == k.rows(), "eigs", "{0} is {1} x {1}, but M is {2} x {2}", name_of_k, k.rows(),
+            m ? m->rows() : 0);
+    for (std::size_t i = 0; i < std::min(k_.on_host.size(), m_.on_host.size()); ++i)
+        if (k_.on_host[i] == 0 && m_.on_host[i] == 0)
+            throw error(
+                errc::invalid_input,
+                fmt::format("trivet::eigs: the pencil is singular: row {} is zero in both {} and M", i, name_of_k), i);
+}
+
+template <scalar T>
+auto pencil<T>::measure(basic_operator<T>* map, const char* name) const -> side {
+    side found{map, name, dynamic_cast<stored_operator<T>*>(map), buffer<double>(ctx_)};
+    if (!map) return found;
+    require(map->rows() == map->cols(), "eigs", "{} is {} x {}, but must be square", name, map->rows(), map->cols());
+    check_hermitian(ctx_, *map, name);
+    if (!found.stored) {
+        found.usual = norm_of(ctx_, *map);
+        return found;
+    }
+    const auto& a = found.stored->matrix();
+    found.sizes = buffer<double>(ctx_, a.rows());
+    run(ctx_, a.rows(), core::add_moduli<core::native<T>>{a.pattern(), a.values(), found.sizes.data()});
+    found.on_host = found.sizes.to_host();
+    found.usual = usual_of(found.on_host);
+    return found;
+}
+
+/// Scaled by its rows, a mass matrix is well conditioned, so a few steps of Lanczos reach the end of its spectrum.
+template <scalar T>
+bool pencil<T>::check_semidefinite(bool buckling) const {
+    using V = core::native<T>;
+    const side& s = buckling ? k_ : m_;
+    if (!s.map || rows() == 0) return false;
+    buffer<T> work(ctx_, rows()), scaled(ctx_, s.sizes.size());
+    const auto divide = [&](vector_view<const T> x, vector_view<T> y) {
+        run(ctx_, x.size, core::divide_by_roots<V>{core::to_native(x.data), s.sizes.data(), core::to_native(y.data)});
+    };
+    const auto map = for_lanczos<T>(work, [&](vector_view<const T> x, vector_view<T> y) {
+        if (!s.stored) return s.map->apply(x, y);
+        divide(x, scaled);
+        s.map->apply(scaled, y);
+        divide(y, y);
+    });
+    const eigs_result<T> least = lanczos<T>(
+        ctx_, map, 1, {.which = spectrum_end::smallest, .tolerance = 1e-3, .basis = 20, .max_products = 18}, {});
+    if (least.values[0] < -std::pow(epsilon<T>, 2.0 / 3) * least.norm)
+        fail(errc::invalid_input, "eigs", "{} is not positive semidefinite, as {} needs", s.name,
+             buckling ? "the buckling mode" : "a mass matrix");
+    return least.values[0] - least.residuals[0] < 1e-4 * least.norm;
+}
+
+template <scalar T>
+csr_matrix<T> pencil<T>::combination(double of_k, double of_m) const {
+    const int64_t first = k_.stored->matrix().view().nnz, second = m_.map ? m_.stored->matrix().view().nnz : rows();
+    if (first + second > INT32_MAX)
+        fail(errc::too_large, "eigs", "K and M have {} entries; the limit is {}", first + second, INT32_MAX);
+    buffer<int32_t> i(ctx_, first + second), j(ctx_, first + second);
+    buffer<T> values(ctx_, first + second);
+    const auto list = [&](const side& s, int64_t place, int64_t count, double factor) {
+        const vector_view<T> part(values.data() + place, count);
+        if (s.map) {
+            const csr_view<const T, int32_t> a = s.stored->matrix().view();
+            const auto walk = walk_of(ctx_, core::pattern_of(a));
+            run(ctx_, walk.indices(), core::list_coordinates<int32_t>{walk, {}, i.data() + place, j.data() + place});
+            copy_values(ctx_, vector_view(a.values, count), part);
+        } else {
+            for (buffer<int32_t>* indices : {&i, &j})
+                run(ctx_, count, core::copy_indices<int32_t, int32_t>{nullptr, 0, indices->data() + place});
+        }
+        update_vector<T>(ctx_, s.map ? core::update_kind::scale : core::update_kind::fill,
+                         static_cast<real_of<T>>(factor), {}, part);
+    };
+    list(k_, 0, first, of_k);
+    list(m_, first, second, of_m);
+    return coo2csr(ctx_, coo_view<T, int32_t>{rows(), rows(), values.size(), i.data(), j.data(), values.data()});
+}
+
+template <scalar T>
+void pencil<T>::residuals(matrix_view<const T> kx, matrix_view<const T> mx, std::span<const double> values,
+                          matrix_view<T> r) const {
+    const buffer<double> on_device(ctx_, values);
+    run_on_block(ctx_, r.rows, r.cols,
+                 core::pencil_residuals<core::native<T>>{
+                     {}, core::to_native(kx), core::to_native(mx), on_device.data(), 1 / size(), core::to_native(r)});
+}
+
+template <scalar T>
+std::vector<double> pencil<T>::norms_of_residuals(matrix_view<const T> r) const {
+    std::vector<double> norms = column_norms(ctx_, r);
+    for (double& norm : norms) norm *= size();
+    return norms;
+}
+
+template <scalar T>
+auto pencil<T>::allowances(matrix_view<const T> x, matrix_view<const T> mx, std::span<const double> values,
+                           matrix_view<T> work) const -> std::vector<allowance> {
+    const buffer<double> on_device(ctx_, values);
+    run_on_block(ctx_, x.rows, x.cols,
+                 core::pencil_magnitudes<core::native<T>>{{},
+                                                          core::to_native(x),
+                                                          {k_.sizes.data(), k_.usual},
+                                                          {m_.sizes.data(), m_.usual},
+                                                          on_device.data(),
+                                                          1 / size(),
+                                                          core::to_native(work)});
+    const std::vector<double> magnitudes = norms_of_residuals(work), masses = column_norms(ctx_, mx);
+    // The magnitudes count a usual row twice.
+    const double share = (k_.stored ? 50 : 100) * epsilon<T>;
+    std::vector<allowance> found;
+    for (int64_t j = 0; j < x.cols; ++j)
+        found.push_back({masses[j], std::isfinite(magnitudes[j]) ? share * magnitudes[j] : 0});
+    return found;
+}
+
+template <scalar T>
+void deflation<T>::add(matrix_view<const T> more) {
+    copy_block<T>(ctx_, more, vectors_.columns(count_, more.cols));
+    if (metric_) multiply<T>(ctx_, *metric_, more, measured_.columns(count_, more.cols));
+    count_ += more.cols;
+}
+
+template <scalar T>
+void deflation<T>::take_off(matrix_view<T> x, bool dual) {
+    if (count_ == 0) return;
+    const matrix_view<T> measured = metric_ ? measured_.columns(0, count_) : vectors();
+    small_of<T> parts = inner_products<T>(ctx_, dual ? vectors() : measured, x);
+    for (auto& part : parts.values) part = -part;
+    combine_columns<T>(ctx_, dual ? measured : vectors(), parts, 1, x);
+}
+
+template <scalar T>
+eigs_result<T> sorted_result(const context& ctx, matrix_view<const T> x, std::span<const double> values,
+                             std::span<const double> residuals, std::span<const double> bounds) {
+    std::vector<int32_t> order(x.cols);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](int32_t j) { return values[j]; });
+    eigs_result<T> r{x.rows, {}, buffer<T>(ctx, x.rows * x.cols)};
+    for (const int32_t j : order) {
+        const int64_t place = std::ssize(r.values);
+        copy_values(ctx, x.column(j), vector_view(r.vectors.data() + place * x.rows, x.rows));
+        r.values.push_back(static_cast<real_of<T>>(values[j]));
+        r.residuals.push_back(residuals[j]);
+        if (!(residuals[j] <= bounds[j])) r.unconverged.push_back(place);
+    }
+    ctx.synchronize();
+    return r;
+}
+
+#define INSTANTIATE(T)                                                                                   \
+    template class pencil<T>;                                                                            \
+    template class deflation<T>;                                                                         \
+    template stored_operator<T>::stored_operator(const context&, csr_view<const T, int32_t>, ownership); \
+    template stored_operator<T>::stored_operator(const context&, csr_view<const T, int64_t>, ownership); \
+    template decltype(multiply<T>) multiply<T>;                                                          \
+    template void refuse_unhermitian<T>(const char*);                                                    \
+    template decltype(check_hermitian<T>) check_hermitian<T>;                                            \
+    template decltype(for_lanczos<T>) for_lanczos<T>;                                                    \
+    template decltype(sorted_result<T>) sorted_result<T>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::solvers

@@ -1,0 +1,70 @@
+// A stored matrix, the strategies for it, and the system of the present one.
+#pragma once
+
+#include "core/factor/colouring.hpp"
+#include "krylov/choice.hpp"
+#include "krylov/null_space.hpp"
+#include "matrix/sorted_matrix.hpp"
+
+namespace trivet::solvers {
+
+template <scalar T>
+void check_shape(const char* name, const basic_operator<T>& map, std::int64_t rows) {
+    require(map.rows() == rows && map.cols() == rows, "solve", "{} is {} x {}, but must be {} x {}", name, map.rows(),
+            map.cols(), rows, rows);
+}
+
+template <scalar T, sparse_index I>
+class matrix_solver {
+public:
+    /// `m` is the caller's, or null. The set-up is expected to serve so many `solves`.
+    matrix_solver(const context& ctx, csr_view<const T, I> a, solve_options options, basic_preconditioner<T>* m,
+                  ownership how, double solves);
+    matrix_solver(const matrix_solver&) = delete;
+    matrix_solver& operator=(const matrix_solver&) = delete;
+    ~matrix_solver();
+
+    void update(vector_view<const T> values);
+    solve_result solve(vector_view<const T> b, vector_view<T> x);
+    std::vector<solve_result> solve_columns(matrix_view<const T> b, matrix_view<T> x);
+    /// The solver of A^H. It lasts until the next call of another member.
+    matrix_solver& adjoint();
+
+private:
+    csr_matrix<T, I> adjoint_matrix() const;
+    const core::colouring& colours();
+    std::optional<precond::lu::fill> fill();
+    void choose(std::string_view routine, double solves, const std::optional<chooser>& earlier = {});
+    void find_left_null_space(const null_space<T>& right);
+    void prepare();
+    void prepare_or_decline();
+    solve_stop try_current(iteration<T>& work);
+    solve_result solve_consistent(vector_view<const T> b, vector_view<T> x, const head_start<T>* start);
+    bool takes_blocks() const;
+    void solve_together(matrix_view<const T> b, matrix_view<T> x, std::span<const double> norms,
+                        std::vector<solve_result>& results);
+
+    context ctx_;
+    solve_options options_;
+    basic_preconditioner<T>* m_;
+    sorted_matrix<T, I> a_;
+    core::matrix_survey survey_{};
+    std::optional<core::colouring> colouring_;
+    std::optional<precond::lu::analysis> analysis_;
+    /// The second is empty if it is the first.
+    std::optional<null_space<T>> right_null_, left_null_;
+    /// Empty after an update that failed halfway.
+    std::optional<chooser> choice_;
+    /// Since the last update.
+    std::int64_t solves_ = 0;
+    /// What `system_` was made for. The method plays no part.
+    solve_strategy made_;
+    std::unique_ptr<precond::matrix_system<T>> system_;
+    /// Whether that has the present values.
+    bool refreshed_ = false;
+    preconditioner_report report_;
+    std::unique_ptr<basic_preconditioner<T>> adjoint_m_;
+    std::unique_ptr<matrix_solver> adjoint_;
+};
+
+}  // namespace trivet::solvers
