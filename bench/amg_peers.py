@@ -119,7 +119,10 @@ def hypre_recipes(s: System, program: Path, folder: Path) -> dict[str, Recipe]:
         start_and_load = 1 + 1e-7 * s.a.nnz
         try:
             printed = subprocess.check_output(
-                [program, folder / "system", folder / "x", *words], text=True, timeout=limit + start_and_load, env=os.environ | {"TMPDIR": str(folder)},  # or MPI's processes race for one folder
+                [program, folder / "system", folder / "x", *words],
+                text=True,
+                timeout=limit + start_and_load,
+                env=os.environ | {"TMPDIR": str(folder)},  # or MPI's processes race for one folder
             )
         except subprocess.TimeoutExpired:
             raise TimeoutError from None

@@ -44,13 +44,20 @@ class Table:
     def add(self, routine: str, workload: str, ms: float, peer: str, peer_ms: float, remark: str = "") -> None:
         row = {"routine": routine, "workload": workload, "ms": ms, "peer": peer, "peer_ms": peer_ms}
         self.rows.append(row | {"ratio": peer_ms / ms, "remark": remark})
-        print(f"{routine:<9}{workload:<18}{ms:>10.2f}  {peer:<7}{peer_ms:>10.2f}{peer_ms / ms:>8.2f}x  {remark}", flush=True)
+        print(
+            f"{routine:<9}{workload:<18}{ms:>10.2f}  {peer:<7}{peer_ms:>10.2f}{peer_ms / ms:>8.2f}x  {remark}",
+            flush=True,
+        )
 
     def finish(self, file: Path | None) -> None:
         for routine, peer in dict.fromkeys((row["routine"], row["peer"]) for row in self.rows):
-            ratios = {row["workload"]: row["ratio"] for row in self.rows if (row["routine"], row["peer"]) == (routine, peer)}
+            ratios = {
+                row["workload"]: row["ratio"] for row in self.rows if (row["routine"], row["peer"]) == (routine, peer)
+            }
             least = min(ratios, key=ratios.__getitem__)
             mean = statistics.geometric_mean(ratios.values())
-            print(f"{routine} beside {peer}: {mean:.2f}x on {len(ratios)}; the least is {ratios[least]:.2f}x, on {least}")
+            print(
+                f"{routine} beside {peer}: {mean:.2f}x on {len(ratios)}; the least is {ratios[least]:.2f}x, on {least}"
+            )
         if file:
             file.write_text(json.dumps({"device": self.device, "rows": self.rows}, indent=1))

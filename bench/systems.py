@@ -224,7 +224,12 @@ def beam_mass(n: int) -> Matrix:
 
     def line(cells: int) -> Matrix:
         inner = np.r_[2, np.full(cells - 1, 4), 2]
-        return scipy.sparse.diags_array([1, inner, 1], offsets=[-1, 0, 1], shape=(cells + 1,) * 2, format="csr", dtype=float) / 6
+        return (
+            scipy.sparse.diags_array(
+                [1, inner, 1], offsets=[-1, 0, 1], shape=(cells + 1,) * 2, format="csr", dtype=float
+            )
+            / 6
+        )
 
     across = scipy.sparse.kron(line(n), scipy.sparse.kron(line(n), scipy.sparse.eye_array(3), "csr"), "csr")
     return canonical(scipy.sparse.kron(line(4 * n)[1:, 1:], across, "csr"))

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # The library's hidden symbols, for the tests of its parts. libtrivet comes before it, and supplies all that it can.
 add_library(trivet_hidden STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:trivet>)
 set_target_properties(trivet_hidden PROPERTIES LINKER_LANGUAGE CXX)
-target_link_libraries(trivet_hidden PRIVATE trivet_internal trivet::blas)
+target_link_libraries(trivet_hidden PRIVATE trivet_internal trivet::blas trivet::factoring)
 if(TARGET trivet_gpu)
   target_link_libraries(trivet_hidden PRIVATE trivet_gpu)
 endif()
@@ -27,7 +27,7 @@ endif()
 trivet_add_precompiled(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES GTest::gmock OPTIONS ${options})
 
 # The programs that `make test-kernels` and `make test-threads` build and run.
-set(quick-kernels_suites cards csr2csc devices solve spgemm spmv trsv)
+set(quick-kernels_suites cards csr2csc devices lu solve spgemm spmv trsv)
 set(threaded_suites amg csr2csc factor itsv solve spgemm spmv threads trsv)
 add_custom_target(quick-kernel-tests)
 add_custom_target(threaded-tests)

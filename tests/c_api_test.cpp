@@ -254,6 +254,49 @@ TEST_P(CApi, SolvesSystems) {
     trivet_solver_destroy(solver);
 }
 
+TEST_P(CApi, SolvesForManyColumnsInTheLeastSquaresSense) {
+    auto matrix = upload<double, int>(ctx, {2, 2, {{0, 0, 1}, {0, 1, -1}, {1, 0, -1}, {1, 1, 1}}});
+    const trivet_csr a = describe(matrix);
+    buffer<double> ones = doubles({1, 1}), x = doubles({4, 0, -1, 1});
+    const auto dense = [](buffer<double>& v) {
+        return trivet_dense{.scalar_type = TRIVET_DOUBLE, .layout = TRIVET_COLUMN_MAJOR, .rows = 2, .cols = v.size() / 2, .ld = 2, .data = v.data()};
+    };
+    const trivet_dense null = dense(ones), both = dense(x);
+    trivet_options* options = nullptr;
+    trivet_solver* solver = nullptr;
+    ASSERT_OK(trivet_options_create(&options));
+    ASSERT_OK(trivet_options_set(options, "precond", "lu"));
+    ASSERT_OK(trivet_options_set_array(options, "nullspace", &null));
+    ASSERT_OK(trivet_solver_create_with(c, &a, options, &solver));
+    std::array<trivet_solve_result, 2> results{};
+    expect_failure(trivet_solver_solve_many(solver, &both, &null, results.data()), TRIVET_INVALID_ARGUMENT, "x is 2 x 1");
+    ASSERT_OK(trivet_solver_solve_many(solver, &both, &both, results.data()));
+    EXPECT_THAT(x.to_host(), testing::Pointwise(testing::DoubleNear(1e-14), {1.0, -1.0, -0.5, 0.5}));
+    EXPECT_EQ(results[1].stop, TRIVET_SOLVE_CONVERGED);
+    EXPECT_EQ(results[1].strategy.preconditioner, TRIVET_LU);
+    trivet_solver_destroy(solver);
+    trivet_options_destroy(options);
+}
+
+TEST_P(CApi, FindsModes) {
+    auto stiff = upload<double, int>(ctx, {3, 3, {{0, 0, 2}, {1, 1, 8}, {2, 2, 18}}});
+    auto heavy = upload<double, int>(ctx, {3, 3, {{0, 0, 2}, {1, 1, 4}, {2, 2, 3}}});
+    const trivet_csr k = describe(stiff), m = describe(heavy);
+    std::array<trivet_eigs_pair, 2> pairs{};
+    trivet_eigs_result result{};
+    ASSERT_OK(trivet_modes(c, &k, &m, 2, nullptr, pairs.data(), nullptr, &result));
+    EXPECT_TRUE(result.converged);
+    EXPECT_NEAR(pairs[1].value, 2, 1e-14);
+    const double sigma = 5;
+    trivet_eigs_options nearest{};
+    nearest.which = TRIVET_MAGNITUDE;
+    ASSERT_OK(trivet_eigs_pencil(c, &k, &m, &sigma, 1, &nearest, pairs.data(), nullptr, &result));
+    EXPECT_NEAR(pairs[0].value, 6, 1e-14);
+    trivet_csr other = m;
+    other.scalar_type = TRIVET_FLOAT;
+    expect_failure(trivet_modes(c, &k, &other, 2, nullptr, pairs.data(), nullptr, &result), TRIVET_INVALID_ARGUMENT, "of M");
+}
+
 TEST_P(CApi, FindsSparseEigenpairs) {
     auto matrix = upload<double, int>(ctx, {3, 3, {{0, 0, 5}, {1, 1, -7}, {2, 2, 1}}});
     product_with p{c, describe(matrix)};

@@ -677,3 +677,34 @@ def test_help_lists_every_command_and_its_options() -> None:
     ]:
         assert command in overview
         assert option in run(command, "--help").stdout
+
+
+def test_solve_takes_several_columns_and_a_null_space(device: str) -> None:
+    rng = np.random.default_rng(1)
+    a = np.roll(np.diag(np.full(9, 4.0)) - np.eye(9, k=1), 2, 0)
+    b = write("b.mtx", rng.standard_normal((9, 3)))
+    write("a.mtx", a, sparse=True)
+    found = report(device, "solve a.mtx -b b.mtx -o x.mtx --lu-ordering natural")
+    assert (found["precond"], found["lu_ordering"]) == ("lu", "natural")
+    assert [column["converged"] for column in found["columns"]] == [True] * 3
+    np.testing.assert_allclose(a @ read("x.mtx"), b, atol=1e-13)
+
+    write("free.mtx", np.diag([1.0, *[2] * 7, 1]) - np.eye(9, k=1) - np.eye(9, k=-1), sparse=True)
+    assert "A is singular: row" in run("solve", "free.mtx", "-b", "b.mtx", "--device", device, status=1).stderr
+    write("ones.mtx", np.ones((9, 1)))
+    report(device, "solve free.mtx -b b.mtx --nullspace ones.mtx -o x.mtx")
+    np.testing.assert_allclose(read("x.mtx"), np.linalg.pinv(read("free.mtx")) @ b, atol=1e-6)
+
+
+def test_eigs_takes_a_mass_matrix_and_a_shift(device: str) -> None:
+    neighbours = np.eye(50, k=1) + np.eye(50, k=-1)
+    write("k.mtx", np.diag(neighbours.sum(1)) - neighbours, sparse=True)
+    write("m.mtx", (2 * np.diag(neighbours.sum(1)) + neighbours) / 6, sparse=True)
+    c = np.cos(np.arange(50) * np.pi / 49)
+    wanted = 6 * (1 - c) / (2 + c)
+    for words, first in {"": 0, f"--sigma {wanted[20]}": 19, "--sigma=-1e-5": 0, "--which largest": 47}.items():
+        found = report(device, f"eigs k.mtx -k 3 --mass m.mtx {words}")
+        np.testing.assert_allclose(found["eigenvalues"], wanted[first : first + 3], rtol=1e-9, atol=1e-13)
+    assert report(device, "eigs laplace2d:20 -k 3 --which lowest")["converged"]
+    assert "is 9 x 9, but" in run("eigs", "k.mtx", "-k", 1, "--mass", "laplace2d:3", status=2).stderr
+    assert "not a finite number" in run("eigs", "k.mtx", "-k", 1, "--sigma", "1,5", status=2).stderr

@@ -86,8 +86,7 @@ eigs_result<T> eigs(const context& ctx, const eigenproblem<T>& given, int64_t k,
     std::unique_ptr<basic_operator<T>> own;
     std::vector<std::string> notes;
     if (!how.inverse && how.sigma && problem.is_stored()) {
-        // A solve is not refined, so the pivots must keep its errors small.
-        auto factors = std::make_unique<solvers::factored_shift<T>>(problem, lu_options{.pivot_threshold = 0.1});
+        auto factors = std::make_unique<solvers::factored_shift<T>>(problem, lu_options{});
         factors->factor_near(*how.sigma);
         if (given.sigma && factors->sigma() != *given.sigma)
             notes.push_back(

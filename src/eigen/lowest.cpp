@@ -4,6 +4,7 @@
 
 #include "eigen/inverses.hpp"
 #include "eigen/lobpcg.hpp"
+#include "eigen/pieces.hpp"
 #include "eigen/transformed.hpp"
 #include "krylov/costs.hpp"
 #include "matrix/survey.hpp"
@@ -38,7 +39,8 @@ public:
         const double whole = costs_.set_up + costs_.iterations * costs_.iteration;
         const bool tiny = problem_.rows() < 5 * (k_ + spare_);
         std::optional<eigs_result<T>> found;
-        if (open ? !tiny && !factors_cost_less(whole) : options_.route == preconditioner::amg)
+        if (open && !massless_) found = by_pieces();
+        if (!found && (open ? !tiny && !factors_cost_less(whole) : options_.route == preconditioner::amg))
             found = by_multigrid(open);
         if (!found) found = by_factors();
         found->products += products_;
@@ -68,6 +70,16 @@ private:
         return analysis_->entries <= most && shift_invert_cost(facts_, k_, *analysis_) < rival;
     }
 
+    std::optional<eigs_result<T>> by_pieces() {
+        const buffer<T> flat = flat_vectors(problem_, k_);
+        const int64_t rows = problem_.rows();
+        if (flat.size() < k_ * rows) return {};
+        eigs_result<T> found = lobpcg<T>(problem_, k_, 0, {flat.data(), rows, k_, rows}, {.tolerance = tolerance_, .max_iterations = 0});
+        if (!found.converged()) return {};
+        notes_.push_back(fmt::format("K is the Laplacian of a graph in {} pieces or more", k_));
+        return found;
+    }
+
     eigs_result<T> by_factors() {
         lu_options settings = options_.lu;
         const bool has_constraints = facts_.survey.of[core::matrix_survey::zero] > 0;
@@ -91,19 +103,16 @@ private:
         return !cancelled_;
     }
 
-    /// Predicts what remains from the rate of the later half of the iterations, as `solve` does.
-    bool is_outpaced(const std::vector<double>& lows) {
-        const auto seen = static_cast<double>(lows.size());
-        if (seen < 16) return false;
-        const double gain = std::log(lows[lows.size() / 2] / lows.back());
-        const double remaining = gain > 0 ? std::min(0.5 * seen * std::log(lows.back()) / gain, 30 * seen) : 30 * seen;
-        return factors_cost_less(std::min(remaining / 1.25, 4 * seen) * costs_.iteration);
+    bool is_outpaced(const std::vector<double>& excesses) {
+        const auto seen = static_cast<double>(excesses.size());
+        return seen >= 16 &&
+               factors_cost_less(std::min(iterations_to(1, excesses) / 1.25, 4 * seen) * costs_.iteration);
     }
 
     /// Massless unknowns would leave LOBPCG without an inner product. With M + K / tau in the place of M the vectors
     /// are the same, and the eigenvalues become lambda / (1 + lambda / tau), which are tau at most.
     std::optional<eigs_result<T>> by_multigrid(bool may_give_way) {
-        const double tau = problem_.scale();
+        const double tau = 16 * problem_.scale();
         std::optional<stored_operator<T>> heavier;
         std::optional<pencil<T>> regular;
         if (massless_) {
@@ -120,20 +129,23 @@ private:
                 if (!may_give_way) fail(errc::invalid_input, "modes", "{}", cycle->report().notes.front());
                 return {};
             }
-            std::vector<double> lows;
+            std::vector<double> excesses;
             bool outpaced = false;
             const auto progress = [&](const lobpcg_progress& now) {
                 iterations += now.iterations > 0;
-                lows.push_back(lows.empty() ? now.excess : std::min(lows.back(), now.excess));
+                excesses.push_back(now.excess);
                 // An eigenvalue below the shift makes the cycle indefinite. The next shift is clear of it.
                 below = now.excess > 1 && now.values[0] < sigma_;
-                outpaced = may_give_way && is_outpaced(lows);
+                outpaced = may_give_way && is_outpaced(excesses);
                 return goes_on(now.iterations * (k_ + spare_), now.converged) && !below && !outpaced;
             };
             if (found) products_ += found->products;
             found =
                 lobpcg<T>(regular ? *regular : problem_, k_, spare_, found ? found->matrix() : matrix_view<const T>{},
-                          {.tolerance = tolerance_, .preconditioner = cycle.get(), .progress = progress});
+                          {.tolerance = massless_ ? tolerance_ / 2 : tolerance_,
+                           .preconditioner = cycle.get(),
+                           .progress = progress});
+            if (massless_ && !below) restore(*found, tau);
             if (cancelled_) break;
             if (outpaced || (may_give_way && !below && !found->converged() && factors_cost_less(HUGE_VAL))) {
                 notes_.push_back(fmt::format(
@@ -145,16 +157,16 @@ private:
         }
         notes_.push_back(fmt::format("LOBPCG with multigrid took {} iterations", iterations));
         found->complete = !cancelled_;
-        if (massless_) restore(*found, tau);
         return found;
     }
 
     void restore(eigs_result<T>& found, double tau) const {
         for (int64_t j = 0; j < k_; ++j) {
             const double share = 1 - found.values[j] / tau;
-            if (!(share > std::sqrt(epsilon)))
-                fail(errc::invalid_input, "modes", "M is so singular that {} of the wanted eigenvalues are not finite",
-                     k_ - j);
+            // The residual grows by as much as the value does.
+            if (!(share > 0.5) && !std::ranges::binary_search(found.unconverged, j))
+                found.unconverged.insert(std::ranges::upper_bound(found.unconverged, j), j);
+            if (!(share > std::sqrt(epsilon))) continue;
             found.values[j] /= static_cast<real_of<T>>(share);
             found.residuals[j] /= share * std::sqrt(share);
             update_vector<T>(ctx_, core::update_kind::scale, static_cast<real_of<T>>(1 / std::sqrt(share)), {},

@@ -16,6 +16,7 @@
 #include <optional>
 #include <utility>
 
+#include "krylov/costs.hpp"
 #include "krylov/driver.hpp"
 #include "krylov/scaled_operator.hpp"
 
@@ -35,7 +36,7 @@ public:
     solve_stop run() {
         for (;;) {
             unsolved_rows_ = whole_.passes_plain(whole_.best_);
-            if (unsolved_rows_) lows_.clear();
+            if (unsolved_rows_) first_seen_ = whole_.result_.iterations;
             const double start = merit(whole_.best_);
             const std::int64_t before = whole_.result_.iterations;
             ending end = run_from_start();
@@ -165,7 +166,6 @@ private:
             bool stalled = false;
             for (std::int64_t k = before.steps; k < now_.steps; ++k, ++result.iterations) {
                 const double estimate = result.history.emplace_back(now_.history[k % state::window]);
-                lows_.push_back(lows_.empty() ? std::min(estimate, start_) : std::min(lows_.back(), estimate));
                 if (estimate < lowest_.estimate) lowest_ = {estimate, k + 1};
                 if (estimate > rise_ * lowest_.estimate) {
                     if (rise_ < steep) before_rise_ = lowest_;
@@ -188,15 +188,13 @@ private:
                                                 : ending::broke_down;
     }
 
-    /// Predicts what remains from the rate of the later half of the iterations.
     bool outpaced() {
-        const std::int64_t seen = std::ssize(lows_), iterations = whole_.result_.iterations;
+        const std::int64_t iterations = whole_.result_.iterations, seen = iterations - first_seen_;
         if (!rules_.gives_way || whole_.options_.run_to_limit || seen < 8 || iterations < next_look_) return false;
         next_look_ = iterations + 1 + seen / 8;
-        const double gain = std::log(lows_[seen / 2 - 1] / lows_.back());
-        const double wanted = std::log(lows_.back() / (unsolved_rows_ ? now_.aim : whole_.tolerance_));
-        const double remaining = gain > 0 ? 0.5 * static_cast<double>(seen) * wanted / gain : HUGE_VAL;
-        return wanted > 0 && rules_.gives_way(iterations - first_iteration_, remaining, whole_.limit_ - iterations);
+        const double remaining =
+            iterations_to(unsolved_rows_ ? now_.aim : whole_.tolerance_, std::span(whole_.result_.history).last(seen));
+        return rules_.gives_way(iterations - first_iteration_, remaining, whole_.limit_ - iterations);
     }
 
     void take_steps(std::int64_t count) {
@@ -207,6 +205,7 @@ private:
     /// Makes the trial, or a better iterate on the way to it, the solve's x, unless that is better still.
     void keep_best(ending& end) {
         iterate& best = whole_.best_;
+        if (rules_.on_trial && !whole_.passes_plain(trial_)) return;
         if (whole_.passes(trial_) || (whole_.options_.run_to_limit && !unsolved_rows_)) {
             if (std::isfinite(trial_.plain)) std::swap(best, trial_);
             return;
@@ -321,9 +320,7 @@ private:
     std::uint64_t seed_ = 0;
     int strikes_ = 0;
     bool scale_checked_ = false;
-    std::int64_t first_iteration_ = whole_.result_.iterations, next_look_ = 0;
-    /// The lowest estimate up to each iteration.
-    std::vector<double> lows_;
+    std::int64_t first_iteration_ = whole_.result_.iterations, first_seen_ = first_iteration_, next_look_ = 0;
 
     // Of the present start.
     bool unsolved_rows_ = false;

@@ -26,6 +26,11 @@ bool colours_pay(const matrix_facts& a, int colours) {
     return !a.has_lines() && colours > 0 && colours <= (a.on_gpu ? 16 : 2);
 }
 
+/// Stencils with more than seven points have triangles, and need about a colour for every three.
+int hoped_colours(const matrix_facts& a) {
+    return a.entries <= 7 * a.rows ? 2 : static_cast<int>(std::min<std::int64_t>(1 + a.entries / a.rows / 3, 1000));
+}
+
 }  // namespace
 
 chooser::chooser(const solve_options& options, callers_preconditioner m, std::optional<matrix_facts> facts,
@@ -43,9 +48,10 @@ void chooser::add(krylov method, preconditioner precond, bool fast) {
     if (asked.method != krylov::automatic && method != asked.method) return;
     candidate c{{method, precond}};
     solve_strategy& s = c.strategy;
+    const int hoped = by_cost_ ? hoped_colours(*facts_) : 0;
     if (has_factors(s)) {
         s.order = asked.order;
-        if (s.order == ordering::automatic && fast && colours_pay(*facts_, by_cost_ ? 2 : facts_->colours()))
+        if (s.order == ordering::automatic && fast && colours_pay(*facts_, by_cost_ ? hoped : facts_->colours()))
             s.order = ordering::multicolour;
         if (s.order == ordering::automatic || (!by_cost_ && s.order == ordering::multicolour && facts_->colours() < 1))
             s.order = ordering::natural;
@@ -55,7 +61,7 @@ void chooser::add(krylov method, preconditioner precond, bool fast) {
     }
     if (by_cost_) {
         c.hopeful = pivots(s) || s.order == ordering::multicolour;
-        c.predicted = cost_of(*facts_, s, *options_, 2, hoped_fill(*facts_));
+        c.predicted = cost_of(*facts_, s, *options_, hoped, hoped_fill(*facts_));
         if (pivots(s))
             c.predicted.set_up +=
                 precond::lu::time_to_analyse(static_cast<double>(facts_->rows), static_cast<double>(facts_->entries));
@@ -122,15 +128,18 @@ void chooser::expect(bool definite) {
 
 double chooser::total(const candidate& c, const expectations& expected) const {
     const double iterations = std::max(1.0, c.predicted.share * expected[c.predicted.kin]);
-    const double time = c.predicted.set_up / solves_ + iterations * c.predicted.iteration;
+    // A guess may have to be given up, and then its set-up is lost. That never happens to exact factors.
+    const double at_risk = c.predicted.kin == plain && !facts_->on_gpu ? 2 : 1;
+    const double time = at_risk * c.predicted.set_up / solves_ + iterations * c.predicted.iteration;
     return iterations > static_cast<double>(options_->max_iterations.value_or(INT64_MAX)) ? past_limit * time : time;
 }
 
 std::optional<std::size_t> chooser::cheapest(const expectations& expected, std::optional<std::size_t> besides) const {
+    const auto rank = [&](const candidate& c) { return std::pair(c.last_resort, total(c, expected)); };
     std::optional<std::size_t> best;
     for (std::size_t k = 0; k < candidates_.size(); ++k)
         if (!candidates_[k].out && k != besides &&
-            (!best || (by_cost_ && total(candidates_[k], expected) < total(candidates_[*best], expected))))
+            (!best || (by_cost_ && rank(candidates_[k]) < rank(candidates_[*best]))))
             best = k;
     return best;
 }
@@ -165,13 +174,12 @@ bool chooser::pick(std::optional<std::size_t> besides) {
 void chooser::choose_first() {
     if (by_cost_) expect(facts_->seems_definite());
     pick();
-    if (!by_cost_) return;
     const candidate& chosen = candidates_[current_];
+    reason_.clear();
+    if (!by_cost_ || chosen.predicted.kin == plain) return;
     const candidate* next = nullptr;
     for (const candidate& c : candidates_)
-        if (!c.out && c.strategy.precond != chosen.strategy.precond &&
-            (!next || total(c, expected_) < total(*next, expected_)))
-            next = &c;
+        if (!c.out && c.predicted.kin == plain && (!next || total(c, expected_) < total(*next, expected_))) next = &c;
     reason_ = fmt::format("auto chose {}", describe(chosen.strategy));
     if (facts_->survey.of[survey::zero] > 0)
         reason_ += ", as the diagonal has zeros";
@@ -199,25 +207,29 @@ bool chooser::impatient() const {
     return others > 0 || candidates_.front().strategy.method != candidates_.back().strategy.method;
 }
 
-/// The rate of a few iterations says little. So the present strategy first spends as much as its rival's set-up would
-/// cost, or a quarter of the rival's whole cost, and the rate is believed only to thirty times as far as it was seen.
+/// The rate of a few iterations says little. So the present strategy first spends half as much as its own set-up cost,
+/// and either as much as its rival's would or a tenth to a quarter of the rival's whole cost. The rate is believed only
+/// to thirty times as far as it was seen.
 bool chooser::gives_way(std::int64_t spent, double remaining, std::int64_t left) {
     const cost own = candidates_[current_].predicted;
-    if (!by_cost_ || own.kin == exact) return false;
     const auto done = static_cast<double>(spent);
+    if (!by_cost_ || own.kin == exact || 2 * done * own.iteration < own.set_up / solves_) return false;
     remaining_ = std::min(remaining, 30 * done);
     expectations revised = expected_;
     revised[own.kin] = (done + remaining_) / own.share;
     // Multigrid that is slow has met a matrix on which the plain family is far slower.
-    if (own.kin != plain) revised[plain] = std::max(revised[plain], 5 * revised[own.kin]);
+    if (own.kin != plain) revised[plain] = std::max(revised[plain], 10 * revised[own.kin]);
     const double to_go = remaining_ * own.iteration * (remaining_ > static_cast<double>(left) ? past_limit : 1);
     for (;;) {
         const auto best = cheapest(revised, current_);
-        if (!best) return false;
+        if (!best || candidates_[*best].last_resort) return false;
         candidate& rival = candidates_[*best];
         const double price = total(rival, revised);
-        if (to_go < 1.25 * price || done * own.iteration < std::min(price / 4, rival.predicted.set_up / solves_))
-            return false;
+        // Residuals often fall fast at first, so the more has been spent, the less a hopeful rate is believed.
+        const double share_spent = done * own.iteration / price, lead = to_go / price * (1 + 3 * share_spent);
+        const bool seen_enough =
+            share_spent * std::clamp(lead, 4.0, 10.0) > 1 || done * own.iteration > rival.predicted.set_up / solves_;
+        if (lead < 1.25 || !seen_enough) return false;
         if (!rival.hopeful) {
             expected_ = revised;
             rival_ = best;
@@ -241,7 +253,7 @@ std::optional<std::string> chooser::move_on(const setback& end) {
             end.iterations, describe(ended.strategy), remaining_, describe(current()));
     }
 
-    candidates_[last].out = true;
+    candidates_[last].out = !std::exchange(deferred_, false);
     solve_strategy same = ended.strategy;
     for (candidate& c : candidates_) {
         same.method = c.strategy.method;
@@ -255,7 +267,7 @@ std::optional<std::string> chooser::move_on(const setback& end) {
         if (end.indefinite) expect(false);
     }
     // A singular system is not worth much more than has been spent on it, unless that is only a second.
-    const bool found = pick();
+    const bool found = pick(last);
     if (!found || (by_cost_ && end.ran_away && total(candidates_[current_], expected_) > 10 * time_spent_ + 1e9)) {
         current_ = last;
         return {};
@@ -264,9 +276,12 @@ std::optional<std::string> chooser::move_on(const setback& end) {
     return note_on_change(ended.strategy, end.stop, current());
 }
 
-void chooser::give_up_factoring(bool singular) {
+void chooser::factors_failed(bool singular) {
+    candidate& own = candidates_[current_];
+    deferred_ = singular && by_cost_ && !own.last_resort;
+    own.last_resort = singular;
     for (candidate& c : candidates_)
-        if (&c != &candidates_[current_] && (!singular || c.predicted.kin != plain)) c.out = true;
+        if (&c != &own && (!singular || c.predicted.kin != plain)) c.out = true;
 }
 
 void chooser::converged(std::int64_t iterations) {
@@ -278,10 +293,11 @@ void chooser::converged(std::int64_t iterations) {
 void chooser::start_again() {
     for (candidate& c : candidates_) {
         c.hopeful = c.hopeful || (by_cost_ && pivots(c.strategy) && c.out);
-        c.out = false;
+        c.out = c.last_resort = false;
     }
     expected_ = {};
     rival_.reset();
+    deferred_ = false;
     time_spent_ = 0;
     choose_first();
 }

@@ -31,15 +31,17 @@ public:
     const solve_strategy& current() const { return candidates_[current_].strategy; }
     /// Whether it should give up early, since it is only a guess.
     bool impatient() const;
-    /// Why it is the present one, if it was chosen by cost.
+    /// Why it is the present one, if it was chosen by cost and is not the usual start.
     const std::string& reason() const { return reason_; }
 
     /// Whether it should stop after `spent` iterations, when it seems to need `remaining` more and may take `left`.
     bool gives_way(std::int64_t spent, double remaining, std::int64_t left);
     /// Makes another the present one, and says why; or returns nothing if none is worth trying.
     std::optional<std::string> move_on(const setback& end);
-    /// Leaves out all the others that would do no better than factors that are exact.
-    void give_up_factoring(bool singular);
+    /// Where exact factors fail, nothing does better, unless A is singular. Then the plain family takes over, since it
+    /// keeps x small, and the factors come last.
+    void factors_failed(bool singular);
+    bool has_last_resort_ahead() const { return by_cost_ && !candidates_[current_].last_resort; }
     void converged(std::int64_t iterations);
     /// Forgets the failures of a solve that failed altogether.
     void start_again();
@@ -50,7 +52,7 @@ private:
         cost predicted = {};
         /// Whether the prediction still rests on a hope about the colours or the fill.
         bool hopeful = false;
-        bool out = false;
+        bool out = false, last_resort = false;
     };
     using expectations = std::array<double, families>;
 
@@ -67,7 +69,7 @@ private:
     const solve_options* options_;
     std::optional<matrix_facts> facts_;
     double solves_;
-    bool by_cost_ = false;
+    bool by_cost_ = false, deferred_ = false;
     std::vector<candidate> candidates_;
     std::size_t current_ = 0;
     expectations expected_{};

@@ -40,8 +40,9 @@ double expected_iterations(const matrix_facts& a, family kin, double tolerance, 
     const double across = std::sqrt(static_cast<double>(a.rows));
     if (kin == exact) return 1;
     if (kin == threshold) return 60 * digits;
-    if (kin == multigrid) return digits * (!definite ? 200 : a.everywhere(survey::dominant) ? 14 : 25);
-    if (!definite && !a.everywhere(survey::dominant)) return digits * (100 + 10 * across);
+    const bool dominant = a.everywhere(survey::dominant);
+    if (kin == multigrid) return digits * (!definite ? 200 : dominant ? 14 : a.favours_constants() ? 30 : 100);
+    if (!definite && !dominant) return digits * (a.survey.of[survey::zero] > 0 ? 5 : 1) * (100 + 10 * across);
 
     // The rows' mean excess is the Rayleigh quotient of constants, which bounds the least eigenvalue of D^-1 A. If a
     // share of the rows has all of it, they are a boundary about one over that share layers from the middle, and the
@@ -49,15 +50,26 @@ double expected_iterations(const matrix_facts& a, family kin, double tolerance, 
     const double mean = std::abs(a.share(survey::excess)), squares = a.share(survey::excess_squares);
     const double least = squares > 0 ? mean * (mean * mean / squares) : 0;
     const double on_mesh = std::min(10 / std::sqrt(least), 20 + 4 * across);
-    // A graph with no small separators mixes fast whatever its boundary. No order shows it as local.
-    const bool may_mix = 3 * a.survey.of[survey::far] > static_cast<double>(a.entries);
+    // A graph with no small separators mixes fast whatever its boundary. No order shows it as local, and it is no tree.
+    const bool may_mix = 3 * a.survey.of[survey::far] > static_cast<double>(a.entries) && a.entries > 5 * a.rows;
     return digits * (may_mix ? std::min(on_mesh, 40.0) : on_mesh);
+}
+
+double iterations_to(double goal, std::span<const double> residuals) {
+    const std::size_t quarter = residuals.size() / 4;
+    const double early = std::ranges::min(residuals.subspan(quarter, quarter)),
+                 late = std::ranges::min(residuals.last(quarter));
+    if (late <= goal) return 0;
+    return late < early
+               ? static_cast<double>(residuals.size() - 2 * quarter) * std::log(late / goal) / std::log(early / late)
+               : HUGE_VAL;
 }
 
 precond::lu::fill hoped_fill(const matrix_facts& a) {
     const model m(a);
     const double entries = m.entries + 0.7 * std::log2(m.rows) * std::max(m.entries - 3 * m.rows, 0.0);
-    return {entries, entries * entries / m.rows};
+    const double dense = std::min(entries, std::max(m.entries, m.rows * m.rows / 4));
+    return {dense, dense * dense / m.rows};
 }
 
 cost cost_of(const matrix_facts& a, const solve_strategy& s, const solve_options& options, int colours,
@@ -66,14 +78,15 @@ cost cost_of(const matrix_facts& a, const solve_strategy& s, const solve_options
     // Substitution waits for one level after another on a GPU, and for one row after another on a CPU.
     const auto substitution = [&](double entries) {
         return a.on_gpu ? 6 * entries * (a.scalar_bytes + 4) / m.speed + 1500 * std::sqrt(m.rows)
-                        : (entries + 4 * m.rows) * 10 / m.speed;
+                        : (entries + 6 * m.rows) * (a.scalar_bytes + 8) / m.speed;
     };
-    cost c{5 * m.pass + 30 * m.launch};
+    cost c{10 * m.pass + 30 * m.launch};
     double application = m.product + m.launch, vectors = 8 * m.vector + 2 * m.launch;
     if (s.precond == preconditioner::none) {
         c.share = 2;
     } else if (s.precond == preconditioner::amg) {
-        c = {110 * m.pass + 600 * m.launch, 0, multigrid};
+        // Without constants to go by, it first has to find the smooth vectors.
+        c = {(a.favours_constants() ? 1 : 2.5) * (120 * m.pass + 600 * m.launch), 0, multigrid};
         application += 4 * m.pass + 25 * m.launch;
     } else if (s.precond == preconditioner::lu || s.precond == preconditioner::ilut) {
         c.kin = s.precond == preconditioner::lu ? exact : threshold;
@@ -92,7 +105,7 @@ cost cost_of(const matrix_facts& a, const solve_strategy& s, const solve_options
         // With two colours, half the unknowns drop out.
         vectors *= colours == 2 ? 0.5 : 1.5;
     } else if (s.precond != preconditioner::jacobi) {
-        c.set_up += substitution(m.entries) * (6 + m.entries / m.rows / 3) + 200 * m.launch;
+        c.set_up += substitution(m.entries) * (4 + m.entries / m.rows / 5) + 200 * m.launch;
         c.share = a.has_lines() ? 0.1 : a.everywhere(survey::dominant) ? 0.3 : 0.2;
         application = substitution(m.entries) + (s.form == factor_form::eisenstat ? 0 : application);
     }
@@ -120,7 +133,7 @@ lobpcg_cost cost_of_lobpcg(const matrix_facts& a, std::int64_t columns, bool has
     const double dense = (has_mass ? 1.3 : 1) * (40 * width * m.vector + 50 * width * width * m.rows / (2 * m.speed));
     const double small_problem = 200 * width * width * width + 80 * m.launch;
     return {1.7 * cycle.set_up, 0.5 * width * 5 * m.pass + dense + small_problem,
-            2.5 * expected_iterations(a, multigrid, tolerance, true)};
+            1.8 * expected_iterations(a, multigrid, tolerance, true)};
 }
 
 double shift_invert_cost(const matrix_facts& a, std::int64_t k, precond::lu::fill fill) {

@@ -2,6 +2,8 @@
 // bytes, launches and flops, and never read from a clock. docs/solve.md has the model.
 #pragma once
 
+#include <span>
+
 #include "core/matrix/survey_steps.hpp"
 #include "precond/lu/analysis.hpp"
 #include "trivet/solve.hpp"
@@ -25,6 +27,11 @@ struct matrix_facts {
     bool everywhere(int count) const { return survey.of[count] == static_cast<double>(rows); }
     /// The diagonal has one sign, and the constant vector does not prove A indefinite.
     bool seems_definite() const;
+    /// The rows are dominant, or add up to about nothing but for some on a boundary.
+    bool favours_constants() const {
+        using survey = core::matrix_survey;
+        return everywhere(survey::dominant) || share(survey::excess_squares) < 0.02;
+    }
     /// Most rows are coupled along one line alone.
     bool has_lines() const { return share(core::matrix_survey::on_lines) > 0.5; }
 };
@@ -41,6 +48,10 @@ struct cost {
 
 /// For the plain family these are CG's with Jacobi's preconditioner.
 double expected_iterations(const matrix_facts& a, family kin, double tolerance, bool definite);
+
+/// The iterations that remain until `goal`, at the rate between the second quarter of the `residuals` so far and the
+/// last. They are four at least.
+double iterations_to(double goal, std::span<const double> residuals);
 
 /// The fill of a planar mesh's matrix with so many entries, which few others stay below.
 precond::lu::fill hoped_fill(const matrix_facts& a);

@@ -17,6 +17,8 @@ struct turn {
     bool impatient = false;
     /// M is A but for rounding, so one iteration will probably do.
     bool nearly_exact = false;
+    /// Its x counts only if it converges.
+    bool on_trial = false;
     /// Is told the turn's iterations so far, those that it seems to need, and those that it may take. True ends it.
     std::function<bool(std::int64_t spent, double remaining, std::int64_t left)> gives_way = {};
 };
@@ -47,8 +49,8 @@ public:
     std::int64_t iterations() const { return result_.iterations; }
     bool found_indefinite() const { return indefinite_; }
     bool ran_away() const { return singular_; }
-    /// Exact factors have settled whether A is singular, so `finish` does not guess.
-    void know_rank() { rank_known_ = true; }
+    /// What exact factors have shown of A's rank, which may be nothing worth saying. `finish` then does not guess.
+    void note_on_failure(std::string text) { on_rank_ = std::move(text); }
     void note(std::string text) { result_.notes.push_back(std::move(text)); }
     void note_once(std::string text) {
         if (std::ranges::count(result_.notes, text) == 0) note(std::move(text));
@@ -78,7 +80,8 @@ private:
     double b_norm_ = 0, tolerance_ = 0;
     /// Whether an iterate has run away along a vector that A nearly annihilates.
     bool singular_ = false;
-    bool indefinite_ = false, rank_known_ = false;
+    bool indefinite_ = false;
+    std::optional<std::string> on_rank_;
     std::int64_t limit_;
     solve_result result_;
 };

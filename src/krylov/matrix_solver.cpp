@@ -213,18 +213,20 @@ solve_stop matrix_solver<T, I>::try_current(iteration<T>& work) {
     if (options_.strategy.order == ordering::multicolour && s.order == ordering::natural)
         work.note_once(
             fmt::format("{} colours are too few for A, so the order is the natural one", core::most_colours));
-    const solve_stop stop = take_turn(work, *system_, choice, report_, survey_.hermitian());
-    if (s.precond != preconditioner::lu || (stop != solve_stop::stagnation && stop != solve_stop::breakdown))
-        return stop;
-
     // Rounding leaves about so much of a pivot that should be zero, in the caller's values and in the elimination.
     const auto n = static_cast<double>(a_.rows());
-    const bool singular = report_.lu.least_pivot < std::max(16 * std::sqrt(n) * epsilon<T>, n * epsilon<double>);
-    work.know_rank();
-    choice.give_up_factoring(singular || report_.lu.singular_row);
-    if (singular && !report_.lu.singular_row && !work.at_floor())
-        work.note_once(fmt::format("A is singular to working precision: row {} is a combination of other rows",
-                                   report_.lu.least_pivot_row + 1));
+    const bool exact = s.precond == preconditioner::lu;
+    const bool singular =
+        exact && (report_.lu.singular_row ||
+                  report_.lu.least_pivot < std::max(16 * std::sqrt(n) * epsilon<T>, n * epsilon<double>));
+    const solve_stop stop =
+        take_turn(work, *system_, choice, report_, survey_.hermitian(), singular && choice.has_last_resort_ahead());
+    if (!exact || (stop != solve_stop::stagnation && stop != solve_stop::breakdown)) return stop;
+    work.note_on_failure("");
+    choice.factors_failed(singular);
+    if (singular && !report_.lu.singular_row)
+        work.note_on_failure(fmt::format("A is singular to working precision: row {} is a combination of other rows",
+                                         report_.lu.least_pivot_row + 1));
     return stop;
 }
 

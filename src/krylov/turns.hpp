@@ -10,13 +10,13 @@ namespace trivet::solvers {
 /// Runs the chooser's present strategy, after saying what a person should know of it.
 template <scalar T>
 solve_stop take_turn(iteration<T>& work, precond::linear_system<T>& system, chooser& choice,
-                     const preconditioner_report& report, bool hermitian) {
+                     const preconditioner_report& report, bool hermitian, bool on_trial = false) {
     const solve_strategy s = choice.current();
     for (std::string& note : notes_on(s, report)) work.note_once(std::move(note));
     const auto misfit = note_on_misfit(s, hermitian, system.m ? system.m->properties() : preconditioner_properties{});
     if (misfit) work.note_once(*misfit);
     if (!report.usable) return solve_stop::bad_pivot;
-    return work.run(system, {s.method, choice.impatient() || misfit, s.precond == preconditioner::lu,
+    return work.run(system, {s.method, choice.impatient() || misfit, s.precond == preconditioner::lu, on_trial,
                              [&](auto... progress) { return choice.gives_way(progress...); }});
 }
 

@@ -204,3 +204,11 @@ def test_a_vector_is_a_near_null_space_of_one_column(lib):
     scales = np.random.default_rng(1).choice([-10.0, 0.1, 1], 3600)
     a = diagonal(scales) @ grid(60) @ diagonal(scales)
     assert solve(lib, a, scales * wave(3600), near_nullspace=1 / scales).iterations <= MOST_ITERATIONS
+
+
+def test_a_matrix_without_a_smooth_vector_of_one_sign_gets_aggregation(data, device):
+    a = trivet.mmread(data / "sparse" / "mhd1280b.mtx.gz")
+    result = trivet.solve(a, a @ np.ones(1280), precond="amg", device=device)
+    assert (result.converged, result.hierarchy.coarsening) == (True, "aggregation")
+    with pytest.raises(np.linalg.LinAlgError, match="no smooth vector"):
+        trivet.amg(a, coarsening="classical", device=device)

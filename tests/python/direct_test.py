@@ -74,7 +74,10 @@ def test_threshold_factors_keep_to_their_fill_and_precondition(device):
     b = a @ np.arange(3600.0)
     f = trivet.spilu(a, drop_tol=1e-3, fill_factor=5, device=device)
     assert a.nnz < f.nnz < min(6 * a.nnz, trivet.splu(a).nnz)
-    for result in trivet.solve(a, b, M=f, method="gmres", device=device), trivet.solve(a, b, precond="ilut", device=device):
+    for result in (
+        trivet.solve(a, b, M=f, method="gmres", device=device),
+        trivet.solve(a, b, precond="ilut", device=device),
+    ):
         assert result.iterations < 40
         assert residual(a, result.x, b) < 1.01e-8
 

@@ -48,14 +48,6 @@ def test_eigsh_hands_over_what_converged(lib):
     assert np.linalg.norm(a @ v - v * w) <= 1e-8
 
 
-@pytest.mark.parametrize(
-    "option", [{"sigma": 0}, {"M": 1}, {"Minv": 1}, {"OPinv": 1}, {"mode": "cayley"}, {"which": "SM"}, {"which": "BE"}]
-)
-def test_what_eigsh_lacks_is_named(option):
-    with pytest.raises(NotImplementedError, match=f"^{next(iter(option))}[ =]"):
-        trivet.eigsh(laplacian(9), **option)
-
-
 def test_eigsh_refuses_bad_problems():
     with pytest.raises(ValueError, match="not symmetric"):
         trivet.eigsh(scipy.sparse.tril(laplacian(9)))

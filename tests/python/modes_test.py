@@ -17,7 +17,9 @@ def assert_pairs(k, m, w, v, wanted, tolerance=1e-8, floor=1e-12):
     mv = v if m is None else m @ v
     size = abs(k).max() * np.linalg.norm(v, axis=0)
     np.testing.assert_allclose(w, wanted, rtol=tolerance, atol=floor * (size * np.linalg.norm(v, axis=0)).max())
-    assert (np.linalg.norm(k @ v - mv * w, axis=0) <= tolerance * abs(w) * np.linalg.norm(mv, axis=0) + floor * size).all()
+    assert (
+        np.linalg.norm(k @ v - mv * w, axis=0) <= tolerance * abs(w) * np.linalg.norm(mv, axis=0) + floor * size
+    ).all()
     np.testing.assert_allclose(v.conj().T @ mv, np.eye(len(w)), atol=max(floor, 1e-10))
 
 
@@ -28,7 +30,9 @@ def line_mass(n):
 @pytest.mark.parametrize("options", [{"which": "SM"}, {"sigma": -1e-5}, {"sigma": 0}])
 def test_the_smallest_modes_of_a_singular_matrix(device, options):
     k = line(50, free=True)
-    assert_pairs(k, None, *trivet.eigsh(k, 6, device=device, **options), 2 - 2 * np.cos(np.arange(6) * np.pi / 50), 1e-11)
+    assert_pairs(
+        k, None, *trivet.eigsh(k, 6, device=device, **options), 2 - 2 * np.cos(np.arange(6) * np.pi / 50), 1e-11
+    )
 
 
 def test_a_mass_matrix(device):
@@ -51,7 +55,13 @@ def test_every_copy_near_a_shift(device):
 
 
 @settings(max_examples=25)
-@given(seeds, dtypes, flags, strategies.sampled_from(["LM", "SM", "LA", "SA", "BE"]), strategies.sampled_from([None, "normal", "cayley", "buckling"]))
+@given(
+    seeds,
+    dtypes,
+    flags,
+    strategies.sampled_from(["LM", "SM", "LA", "SA", "BE"]),
+    strategies.sampled_from([None, "normal", "cayley", "buckling"]),
+)
 def test_eigsh_selects_as_scipy_documents(lib, seed, dtype, with_mass, which, mode):
     rng = np.random.default_rng(seed)
     n, k = rng.integers(8, 70), rng.integers(1, 5)
@@ -63,12 +73,24 @@ def test_eigsh_selects_as_scipy_documents(lib, seed, dtype, with_mass, which, mo
     numerator = {"normal": 1, "buckling": every, "cayley": every + (sigma or 0)}
     theta = numerator[mode] / (every - sigma) if mode else every
     order = np.argsort(abs(theta) if which[1] == "M" else theta)
-    chosen = np.r_[order[: k // 2], order[k // 2 - k :]] if which == "BE" else order[-k:] if which[0] == "L" else order[:k]
+    chosen = (
+        np.r_[order[: k // 2], order[k // 2 - k :]] if which == "BE" else order[-k:] if which[0] == "L" else order[:k]
+    )
     mass = lib.sparse(untidy(rng, m)) if with_mass else None
-    w, v = map(lib.host, trivet.eigsh(lib.sparse(untidy(rng, a)), k, mass, sigma, which, mode=mode or "normal", **lib.options))
+    w, v = map(
+        lib.host, trivet.eigsh(lib.sparse(untidy(rng, a)), k, mass, sigma, which, mode=mode or "normal", **lib.options)
+    )
     assert v.dtype == dtype
     epsilon = np.finfo(dtype).eps
-    assert_pairs(a, m, w, v * np.sqrt(w) if mode == "buckling" else v, np.sort(every[chosen]), max(1e-8, 1000 * epsilon), 1000 * epsilon)
+    assert_pairs(
+        a,
+        m,
+        w,
+        v * np.sqrt(w) if mode == "buckling" else v,
+        np.sort(every[chosen]),
+        max(1e-8, 1000 * epsilon),
+        1000 * epsilon,
+    )
 
 
 def test_given_inverses_are_used(device):
@@ -99,9 +121,17 @@ def test_a_free_body(fem, device, route):
 
 @routes
 def test_a_graph_in_pieces(lib, route):
-    k = scipy.sparse.block_diag([grid(20, free=True), line(30, free=True), scipy.sparse.csr_array((2, 2)), grid(20, free=True)], "csr")
+    k = scipy.sparse.block_diag(
+        [grid(20, free=True), line(30, free=True), scipy.sparse.csr_array((2, 2)), grid(20, free=True)], "csr"
+    )
     w, v = map(lib.host, trivet.modes(lib.sparse(k), k=10, route=route, **lib.options))
     assert_pairs(k, None, w, v, np.linalg.eigvalsh(k.toarray())[:10])
+
+
+def test_a_graph_in_more_pieces_than_modes(device):
+    k = scipy.sparse.block_diag([line(3 + size, free=True) for size in range(30)], "csr")
+    m = diagonal(k.diagonal())
+    assert_pairs(k, m, *trivet.modes(k, m, 7, device=device), np.zeros(7))
 
 
 @routes
@@ -128,7 +158,11 @@ def test_negative_values_and_penalties(device, route):
 def test_modes_of_any_small_pencil(lib, seed, dtype, by_multigrid):
     rng = np.random.default_rng(seed)
     n = rng.integers(1, 50)
-    k, m, count = dominant(rng, n, dtype, hermitian=True), dominant(rng, n, dtype, hermitian=True), rng.integers(1, min(n, 9) + 1)
+    k, m, count = (
+        dominant(rng, n, dtype, hermitian=True),
+        dominant(rng, n, dtype, hermitian=True),
+        rng.integers(1, min(n, 9) + 1),
+    )
     stored = (lib.sparse(untidy(rng, a)) for a in (k, m))
     w, v = map(lib.host, trivet.modes(*stored, count, route="amg" if by_multigrid else "auto", **lib.options))
     epsilon = np.finfo(dtype).eps
@@ -158,8 +192,18 @@ def test_lobpcg_with_functions_constraints_and_histories(device):
         return factors.solve(block)
 
     w, v, values, residuals = trivet.lobpcg(
-        lambda block: k @ block, rng.standard_normal((100, 3)), scipy.sparse.linalg.aslinearoperator(m), precondition, np.ones((100, 1)),
-        1e-11, 60, False, retLambdaHistory=True, retResidualNormsHistory=True, device=device)
+        lambda block: k @ block,
+        rng.standard_normal((100, 3)),
+        scipy.sparse.linalg.aslinearoperator(m),
+        precondition,
+        np.ones((100, 1)),
+        1e-11,
+        60,
+        False,
+        retLambdaHistory=True,
+        retResidualNormsHistory=True,
+        device=device,
+    )
     c = np.cos(np.arange(1, 4) * np.pi / 99)
     assert_pairs(k, m, w, v, 6 * (1 - c) / (2 + c), floor=1e-11)
     assert shapes == {2}

@@ -159,7 +159,7 @@ def test_real_systems_converge(lib, data, name):
 @pytest.mark.parametrize(
     ("options", "named"),
     [
-        ({"method": "minres"}, "method"),
+        ({"method": "qmr"}, "method"),
         ({"precond": "callable"}, "precond.*jacobi, ilu0"),
         ({"rtol": -1}, "rtol"),
         ({"rtol": np.nan}, "rtol"),

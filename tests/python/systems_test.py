@@ -58,7 +58,7 @@ def test_rigid_motions_strain_the_beam_only_at_the_clamp():
 
 def test_the_script_writes_each_system_with_its_vectors(tmp_path):
     subprocess.run([sys.executable, SCRIPT, tmp_path, "beam-40", "2d-2000", "--rows", "200", "--jobs", "2"], check=True)
-    assert len(list(tmp_path.iterdir())) == 5
+    assert len(list(tmp_path.iterdir())) == 6
     assert scipy.sparse.load_npz(tmp_path / "beam-40.npz").shape == (216, 216)
     assert np.load(tmp_path / "beam-40-coordinates.npy").shape == (72, 3)
     assert np.load(tmp_path / "2d-2000-b.npy").shape == (196,)

@@ -69,9 +69,34 @@ def test_eigenvalues_pass_gradcheck(torch, torch_lib, selection):
     assert torch.autograd.gradcheck(lambda d, e: trivet.torch.eigvalsh_tridiagonal(d, e, *selection), (d, e))
 
 
+@pytest.mark.parametrize("precond", ["lu", "amg", "ilu0"])
+def test_blocks_pass_gradcheck_with_the_kept_set_up(torch, torch_lib, precond):
+    a, *inputs = system(torch_lib, np.complex128, (3,))
+
+    def function(values, b):
+        return trivet.torch.solve(a, b, values=values, rtol=1e-13, precond=precond)
+
+    assert torch.autograd.gradcheck(function, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+def test_modes_have_the_gradients_of_the_dense_problem(torch, torch_lib, dtype):
+    rng = np.random.default_rng(6)
+    k, m = (scipy.sparse.csr_array(dominant(rng, 12, dtype, hermitian=True)) for _ in range(2))
+    stored = [torch_lib.sparse(a) for a in (k, m)]
+    values = [torch_lib.dense(a.data).requires_grad_() for a in (k, m)]
+    weights = torch_lib.dense(np.array([1.0, -2.0, 0.5]))
+    (trivet.torch.modes(*stored, 3, values=values[0], mass_values=values[1], tol=1e-13)[0] @ weights).backward()
+    dense = [a.to_dense().requires_grad_() for a in stored]
+    root = torch.linalg.inv(torch.linalg.cholesky(dense[1]))
+    (torch.linalg.eigvalsh(root @ dense[0] @ root.mH)[:3] @ weights).backward()
+    for sparse, whole in zip(values, dense, strict=True):
+        torch.testing.assert_close(sparse.grad, whole.grad[whole != 0])
+
+
 def test_a_solve_that_fails_raises(torch, torch_lib):
     a, b = torch_lib.sparse(laplacian(30, 30)), torch_lib.dense(np.ones(900))
     with pytest.raises(np.linalg.LinAlgError, match="limit"):
-        trivet.torch.solve(a, b, maxiter=1)
+        trivet.torch.solve(a, b, maxiter=1, precond="jacobi")
     with pytest.raises(TypeError, match="CSR"):
         trivet.torch.solve(a.to_dense(), b)

@@ -1,9 +1,11 @@
 // Algebraic multigrid as a preconditioner: one V-cycle. docs/amg.md has the method.
 #include <variant>
 
+#include "core/krylov/state.hpp"
 #include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
 #include "matrix/survey.hpp"
+#include "matrix/vector.hpp"
 #include "precond/amg/cycle.hpp"
 #include "precond/registry.hpp"
 
@@ -61,6 +63,14 @@ public:
           levels_(s.ctx, s.a.rows, s.options.amg, std::numeric_limits<real_of<T>>::epsilon()) {
         if (s.a.nnz > INT32_MAX) fail(errc::too_large, "amg", "A has {} entries; the limit is {}", s.a.nnz, INT32_MAX);
         build(forward_, cycle_use::forward, true);
+        // Classical interpolation needs a near-null vector of one sign. Where there is none, the search ends in zeros.
+        amg_options options = s.options.amg;
+        if (is_finite() || options.coarsening != amg_coarsening::automatic) return;
+        options.coarsening = amg_coarsening::aggregation;
+        levels_ = hierarchy<W>(s.ctx, s.a.rows, options, std::numeric_limits<real_of<T>>::epsilon());
+        forward_ = {};
+        build(forward_, cycle_use::forward, true);
+        is_finite();
     }
 
     std::int64_t rows() const override { return a_.rows(); }
@@ -98,6 +108,7 @@ public:
         build(made, cycle_use::forward, false);
         forward_ = std::move(made);
         refreshable_ = true;
+        is_finite();
     }
     preconditioner_report report() const override { return levels_.report; }
 
@@ -109,6 +120,20 @@ private:
     bool hermitian() {
         if (!hermitian_) hermitian_ = solvers::survey("amg", a_).hermitian();
         return *hermitian_;
+    }
+
+    /// Tries a cycle whose vectors were found by relaxation, and reports it as unusable if it overflows.
+    bool is_finite() {
+        if (!levels_.adapted() || !levels_.report.usable) return true;
+        buffer<T> x(a_.ctx(), rows()), y(a_.ctx(), rows());
+        run(a_.ctx(), rows(), core::fill_with_noise<V>{core::to_native(y.data()), 1});
+        spmv<T>(a_.ctx(), op::none, 1, a_.view(), y, 0, x);
+        apply(x, y);
+        if (std::isfinite(norm2<T>(a_.ctx(), y))) return true;
+        levels_.report = {.usable = false,
+                          .notes = {"amg found no smooth vector that it could interpolate; give near_nullspace, or use "
+                                    "another coarsening or preconditioner"}};
+        return false;
     }
 
     void build(any_cycle& target, cycle_use use, bool once) {

@@ -181,6 +181,13 @@ void hierarchy<W>::coarsen(const level_summary& summary, bool hermitian) {
     near_nullspace<W> null = choose_vectors(summary);
     chosen_.block_size = null.block;
     chosen_.near_nullspace = null.count;
+    // Many hubs join most points in two steps. Jacobi then smooths well on its own, and the next level would be dense.
+    if (summary.of[level_summary::hubs] > 16 &&
+        20 * summary.of[level_summary::hub_entries] > static_cast<double>(levels[0].a.nnz)) {
+        notes_.emplace_back(
+            "amg made no coarse level, since A has many very long rows, and is not like a mesh's matrix");
+        return;
+    }
     // Relaxation on the coarse levels mends the smooth errors of the vectors, which the finest then starts from again
     // (Brezina and others, SIAM J. Sci. Comput. 27(4), 2006). The higher the contrast, the smaller they have to be.
     // Each step of a wind carries the boundary's zeros further in, so there it has to be brief.

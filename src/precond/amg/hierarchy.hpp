@@ -21,6 +21,9 @@ public:
     /// Frees all of a level but its interpolation. The next `take` has to count the products' rows again.
     void release(std::size_t number);
 
+    /// Whether constants were far from the null space, so that each level relaxed its vectors.
+    bool adapted() const { return adapts_; }
+
     std::deque<level<W>> levels;
     /// Of the last level, if that is solved exactly: row-major, in the cycle's variables.
     buffer<core::native<W>> inverse;
@@ -50,7 +53,6 @@ private:
     std::optional<guidance<W>> guidance_;
     /// The share of an unknown's mass below which its energy is rounding noise.
     double noise_;
-    /// Whether constants are far from the null space, so that each level relaxes its vectors.
     bool adapts_ = false;
     bool divides_rows_ = false;
     amg_report chosen_;

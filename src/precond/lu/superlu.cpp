@@ -67,7 +67,7 @@ void call_superlu(const host_pattern& a, const void* values, bool complex, const
     }
 
     // A panel's columns share each pass over the factors, but each needs n numbers, which sparse factors do not repay.
-    const int panel = std::min(std::clamp(static_cast<int>(plan.entries / n / 8), 1, 16), std::max(1, 80'000'000 / n));
+    const int panel = std::min(std::clamp(static_cast<int>(plan.entries / n / 16), 1, 16), std::max(1, 80'000'000 / n));
     const auto routine = complex ? (exact ? zgstrf : zgsitrf) : (exact ? dgstrf : dgsitrf);
     SuperLUStat_t statistics;
     StatInit(&statistics);
