@@ -35,6 +35,18 @@ enum class update_kind { fill, copy, shift, scale, axpy };
 template <class T>
 void update_vector(const context& ctx, update_kind kind, in<T> alpha, in_vector<T> x, vector_view<T> y);
 
+/// Queues to[i] = from[i] + shift, or i + shift if `from` is null.
+template <sparse_index From, sparse_index To>
+void copy_indices(const context& ctx, std::int64_t count, const From* from, int shift, To* to);
+
+/// Queues to[i] = from[places[i]].
+template <scalar T>
+void gather(const context& ctx, std::int64_t count, const T* from, const std::int32_t* places, T* to);
+
+/// Queues y = conj(x). `y` may be `x` itself.
+template <scalar T>
+void conjugate(const context& ctx, vector_view<const T> x, vector_view<T> y);
+
 /// The 2-norm, with no overflow or underflow on the way. Waits.
 template <scalar T>
 real_of<T> norm2(const context& ctx, vector_view<const T> x);
