@@ -26,8 +26,6 @@ std::vector<std::string> names(std::initializer_list<Enum> first, const std::vec
 }
 
 std::string obstacle(const settings& s, const solve_result& r) {
-    if (r.stop == solve_stop::limit)
-        return "the iteration limit was reached; raise --maxiter, or try another --precond";
     if (r.stop == solve_stop::bad_pivot && r.factors.bad_pivot)
         return fmt::format("bad pivot in row {}; try another --precond", *r.factors.bad_pivot + 1);
     if (r.stop == solve_stop::bad_pivot) return fmt::format("{}; try another --precond", fmt::join(r.notes, "; "));
@@ -35,6 +33,8 @@ std::string obstacle(const settings& s, const solve_result& r) {
         std::ranges::find_if(r.notes, [](auto& note) { return note.find(" singular") != std::string::npos; });
     if (singular != r.notes.end())
         return fmt::format("{}; for the least-squares solution, give --nullspace", *singular);
+    if (r.stop == solve_stop::limit)
+        return "the iteration limit was reached; raise --maxiter, or try another --precond";
     const bool factored = r.strategy.precond == preconditioner::lu;
     if (!factored && r.relative_residual > std::cbrt(s.epsilon()))
         return fmt::format("{}; try --precond lu", name_of(r.stop));

@@ -423,7 +423,7 @@ def test_demo_says_what_does_not_apply() -> None:
         ("tridiag toeplitz-5 --range 2:1", "LO < HI"),
         ("tridiag toeplitz-5 --range 1:2 --index 1:2", "not both"),
         ("tridiag toeplitz-5 -o w.mtx --vectors ./w.mtx", "two results"),
-        ("solve laplace2d:2 --precond lu", "jacobi|ilu0|ic0"),
+        ("solve laplace2d:2 --precond sor", "jacobi|ilu0|ic0"),
         ("solve laplace2d:2 --amg-smoother sor", "chebyshev"),
         ("solve laplace2d:2 --precond ic0 --amg-sweeps 2", "--amg-sweeps needs --precond amg"),
         ("solve laplace2d:3 --coordinates a.mtx", "a.mtx: it is 2 x 3, but coordinates"),

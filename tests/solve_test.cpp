@@ -122,11 +122,15 @@ TEST_P(Solve, TakesTheTextbooksIterations) {
         EXPECT_NEAR(steps(precond::ic0, ordering::multicolour, form), plain / 2, 0.03 * plain + 1);
 }
 
-TEST_P(Solve, ChoosesFromTheMatrixAndRepeatsItself) {
+TEST_P(Solve, ChoosesIncompleteFactorsFromTheMatrixAndRepeatsItself) {
     const std::string size = quick() ? "8" : "24";
     const auto chosen = [&](const sparse& a) {
-        const outcome first = run(ctx, a, for_ones(a)), second = run(ctx, a, for_ones(a));
+        const solve_options options{{.form = factor_form::eisenstat}};
+        const outcome first = run(ctx, a, for_ones(a), options), second = run(ctx, a, for_ones(a), options);
         EXPECT_LE(first.residual, 1e-8);
+        const outcome open = run(ctx, a, for_ones(a));
+        EXPECT_LE(open.residual, 1e-8);
+        EXPECT_TRUE(open.x == run(ctx, a, for_ones(a)).x);
         EXPECT_TRUE(first.x == second.x);
         EXPECT_EQ(first.history, second.history);
         return describe(first.strategy);
@@ -156,7 +160,8 @@ TEST_P(Solve, SolvesTheRealMatrices) {
     const outcome tight = run(ctx, nos7, for_ones(nos7));
     EXPECT_THAT(tight.stop, testing::AnyOf(solve_stop::converged, solve_stop::stagnation));
     EXPECT_LT(tight.iterations, 300);
-    const outcome hopeless = run(ctx, west, for_ones(west));
+    EXPECT_LE(run(ctx, west, for_ones(west)).residual, 1e-8);
+    const outcome hopeless = run(ctx, west, for_ones(west), {{.precond = precond::ilu0}});
     EXPECT_FALSE(hopeless.converged());
     EXPECT_NEAR(hopeless.residual, hopeless.relative_residual, 1e-6);
     EXPECT_THAT(hopeless.notes, Contains(HasSubstr("took over")));
@@ -212,7 +217,8 @@ TEST_P(Solve, SaysWhyItStopped) {
     const numbers b = random_numbers(d, a.rows, false);
     for (const krylov method : {krylov::cg, krylov::gmres, krylov::bicgstab}) {
         SCOPED_TRACE(name_of(method));
-        const outcome limited = run(ctx, a, b, {.strategy = {method}, .max_iterations = 5});
+        const solve_strategy slow{method, precond::ilu0};
+        const outcome limited = run(ctx, a, b, {.strategy = slow, .max_iterations = 5});
         EXPECT_EQ(limited.stop, solve_stop::limit);
         EXPECT_EQ(limited.iterations, 5);
         EXPECT_NEAR(limited.residual, limited.relative_residual, 1e-12);
@@ -220,7 +226,7 @@ TEST_P(Solve, SaysWhyItStopped) {
         EXPECT_EQ(floored.stop, solve_stop::stagnation);
         EXPECT_LE(floored.residual, 1e-14);
         EXPECT_LT(floored.iterations, 150);
-        EXPECT_EQ(run(ctx, a, b, {.strategy = {method}, .progress = [](auto, auto) { return false; }}).stop,
+        EXPECT_EQ(run(ctx, a, b, {.strategy = slow, .progress = [](auto, auto) { return false; }}).stop,
                   solve_stop::cancelled);
         EXPECT_FALSE(run(ctx, from_rows({{1, 1}, {1, 1}}), {1, 2}, {{method}}).converged());
     }

@@ -77,13 +77,14 @@ class LuFactors(Preconditioner):
         if not self._flipped:
             return super()._times(b, op)
         if op == _core.Op.C:
-            return super()._times(Dense(b, "b", 1, 2).array.conj(), _core.Op.N).conj()
+            # PyTorch's conj() only marks a tensor. The product is a plain one.
+            return super()._times(Dense(b, "b", 1, 2).array.conj(), _core.Op.N).conj() * 1
         return super()._times(b, _core.Op.T if op == _core.Op.N else _core.Op.N)
 
     def _check(self) -> None:
         if (row := self.report.singular_row) is not None:
             line = "column" if self._flipped else "row"
-            raise SingularError(f"A is exactly singular: {line} {row} is zero, or a combination of other {line}s")
+            raise SingularError(f"Factor is exactly singular: {line} {row} is zero, or a combination of other {line}s")
 
     @property
     def report(self) -> LuReport:

@@ -5,6 +5,7 @@
 #include "eigen/lobpcg.hpp"
 
 #include "core/krylov/state.hpp"
+#include "matrix/contiguous.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::solvers {
@@ -19,7 +20,8 @@ public:
         : problem_(problem),
           options_(options),
           k_(k),
-          m_(core::round_up(k + spare, quartet)),
+          // A small problem is spanned whole by the first basis.
+          m_(core::round_up(std::max(k + spare, problem.rows() < 5 * k ? (problem.rows() + 1) / 2 : 0), quartet)),
           sign_(options.largest ? -1 : 1) {}
 
     eigs_result<T> run(matrix_view<const T> start) {
@@ -86,8 +88,14 @@ private:
 
     /// From the start and as many random vectors again, which the preconditioner smooths.
     void begin(matrix_view<const T> start) {
+        // Real ones keep the vectors of a real problem real, whatever the type.
+        using R = real_of<T>;
         buffer<T>& noise = spare_.values();
-        trivet::run(ctx_, noise.size(), core::fill_with_noise<core::native<T>>{core::to_native(noise.data()), 1});
+        R* drawn = reinterpret_cast<R*>(ks_.values().data());
+        trivet::run(ctx_, noise.size(), core::fill_with_noise<R>{drawn, 1});
+        ctx_.fill_bytes(noise.data(), 0, noise.bytes());
+        copy_values(ctx_, vector_view(drawn, noise.size()),
+                    vector_view(reinterpret_cast<R*>(noise.data()), noise.size(), sizeof(T) / sizeof(R)));
         for (const int64_t first : {int64_t{0}, m_}) precondition(spare_.columns(first, m_), s_.columns(first, m_));
         rescale(s_.columns(0, 2 * m_), options_.preconditioner ? problem_.size() : 1);
         copy_block<T>(ctx_, start, s_.columns(0, start.cols));

@@ -205,18 +205,23 @@ private:
     /// Makes the trial, or a better iterate on the way to it, the solve's x, unless that is better still.
     void keep_best(ending& end) {
         iterate& best = whole_.best_;
-        if (rules_.on_trial && !whole_.passes_plain(trial_)) return;
+        if (rules_.on_trial && !whole_.passes_plain(trial_)) {
+            whole_.singular_ = true;
+            return;
+        }
         if (whole_.passes(trial_) || (whole_.options_.run_to_limit && !unsolved_rows_)) {
             if (std::isfinite(trial_.plain)) std::swap(best, trial_);
             return;
         }
         const residual_norms last = trial_;
+        disown_runaway();
         // A steep rise leaves large rounding errors in x, and the estimates after it may be far too low.
         const std::int64_t steps = now_.steps;
+        const double worth_it = end == ending::outpaced ? 0.01 : 0.5;
         for (const mark& low : {lowest_, before_rise_}) {
-            if (unsolved_rows_ || end == ending::cancelled || end == ending::outpaced || method_->cycle() > 0) break;
+            if (unsolved_rows_ || end == ending::cancelled || method_->cycle() > 0) break;
             const bool untried = low.steps < steps && low.steps != now_.steps;
-            if (untried && low.estimate < 0.5 * std::min(start_, trial_.plain) && !go_back(low.steps))
+            if (untried && low.estimate < worth_it * std::min(start_, trial_.plain) && !go_back(low.steps))
                 end = ending::cancelled;
         }
         // The residual of CG rises by no more than the root of the condition number.
@@ -241,6 +246,13 @@ private:
                rounding_of(to) > limits::epsilon() * nearly_singular() * (to.plain + from.plain);
     }
 
+    /// The next strategy could not undo a step that gains little, and makes x huge.
+    void disown_runaway() {
+        if (impatient_ && !rules_.nearly_exact && trial_.plain > 0.1 * whole_.best_.plain &&
+            ran_away(trial_, whole_.best_))
+            trial_.plain = HUGE_VAL;
+    }
+
     /// Every run gives the same bits, so the steps to an earlier iterate are taken again, which spares a solve that
     /// succeeds the cost of keeping iterates. Leaves the better of that and the trial. Returns false if cancelled.
     bool go_back(std::int64_t steps) {
@@ -252,6 +264,7 @@ private:
         iterate last = std::exchange(trial_, iterate(system_.ctx, system_.unknowns));
         form_trial();
         whole_.measure(trial_, true);
+        disown_runaway();
         if (last.plain < trial_.plain) trial_ = std::move(last);
         return true;
     }

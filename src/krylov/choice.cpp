@@ -83,10 +83,10 @@ void chooser::list_named(callers_preconditioner m) {
     // A dominant diagonal all but ensures that the factorisation of the diagonal alone exists, and does well.
     const bool fast = open && facts_->everywhere(survey::dominant) && facts_->rows > 0;
     const auto first = hermitian && facts_->everywhere(survey::positive) ? preconditioner::ic0 : preconditioner::ilu0;
-    const krylov leading = asked.method != krylov::automatic    ? asked.method
-                           : named == preconditioner::ilut      ? krylov::gmres
-                           : hermitian && has_one_sign(*facts_) ? krylov::cg
-                                                                : krylov::bicgstab;
+    const krylov leading = asked.method != krylov::automatic                            ? asked.method
+                           : named == preconditioner::ilut                              ? krylov::gmres
+                           : hermitian && has_one_sign(*facts_) && (!m || m->hermitian) ? krylov::cg
+                                                                                        : krylov::bicgstab;
     add_or_named(leading, first, fast);
     add_or_named(leading, first);
     if (!needs_hermitian(asked.method)) {
@@ -135,7 +135,7 @@ double chooser::total(const candidate& c, const expectations& expected) const {
 }
 
 std::optional<std::size_t> chooser::cheapest(const expectations& expected, std::optional<std::size_t> besides) const {
-    const auto rank = [&](const candidate& c) { return std::pair(c.last_resort, total(c, expected)); };
+    const auto rank = [&](const candidate& c) { return std::tuple(c.last_resort, c.outpaced, total(c, expected)); };
     std::optional<std::size_t> best;
     for (std::size_t k = 0; k < candidates_.size(); ++k)
         if (!candidates_[k].out && k != besides &&
@@ -216,13 +216,13 @@ bool chooser::gives_way(std::int64_t spent, double remaining, std::int64_t left)
     if (!by_cost_ || own.kin == exact || 2 * done * own.iteration < own.set_up / solves_) return false;
     remaining_ = std::min(remaining, 30 * done);
     expectations revised = expected_;
-    revised[own.kin] = (done + remaining_) / own.share;
+    revised[own.kin] = std::max(revised[own.kin], (done + remaining_) / own.share);
     // Multigrid that is slow has met a matrix on which the plain family is far slower.
     if (own.kin != plain) revised[plain] = std::max(revised[plain], 10 * revised[own.kin]);
     const double to_go = remaining_ * own.iteration * (remaining_ > static_cast<double>(left) ? past_limit : 1);
     for (;;) {
         const auto best = cheapest(revised, current_);
-        if (!best || candidates_[*best].last_resort) return false;
+        if (!best || candidates_[*best].last_resort || candidates_[*best].outpaced) return false;
         candidate& rival = candidates_[*best];
         const double price = total(rival, revised);
         // Residuals often fall fast at first, so the more has been spent, the less a hopeful rate is believed.
@@ -246,6 +246,7 @@ std::optional<std::string> chooser::move_on(const setback& end) {
     time_spent_ += ended.predicted.set_up + spent * ended.predicted.iteration;
     if (const auto rival = std::exchange(rival_, std::nullopt)) {
         current_ = *rival;
+        candidates_[last].outpaced = true;
         reason_ = fmt::format("auto chose {}, as {} was too slow", describe(current()), describe(ended.strategy));
         return fmt::format(
             "after {} iterations {} seemed to need {:.0f} more, so {} took over, which was predicted "
@@ -282,18 +283,27 @@ void chooser::factors_failed(bool singular) {
     own.last_resort = singular;
     for (candidate& c : candidates_)
         if (&c != &own && (!singular || c.predicted.kin != plain)) c.out = true;
+    const auto spare = cheapest(expected_, current_);
+    if (!by_cost_ || !spare) return;
+    const krylov asked = options_->strategy.method;
+    const solve_strategy least_residual{asked == krylov::automatic ? krylov::gmres : asked, preconditioner::none};
+    for (candidate& c : candidates_) {
+        if (&c == &own || c.strategy == least_residual) continue;
+        (&c == &candidates_[*spare] ? c.last_resort : c.out) = true;
+    }
 }
 
 void chooser::converged(std::int64_t iterations) {
     const cost& own = candidates_[current_].predicted;
     if (by_cost_ && iterations > 0) expected_[own.kin] = static_cast<double>(iterations) / own.share;
+    for (candidate& c : candidates_) c.outpaced = false;
     time_spent_ = 0;
 }
 
 void chooser::start_again() {
     for (candidate& c : candidates_) {
         c.hopeful = c.hopeful || (by_cost_ && pivots(c.strategy) && c.out);
-        c.out = c.last_resort = false;
+        c.out = c.last_resort = c.outpaced = false;
     }
     expected_ = {};
     rival_.reset();

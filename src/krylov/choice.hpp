@@ -38,8 +38,8 @@ public:
     bool gives_way(std::int64_t spent, double remaining, std::int64_t left);
     /// Makes another the present one, and says why; or returns nothing if none is worth trying.
     std::optional<std::string> move_on(const setback& end);
-    /// Where exact factors fail, nothing does better, unless A is singular. Then the plain family takes over, since it
-    /// keeps x small, and the factors come last.
+    /// Where exact factors fail, nothing does better, unless A is singular. Then plain GMRES takes over, since it keeps
+    /// x small. The cheapest of its family and the factors come last.
     void factors_failed(bool singular);
     bool has_last_resort_ahead() const { return by_cost_ && !candidates_[current_].last_resort; }
     void converged(std::int64_t iterations);
@@ -53,6 +53,8 @@ private:
         /// Whether the prediction still rests on a hope about the colours or the fill.
         bool hopeful = false;
         bool out = false, last_resort = false;
+        /// It gave way in this solve, and runs again only if the others fail.
+        bool outpaced = false;
     };
     using expectations = std::array<double, families>;
 

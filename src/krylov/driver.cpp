@@ -90,7 +90,7 @@ solve_result iteration<T>::finish(solve_stop stop, const solve_strategy& strateg
         if (stop != solve_stop::limit && stop != solve_stop::cancelled) stop = solve_stop::converged;
     }
     if (on_rank_ && !on_rank_->empty() && !passes_plain(best_) && !at_floor()) note(*on_rank_);
-    if (singular_ && !on_rank_ && !passes_plain(best_))
+    if (singular_ && !passes_plain(best_) && !(on_rank_ && (on_rank_->empty() || at_floor())))
         note("A looks singular, and b not in its range: x grew without lowering the residual");
     result_.stop = stop;
     result_.relative_residual = result_.history.back() = best_.plain;

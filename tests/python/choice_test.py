@@ -73,7 +73,8 @@ def test_the_choice_follows_the_cost(device):
 
 def test_a_wrong_guess_gives_way_alike_on_every_run_and_says_why(device):
     order = np.random.default_rng(2).permutation(250_000)
-    a = grid(500)[order][:, order]
+    band = scipy.sparse.diags_array([1.0, 1, 1], offsets=[-1, 0, 1], shape=(500, 500))
+    a = (9 * scipy.sparse.eye_array(250_000) - scipy.sparse.kron(band, band)).tocsr()[order][:, order]
     result, again = (trivet.solve(a, np.ones(250_000), device=device) for _ in range(2))
     assert result.notes == again.notes
     assert np.array_equal(result.x, again.x)

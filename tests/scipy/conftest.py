@@ -22,7 +22,7 @@ MANUAL = HERE.parents[1] / "docs" / "python.md"
 
 #: The modules that define SciPy's functions.
 REPLACED = {
-    "scipy.sparse.linalg": ["bicgstab", "cg", "gmres", "eigsh", "spsolve_triangular"],
+    "scipy.sparse.linalg": ["bicgstab", "cg", "gmres", "minres", "eigsh", "spsolve_triangular"],
     "scipy.linalg": ["eigh_tridiagonal", "eigvalsh_tridiagonal"],
     "scipy.io._mmio": ["mmread"],
     "scipy.io._fast_matrix_market": ["mmread"],
@@ -40,8 +40,9 @@ SELECTED = {
     "sparse/linalg/_eigen/arpack/tests/test_arpack.py": r"test_(symmetric|hermitian|eigsh|parallel|reentering)",
     "sparse/linalg/_eigen/lobpcg/tests/test_lobpcg.py": r"eigsh|test_random_initial_float32",
     "sparse/linalg/_isolve/tests/test_gcrotmk.py": r"test_arnoldi",
-    "sparse/linalg/_isolve/tests/test_iterative.py": r"\b(cg|gmres|bicgstab)\]|TestGMRES|test_precond_inverse",
+    "sparse/linalg/_isolve/tests/test_iterative.py": r"\b(cg|gmres|bicgstab|minres)\]|TestGMRES|test_precond_inverse",
     "sparse/linalg/_isolve/tests/test_lgmres.py": r"test_arnoldi",
+    "sparse/linalg/_isolve/tests/test_minres.py": r".",
     "sparse/tests/test_array_api.py": r"\b(cg|gmres|bicgstab)\]|eigsh|test_spsolve_triangular",
 }
 
