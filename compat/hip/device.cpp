@@ -2,6 +2,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <map>
 #include <string_view>
 
 #include "hip/call.hpp"
@@ -50,9 +52,15 @@ cudaError_t describe(hipDeviceProp_t& out, int ordinal) {
            gpu.multiProcessorCount,
            gpu.l2CacheSize,
            gpu.major,
-           gpu.minor};
+           gpu.minor,
+           0,
+           0,
+           gpu.memoryBusWidth,
+           gpu.managedMemory,
+           {gpu.maxGridSize[0], gpu.maxGridSize[1], gpu.maxGridSize[2]}};
     std::string_view(gpu.name).copy(out.name, sizeof(out.name) - 1);
-    return cudaSuccess;
+    if (const cudaError_t status = cudaDeviceGetAttribute(&out.clockRate, cudaDevAttrClockRate, ordinal)) return status;
+    return cudaDeviceGetAttribute(&out.memoryClockRate, cudaDevAttrMemoryClockRate, ordinal);
 }
 #endif
 
@@ -107,10 +115,44 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
         ON_CUDA(describe(*properties, device));
         if (device != 0) return hipErrorInvalidDevice;
         const context host = lane().ctx();
-        *properties = {{}, host_bytes(_SC_PHYS_PAGES), 0, 1, 1, host.threads(), 0, 0, 0};
+        *properties = {{}, host_bytes(_SC_PHYS_PAGES), 0, 1, 1, host.threads(), 0, 0, 0, 0, 0, 0, 1, {1, 1, 1}};
         host.name().copy(properties->name, sizeof(properties->name) - 1);
         return hipSuccess;
     });
+}
+
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
+    return hip_call([&] {
+        NEED_POINTER(value);
+        hipDeviceProp_t p{};
+        if (const hipError_t status = hipGetDeviceProperties(&p, device)) return status;
+        const std::map<int, int> known = {
+            {hipDeviceAttributeClockRate, p.clockRate},
+            {hipDeviceAttributeL2CacheSize, p.l2CacheSize},
+            {hipDeviceAttributeComputeCapabilityMajor, p.major},
+            {hipDeviceAttributeComputeCapabilityMinor, p.minor},
+            {hipDeviceAttributeManagedMemory, p.managedMemory},
+            {hipDeviceAttributeMaxGridDimX, p.maxGridSize[0]},
+            {hipDeviceAttributeMaxGridDimY, p.maxGridSize[1]},
+            {hipDeviceAttributeMaxGridDimZ, p.maxGridSize[2]},
+            {hipDeviceAttributeMaxThreadsPerBlock, p.maxThreadsPerBlock},
+            {hipDeviceAttributeMemoryBusWidth, p.memoryBusWidth},
+            {hipDeviceAttributeMemoryClockRate, p.memoryClockRate},
+            {hipDeviceAttributeMultiprocessorCount, p.multiProcessorCount},
+            {hipDeviceAttributeMaxSharedMemoryPerBlock, static_cast<int>(p.sharedMemPerBlock)},
+            {hipDeviceAttributeWarpSize, p.warpSize}};
+        insist(known.contains(attribute), fault::value, "attribute is not one that this runtime knows");
+        *value = known.at(attribute);
+        return hipSuccess;
+    });
+}
+
+#undef hipGetDeviceProperties
+hipError_t hipGetDeviceProperties(void* first_fields, int device) {
+    hipDeviceProp_t whole{};
+    const hipError_t status = hipGetDevicePropertiesR0600(first_fields ? &whole : nullptr, device);
+    if (first_fields && status == hipSuccess) std::memcpy(first_fields, &whole, offsetof(hipDeviceProp_t, clockRate));
+    return status;
 }
 
 hipError_t hipMemGetInfo(size_t* free_bytes, size_t* total_bytes) {

@@ -18,7 +18,10 @@ constexpr status_text errors[] = {
     STATUS_TEXT(hipErrorInvalidDevice, "there is no device of that number"),
     STATUS_TEXT(hipErrorInvalidHandle, "not a usable stream or event"),
     STATUS_TEXT(hipErrorNotReady, "the work has not finished"),
+    STATUS_TEXT(hipErrorLaunchOutOfResources, "the device lacks the resources for a launch"),
     STATUS_TEXT(hipErrorNotSupported, "not supported"),
+    STATUS_TEXT(hipErrorStreamCaptureUnsupported, "the call is not allowed while a stream is captured"),
+    STATUS_TEXT(hipErrorStreamCaptureInvalidated, "an earlier error has spoilt the capture"),
     STATUS_TEXT(hipErrorUnknown, "unknown error"),
 };
 

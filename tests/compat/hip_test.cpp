@@ -3,6 +3,9 @@
 
 #include "compat/support.hpp"
 
+// The symbol that programs call if they were compiled when hipDeviceProp_t ended at `minor`.
+extern "C" hipError_t get_first_properties(void* properties, int device) asm("hipGetDeviceProperties");
+
 namespace trivet::test {
 namespace {
 
@@ -31,6 +34,55 @@ TEST_P(Hip, DescribesTheDeviceThatWasChosen) {
     expect_error(hipGetDevice(nullptr), hipErrorInvalidValue);
     EXPECT_STREQ(hipGetErrorName(hipErrorMemoryAllocation), "hipErrorOutOfMemory");
     EXPECT_STREQ(hipGetErrorName(hipError_t(12345)), "hipErrorUnknown");
+}
+
+TEST_P(Hip, AttributesAreThePropertiesWhoseShorterFormStillWorks) {
+    hipDeviceProp_t whole{}, shorter{};
+    shorter.clockRate = -7;
+    ASSERT_OK(hipGetDeviceProperties(&whole, 0) + get_first_properties(&shorter, 0));
+    EXPECT_EQ(shorter.clockRate, -7);
+    EXPECT_EQ(std::memcmp(&shorter, &whole, offsetof(hipDeviceProp_t, clockRate)), 0);
+    EXPECT_EQ(whole.clockRate > 0 && whole.memoryClockRate > 0 && whole.maxGridSize[2] > 1, on_gpu());
+    int value = -1;
+    for (const auto& [attribute, field] : {std::pair(hipDeviceAttributeMultiprocessorCount, whole.multiProcessorCount),
+                                           {hipDeviceAttributeMaxGridDimX, whole.maxGridSize[0]},
+                                           {hipDeviceAttributeMemoryClockRate, whole.memoryClockRate},
+                                           {hipDeviceAttributeWarpSize, whole.warpSize}}) {
+        EXPECT_OK(hipDeviceGetAttribute(&value, attribute, 0));
+        EXPECT_EQ(value, field);
+    }
+    expect_error(hipDeviceGetAttribute(&value, hipDeviceAttribute_t(-1), 0), hipErrorInvalidValue);
+    expect_error(hipDeviceGetAttribute(&value, hipDeviceAttributeClockRate, 999), hipErrorInvalidDevice);
+    expect_error(hipDeviceGetAttribute(nullptr, hipDeviceAttributeClockRate, 0), hipErrorInvalidValue);
+    EXPECT_EQ(value, whole.warpSize);
+}
+
+TEST_P(Hip, GraphsRefuseBadArguments) {
+    hipGraphExec_t runnable = nullptr;
+    expect_error(hipStreamBeginCapture(nullptr, hipStreamCaptureMode(3)), hipErrorInvalidValue);
+    expect_error(hipStreamEndCapture(nullptr, nullptr), hipErrorInvalidValue);
+    expect_error(hipStreamIsCapturing(nullptr, nullptr), hipErrorInvalidValue);
+    expect_error(hipGraphInstantiate(&runnable, nullptr, nullptr, nullptr, 0), hipErrorInvalidValue);
+    expect_error(hipGraphLaunch(runnable, nullptr), hipErrorInvalidValue);
+    expect_error(hipGraphExecDestroy(runnable), hipErrorInvalidValue);
+    expect_error(hipGraphDestroy(nullptr), hipErrorInvalidValue);
+}
+
+TEST(HipComplex, ArithmeticIsExactOnSmallIntegersAndDoesNotOverflow) {
+    const auto parts = [](auto z) { return wide(z.x, z.y); };
+    const hipDoubleComplex a{3, 4}, b{1, -2};
+    EXPECT_EQ(wide(hipCreal(a), hipCimag(a)), wide(3, 4));
+    EXPECT_EQ(wide(hipCabs(a), hipCsqabs(a)), wide(5, 25));
+    EXPECT_EQ(parts(hipCsub(hipCadd(a, a), hipConj(b))), wide(5, 6));
+    EXPECT_EQ(parts(hipCfma(a, b, a)), wide(14, 2));
+    EXPECT_EQ(parts(hipCdiv(hipCmul(a, b), b)), wide(3, 4));
+    const hipFloatComplex large = hipCmulf(hipComplexDoubleToFloat(a), {0x1p100F, 0});
+    EXPECT_EQ(hipCabsf(large), 5 * 0x1p100F);
+    EXPECT_EQ(parts(hipComplexFloatToDouble(hipCdivf(large, large))), wide(1, 0));
+
+    static_assert(std::is_same_v<rocblas_complex_num<rocblas_double>, rocblas_double_complex>);
+    static_assert(rocblas_is_complex<rocblas_float_complex> && !rocblas_is_complex<float> && sizeof(rocblas_half) == 2);
+    EXPECT_EQ(parts(rocblas_double_complex(rocblas_float_complex(1, 2))), wide(1, 2));
 }
 
 TEST_P(Hip, ADeviceThatIsNotThereIsAnErrorThatSaysWhy) {

@@ -29,8 +29,12 @@ typedef enum hipError_t TRIVET_INT_BASED {
     hipErrorNoDevice = 100,
     hipErrorInvalidDevice = 101,
     hipErrorInvalidHandle = 400,
+    hipErrorInvalidResourceHandle = 400,
     hipErrorNotReady = 600,
+    hipErrorLaunchOutOfResources = 701,
     hipErrorNotSupported = 801,
+    hipErrorStreamCaptureUnsupported = 900,
+    hipErrorStreamCaptureInvalidated = 901,
     hipErrorUnknown = 999
 } hipError_t;
 
@@ -42,17 +46,55 @@ typedef enum hipMemcpyKind TRIVET_INT_BASED {
     hipMemcpyDefault = 4
 } hipMemcpyKind;
 
-/* On a GPU these are CUDA's stream and event, and may be cast to and from them. */
+/* On a GPU these are CUDA's stream, event and graphs, and may be cast to and from them. */
 typedef struct ihipStream_t* hipStream_t;
 typedef struct ihipEvent_t* hipEvent_t;
+typedef struct ihipGraph* hipGraph_t;
+typedef struct hipGraphNode* hipGraphNode_t;
+typedef struct hipGraphExec* hipGraphExec_t;
 typedef void* hipDeviceptr_t;
+
+typedef enum hipStreamCaptureMode TRIVET_INT_BASED {
+    hipStreamCaptureModeGlobal = 0,
+    hipStreamCaptureModeThreadLocal = 1,
+    hipStreamCaptureModeRelaxed = 2
+} hipStreamCaptureMode;
+
+typedef enum hipStreamCaptureStatus TRIVET_INT_BASED {
+    hipStreamCaptureStatusNone = 0,
+    hipStreamCaptureStatusActive = 1,
+    hipStreamCaptureStatusInvalidated = 2
+} hipStreamCaptureStatus;
+
+/* Each is a field of hipDeviceProp_t. */
+typedef enum hipDeviceAttribute_t TRIVET_INT_BASED {
+    hipDeviceAttributeClockRate = 5,
+    hipDeviceAttributeL2CacheSize = 19,
+    hipDeviceAttributeComputeCapabilityMajor = 23,
+    hipDeviceAttributeManagedMemory = 24,
+    hipDeviceAttributeMaxGridDimX = 29,
+    hipDeviceAttributeMaxGridDimY = 30,
+    hipDeviceAttributeMaxGridDimZ = 31,
+    hipDeviceAttributeMaxThreadsPerBlock = 56,
+    hipDeviceAttributeMemoryBusWidth = 59,
+    hipDeviceAttributeMemoryClockRate = 60,
+    hipDeviceAttributeComputeCapabilityMinor = 61,
+    hipDeviceAttributeMultiprocessorCount = 63,
+    hipDeviceAttributeMaxSharedMemoryPerBlock = 74,
+    hipDeviceAttributeWarpSize = 87
+} hipDeviceAttribute_t;
 
 /* On a CPU: its memory, its threads as multiprocessors, and 1 or 0 for the rest. */
 typedef struct hipDeviceProp_t {
     char name[256];
     size_t totalGlobalMem, sharedMemPerBlock;
     int warpSize, maxThreadsPerBlock, multiProcessorCount, l2CacheSize, major, minor;
+    int clockRate, memoryClockRate; /* kHz */
+    int memoryBusWidth, managedMemory, maxGridSize[3];
 } hipDeviceProp_t;
+
+/* As in HIP. The plain symbol serves programs that were compiled when the struct ended at `minor`. */
+#define hipGetDeviceProperties hipGetDevicePropertiesR0600
 
 TRIVET_BEGIN_C
 
@@ -65,6 +107,7 @@ hipError_t hipGetDeviceCount(int* count);
 hipError_t hipGetDevice(int* device);
 hipError_t hipSetDevice(int device);
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device);
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device);
 hipError_t hipDeviceSynchronize(void);
 /* Waits, and frees what the calls below have allocated on the current device. */
 hipError_t hipDeviceReset(void);
@@ -93,6 +136,18 @@ hipError_t hipStreamCreate(hipStream_t* stream);
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags);
 hipError_t hipStreamSynchronize(hipStream_t stream);
 hipError_t hipStreamDestroy(hipStream_t stream);
+
+/* The CPU cannot capture: there hipStreamBeginCapture gives hipErrorNotSupported. */
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph);
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status);
+/* Writes neither `failed` nor `log`. */
+hipError_t hipGraphInstantiate(hipGraphExec_t* runnable, hipGraph_t graph, hipGraphNode_t* failed, char* log,
+                               size_t log_bytes);
+hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* runnable, hipGraph_t graph, unsigned long long flags);
+hipError_t hipGraphLaunch(hipGraphExec_t runnable, hipStream_t stream);
+hipError_t hipGraphExecDestroy(hipGraphExec_t runnable);
+hipError_t hipGraphDestroy(hipGraph_t graph);
 
 hipError_t hipEventCreate(hipEvent_t* event);
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream TRIVET_DEFAULT(nullptr));

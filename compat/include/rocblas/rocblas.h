@@ -13,6 +13,23 @@ typedef int64_t rocblas_stride;
 typedef struct _rocblas_handle* rocblas_handle;
 typedef TRIVET_COMPLEX_TYPE(float, _rocblas_handle) rocblas_float_complex;
 typedef TRIVET_COMPLEX_TYPE(double, _rocblas_handle) rocblas_double_complex;
+typedef float rocblas_float;
+typedef double rocblas_double;
+/* Its bits. No routine here takes it. */
+typedef struct rocblas_half {
+    uint16_t data;
+} rocblas_half;
+
+#ifdef __cplusplus
+extern "C++" {
+template <class R>
+using rocblas_complex_num = trivet::compat::complex<R, _rocblas_handle>;
+template <class T>
+inline constexpr bool rocblas_is_complex = false;
+template <class R>
+inline constexpr bool rocblas_is_complex<rocblas_complex_num<R>> = true;
+}
+#endif
 
 typedef enum rocblas_status_ TRIVET_INT_BASED {
     rocblas_status_success = 0,
@@ -43,6 +60,43 @@ typedef enum rocblas_operation_ TRIVET_INT_BASED {
     rocblas_operation_transpose = 112,
     rocblas_operation_conjugate_transpose = 113
 } rocblas_operation;
+
+typedef enum rocblas_fill_ TRIVET_INT_BASED {
+    rocblas_fill_upper = 121,
+    rocblas_fill_lower = 122,
+    rocblas_fill_full = 123
+} rocblas_fill;
+
+typedef enum rocblas_diagonal_ TRIVET_INT_BASED {
+    rocblas_diagonal_non_unit = 131,
+    rocblas_diagonal_unit = 132
+} rocblas_diagonal;
+
+typedef enum rocblas_side_ TRIVET_INT_BASED {
+    rocblas_side_left = 141,
+    rocblas_side_right = 142,
+    rocblas_side_both = 143
+} rocblas_side;
+
+typedef enum rocblas_datatype_ TRIVET_INT_BASED {
+    rocblas_datatype_f16_r = 150,
+    rocblas_datatype_f32_r = 151,
+    rocblas_datatype_f64_r = 152,
+    rocblas_datatype_f16_c = 153,
+    rocblas_datatype_f32_c = 154,
+    rocblas_datatype_f64_c = 155,
+    rocblas_datatype_i8_r = 160,
+    rocblas_datatype_u8_r = 161,
+    rocblas_datatype_i32_r = 162,
+    rocblas_datatype_u32_r = 163,
+    rocblas_datatype_i8_c = 164,
+    rocblas_datatype_u8_c = 165,
+    rocblas_datatype_i32_c = 166,
+    rocblas_datatype_u32_c = 167,
+    rocblas_datatype_bf16_r = 168,
+    rocblas_datatype_bf16_c = 169,
+    rocblas_datatype_invalid = 255
+} rocblas_datatype;
 
 typedef enum rocblas_layer_mode_ TRIVET_INT_BASED {
     rocblas_layer_mode_none = 0,

@@ -27,6 +27,9 @@ public:
 
     complex() = default;
     TRIVET_ANYWHERE constexpr complex(R re, R im = 0) : x(re), y(im) {}
+    template <class Other>
+    TRIVET_ANYWHERE constexpr explicit complex(const complex<Other, Family>& z)
+        : x(static_cast<R>(z.x)), y(static_cast<R>(z.y)) {}
     constexpr complex(const std::complex<R>& z) : x(z.real()), y(z.imag()) {}
     constexpr operator std::complex<R>() const { return {x, y}; }
 
