@@ -28,9 +28,13 @@ if(TRIVET_GPU STREQUAL "cuda")
   target_link_libraries(trivet-hip PRIVATE CUDA::cudart)
 endif()
 
-trivet_add_vendor(rocsparse "rocSPARSE's triangular solves and conversions, over trivet" REQUIRES trivet-hip)
+add_subdirectory(common)
+add_subdirectory(cusparse)
 
-trivet_add_vendor(hipsparse "hipSPARSE's conversions, over trivet" REQUIRES trivet-hip)
+trivet_add_vendor(rocsparse "rocSPARSE's triangular solves, products and conversions, over trivet" REQUIRES trivet-hip)
+target_sources(trivet-rocsparse PRIVATE $<TARGET_OBJECTS:trivet_generic>)
+
+trivet_add_vendor(hipsparse "hipSPARSE's triangular solves, products and conversions, over trivet" REQUIRES trivet-hip)
 target_link_libraries(trivet-hipsparse PRIVATE trivet-rocsparse)
 
 trivet_add_vendor(rocsolver "rocSOLVER's stebz and stein and the rocBLAS handle, over trivet" REQUIRES trivet-hip)

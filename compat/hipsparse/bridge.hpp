@@ -1,5 +1,4 @@
-// hipSPARSE is a layer over rocSPARSE. Its objects are rocSPARSE's, and the options that it passes on have the same
-// numbers, so rocSPARSE checks them.
+// hipSPARSE is a layer over rocSPARSE. Its objects are rocSPARSE's, and rocSPARSE checks its arguments.
 #pragma once
 
 #include <hipsparse/hipsparse.h>

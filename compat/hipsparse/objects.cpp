@@ -1,4 +1,4 @@
-#include "hipsparse/bridge.hpp"
+#include "hipsparse/forward.hpp"
 
 namespace trivet::compat {
 namespace {
@@ -18,15 +18,6 @@ constexpr status_text statuses[] = {
     STATUS_TEXT(HIPSPARSE_STATUS_INSUFFICIENT_RESOURCES, "the device lacks the resources"),
 };
 
-/// Calls `get`, which stores through a pointer to rocSPARSE's type, and passes its answer on as hipSPARSE's.
-template <class Theirs, class Ours, class Get>
-hipsparseStatus_t relay(Ours* result, Get get) {
-    Theirs value{};
-    const rocsparse_status status = get(result ? &value : nullptr);
-    if (result && status == rocsparse_status_success) *result = static_cast<Ours>(value);
-    return to_hipsparse(status);
-}
-
 }  // namespace
 
 hipsparseStatus_t to_hipsparse(rocsparse_status status) {
@@ -42,6 +33,8 @@ hipsparseStatus_t to_hipsparse(rocsparse_status status) {
             return HIPSPARSE_STATUS_NOT_SUPPORTED;
         case rocsparse_status_memory_error:
             return HIPSPARSE_STATUS_ALLOC_FAILED;
+        case rocsparse_status_zero_pivot:
+            return HIPSPARSE_STATUS_ZERO_PIVOT;
         default:
             return HIPSPARSE_STATUS_INTERNAL_ERROR;
     }
@@ -52,9 +45,7 @@ extern "C" {
 const char* hipsparseGetErrorName(hipsparseStatus_t status) { return text_of(status, statuses).name; }
 const char* hipsparseGetErrorString(hipsparseStatus_t status) { return text_of(status, statuses).meaning; }
 
-hipsparseStatus_t hipsparseCreate(hipsparseHandle_t* handle) {
-    return relay<rocsparse_handle>(handle, rocsparse_create_handle);
-}
+hipsparseStatus_t hipsparseCreate(hipsparseHandle_t* handle) { return forward(rocsparse_create_handle, handle); }
 
 hipsparseStatus_t hipsparseDestroy(hipsparseHandle_t handle) {
     return to_hipsparse(rocsparse_destroy_handle(as_handle(handle)));
@@ -73,8 +64,7 @@ hipsparseStatus_t hipsparseSetPointerMode(hipsparseHandle_t handle, hipsparsePoi
 }
 
 hipsparseStatus_t hipsparseGetPointerMode(hipsparseHandle_t handle, hipsparsePointerMode_t* mode) {
-    return relay<rocsparse_pointer_mode>(mode,
-                                         [&](auto* to) { return rocsparse_get_pointer_mode(as_handle(handle), to); });
+    return forward(rocsparse_get_pointer_mode, handle, mode);
 }
 
 hipsparseStatus_t hipsparseGetVersion(hipsparseHandle_t handle, int* version) {
@@ -89,7 +79,7 @@ hipsparseStatus_t hipsparseGetGitRevision(hipsparseHandle_t handle, char* revisi
 }
 
 hipsparseStatus_t hipsparseCreateMatDescr(hipsparseMatDescr_t* descr) {
-    return relay<rocsparse_mat_descr>(descr, rocsparse_create_mat_descr);
+    return forward(rocsparse_create_mat_descr, descr);
 }
 
 hipsparseStatus_t hipsparseDestroyMatDescr(hipsparseMatDescr_t descr) {

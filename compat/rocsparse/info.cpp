@@ -34,6 +34,7 @@ rocsparse_status rocsparse_copy_mat_info(rocsparse_mat_info dest, rocsparse_mat_
             src->settle();
             const trivet::context& ctx = copy.lane.emplace(src->lane->device()).ctx();
             copy.csrsv = src->csrsv.clone(ctx);
+            copy.csrsm = src->csrsm.clone(ctx);
             copy.csritsv = src->csritsv.clone(ctx);
         }
         dest->settle();

@@ -30,7 +30,7 @@ struct triangle_arguments {
     op operation() const { return static_cast<op>(trans - rocsparse_operation_none); }
 };
 
-/// The analyses and the pivot of csrsv or of csritsv.
+/// The analyses and the pivot of csrsv, csrsm or csritsv.
 template <template <class, class> class Plan>
 class analyses {
 public:
@@ -164,7 +164,7 @@ private:
 /// It has a context of its own, because it may outlive every handle and stream that it was used with.
 struct _rocsparse_mat_info {  // NOLINT(bugprone-reserved-identifier): rocSPARSE's name
     std::optional<trivet::compat::lane> lane;
-    trivet::compat::analyses<trivet::trsv_plan> csrsv;
+    trivet::compat::analyses<trivet::trsv_plan> csrsv, csrsm;
     trivet::compat::analyses<trivet::itsv_plan> csritsv;
     trivet::compat::factorisation csrilu0, csric0;
 

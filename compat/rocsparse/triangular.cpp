@@ -1,6 +1,7 @@
-// csrsv and csritsv. The two check much the same things, but in different orders.
+// csrsv, csrsm and csritsv. They check much the same things, but in different orders.
 #include <algorithm>
 
+#include "common/generic.hpp"
 #include "rocsparse/info.hpp"
 
 namespace trivet::compat {
@@ -79,6 +80,65 @@ rocsparse_status substitute(const triangle_arguments& a, const T* alpha, const T
         NEED_POINTER(alpha);
         a.info->csrsv.refreshed<T>(a.info->follow(*a.handle), a)
             .solve(vector_view(x, a.m), vector_view(y, a.m), a.handle->factor_at(alpha));
+    });
+}
+
+/// What csrsm takes beside the triangle.
+struct columns_arguments {
+    rocsparse_operation trans_b;
+    int nrhs;
+    const void *alpha, *b;
+    int ldb;
+
+    /// Whether there is anything to solve.
+    bool check(const triangle_arguments& a, rocsparse_solve_policy solve,
+               rocsparse_analysis_policy analysis = rocsparse_analysis_policy_reuse) const {
+        const auto& [handle, trans, m, nnz, descr, csr, info] = a;
+        NEED_HANDLE(handle);
+        NEED_ENUM(trans, rocsparse_operation_none, rocsparse_operation_conjugate_transpose);
+        NEED_ENUM(trans_b, rocsparse_operation_none, rocsparse_operation_conjugate_transpose);
+        NEED_SIZE(m);
+        NEED_SIZE(nrhs);
+        NEED_SIZE(nnz);
+        insist(ldb >= (trans_b == rocsparse_operation_none ? m : nrhs), fault::size, "ldb is less than the rows of B");
+        if (m == 0 || nrhs == 0) return false;
+        check_options(a, solve, analysis);
+        check_arrays(a);
+        NEED_POINTER(alpha);
+        NEED_POINTER(b);
+        return true;
+    }
+};
+
+rocsparse_status size_columns(const triangle_arguments& a, const columns_arguments& c, rocsparse_solve_policy policy,
+                              std::size_t* size) {
+    return rocsparse_call([&] { answer(size, c.check(a, policy) ? token_buffer_bytes : 0); });
+}
+
+template <class T>
+rocsparse_status analyse_columns(const triangle_arguments& a, const columns_arguments& c,
+                                 rocsparse_analysis_policy analysis, rocsparse_solve_policy solve, const void* buffer) {
+    return rocsparse_call([&] {
+        if (!c.check(a, solve, analysis)) return;
+        NEED_POINTER(buffer);
+        a.info->csrsm.analyse<T>(a.info->follow(*a.handle), a, analysis);
+    });
+}
+
+template <class T>
+rocsparse_status substitute_columns(const triangle_arguments& a, const columns_arguments& c, T* b,
+                                    rocsparse_solve_policy policy, const void* buffer) {
+    return rocsparse_call([&] {
+        if (!c.check(a, policy)) return;
+        NEED_POINTER(buffer);
+        const context& ctx = a.info->follow(*a.handle);
+        trsv_plan<T>& plan = a.info->csrsm.refreshed<T>(ctx, a);
+        const matrix_view<T> x{b, a.m, c.nrhs, c.ldb,
+                               c.trans_b == rocsparse_operation_none ? layout::column_major : layout::row_major};
+        const bool conjugated = c.trans_b == rocsparse_operation_conjugate_transpose && !real_scalar<T>;
+        if (conjugated) conjugate<T>(ctx, x, x);
+        plan.solve(matrix_view<const T>(x), x, a.handle->factor_at(static_cast<const T*>(c.alpha)));
+        if (conjugated) conjugate<T>(ctx, x, x);
     });
 }
 
@@ -183,6 +243,23 @@ rocsparse_status clear(Analyses _rocsparse_mat_info::*routine, rocsparse_handle 
                                                ptr, ind, info, x, y, policy, buffer);                                \
     }
 
+#define COLUMNS \
+    columns_arguments { trans_b, nrhs, alpha, b, ldb }
+#define DEFINE_CSRSM(p, T, R)                                                                                        \
+    rocsparse_status rocsparse_##p##csrsm_buffer_size(TRIVET_ROCSPARSE_CSRSM(T, const T),                            \
+                                                      rocsparse_solve_policy policy, size_t* size) {                 \
+        return size_columns(TRIANGLE, COLUMNS, policy, size);                                                        \
+    }                                                                                                                \
+    rocsparse_status rocsparse_##p##csrsm_analysis(TRIVET_ROCSPARSE_CSRSM(T, const T),                               \
+                                                   rocsparse_analysis_policy analysis, rocsparse_solve_policy solve, \
+                                                   void* buffer) {                                                   \
+        return analyse_columns<standard<T>>(TRIANGLE, COLUMNS, analysis, solve, buffer);                             \
+    }                                                                                                                \
+    rocsparse_status rocsparse_##p##csrsm_solve(TRIVET_ROCSPARSE_CSRSM(T, T), rocsparse_solve_policy policy,         \
+                                                void* buffer) {                                                      \
+        return substitute_columns(TRIANGLE, COLUMNS, to_standard(b), policy, buffer);                                \
+    }
+
 #define DEFINE_UNTYPED(routine)                                                                      \
     rocsparse_status rocsparse_##routine##_zero_pivot(rocsparse_handle handle, rocsparse_mat_descr,  \
                                                       rocsparse_mat_info info, int* position) {      \
@@ -197,6 +274,16 @@ extern "C" {
 TRIVET_ROCSPARSE_PRECISIONS(DEFINE)
 DEFINE_UNTYPED(csrsv)
 DEFINE_UNTYPED(csritsv)
+TRIVET_ROCSPARSE_PRECISIONS(DEFINE_CSRSM)
+
+rocsparse_status rocsparse_csrsm_zero_pivot(rocsparse_handle handle, rocsparse_mat_info info, int* position) {
+    return zero_pivot(&_rocsparse_mat_info::csrsm, handle, info, position);
+}
+
+rocsparse_status rocsparse_csrsm_clear(rocsparse_handle handle, rocsparse_mat_info info) {
+    _rocsparse_mat_descr any;
+    return clear(&_rocsparse_mat_info::csrsm, handle, &any, info);
+}
 }
 
 }  // namespace trivet::compat

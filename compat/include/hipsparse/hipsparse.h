@@ -1,84 +1,8 @@
 /* trivet's subset of hipSPARSE, as its AMD back end behaves. Link trivet-hipsparse. docs/porting.md has the rules. */
 #pragma once
 
-#include "../hip/hip_complex.h"
-#include "../hip/hip_runtime.h"
-
-/* The release whose interface this follows. */
-#define hipsparseVersionMajor 3
-#define hipsparseVersionMinor 1
-#define hipsparseVersionPatch 0
-
-/* They point to rocSPARSE's handle and descriptor. */
-typedef void* hipsparseHandle_t;
-typedef void* hipsparseMatDescr_t;
-
-typedef enum hipsparseStatus_t TRIVET_INT_BASED {
-    HIPSPARSE_STATUS_SUCCESS = 0,
-    HIPSPARSE_STATUS_NOT_INITIALIZED = 1,
-    HIPSPARSE_STATUS_ALLOC_FAILED = 2,
-    HIPSPARSE_STATUS_INVALID_VALUE = 3,
-    HIPSPARSE_STATUS_ARCH_MISMATCH = 4,
-    HIPSPARSE_STATUS_MAPPING_ERROR = 5,
-    HIPSPARSE_STATUS_EXECUTION_FAILED = 6,
-    HIPSPARSE_STATUS_INTERNAL_ERROR = 7,
-    HIPSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED = 8,
-    HIPSPARSE_STATUS_ZERO_PIVOT = 9,
-    HIPSPARSE_STATUS_NOT_SUPPORTED = 10,
-    HIPSPARSE_STATUS_INSUFFICIENT_RESOURCES = 11
-} hipsparseStatus_t;
-
-typedef enum hipsparsePointerMode_t TRIVET_INT_BASED {
-    HIPSPARSE_POINTER_MODE_HOST = 0,
-    HIPSPARSE_POINTER_MODE_DEVICE = 1
-} hipsparsePointerMode_t;
-
-typedef enum hipsparseAction_t TRIVET_INT_BASED {
-    HIPSPARSE_ACTION_SYMBOLIC = 0,
-    HIPSPARSE_ACTION_NUMERIC = 1
-} hipsparseAction_t;
-
-typedef enum hipsparseMatrixType_t TRIVET_INT_BASED {
-    HIPSPARSE_MATRIX_TYPE_GENERAL = 0,
-    HIPSPARSE_MATRIX_TYPE_SYMMETRIC = 1,
-    HIPSPARSE_MATRIX_TYPE_HERMITIAN = 2,
-    HIPSPARSE_MATRIX_TYPE_TRIANGULAR = 3
-} hipsparseMatrixType_t;
-
-typedef enum hipsparseFillMode_t TRIVET_INT_BASED {
-    HIPSPARSE_FILL_MODE_LOWER = 0,
-    HIPSPARSE_FILL_MODE_UPPER = 1
-} hipsparseFillMode_t;
-
-typedef enum hipsparseDiagType_t TRIVET_INT_BASED {
-    HIPSPARSE_DIAG_TYPE_NON_UNIT = 0,
-    HIPSPARSE_DIAG_TYPE_UNIT = 1
-} hipsparseDiagType_t;
-
-typedef enum hipsparseIndexBase_t TRIVET_INT_BASED {
-    HIPSPARSE_INDEX_BASE_ZERO = 0,
-    HIPSPARSE_INDEX_BASE_ONE = 1
-} hipsparseIndexBase_t;
-
-typedef enum hipsparseOperation_t TRIVET_INT_BASED {
-    HIPSPARSE_OPERATION_NON_TRANSPOSE = 0,
-    HIPSPARSE_OPERATION_TRANSPOSE = 1,
-    HIPSPARSE_OPERATION_CONJUGATE_TRANSPOSE = 2
-} hipsparseOperation_t;
-
-typedef enum hipsparseDirection_t TRIVET_INT_BASED {
-    HIPSPARSE_DIRECTION_ROW = 0,
-    HIPSPARSE_DIRECTION_COLUMN = 1
-} hipsparseDirection_t;
-
-typedef enum hipsparseCsr2CscAlg_t TRIVET_INT_BASED {
-    HIPSPARSE_CSR2CSC_ALG_DEFAULT = 0,
-    HIPSPARSE_CSR2CSC_ALG1 = 1,
-    HIPSPARSE_CSR2CSC_ALG2 = 2
-} hipsparseCsr2CscAlg_t;
-
-/* X(letter, scalar type) for each precision. */
-#define TRIVET_HIPSPARSE_PRECISIONS(X) X(S, float) X(D, double) X(C, hipComplex) X(Z, hipDoubleComplex)
+#include "hipsparse-generic.h"
+#include "hipsparse-types.h"
 
 TRIVET_BEGIN_C
 
@@ -105,6 +29,46 @@ hipsparseMatrixType_t hipsparseGetMatType(hipsparseMatDescr_t descr);
 hipsparseFillMode_t hipsparseGetMatFillMode(hipsparseMatDescr_t descr);
 hipsparseDiagType_t hipsparseGetMatDiagType(hipsparseMatDescr_t descr);
 hipsparseIndexBase_t hipsparseGetMatIndexBase(hipsparseMatDescr_t descr);
+
+/* csrsv2, csrilu02 and csric02 are rocSPARSE's csrsv, csrilu0 and csric0. */
+#define TRIVET_MATRIX(T, Info) \
+    int m, int nnz, hipsparseMatDescr_t descr, T *val, const int *ptr, const int *ind, Info info
+#define TRIVET_DECLARE_FACTOR(routine, T, Info)                                                                      \
+    hipsparseStatus_t routine##_bufferSize(hipsparseHandle_t handle, TRIVET_MATRIX(const T, Info), int* size);       \
+    hipsparseStatus_t routine##_bufferSizeExt(hipsparseHandle_t handle, TRIVET_MATRIX(const T, Info), size_t* size); \
+    hipsparseStatus_t routine##_analysis(hipsparseHandle_t handle, TRIVET_MATRIX(const T, Info),                     \
+                                         hipsparseSolvePolicy_t policy, void* buffer);                               \
+    hipsparseStatus_t routine(hipsparseHandle_t handle, TRIVET_MATRIX(T, Info), hipsparseSolvePolicy_t policy,       \
+                              void* buffer);
+#define TRIVET_DECLARE(P, T)                                                                                          \
+    TRIVET_DECLARE_FACTOR(hipsparse##P##csrilu02, T, csrilu02Info_t)                                                  \
+    TRIVET_DECLARE_FACTOR(hipsparse##P##csric02, T, csric02Info_t)                                                    \
+    hipsparseStatus_t hipsparse##P##csrilu02_numericBoost(hipsparseHandle_t handle, csrilu02Info_t info, int enable,  \
+                                                          const double* tol, const T* boost_val);                     \
+    hipsparseStatus_t hipsparse##P##csrsv2_bufferSize(hipsparseHandle_t handle, hipsparseOperation_t op,              \
+                                                      TRIVET_MATRIX(const T, csrsv2Info_t), int* size);               \
+    hipsparseStatus_t hipsparse##P##csrsv2_bufferSizeExt(hipsparseHandle_t handle, hipsparseOperation_t op,           \
+                                                         TRIVET_MATRIX(const T, csrsv2Info_t), size_t* size);         \
+    hipsparseStatus_t hipsparse##P##csrsv2_analysis(hipsparseHandle_t handle, hipsparseOperation_t op,                \
+                                                    TRIVET_MATRIX(const T, csrsv2Info_t),                             \
+                                                    hipsparseSolvePolicy_t policy, void* buffer);                     \
+    hipsparseStatus_t hipsparse##P##csrsv2_solve(hipsparseHandle_t handle, hipsparseOperation_t op, int m, int nnz,   \
+                                                 const T* alpha, hipsparseMatDescr_t descr, const T* val,             \
+                                                 const int* ptr, const int* ind, csrsv2Info_t info, const T* x, T* y, \
+                                                 hipsparseSolvePolicy_t policy, void* buffer);
+TRIVET_HIPSPARSE_PRECISIONS(TRIVET_DECLARE)
+#undef TRIVET_DECLARE
+#undef TRIVET_DECLARE_FACTOR
+#undef TRIVET_MATRIX
+
+#define TRIVET_DECLARE(Name, name)                                     \
+    hipsparseStatus_t hipsparseCreate##Name##Info(name##Info_t* info); \
+    hipsparseStatus_t hipsparseDestroy##Name##Info(name##Info_t info); \
+    hipsparseStatus_t hipsparseX##name##_zeroPivot(hipsparseHandle_t handle, name##Info_t info, int* position);
+TRIVET_DECLARE(Csrsv2, csrsv2)
+TRIVET_DECLARE(Csrilu02, csrilu02)
+TRIVET_DECLARE(Csric02, csric02)
+#undef TRIVET_DECLARE
 
 /* Writes bsr_ptr, which hipsparse?csr2bsr then reads, and the number of blocks, where the pointer mode says. */
 hipsparseStatus_t hipsparseXcsr2bsrNnz(hipsparseHandle_t handle, hipsparseDirection_t dir, int m, int n,

@@ -103,6 +103,7 @@ typedef enum rocsparse_indextype_ TRIVET_INT_BASED {
 } rocsparse_indextype;
 
 typedef enum rocsparse_datatype_ TRIVET_INT_BASED {
+    rocsparse_datatype_f16_r = 150,
     rocsparse_datatype_f32_r = 151,
     rocsparse_datatype_f64_r = 152,
     rocsparse_datatype_f32_c = 154,
@@ -110,5 +111,6 @@ typedef enum rocsparse_datatype_ TRIVET_INT_BASED {
     rocsparse_datatype_i8_r = 160,
     rocsparse_datatype_u8_r = 161,
     rocsparse_datatype_i32_r = 162,
-    rocsparse_datatype_u32_r = 163
+    rocsparse_datatype_u32_r = 163,
+    rocsparse_datatype_bf16_r = 168
 } rocsparse_datatype;

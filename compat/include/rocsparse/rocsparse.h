@@ -4,6 +4,7 @@
    are where the handle's pointer mode says. */
 #pragma once
 
+#include "rocsparse-generic.h"
 #include "rocsparse-types.h"
 
 TRIVET_BEGIN_C
@@ -79,6 +80,24 @@ rocsparse_status rocsparse_csritsv_zero_pivot(rocsparse_handle handle, rocsparse
 rocsparse_status rocsparse_csrsv_clear(rocsparse_handle handle, rocsparse_mat_descr descr, rocsparse_mat_info info);
 rocsparse_status rocsparse_csritsv_clear(rocsparse_handle handle, rocsparse_mat_descr descr, rocsparse_mat_info info);
 
+/* csrsv for many columns, op(M) op(X) = alpha op(B), where X overwrites the column-major B. */
+#define TRIVET_ROCSPARSE_CSRSM(T, Dense)                                                                \
+    rocsparse_handle handle, rocsparse_operation trans, rocsparse_operation trans_b, rocsparse_int m,   \
+        rocsparse_int nrhs, rocsparse_int nnz, const T *alpha, rocsparse_mat_descr descr, const T *val, \
+        const rocsparse_int *ptr, const rocsparse_int *ind, Dense *b, rocsparse_int ldb, rocsparse_mat_info info
+#define TRIVET_DECLARE(p, T, R)                                                                                      \
+    rocsparse_status rocsparse_##p##csrsm_buffer_size(TRIVET_ROCSPARSE_CSRSM(T, const T),                            \
+                                                      rocsparse_solve_policy policy, size_t* size);                  \
+    rocsparse_status rocsparse_##p##csrsm_analysis(TRIVET_ROCSPARSE_CSRSM(T, const T),                               \
+                                                   rocsparse_analysis_policy analysis, rocsparse_solve_policy solve, \
+                                                   void* buffer);                                                    \
+    rocsparse_status rocsparse_##p##csrsm_solve(TRIVET_ROCSPARSE_CSRSM(T, T), rocsparse_solve_policy policy,         \
+                                                void* buffer);
+TRIVET_ROCSPARSE_PRECISIONS(TRIVET_DECLARE)
+#undef TRIVET_DECLARE
+rocsparse_status rocsparse_csrsm_zero_pivot(rocsparse_handle handle, rocsparse_mat_info info, rocsparse_int* position);
+rocsparse_status rocsparse_csrsm_clear(rocsparse_handle handle, rocsparse_mat_info info);
+
 /* Incomplete factorisations in place: csrilu0 and csric0. They wait. */
 #define TRIVET_DECLARE_FACTOR(routine, T)                                                                            \
     rocsparse_status routine##_buffer_size(rocsparse_handle handle, rocsparse_int m, rocsparse_int nnz,              \
@@ -137,6 +156,21 @@ TRIVET_ROCSPARSE_PRECISIONS(TRIVET_DECLARE)
 #undef TRIVET_DECLARE
 rocsparse_status rocsparse_csrmv_clear(rocsparse_handle handle, rocsparse_mat_info info);
 rocsparse_status rocsparse_bsrmv_clear(rocsparse_handle handle, rocsparse_mat_info info);
+
+/* csrsort sorts each row's columns, and moves `perm` alike unless that is null. From the identity, `perm` becomes the
+   indices with which gthr, val[k] = y[ind[k] - base], brings the values along. */
+rocsparse_status rocsparse_create_identity_permutation(rocsparse_handle handle, rocsparse_int n, rocsparse_int* perm);
+rocsparse_status rocsparse_csrsort_buffer_size(rocsparse_handle handle, rocsparse_int m, rocsparse_int n,
+                                               rocsparse_int nnz, const rocsparse_int* ptr, const rocsparse_int* ind,
+                                               size_t* size);
+rocsparse_status rocsparse_csrsort(rocsparse_handle handle, rocsparse_int m, rocsparse_int n, rocsparse_int nnz,
+                                   rocsparse_mat_descr descr, const rocsparse_int* ptr, rocsparse_int* ind,
+                                   rocsparse_int* perm, void* scratch);
+#define TRIVET_DECLARE(p, T, R)                                                                          \
+    rocsparse_status rocsparse_##p##gthr(rocsparse_handle handle, rocsparse_int nnz, const T* y, T* val, \
+                                         const rocsparse_int* ind, rocsparse_index_base base);
+TRIVET_ROCSPARSE_PRECISIONS(TRIVET_DECLARE)
+#undef TRIVET_DECLARE
 
 /* Conversions. csr2bsr_nnz writes bsr_ptr, which csr2bsr then reads. */
 rocsparse_status rocsparse_csr2bsr_nnz(rocsparse_handle handle, rocsparse_direction dir, rocsparse_int m,
