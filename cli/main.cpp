@@ -11,6 +11,7 @@
 
 #include "command.hpp"
 #include "io/generate.hpp"
+#include "run.hpp"
 
 namespace trivet::cli {
 namespace {
@@ -123,10 +124,23 @@ int parse_and_run(int argc, char** argv) {
         actions.emplace_back(sub, c->declare(o));
         chosen.declare(o);
     }
+    // `run` computes nothing, and the words after its -- are another program's, which the parser must not read.
+    bool report_calls = false;
+    CLI::App* launcher = app.add_subcommand("run", "Run a program, with trivet taking over cuSPARSE's calls");
+    launcher->add_flag("--report", report_calls, "As the program ends, count the calls taken and those passed on");
+    launcher->allow_extras();
+    launcher->footer("The program and its arguments follow --, as in\n  trivet run --report -- python solve.py");
+    char** const end = argv + argc;
+    const bool launches = argc > 1 && argv[1] == launcher->get_name();
+    char** const dashes = launches ? std::find(argv, end, std::string_view("--")) : end;
     try {
-        app.parse(argc, argv);
+        app.parse(static_cast<int>(dashes - argv), argv);
     } catch (const CLI::ParseError& e) {
         return app.exit(e) == 0 ? done : bad_usage_or_input;
+    }
+    if (launcher->parsed()) {
+        const bool named = dashes != end && launcher->remaining().empty();
+        run_preloaded(named ? dashes + 1 : end, report_calls);
     }
     check_outputs(files);
     for (const auto& [sub, work] : actions)

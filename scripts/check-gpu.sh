@@ -6,15 +6,16 @@
 #   imitate     the same with the kernels compiled for compute_75, under the limits of a T4 and of an RTX 4090;
 #               t4 and rtx4090 are its halves
 #   cli         the GPU half of the command line's tests
+#   cusparse    the same calls of cuSPARSE with and without `trivet run`; PyTorch and CuPy too, if PYTHON has them
 #   python      the GPU half of the Python package's tests; PYTHON needs the package, CuPy, PyTorch and Hypothesis
 #   memcheck, synccheck, racecheck
 #               the quick form of those test programs, under that tool of compute-sanitizer
 #   bench       trivet-bench, alone on the GPU
 #
-# It builds first, unless --programs names a folder that holds test-*, trivet and trivet-bench, and --oldest a
-# libtrivet.so for compute_75 alone. Logs and bench.json go to --results [build/gpu-results]. JOBS programs run at a
-# time [4], each for at most LIMIT seconds [1800]. PYTHON has pytest and SciPy [/usr/bin/python3]. TRIVET_DATA names the
-# folder of real matrices.
+# It builds first, unless --programs names a folder that holds test-*, trivet, trivet-bench and cusparse-solvers, and
+# --oldest a libtrivet.so for compute_75 alone. Logs and bench.json go to --results [build/gpu-results]. JOBS programs
+# run at a time [4], each for at most LIMIT seconds [1800]. PYTHON has pytest and SciPy [/usr/bin/python3]. TRIVET_DATA
+# names the folder of real matrices.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 programs="" oldest="" results=$here/../build/gpu-results stages=()
@@ -24,12 +25,12 @@ while (($#)); do
         --oldest) oldest=$(realpath "$2") && shift ;;
         imitate) stages+=(t4 rtx4090) ;;
         --results) results=$2 && shift ;;
-        tests | t4 | rtx4090 | cli | python | memcheck | synccheck | racecheck | bench) stages+=("$1") ;;
+        tests | t4 | rtx4090 | cli | cusparse | python | memcheck | synccheck | racecheck | bench) stages+=("$1") ;;
         *) sed -n '2,/^set /s/^# \?//p' "$0" >&2 && exit 2 ;;
     esac
     shift
 done
-((${#stages[@]})) || stages=(tests t4 rtx4090 cli memcheck synccheck racecheck bench)
+((${#stages[@]})) || stages=(tests t4 rtx4090 cli cusparse memcheck synccheck racecheck bench)
 
 nvidia-smi -L
 if [[ -z $programs ]]; then
@@ -87,6 +88,7 @@ for stage in "${stages[@]}"; do
         tests) each_suite tests ;;
         t4 | rtx4090) imitate "$stage" ;;
         cli) check cli "${PYTHON:-/usr/bin/python3}" -B -m pytest -q -p no:cacheprovider -k gpu "$cli_tests" ;;
+        cusparse) check cusparse "${PYTHON:-/usr/bin/python3}" -B -m pytest -q -p no:cacheprovider -k gpu "$here/../tests/cusparse" ;;
         python) check python "${PYTHON:-/usr/bin/python3}" -B -m pytest -q -p no:cacheprovider -k gpu "$here/../tests/python" ;;
         bench)
             check bench env -u OMP_WAIT_POLICY "$programs/trivet-bench" --device gpu --json "$results/bench.json" \

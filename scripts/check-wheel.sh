@@ -55,6 +55,13 @@ if grep -F '=>' <<<"$libraries" | grep -vF "=> $scratch/" | grep -vP '^\s*lib(c|
     exit 1
 fi
 solves "$scratch/venv" trivet
+echo "It preloads its stand-in for cuSPARSE, which finds the rest of trivet"
+alone trivet run -- python - <<'END'
+import ctypes, os
+
+assert ctypes.CDLL(None).cusparseSpSV_solve
+assert ctypes.CDLL(os.environ["LD_PRELOAD"].removesuffix(".so") + "-calls.so").trivet_cusparse_handler
+END
 
 # The README's example is its first block of Python.
 awk '/^```$/ && inside { exit } inside; /^```python/ { inside = 1 }' "$checkout/README.md" >readme.py
