@@ -55,13 +55,14 @@ struct request {
 struct solve_record {
     /// What cuSPARSE has accepted and given a size for.
     std::optional<triangular_system> sized;
-    std::size_t buffer_bytes = 0;
+    std::size_t sized_bytes = 0;
 
     /// Null unless the latest analysis is trivet's, of which cuSPARSE's descriptor knows nothing.
     std::shared_ptr<lodged<triangular_solver>> analysis;
     triangular_system analysed = {};
     /// The caller's, which cuSPARSE needs if it takes over. Until then it may hold the values of the latest update.
     void* buffer = nullptr;
+    std::size_t buffer_bytes = 0;
     bool values_in_buffer = false;
     bool captured = false;
 
@@ -145,7 +146,7 @@ cusparseStatus_t size_buffer(const call& c, const request& q, const std::size_t*
     const cusparseStatus_t status = c.pass();
     if (const auto r = descriptors::find(q.descr); r && status == CUSPARSE_STATUS_SUCCESS) {
         r->sized.reset();
-        r->buffer_bytes = *bytes;
+        r->sized_bytes = *bytes;
         guard([&] { r->sized = q.read(false); });
     }
     return status;
@@ -165,6 +166,7 @@ cusparseStatus_t analyse(const call& c, const request& q, void* buffer) {
         r->analysis = std::move(made);
         r->analysed = s;
         r->buffer = buffer;
+        r->buffer_bytes = r->sized_bytes;
         r->values_in_buffer = r->captured = false;
     });
     if (taken) return CUSPARSE_STATUS_SUCCESS;
