@@ -8,6 +8,7 @@
 #   make test-mpi             runs a PETSc program with trivet as its preconditioner, on 1, 2 and 4 ranks
 #   make test-threads         runs concurrent callers and the OpenMP kernels under ThreadSanitizer
 #   make install [PREFIX=dir]
+#   make docs                 the manual and the reference as a site, in build/docs
 #   make lint [SINCE=commit]
 #   make symbols              renews the list of exported symbols
 #
@@ -32,7 +33,7 @@ endif
 override MATRIX := $(value MATRIX)
 export MATRIX SINCE
 
-.PHONY: all demo python-env test test-programs test-kernels test-mpi test-threads install lint symbols clean
+.PHONY: all demo python-env test test-programs test-kernels test-mpi test-threads install docs lint symbols clean
 .NOTPARALLEL:
 
 all:
@@ -82,6 +83,15 @@ test-threads:
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+docs:
+	@scripts/install-packages.sh python doxygen
+	test -x build/docs-tools/bin/pip || /usr/bin/python3 -m venv build/docs-tools
+	build/docs-tools/bin/pip install --quiet --disable-pip-version-check --requirement docs/requirements.txt
+	rm -rf build/doxygen build/docs
+	doxygen docs/Doxyfile
+	build/docs-tools/bin/python -B -m sphinx --quiet --fail-on-warning docs build/docs
+	@echo "Open build/docs/index.html"
 
 lint: python-env
 	scripts/lint.sh $${SINCE:+"$$SINCE"}

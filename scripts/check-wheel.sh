@@ -67,6 +67,7 @@ END
 awk '/^```$/ && inside { exit } inside; /^```python/ { inside = 1 }' "$checkout/README.md" >readme.py
 grep -q 'import.*trivet' readme.py
 alone python readme.py
+alone pip install --no-compile scikit-fem
 examples=("$checkout"/examples/python/*.py)
 if [[ $release ]]; then
     git -C "$checkout" archive "$release" examples/python | tar -x

@@ -693,7 +693,7 @@ def test_solve_takes_several_columns_and_a_null_space(device: str) -> None:
     assert "A is singular: row" in run("solve", "free.mtx", "-b", "b.mtx", "--device", device, status=1).stderr
     write("ones.mtx", np.ones((9, 1)))
     report(device, "solve free.mtx -b b.mtx --nullspace ones.mtx -o x.mtx")
-    np.testing.assert_allclose(read("x.mtx"), np.linalg.pinv(read("free.mtx")) @ b, atol=1e-6)
+    np.testing.assert_allclose(read("x.mtx"), np.linalg.pinv(read("free.mtx"), rcond=1e-10) @ b, atol=1e-6)
 
 
 def test_eigs_takes_a_mass_matrix_and_a_shift(device: str) -> None:

@@ -1,8 +1,10 @@
 """Stokes flow in a driven cavity. MINRES with multigrid on the blocks takes about as many iterations on every mesh.
 
-Needs scikit-fem. The preconditioner is that of Silvester and Wathen, SIAM J. Numer. Anal. 31(5), 1994.
+Needs scikit-fem, and draws stokes.png. The preconditioner is that of Silvester and Wathen, SIAM J. Numer. Anal.
+31(5), 1994.
 """
 
+import matplotlib.pyplot as plt
 import numpy as np
 import scipy.sparse
 import skfem
@@ -37,8 +39,12 @@ def iterations_on(cells: int) -> int:
     result = trivet.solve(whole, side, method="minres", M=precondition, nullspace=constant_pressure, rtol=1e-6)
     assert result.converged
     print(f"{len(side):>7} unknowns: {result.iterations} iterations")
+    plt.semilogy(result.history, label=f"{len(side)} unknowns")
     return result.iterations
 
 
 counts = [iterations_on(cells) for cells in (16, 32, 64, 128)]
 assert max(counts) <= 1.2 * counts[0]
+plt.gca().set(xlabel="iteration", ylabel="relative residual", title="Stokes flow: MINRES with multigrid")
+plt.legend()
+plt.savefig("stokes.png")

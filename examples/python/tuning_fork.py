@@ -28,6 +28,7 @@ for panel, value, vector in zip(panels.flat, w[6:], v.T[6:], strict=True):
     surface = panel.plot_trisurf(*(mesh.p + 0.006 * motion / size.max()), triangles=triangles, cmap="viridis")
     surface.set_array(size[triangles].mean(1))
     surface.autoscale()
+    surface.set_clip_on(False)
     panel.set(title=f"{np.sqrt(value) / (2 * np.pi):.0f} Hz", ylim=(-0.015, 0.015), zlim=(-0.008, 0.012))
     panel.set_box_aspect((12, 3, 2), zoom=1.9)
     panel.set_axis_off()

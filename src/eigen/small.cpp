@@ -1,6 +1,5 @@
 #include "eigen/small.hpp"
 
-#include "cpu/dense/gemm.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/checks.hpp"
 
@@ -21,8 +20,8 @@ template <class W>
 small_matrix<W> operator*(const small_matrix<W>& a, const small_matrix<W>& b) {
     small_matrix<W> c{a.rows, b.cols};
     if (!c.values.empty() && a.cols > 0)
-        cpu::gemm<W>(cpu::backend(context::cpu(1)), {false, c.cols, c.rows, a.cols, b.values.data(), b.cols,
-                                                     a.values.data(), a.cols, 0, c.values.data(), c.cols});
+        combine_columns<W>(context::cpu(1), {a.values.data(), a.rows, a.cols, a.cols, layout::row_major}, b, 0,
+                           {c.values.data(), c.rows, c.cols, c.cols, layout::row_major});
     return c;
 }
 

@@ -89,6 +89,8 @@ solve_result iteration<T>::finish(solve_stop stop, const solve_strategy& strateg
                         best_.scaled));
         if (stop != solve_stop::limit && stop != solve_stop::cancelled) stop = solve_stop::converged;
     }
+    if (stop == solve_stop::stagnation && at_floor())
+        note(fmt::format("the tolerance is below what rounding allows, which is about {:.2g}", best_.plain));
     if (on_rank_ && !on_rank_->empty() && !passes_plain(best_) && !at_floor()) note(*on_rank_);
     if (singular_ && !passes_plain(best_) && !(on_rank_ && (on_rank_->empty() || at_floor())))
         note("A looks singular, and b not in its range: x grew without lowering the residual");

@@ -354,9 +354,19 @@ def test_help_lists_the_options_and_the_view_shows_them(program):
     assert ("device: CPU, 1 thread" if program.device == "cpu" else vectors) in program.output
 
 
+def test_factors_with_fill_need_fewer_iterations(program):
+    matrices = [grid(30, 2), 3 * grid(30, 2)]
+    exact, threshold, plain = (
+        program.solve(1, f"-ksp_type gmres -pc_type trivet -pc_trivet_type {kind}", matrices)
+        for kind in ("lu", "ilut", "ilu0")
+    )
+    assert exact == [1, 1]
+    assert 3 * max(threshold) < min(plain)
+
+
 def test_mistakes_are_named(program, has_gpu):
     program.assert_refuses(2, "-pc_type trivet", "use -pc_type bjacobi -sub_pc_type trivet")
-    program.assert_refuses(1, "-pc_type trivet -pc_trivet_factor lu", "ilu0 ic0")
+    program.assert_refuses(1, "-pc_type trivet -pc_trivet_factor qr", "ilu0 ic0")
     program.assert_refuses(1, "-pc_type trivet -pc_trivet_sweeps -1", "-pc_trivet_sweeps is -1")
     program.assert_refuses(1, "-pc_type trivet -pc_trivet_threads 0", "-pc_trivet_threads is 0")
     if not has_gpu:

@@ -130,7 +130,7 @@ def test_least_squares_of_least_norm(device, precond, symmetric):
     b = rng.standard_normal((164, 2))
     result = trivet.solve(a, b, nullspace=null, precond=precond, rtol=1e-11, device=device)
     assert result.converged
-    assert_close(result.x, np.linalg.pinv(a.toarray()) @ b, epsilons=1e8)
+    assert_close(result.x, np.linalg.pinv(a.toarray(), rcond=1e-10) @ b, epsilons=1e8)
     assert any("outside the range" in note for note in result.notes)
 
 
