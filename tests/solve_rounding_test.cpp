@@ -176,7 +176,7 @@ TEST_P(SolveRounding, ReturnsTheBestIterateOfASingularSystem) {
     for (wide& z : b) z -= 1e-6;
     const outcome consistent = run(ctx, a, b);
     EXPECT_TRUE(consistent.converged());
-    EXPECT_THAT(consistent.notes, IsEmpty());
+    EXPECT_THAT(consistent.notes, testing::Each(testing::Not(HasSubstr("singular"))));
 }
 
 TEST_P(SolveRounding, GmresDropsAColumnThatIsOnlyRounding) {

@@ -38,6 +38,7 @@ csr_view<const T, int> matrix_to_block(const context& ctx, int dir, int m, int n
                                        const T* val, const int* ptr, const int* ind, int block_dim) {
     NEED_ENUM(dir, CUSPARSE_DIRECTION_ROW, CUSPARSE_DIRECTION_COLUMN);
     need(block_dim > 1, "the blocks are not larger than 1");
+    need(block_dim <= std::min(m, n), "the blocks are larger than the matrix");
     need(ptr && ind, "an array is null");
     const int base = base_of(descr), nnz = read_value(ctx, ptr + m) - base;
     need(nnz > 0, "the matrix has no entries");

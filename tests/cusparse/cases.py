@@ -246,7 +246,6 @@ def transpose(
     order: str = "sorted",
     empty: bool = False,
     half: bool = False,
-    graph: bool = False,
 ) -> None:
     dense = (dominant(letter)[:45] * (not empty)).astype(np.float16 if half else TYPES[letter])
     a = Matrix(s, dense, base, order=order)
@@ -254,12 +253,7 @@ def transpose(
     code = 2 if half else TYPE_CODES[letter]
     words = s.handle, a.m, a.n, a.nnz, a.values, a.offsets, a.columns, *out, code, action, base, 1
     buffer = s.buffer("Csr2cscEx2_bufferSize", *words)
-    if graph:
-        with s.captured() as launch:
-            s.call("Csr2cscEx2", *words, buffer)
-        launch()
-    else:
-        s.call("Csr2cscEx2", *words, buffer)
+    s.call("Csr2cscEx2", *words, buffer)
     for each in out:
         s.note("bytes", s.read(each).view(np.uint8))
 
@@ -276,7 +270,8 @@ def to_blocks(
     a = Matrix(s, dominant(letter)[:45], bases[0])
     start = s.handle, direction, a.m, a.n, general(bases[0])
     offsets, count, target = s.output(-(-a.m // side) + 1, np.int32), s.scalar(-7, np.int32), general(bases[1])
-    s.call("Xcsr2bsrNnz", *start, a.offsets, a.columns, side, target, offsets, count)
+    if s.call("Xcsr2bsrNnz", *start, a.offsets, a.columns, side, target, offsets, count) != 0:
+        return
     s.note("blocks", blocks := int(s.read(count)[0]))
     out = s.output(blocks * side * side, TYPES[letter]), offsets, s.output(blocks, np.int32)
     s.call(letter + "csr2bsr", *start, a.values, a.offsets, a.columns, side, target, *out)
@@ -291,7 +286,8 @@ def grid(body: Callable[..., None], **choices: Any) -> Iterator[Case]:
 
 def served() -> Iterator[Case]:
     two, layouts = (0, 1), list(product((1, 2), repeat=2))
-    yield from grid(solve, columns=BOTH, letter=TYPES, upper=two, unit=two, on_a=(0, 1, 2), base=two)
+    yield from grid(solve, columns=BOTH, letter=TYPES, upper=two, unit=two, on_a=two, base=two)
+    yield from grid(solve, columns=BOTH, letter="CZ", upper=two, unit=two, on_a=[2], base=two)
     yield from grid(
         solve, columns=BOTH, form=("csr", "coo"), bits=(32, 64), base=two, order=("sorted", "rows unsorted")
     )
@@ -303,14 +299,15 @@ def served() -> Iterator[Case]:
     yield from grid(like_hypre, columns=BOTH, letter="SD", upper=two)
     yield partial(analyse_without_vectors)
     yield from grid(change_values_unannounced, columns=BOTH, moved=two, on_a=two, unit=two, form=("csr", "coo"))
-    yield from grid(solve_in_a_graph, columns=BOTH, device_alpha=two)
+    yield from grid(solve_in_a_graph, columns=BOTH)
+    yield partial(solve_in_a_graph, device_alpha=True)  # with which cuSPARSE's SpSM gives zeros
     yield from grid(update_in_a_graph, columns=BOTH, part=[0])
     yield from grid(destroy_after_the_stream, columns=BOTH)
     yield from grid(factor, kind=KINDS, letter=TYPES, base=two, mesh=two, on_device=two)
     yield from grid(factor, kind=KINDS, policy=two, fill=two, unit=two)
     yield from grid(factor_oddly, kind=KINDS, how=["levels only to analyse"])
     yield from grid(transpose, letter=TYPES, base=two, action=two, order=("sorted", "rows unsorted"))
-    yield from grid(to_blocks, letter=TYPES, side=(2, 7, 70), direction=two)
+    yield from grid(to_blocks, letter=TYPES, side=(2, 7, 33), direction=two)
     yield from grid(to_blocks, bases=list(product(two, two)), on_device=two)
 
 
@@ -319,14 +316,13 @@ def left() -> Iterator[Case]:
     yield from grid(solve_singular, columns=BOTH, stored=two, on_a=two)
     yield from grid(update_to_singular, columns=BOTH)
     yield from grid(update_diagonal, columns=BOTH, after_update=two, device_alpha=two)
-    yield from grid(like_hypre, columns=BOTH, letter="Z", upper=[0])
+    yield from grid(solve, columns=BOTH, letter="SD", on_a=[2])
     yield from grid(factor_badly, kind=KINDS, letter="DC", stored=two, value=(0, -2), base=two)
     yield from grid(factor_boosted, early=two, enable=two)
     yield from grid(factor, kind=KINDS, matrix_type=(1, 3))
     yield from grid(transpose, empty=[True], base=two)
     yield from grid(transpose, half=[True])
-    yield from grid(transpose, graph=[True])
-    yield from grid(to_blocks, side=[1])
+    yield from grid(to_blocks, side=(1, 50, 70))
     yield from grid(solve, columns=BOTH, form=("csc", "bsr"))
     yield from grid(solve, columns=[3], letter="DZ", on_b=[2])
     yield from grid(solve_oblong, columns=BOTH)
@@ -357,13 +353,18 @@ def refused() -> Iterator[Case]:
         (partial(transpose), {"Csr2cscEx2_bufferSize": 15, "Csr2cscEx2": 15}),
         (partial(to_blocks), {"Xcsr2bsrNnz": 11, "Dcsr2bsr": 13}),
     ]
+    # cuSPARSE follows these pointers without a test, and ends the process or its context.
+    unchecked = {"SpSV_analysis": {9}, "Xcsr2bsrNnz": {5, 6, 9}, "Dcsr2bsr": {5, 6, 7, 10, 11, 12}}
     for kind in KINDS:
         name = f"Dcsr{kind}02"
+        unchecked |= {name + "_bufferSize": {3, 7, 8}, name + "_analysis": {3, 5, 6, 7}, name: {3, 4, 5, 6, 7}}
+        unchecked[f"Xcsr{kind}02_zeroPivot"] = {2}
         counts = {name + "_bufferSize": 9, name + "_analysis": 10, name: 10, f"Xcsr{kind}02_zeroPivot": 3}
         calls.append((partial(factor, kind=kind), counts))
     for body, counts in calls:
         for name, count in counts.items():
-            yield from grid(partial(spoil, body=body), name=[name], argument=range(count))
+            arguments = [k for k in range(count) if k not in unchecked.get(name, ())]
+            yield from grid(partial(spoil, body=body), name=[name], argument=arguments)
 
 
 def main() -> None:

@@ -110,7 +110,7 @@ def test_gpu_programs_see_what_cusparse_shows(group: str, tmp_path_factory: pyte
     plain, _ = observe([], group, tmp_path_factory.mktemp("plain"))
     preloaded, report = observe(RUN, group, tmp_path_factory.mktemp("preloaded"))
     assert not (unlike := "\n".join(differences(plain, preloaded))), unlike
-    assert not [name for name, seen in plain.items() if "failure" in dict(seen)]
+    assert not [name for name, seen in plain.items() if {"failure", "crash"} & dict(seen).keys()]
     if group == "served":
         names = ["Csr2cscEx2", "Xcsr2bsrNnz", "Xcsrilu02_zeroPivot", "Xcsric02_zeroPivot"]
         names += [f"Sp{family}_{stage}" for family in ("SV", "SM") for stage in ("analysis", "solve", "updateMatrix")]

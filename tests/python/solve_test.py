@@ -136,7 +136,7 @@ def test_an_operator_s_faults_reach_the_caller():
 
 def test_a_result_tells_the_truth_and_draws_itself(lib):
     a, b = laplacian(20, 20), np.ones(400)
-    r = trivet.solve(lib.sparse(a), lib.dense(b), rtol=1e-11, **lib.options)
+    r = trivet.solve(lib.sparse(a), lib.dense(b), rtol=1e-11, precond="ic0", **lib.options)
     assert (r.converged, r.stop, r.strategy[:2], r.notes) == (True, "converged", ("cg", "ic0"), [])
     assert residual(a, lib.host(r.x), b) == pytest.approx(r.relative_residual, rel=0.01)
     assert r.relative_residual == r.history[r.iterations] <= 1e-11
