@@ -15,7 +15,8 @@ void measure(session& s, workload& w) {
     system_bench bench(s, w);
     const linear_problem p = bench.problem();
     const node_coordinates coordinates(s.ctx(), w.source());
-    const solve_options options{.strategy = {.precond = preconditioner::amg}, .rtol = p.tolerance, .amg = {.coordinates = coordinates.view}};
+    const solve_options options{
+        .strategy = {.precond = preconditioner::amg}, .rtol = p.tolerance, .amg = {.coordinates = coordinates.view}};
     const recorded peers = recorded_for(s, w);
 
     p.a.type.with_scalar_and_index([&]<class T, class I>() {

@@ -69,7 +69,7 @@ def on_gpu(table: Table) -> None:
     there = cupy.asarray(b)
 
     def waited(factors: "trivet.LuFactors") -> Array:
-        x = factors.solve(there)
+        x: Array = factors.solve(there)
         cupy.cuda.Device().synchronize()
         return x
 

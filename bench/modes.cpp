@@ -26,8 +26,8 @@ double excess_of(const io::host_csr& k, const io::host_csr* m, double lambda, co
         mass += std::norm(mz);
         terms += row * row * std::norm(z[i]);
     }
-    return std::sqrt(residual) /
-           ((type.is_double ? 1e-8 : 1e-4) * std::abs(lambda) * std::sqrt(mass) + 110 * type.epsilon() * std::sqrt(terms));
+    return std::sqrt(residual) / ((type.is_double ? 1e-8 : 1e-4) * std::abs(lambda) * std::sqrt(mass) +
+                                  110 * type.epsilon() * std::sqrt(terms));
 }
 
 void measure(session& s, const workload& w) {
@@ -50,7 +50,9 @@ void measure(session& s, const workload& w) {
                       std::min<std::int64_t>(10, k.rows), {.amg = {.coordinates = coordinates.view}});
         };
         s.compare({"modes", "lowest", w.name(), w.set(), k.type}, modes_problem{}, {[&] { r.reset(); }, fault},
-                  {.run = run, .details = [&] { return facts{{"steps", static_cast<double>(r->products)}}; }});
+                  {.run = run, .details = [&] {
+                       return facts{{"steps", static_cast<double>(r->products)}};
+                   }});
     });
 }
 

@@ -23,8 +23,14 @@ void measure(session& s, workload& w) {
         const auto x = p.x.as_vector<T>();
         solve_result r;
         const auto with = [&](solve_strategy strategy, std::optional<std::int64_t> limit = {}) {
-            return contender{.run = [=, &r, &s] { r = solve(s.ctx(), a, b, x, {strategy, p.tolerance, 0, limit}); },
-                             .details = [&] { return facts{{"steps", static_cast<double>(r.iterations)}}; }};
+            return contender{.run =
+                                 [=, &r, &s] {
+                                     r = solve(s.ctx(), a, b, x, {strategy, p.tolerance, 0, limit});
+                                 },
+                             .details =
+                                 [&] {
+                                     return facts{{"steps", static_cast<double>(r.iterations)}};
+                                 }};
         };
         if (s.wants("whole"))
             bench.compare("solve-large", "whole", recorded_problem{recorded_for(s, w).whole_ms}, with({}));
@@ -49,7 +55,8 @@ void measure(session& s, workload& w) {
             constexpr std::int64_t count = 32;
             std::mt19937 engine(2);
             std::normal_distribution<float> normal;
-            const buffer<T> sides = io::tabulate<T>(s.ctx(), a.rows * count, [&](std::int64_t) { return T{normal(engine)}; });
+            const buffer<T> sides =
+                io::tabulate<T>(s.ctx(), a.rows * count, [&](std::int64_t) { return T{normal(engine)}; });
             buffer<T> solutions(s.ctx(), sides.size());
             const matrix_view<const T> all{sides.data(), a.rows, count, a.rows};
             const matrix_view<T> found{solutions.data(), a.rows, count, a.rows};
@@ -61,11 +68,13 @@ void measure(session& s, workload& w) {
             solver<T, I> kept(s.ctx(), a, {.strategy = {.precond = preconditioner::amg}, .rtol = p.tolerance});
             const auto one_by_one = [&] {
                 bool converged = true;
-                for (std::int64_t j = 0; j < count; ++j) converged &= kept.solve(all.column(j), found.column(j)).converged();
+                for (std::int64_t j = 0; j < count; ++j)
+                    converged &= kept.solve(all.column(j), found.column(j)).converged();
                 deliver(converged);
             };
-            bench.compare("solve-large", "columns", columns_problem{{one_by_one}},
-                          {[&] { deliver(std::ranges::all_of(kept.solve_columns(all, found), &solve_result::converged)); }});
+            bench.compare("solve-large", "columns", columns_problem{{one_by_one}}, {[&] {
+                              deliver(std::ranges::all_of(kept.solve_columns(all, found), &solve_result::converged));
+                          }});
         }
     });
 }

@@ -259,7 +259,12 @@ TEST_P(CApi, SolvesForManyColumnsInTheLeastSquaresSense) {
     const trivet_csr a = describe(matrix);
     buffer<double> ones = doubles({1, 1}), x = doubles({4, 0, -1, 1});
     const auto dense = [](buffer<double>& v) {
-        return trivet_dense{.scalar_type = TRIVET_DOUBLE, .layout = TRIVET_COLUMN_MAJOR, .rows = 2, .cols = v.size() / 2, .ld = 2, .data = v.data()};
+        return trivet_dense{.scalar_type = TRIVET_DOUBLE,
+                            .layout = TRIVET_COLUMN_MAJOR,
+                            .rows = 2,
+                            .cols = v.size() / 2,
+                            .ld = 2,
+                            .data = v.data()};
     };
     const trivet_dense null = dense(ones), both = dense(x);
     trivet_options* options = nullptr;
@@ -269,7 +274,8 @@ TEST_P(CApi, SolvesForManyColumnsInTheLeastSquaresSense) {
     ASSERT_OK(trivet_options_set_array(options, "nullspace", &null));
     ASSERT_OK(trivet_solver_create_with(c, &a, options, &solver));
     std::array<trivet_solve_result, 2> results{};
-    expect_failure(trivet_solver_solve_many(solver, &both, &null, results.data()), TRIVET_INVALID_ARGUMENT, "x is 2 x 1");
+    expect_failure(trivet_solver_solve_many(solver, &both, &null, results.data()), TRIVET_INVALID_ARGUMENT,
+                   "x is 2 x 1");
     ASSERT_OK(trivet_solver_solve_many(solver, &both, &both, results.data()));
     EXPECT_THAT(x.to_host(), testing::Pointwise(testing::DoubleNear(1e-14), {1.0, -1.0, -0.5, 0.5}));
     EXPECT_EQ(results[1].stop, TRIVET_SOLVE_CONVERGED);
@@ -294,7 +300,8 @@ TEST_P(CApi, FindsModes) {
     EXPECT_NEAR(pairs[0].value, 6, 1e-14);
     trivet_csr other = m;
     other.scalar_type = TRIVET_FLOAT;
-    expect_failure(trivet_modes(c, &k, &other, 2, nullptr, pairs.data(), nullptr, &result), TRIVET_INVALID_ARGUMENT, "of M");
+    expect_failure(trivet_modes(c, &k, &other, 2, nullptr, pairs.data(), nullptr, &result), TRIVET_INVALID_ARGUMENT,
+                   "of M");
 }
 
 TEST_P(CApi, FindsSparseEigenpairs) {

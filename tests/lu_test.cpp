@@ -37,7 +37,8 @@ TEST_P(Lu, SolvesWithEveryOrderingOperationAndLayout) {
             const numbers b = random_numbers(d, n * columns, !real_scalar<T>);
             const buffer<T> sides = put<T>(ctx, b);
             buffer<T> x(ctx, n * columns);
-            f.apply(matrix_view<const T>{sides.data(), n, columns, n}, matrix_view<T>{x.data(), n, columns, columns, layout::row_major}, operation);
+            f.apply(matrix_view<const T>{sides.data(), n, columns, n},
+                    matrix_view<T>{x.data(), n, columns, columns, layout::row_major}, operation);
             const numbers found = get(x);
             for (int64_t j = 0; j < columns; ++j) {
                 numbers column(n);
@@ -51,7 +52,8 @@ TEST_P(Lu, SolvesWithEveryOrderingOperationAndLayout) {
 
 TEST_P(Lu, PredictsTheFillOfPivotsFromTheDiagonalExactly) {
     const auto a = upload<double, int>(ctx, grid(17, 13));
-    for (const lu_ordering order : {lu_ordering::natural, lu_ordering::minimum_degree, lu_ordering::nested_dissection}) {
+    for (const lu_ordering order :
+         {lu_ordering::natural, lu_ordering::minimum_degree, lu_ordering::nested_dissection}) {
         const lu_factor<double> f(ctx, a.cview(), lu_kind::exact, {.order = order});
         EXPECT_EQ(f.report().entries, f.report().predicted_entries);
         EXPECT_EQ(f.report().entries, f.lower().nnz + f.upper().nnz);
@@ -64,7 +66,8 @@ TEST_P(Lu, NestedDissectionLeavesTheCallersRandomNumbersAlone) {
     const std::array wanted{std::rand(), std::rand()};
     std::srand(7);
     EXPECT_EQ(std::rand(), wanted[0]);
-    lu_factor<double>(ctx, upload<double, int>(ctx, grid(20, 20)).cview(), lu_kind::exact, {.order = lu_ordering::nested_dissection});
+    lu_factor<double>(ctx, upload<double, int>(ctx, grid(20, 20)).cview(), lu_kind::exact,
+                      {.order = lu_ordering::nested_dissection});
     EXPECT_EQ(std::rand(), wanted[1]);
 }
 
@@ -91,7 +94,8 @@ TEST_P(Lu, RefusesFactorsThatWouldNotFitAndAutoGoesOn) {
     const buffer<double> b = put<double>(ctx, numbers(a.rows, 1));
     buffer<double> x(ctx, a.rows);
     solve_options options{.strategy = {.precond = preconditioner::lu}, .lu = {.max_bytes = 1000}};
-    EXPECT_THAT([&] { solve(ctx, stored.cview(), b, x, options); }, fails_with(errc::out_of_memory, "GiB, but may take"));
+    EXPECT_THAT([&] { solve(ctx, stored.cview(), b, x, options); },
+                fails_with(errc::out_of_memory, "GiB, but may take"));
     options.strategy = {};
     const solve_result r = solve(ctx, stored.cview(), b, x, options);
     EXPECT_TRUE(r.converged());
@@ -100,7 +104,9 @@ TEST_P(Lu, RefusesFactorsThatWouldNotFitAndAutoGoesOn) {
 
 TEST_P(Lu, RefusesBadOptionsAndValues) {
     const auto a = upload<double, int>(ctx, banded(4, -1, 3, -1));
-    const auto with = [&](lu_options o) { return [&, o] { lu_factor<double>(ctx, a.cview(), lu_kind::threshold, o); }; };
+    const auto with = [&](lu_options o) {
+        return [&, o] { lu_factor<double>(ctx, a.cview(), lu_kind::threshold, o); };
+    };
     EXPECT_THAT(with({.pivot_threshold = 2}), fails_with(errc::invalid_argument, "pivot_threshold"));
     EXPECT_THAT(with({.drop_tolerance = NAN}), fails_with(errc::invalid_argument, "drop_tolerance"));
     EXPECT_THAT(with({.fill_factor = 0.5}), fails_with(errc::invalid_argument, "fill_factor"));
@@ -128,7 +134,8 @@ TEST_P(Columns, EachHasItsOwnVerdictWhateverItsSize) {
                 const numbers side(&b[j * n], &b[j * n] + n), column(&found[j * n], &found[j * n] + n);
                 EXPECT_TRUE(results[j].converged());
                 EXPECT_EQ(std::ssize(results[j].history), results[j].iterations + 1);
-                EXPECT_LE(results[j].iterations, 3 + results[0].iterations * (precond == preconditioner::jacobi ? 2 : 1));
+                EXPECT_LE(results[j].iterations,
+                          3 + results[0].iterations * (precond == preconditioner::jacobi ? 2 : 1));
                 EXPECT_LE(distance(product(a, column), side), (epsilon<T> > 1e-10 ? 1.1e-4 : 1.01e-8) * distance(side));
             }
         }
@@ -172,9 +179,10 @@ TEST_P(Methods, MinresSolvesAnIndefiniteSystemWithAPreconditionerOfEitherSign) {
         const buffer<T> side = put<T>(ctx, b);
         buffer<T> x(ctx, a.rows);
         const solve_options options{.strategy = {krylov::minres}};
-        for (const solve_result& r : {solve(ctx, stored.cview(), side, x, {.strategy = {krylov::minres, preconditioner::none}}),
-                                      solve(ctx, stored.cview(), side, x, options, *first),
-                                      solve(ctx, stored.cview(), side, x, options, *second)}) {
+        for (const solve_result& r :
+             {solve(ctx, stored.cview(), side, x, {.strategy = {krylov::minres, preconditioner::none}}),
+              solve(ctx, stored.cview(), side, x, options, *first),
+              solve(ctx, stored.cview(), side, x, options, *second)}) {
             EXPECT_TRUE(r.converged());
             EXPECT_LE(r.iterations, a.rows);
         }

@@ -72,9 +72,12 @@ TEST_P(Modes, BothRoutesFindEveryCopyOfAFreeMembrane) {
 TEST_P(Modes, ShiftsAndEndsOfAPencil) {
     for_each_scalar([&]<class T>() {
         const membrane p(10, !real_scalar<T>);
-        const auto k = make_operator(ctx, upload<T, int>(ctx, p.k).cview()), m = make_operator(ctx, upload<T, int>(ctx, p.m).cview());
+        const auto k = make_operator(ctx, upload<T, int>(ctx, p.k).cview()),
+                   m = make_operator(ctx, upload<T, int>(ctx, p.m).cview());
         p.expect_pairs(eigs<T>(ctx, {*k, m.get(), p.values[4] - 0.01}, 2, {.which = spectrum_end::magnitude}), 4);
-        p.expect_pairs(eigs<T>(ctx, {*k, m.get(), p.values[4] - 0.01, spectral_transform::cayley}, 2, {.which = spectrum_end::magnitude}), 4);
+        p.expect_pairs(eigs<T>(ctx, {*k, m.get(), p.values[4] - 0.01, spectral_transform::cayley}, 2,
+                               {.which = spectrum_end::magnitude}),
+                       4);
         p.expect_pairs(eigs<T>(ctx, {*k, m.get()}, 4, {.which = spectrum_end::smallest_magnitude}), 0);
         if (!quick()) p.expect_pairs(eigs<T>(ctx, {*k, m.get()}, 3, {.which = spectrum_end::largest}), 97);
     });
@@ -83,7 +86,8 @@ TEST_P(Modes, ShiftsAndEndsOfAPencil) {
 TEST_P(Modes, LobpcgStartsFromABlockWithoutRank) {
     for_each_scalar([&]<class T>() {
         const membrane p(10, !real_scalar<T>);
-        const auto k = make_operator(ctx, upload<T, int>(ctx, p.k).cview()), m = make_operator(ctx, upload<T, int>(ctx, p.m).cview());
+        const auto k = make_operator(ctx, upload<T, int>(ctx, p.k).cview()),
+                   m = make_operator(ctx, upload<T, int>(ctx, p.m).cview());
         const buffer<T> ones = put<T>(ctx, numbers(400, 1));
         p.expect_pairs(lobpcg<T>(ctx, *k, {ones.data(), 100, 4, 100}, {.mass = m.get()}), 0);
     });
@@ -92,7 +96,9 @@ TEST_P(Modes, LobpcgStartsFromABlockWithoutRank) {
 TEST_P(Modes, CanBeCancelled) {
     const auto k = upload<double, int>(ctx, grid(15, 15));
     for (const preconditioner route : {preconditioner::lu, preconditioner::amg})
-        EXPECT_FALSE(modes(ctx, k.cview(), {}, 12, {.tolerance = 0, .route = route, .progress = [](auto...) { return false; }}).converged());
+        EXPECT_FALSE(
+            modes(ctx, k.cview(), {}, 12, {.tolerance = 0, .route = route, .progress = [](auto...) { return false; }})
+                .converged());
 }
 
 TEST_P(Modes, SaysWhatIsWrongWithAPencil) {

@@ -13,11 +13,13 @@ from torchfem.mesh import cube_hexa
 import trivet
 
 
-def sparse_solve(A: Any, b: Any, B: Any = None, stol: float = 1e-10, *_: Any) -> tuple[Any, None, None, int]:
-    result = trivet.solve(A.detach(), b.detach(), rtol=stol, near_nullspace=None if B is None else B.detach())
+def sparse_solve(A: Any, b: Any, B: Any, stol: float, _device: Any, _method: Any, _name: Any, M: Any, *_: Any) -> Any:
+    if M is None:  # torch-fem hands it back in Newton's later steps, and in the backward pass
+        M = trivet.amg(A.detach(), near_nullspace=B)
+    result = trivet.solve(A.detach(), b.detach(), rtol=stol, M=M)
     if not result.converged:
         raise torchfem.sparse.ConvergenceError(result.notes)
-    return result.x, None, None, result.iterations
+    return result.x, M, None, result.iterations
 
 
 def sensitivities(cells: int, solver: Any) -> Any:

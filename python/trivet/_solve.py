@@ -228,7 +228,7 @@ class Solver(Plan):
         near_nullspace: Array | None = None,
         nullspace: Array | None = None,
         device: str | None = None,
-        **options: Any,
+        **options: Any,  # noqa: ANN401 (those of options_for)
     ) -> None:
         self._options, self._modes = options_for(**options), Modes(coordinates, near_nullspace, nullspace)
         self._m = None if M is None else Operator(M, "M")
@@ -270,6 +270,6 @@ class Solver(Plan):
             home.follow(b.kind)
             bar = held.enter_context(progress_bar(progress, "solve", "iterations", "residual"))
             place = Place(self.device, b.kind)
-            m = self._m and self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held)
+            m = self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held) if self._m else None
             x = _start(b, guess, self.dtype)
             return x, self._solver.solve(m, b.export_columns(self.dtype), b.kind.export(x), bool(adjoint), bar)

@@ -156,7 +156,8 @@ class _Modes(torch.autograd.Function):
     def forward(
         ctx: Any, patterns: list[Sparse], options: dict[str, Any], *values: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        w, v = _modes.modes(*(a.with_data(x.detach()) for a, x in zip(patterns, values, strict=True)), **options)
+        stiffness, *mass = (a.with_data(x.detach()) for a, x in zip(patterns, values, strict=True))
+        w, v = _modes.modes(stiffness, mass[0] if mass else None, **options)
         ctx.save_for_backward(w, v)
         ctx.mark_non_differentiable(v)
         ctx.patterns = patterns

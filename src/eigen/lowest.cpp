@@ -74,7 +74,8 @@ private:
         const buffer<T> flat = flat_vectors(problem_, k_);
         const int64_t rows = problem_.rows();
         if (flat.size() < k_ * rows) return {};
-        eigs_result<T> found = lobpcg<T>(problem_, k_, 0, {flat.data(), rows, k_, rows}, {.tolerance = tolerance_, .max_iterations = 0});
+        eigs_result<T> found =
+            lobpcg<T>(problem_, k_, 0, {flat.data(), rows, k_, rows}, {.tolerance = tolerance_, .max_iterations = 0});
         if (!found.converged()) return {};
         notes_.push_back(fmt::format("K is the Laplacian of a graph in {} pieces or more", k_));
         return found;

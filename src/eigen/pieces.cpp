@@ -15,7 +15,8 @@ buffer<T> flat_vectors(const pencil<T>& problem, std::int64_t most) {
     buffer<T> ones(ctx, k.rows), sums(ctx, k.rows);
     update_vector<T>(ctx, core::update_kind::fill, 1, {}, ones);
     spmv<T>(ctx, op::none, 1, k, ones, 0, sums);
-    if (norm2<T>(ctx, sums) > 16 * epsilon * problem.size() * std::sqrt(static_cast<double>(k.rows))) return buffer<T>(ctx);
+    if (norm2<T>(ctx, sums) > 16 * epsilon * problem.size() * std::sqrt(static_cast<double>(k.rows)))
+        return buffer<T>(ctx);
 
     const auto fetch = [&]<class U>(const U* from, std::int64_t count) {
         std::vector<U> host(count);
