@@ -1,5 +1,6 @@
 #include "files.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <list>

@@ -4,10 +4,13 @@ import contextlib
 import io
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+
+import trivet
 
 FOLDER = Path(__file__).parents[1] / "docs" / "tutorials"
 BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
@@ -37,3 +40,35 @@ def test_a_tutorial_prints_and_draws_what_it_shows(page, tmp_path, monkeypatch):
     assert Path(f"{page.stem}.png").stat().st_size > 0
     if renew:
         page.write_text(text)
+
+
+@pytest.fixture(scope="module")
+def shell(tmp_path_factory):
+    """A folder in which the page's first command has run, and what runs the others."""
+    folder = tmp_path_factory.mktemp("checkout")
+    (folder / "bench").symlink_to(FOLDER.parents[1] / "bench")
+    path = f"{Path(os.environ['TRIVET_PROGRAM']).resolve().parent}:{os.environ['PATH']}"
+    commands = re.findall(r"^```sh\n(.*?)^```", (FOLDER / "cusparse.md").read_text(), re.MULTILINE | re.DOTALL)
+
+    def run(number):
+        words = ["bash", "-ec", commands[number]]
+        return subprocess.check_output(
+            words, cwd=folder, env=os.environ | {"PATH": path}, text=True, stderr=subprocess.STDOUT
+        )
+
+    run(0)
+    return folder, run
+
+
+def test_the_cusparse_program_builds_without_trivet(shell):
+    libraries = subprocess.check_output(["readelf", "--dynamic", shell[0] / "solvers"], text=True)
+    assert "libcusparse" in libraries
+    assert "libtrivet" not in libraries
+
+
+@pytest.mark.skipif(not trivet.gpu_available(), reason="no GPU")
+def test_gpu_trivet_takes_every_call_of_the_cusparse_program(shell):
+    plain, preloaded = map(shell[1], (1, 2))
+    assert len(re.findall("iterations", plain)) == len(re.findall("iterations", preloaded)) == 2
+    assert re.search(r"cusparseSpSV_solve +\d+ taken", preloaded)
+    assert "passed on" not in preloaded

@@ -95,7 +95,7 @@ private:
         trivet::run(ctx_, noise.size(), core::fill_with_noise<R>{drawn, 1});
         ctx_.fill_bytes(noise.data(), 0, noise.bytes());
         copy_values(ctx_, vector_view(drawn, noise.size()),
-                    vector_view(reinterpret_cast<R*>(noise.data()), noise.size(), sizeof(T) / sizeof(R)));
+                    vector_view(reinterpret_cast<R*>(noise.data()), noise.size(), real_scalar<T> ? 1 : 2));
         for (const int64_t first : {int64_t{0}, m_}) precondition(spare_.columns(first, m_), s_.columns(first, m_));
         rescale(s_.columns(0, 2 * m_), options_.preconditioner ? problem_.size() : 1);
         copy_block<T>(ctx_, start, s_.columns(0, start.cols));

@@ -1,5 +1,7 @@
 #include "eigen/small.hpp"
 
+#include <algorithm>
+
 #include "runtime/blas.hpp"
 #include "runtime/checks.hpp"
 

@@ -2,6 +2,8 @@
 // of a GPU busy, keeps a CPU's operands in cache, and shortens the sums.
 #include "matrix/tall.hpp"
 
+#include <algorithm>
+
 #include "cpu/dense/gemm.hpp"
 #include "gpu/dense/blas.hpp"
 #include "matrix/vector.hpp"

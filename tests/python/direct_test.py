@@ -104,3 +104,11 @@ def test_bad_arguments():
         trivet.splu(scipy.sparse.csr_array((2, 3)))
     with pytest.raises(MemoryError, match=r"about 1\.\d+e\+05 entries and need"):
         trivet.solve(grid(60), np.ones(3600), precond="lu", lu_options={"max_bytes": 1e5})
+
+
+@pytest.mark.parametrize("side", ["rows", "columns"])
+def test_units_of_their_own_add_no_fill(side):
+    line = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(40, 40))
+    a = scipy.sparse.kronsum(line, line)
+    units = scipy.sparse.diags_array(10 ** np.random.default_rng(1).uniform(-6, 6, 1600))
+    assert trivet.splu(units @ a if side == "rows" else a @ units).nnz == trivet.splu(a).nnz

@@ -1,25 +1,28 @@
-"""ratios.py PLAIN PRELOADED: the speed-ups between two outputs of cusparse-solvers, or of torch_solve.py."""
+"""ratios.py PLAIN PRELOADED: the speed-ups between two outputs of cusparse-solvers, or of torch_solve.py.
 
-import statistics
+It prints the JSON of `trivet-bench --json`, for chart.py.
+"""
+
+import json
 import sys
-from collections import defaultdict
 from pathlib import Path
 
 
 def read(file: str) -> dict[tuple[str, str], float]:
-    return {(task, mesh): float(ms) for task, mesh, ms, *_ in map(str.split, Path(file).read_text().splitlines())}
+    lines = map(str.split, Path(file).read_text().splitlines())
+    return {(task, mesh): float(ms) for task, mesh, ms, *_ in lines if task != "start"}
 
 
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     plain, preloaded = map(read, sys.argv[1:])
-    tasks: dict[str, dict[str, float]] = defaultdict(dict)
-    for (task, mesh), ms in preloaded.items():
-        tasks[task][mesh] = plain[task, mesh] / ms
-    for task, ratios in tasks.items():
-        each = ", ".join(f"{mesh} {ratio:.3g}x" for mesh, ratio in ratios.items())
-        print(f"{task}: {statistics.geometric_mean(ratios.values()):.3g}x in the geometric mean of {each}")
+    rows = [
+        {"routine": task, "variant": "preloaded", "workload": mesh, "set": "meshes", "peer": "cuSPARSE"}
+        | {"ms": ms, "peer_ms": plain[task, mesh], "ratio": plain[task, mesh] / ms}
+        for (task, mesh), ms in preloaded.items()
+    ]
+    print(json.dumps({"device": "GPU", "rows": rows}, indent=1))
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ int take(const any_matrix_view& any, const char* name, int most_columns, buffer<
         ctx.fill_bytes(to.data(), 0, to.bytes());
         // Real numbers go to the real parts.
         using target = with_precision<T, double>;
-        const int64_t stride = std::max<int64_t>(1, sizeof(W) / sizeof(target));
+        const int64_t stride = core::is_complex<W> && !core::is_complex<target> ? 2 : 1;
         for (int64_t j = 0; j < m.cols; ++j)
             copy_values(ctx, m.column(j),
                         vector_view(reinterpret_cast<target*>(to.data() + j), m.rows, m.cols * stride));

@@ -69,7 +69,7 @@ std::vector<bool> weak_rows(const sized_pattern& a) {
     std::vector<bool> weak(a.rows(), true);
     for (int i = 0; i < a.rows(); ++i)
         for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
-            if (a.columns[k] == i) weak[i] = a.sizes[k] < 0.01;
+            if (a.columns[k] == i) weak[i] = a.sizes[k] < least_diagonal;
     return weak;
 }
 

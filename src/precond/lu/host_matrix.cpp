@@ -14,34 +14,61 @@ double power_of_two_near(double scale) {
     return std::bit_cast<double>(std::bit_cast<std::uint64_t>(scale * 1.4) & (std::uint64_t{0x7ff} << 52));
 }
 
+struct scaling {
+    std::vector<double> rows, columns;
+    /// The diagonal entries that are not zero, and yet too small to be pivots.
+    int weak = 0;
+};
+
+/// Whose sizes the first pass takes out whole.
+enum class blamed { both, rows, columns };
+
 /// Each pass divides rows and columns by the root of their largest entry, which keeps a symmetric matrix so.
 /// Source: Ruiz, report RAL-TR-2001-034, Rutherford Appleton Laboratory.
 template <class W>
-void equilibrate(host_matrix<W>& m) {
+scaling find_scaling(const host_matrix<W>& m, blamed first) {
     const int n = m.rows();
-    std::vector<double>&rows = m.row_scales, &columns = m.column_scales;
-    rows.assign(n, 1);
-    columns.assign(n, 1);
+    scaling s{std::vector<double>(n, 1), std::vector<double>(n, 1)};
     std::vector<double> in_column(n);
     bool settled = false;
     for (int pass = 0; pass < 8 && !std::exchange(settled, true); ++pass) {
-        const auto shrink = [&](double& scale, double largest) {
+        const blamed now = pass == 0 ? first : blamed::both;
+        const auto shrink = [&](double& scale, double largest, blamed own) {
             if (largest == 0) return;
-            scale = std::clamp(scale / std::sqrt(largest), 0x1p-1000, 0x1p1000);
+            const double divisor = now == blamed::both ? std::sqrt(largest) : now == own ? largest : 1;
+            scale = std::clamp(scale / divisor, 0x1p-1000, 0x1p1000);
             settled = settled && largest > 0.25 && largest < 4;
         };
+        s.weak = 0;
         for (int i = 0; i < n; ++i) {
-            double in_row = 0;
+            double in_row = 0, diagonal = 0;
             for (int k = m.offsets[i]; k < m.offsets[i + 1]; ++k) {
                 const int j = m.columns[k];
-                const double size = core::abs1(core::to_native(m.values[k])) * rows[i] * columns[j];
+                const double size = core::abs1(core::to_native(m.values[k])) * s.rows[i] * s.columns[j];
                 in_row = std::max(in_row, size);
                 in_column[j] = std::max(in_column[j], size);
+                diagonal = j == i ? size : diagonal;
             }
-            shrink(rows[i], in_row);
+            s.weak += diagonal > 0 && diagonal < least_diagonal * in_row;
+            shrink(s.rows[i], in_row, blamed::rows);
         }
-        for (int j = 0; j < n; ++j) shrink(columns[j], std::exchange(in_column[j], 0));
+        for (int j = 0; j < n; ++j) shrink(s.columns[j], std::exchange(in_column[j], 0), blamed::columns);
     }
+    return s;
+}
+
+/// Many scalings make all the largest entries 1. If the unknowns alone have units of their own, or the equations alone,
+/// the symmetric one spoils a sound diagonal, and pivots from elsewhere then multiply the fill.
+template <class W>
+void equilibrate(host_matrix<W>& m) {
+    const int n = m.rows();
+    scaling best = find_scaling(m, blamed::both);
+    for (const blamed first : {blamed::columns, blamed::rows}) {
+        if (best.weak <= n / 100) break;
+        if (scaling other = find_scaling(m, first); 2 * other.weak < best.weak) best = std::move(other);
+    }
+    auto& rows = m.row_scales = std::move(best.rows);
+    auto& columns = m.column_scales = std::move(best.columns);
     for (auto* scales : {&rows, &columns}) std::ranges::transform(*scales, scales->begin(), power_of_two_near);
     m.sizes.resize(m.values.size());
     for (int i = 0; i < n; ++i)

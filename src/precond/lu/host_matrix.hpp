@@ -9,6 +9,9 @@ namespace trivet::precond::lu {
 template <class T>
 using widened = std::conditional_t<core::is_complex<T>, std::complex<double>, double>;
 
+/// A diagonal entry with this share of its row's largest will do as a pivot.
+inline constexpr double least_diagonal = 0.01;
+
 /// The part that does not depend on the scalar type. Rows are sorted.
 struct sized_pattern : host_pattern {
     std::vector<float> sizes = {};

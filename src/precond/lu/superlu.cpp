@@ -37,7 +37,7 @@ superlu_options_t settings_for(const analysis& plan, lu_kind kind, const lu_opti
     settings.RowPerm = NOROWPERM;
     settings.SymmetricMode = YES;  // which only keeps the order as it is given
     settings.DiagPivotThresh = options.pivot_threshold.value_or(kind == lu_kind::threshold ? 0.1
-                                                                : plan.on_diagonal         ? 0.01
+                                                                : plan.on_diagonal         ? least_diagonal
                                                                                            : 1);
     settings.ILU_DropTol = options.drop_tolerance;
     settings.ILU_FillFactor = options.fill_factor;
