@@ -15,7 +15,7 @@ myst_heading_anchors = 4
 
 # The extension need not be built.
 sys.modules["trivet._core"] = mock.MagicMock()
-autodoc_mock_imports = ["torch"]
+autodoc_mock_imports = ["torch", "tqdm"]
 autodoc_default_options = {"members": True, "inherited-members": "LinearOperator,tuple"}
 autodoc_typehints = "none"
 default_role = "code"
