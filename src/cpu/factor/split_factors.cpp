@@ -39,7 +39,10 @@ struct arrays {
             sum += other;
         }
 #pragma GCC unroll 4
-        for (int step = 0; step < 4 && k < end; ++step, ++k) sum -= entries[k] * x[columns[k]];
+        for (int step = 0; step < 4; ++step, ++k) {
+            if (k >= end) break;  // in the loop's own test, an unoptimised build would warn of the pragma
+            sum -= entries[k] * x[columns[k]];
+        }
         return sum;
     }
 };
