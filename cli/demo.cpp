@@ -67,9 +67,9 @@ void compare_solvers(const settings& s, const io::host_csr& a, report& out) {
         return r;
     };
     const bool hermitian = run(preconditioner::none).strategy.method == krylov::cg;
-    std::vector<preconditioner> others = preconditioners();
-    std::erase(others, hermitian ? preconditioner::ilu0 : preconditioner::ic0);
-    others.push_back(preconditioner::automatic);
+    // Factors with fill may take hours, or not fit. The automatic choice takes them where they pay.
+    const std::vector others{preconditioner::jacobi, hermitian ? preconditioner::ic0 : preconditioner::ilu0,
+                             preconditioner::amg, preconditioner::automatic};
     std::vector<solve_result> results;
     results.reserve(others.size());
     for (const preconditioner precond : others) results.push_back(run(precond));
@@ -99,7 +99,7 @@ void demonstrate(const settings& s, const io::host_csr& a, report& out) {
         }
         out.section(key, heading, part);
     };
-    step("solve", "Solve A x = b: with each preconditioner, set-up included", true,
+    step("solve", "Solve A x = b: in five ways, set-up included", true,
          [&](report& part) { compare_solvers(s, a, part); });
     step("trsv", "Solve with the lower triangle, by substitution", true,
          [&](report& part) { show_solve(s, a, "direct", part); });

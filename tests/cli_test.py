@@ -384,6 +384,7 @@ def test_demo_checks_every_step(device: str) -> None:
     assert found["solve"]["ic0"]["iterations"] < found["solve"]["none"]["iterations"]
     assert found["solve"]["amg"]["iterations"] < found["solve"]["none"]["iterations"]
     assert found["solve"]["amg"]["hierarchy"]["levels"][0]["rows"] == 729
+    assert not {"lu", "ilut"} & found["solve"].keys()  # the default matrix is far too large for them
 
 
 def test_demo_says_what_does_not_apply() -> None:
