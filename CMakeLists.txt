@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(trivet VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "Sparse triangular solves, conversions, tridiagonal eigenpairs and gemv for GPUs and CPUs")
+        DESCRIPTION "Sparse linear systems and eigenpairs, and the kernels under them, for GPUs and CPUs")
 
 include(GNUInstallDirs)
 include(cmake/pkg-config.cmake)

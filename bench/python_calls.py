@@ -2,10 +2,8 @@
 """Times the package's calls from Python, beside CuPy's or SciPy's, and prints JSON as `trivet-bench --json` does."""
 
 import argparse
-import contextlib
 import importlib
 import json
-import signal
 import subprocess
 import sys
 import tempfile
@@ -19,27 +17,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 from python_peers import LONG_RUN_MS, MESHES, Matrix, as_laplacian, median_ms, summaries
+from side_by_side import deadline
 
 import trivet
 
 Work = Callable[[], Any]
 #: trivet's call; the peer's, of which the fastest counts; and the relative residual of a result.
 Contest = tuple[Work, list[Work], Callable[[Any], float]]
-
-
-@contextlib.contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Zero is no limit."""
-
-    def stop(*_: object) -> None:
-        raise TimeoutError
-
-    signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 class Peer:
@@ -60,7 +44,7 @@ class Peer:
     def ms(self, work: Work, gap: Callable[[Any], float], repeats: int, limit: float = 0) -> float:
         """The run that is checked is the warm-up or, if it is long, the one that counts."""
         start = time.perf_counter()
-        with time_limit(limit):
+        with deadline(limit):
             result, _ = work(), self.wait()
         first = 1e3 * (time.perf_counter() - start)
         if not (found := gap(result)) <= 1e-7:

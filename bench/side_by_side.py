@@ -14,6 +14,8 @@ Result = TypeVar("Result")
 
 @contextlib.contextmanager
 def deadline(seconds: float) -> Iterator[None]:
+    """Zero is no limit."""
+
     def ring(*_: object) -> None:
         raise TimeoutError
 

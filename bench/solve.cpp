@@ -1,4 +1,4 @@
-// solve-ic0, solve-auto and solve-gain; and solve-forms, which times each of trivet's preconditioners.
+// solve-ic0, solve-auto and solve-gain; and solve-forms, which times each form of the incomplete factors.
 #include "trivet/solve.hpp"
 
 #include <algorithm>

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "matrix/download.hpp"
 #include "matrix/vector.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -18,14 +19,8 @@ buffer<T> flat_vectors(const pencil<T>& problem, std::int64_t most) {
     if (norm2<T>(ctx, sums) > 16 * epsilon * problem.size() * std::sqrt(static_cast<double>(k.rows)))
         return buffer<T>(ctx);
 
-    const auto fetch = [&]<class U>(const U* from, std::int64_t count) {
-        std::vector<U> host(count);
-        ctx.copy(host.data(), from, count * sizeof(U));
-        ctx.synchronize();
-        return host;
-    };
-    const auto offsets = fetch(k.offsets, k.rows + 1), columns = fetch(k.indices, k.nnz);
-    const auto values = fetch(k.values, k.nnz);
+    const auto offsets = download(ctx, k.offsets, k.rows + 1), columns = download(ctx, k.indices, k.nnz);
+    const auto values = download(ctx, k.values, k.nnz);
     std::vector<int> root(k.rows);
     std::iota(root.begin(), root.end(), 0);
     const auto root_of = [&](int i) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/krylov/state.hpp"
+#include "matrix/download.hpp"
 #include "matrix/runner.hpp"
 #include "matrix/vector.hpp"
 #include "runtime/instantiate.hpp"
@@ -18,14 +19,6 @@ using std::int64_t;
 
 template <class T>
 constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
-
-template <class T>
-std::vector<T> download(const context& ctx, const T* data, int64_t size) {
-    std::vector<T> host(size);
-    ctx.copy(host.data(), data, size * sizeof(T));
-    ctx.synchronize();
-    return host;
-}
 
 /// A matrix on the host, whose rows are free or pinned.
 template <class T, class I>
