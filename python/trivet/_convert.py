@@ -29,7 +29,8 @@ def _load_exactly(a: Sparse, device: str | None) -> tuple[_core.Matrix, DType]:
     """A double cannot hold every integer, so an integer travels as its two halves in a complex number."""
     context = Place(device, a.kind).context()
     if a.dtype.kind not in "biu":
-        return a.load(context, float_type(a.dtype)), float_type(a.dtype)
+        dtype = float_type(a.dtype)
+        return a.load(context, dtype), dtype
     whole = a.kind.cast(a.data, _INT64)
     halves = a.kind.cast(whole & 0xFFFFFFFF, _COMPLEX) + 1j * a.kind.cast(whole >> 32, _COMPLEX)
     return a.with_data(halves).load(context, _COMPLEX), _COMPLEX

@@ -1,6 +1,7 @@
 """Callers' arrays, checked and converted for the extension. They are never changed, and copied only if need be."""
 
 import dataclasses
+import functools
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,11 @@ from . import _core
 from ._kinds import Array, DType, Kind, Matrix, kind_of
 
 _INT32, _INT64 = np.dtype(np.int32), np.dtype(np.int64)
+
+
+@functools.cache
+def _fit_32_bits(*dtypes: DType) -> bool:
+    return all(np.can_cast(dtype, _INT32) for dtype in dtypes)
 
 
 class Dense:
@@ -103,7 +109,7 @@ class Sparse:
 
     @property
     def index_type(self) -> DType:
-        narrow = all(np.can_cast(self.kind.dtype(indices), _INT32) for indices in (self.first, self.second))
+        narrow = _fit_32_bits(self.kind.dtype(self.first), self.kind.dtype(self.second))
         return _INT32 if narrow and max(self.shape) < 2**31 else _INT64
 
     def with_data(self, data: Array) -> "Sparse":

@@ -3,6 +3,8 @@
 // Where neighbouring rows use neighbouring columns, entries go straight to their places. Otherwise each such store
 // would miss the cache, so entries go first to buckets of columns, in the output's own arrays, and each bucket is then
 // sorted in cache.
+//
+// The loops read columns ahead of their stores: many hosts do not let a load pass a store whose place is still unknown.
 #include "cpu/convert/csr2csc.hpp"
 
 #include <algorithm>
@@ -84,9 +86,19 @@ void find_places(const backend& cpu, core::pattern<I> a, std::vector<share<I>>& 
     for_each_part(cpu, threads, threads, [&](std::int64_t part) {
         const share<I> s = shares[part];
         std::fill_n(s.places, s.end_bin - s.first_bin, 0);
-        for (std::int64_t k = a.begin(s.first_row), end = a.begin(s.end_row); k < end; ++k)
-            ++s.places[(a.column(k) >> shift) - s.first_bin];
+        const auto bin = [=](std::int64_t k) { return (a.column(k) >> shift) - s.first_bin; };
+        std::int64_t k = a.begin(s.first_row);
+        const std::int64_t end = a.begin(s.end_row);
+        for (; k + 4 <= end; k += 4)
+            for (const std::int64_t b : {bin(k), bin(k + 1), bin(k + 2), bin(k + 3)}) ++s.places[b];
+        for (; k < end; ++k) ++s.places[bin(k)];
     });
+    starts[bins] = a.nnz + base;
+    if (threads == 1) {
+        I *places = shares[0].places, next = 0;
+        for (std::int64_t bin = 0; bin < bins; ++bin) starts[bin] = next + base, next += std::exchange(places[bin], next);
+        return;
+    }
     // Calls body(bin, place) for the bins of one part, in each share that has them.
     const auto visit = [&](std::int64_t begin, std::int64_t end, auto body) {
         for (const share<I>& s : shares)
@@ -109,19 +121,19 @@ void find_places(const backend& cpu, core::pattern<I> a, std::vector<share<I>>& 
         for (std::int64_t bin = begin; bin < end; ++bin) next += std::exchange(starts[bin], next);
         visit(begin, end, [=](std::int64_t bin, I& place) { place += starts[bin] - base; });
     });
-    starts[bins] = a.nnz + base;
 }
 
 /// Moves each entry to the next place of its bin. With `Buckets`, its column within the bin goes to `lows`.
 template <int Bytes, bool Buckets, class I>
-void scatter(const core::transposition<I> job, const share<I> s, int shift, std::uint16_t* lows) {
+[[gnu::noinline]] void scatter(const core::transposition<I> job, const share<I> s, int shift, std::uint16_t* lows) {
     constexpr std::int64_t ahead = 64;  // bytes
-    for (std::int64_t row = s.first_row, k = job.a.begin(row); row < s.end_row; ++row)
+    const auto column_at = [&, last = job.a.nnz - 1](std::int64_t k) { return job.a.column(std::min(k, last)); };
+    for (std::int64_t row = s.first_row, k = job.a.begin(row), next = column_at(k); row < s.end_row; ++row)
         for (const std::int64_t end = job.a.end(row); k < end; ++k) {
-            const std::int64_t column = job.a.column(k);
+            const std::int64_t column = std::exchange(next, column_at(k + 1));
             const std::int64_t to = s.places[(Buckets ? column >> shift : column) - s.first_bin]++;
-            job.indices[to] = row + job.base;
             ship<Bytes>(job.values, to, k);
+            job.indices[to] = row + job.base;
             if constexpr (Buckets) {
                 lows[to] = column & ((1 << shift) - 1);
                 // The processor follows a few dozen streams by itself, but not a few per bucket.

@@ -11,8 +11,8 @@ namespace {
 /// It has no early exit, so that it runs in SIMD.
 template <class IsBad>
 TRIVET_FOR_EACH_ISA bool any_fault(std::int64_t begin, std::int64_t end, IsBad is_bad) {
-    int faults = 0;
-    for (std::int64_t i = begin; i < end; ++i) faults |= is_bad(i);
+    int faults = is_bad(begin) || is_bad(end - 1);
+    for (std::int64_t i = begin + 1; i < end; ++i) faults |= is_bad.inner(i);
     return faults;
 }
 
