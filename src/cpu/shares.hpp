@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <thread>
 
 #include "core/pattern.hpp"
 #include "runtime/cpu.hpp"
@@ -39,6 +40,14 @@ void for_each_part(const backend& cpu, int threads, std::int64_t parts, const Bo
             for (std::int64_t part = 0; (part = next++) < parts;) guarded(part);
     }
     if (failure) std::rethrow_exception(failure);
+}
+
+/// Waits until another thread has released `least` or more in `progress`.
+inline void await(std::uint8_t& progress, int least = 1) {
+    // Some microseconds, the length of a task. After that, the thread that has the task may well be off its core.
+    constexpr int spins = 8192;
+    for (int tries = 0; std::atomic_ref(progress).load(std::memory_order_acquire) < least; tries += tries < spins)
+        if (tries == spins) std::this_thread::yield();
 }
 
 /// Where part `part` of `parts` equal ones of `count` items starts.

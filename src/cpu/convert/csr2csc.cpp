@@ -45,7 +45,8 @@ void ship(core::cargo values, std::int64_t i, std::int64_t k) {
     copy_value<Bytes>(values.to, i, values.from, k);
 }
 
-/// A thread's rows, and its next place in each of the bins from `first_bin` to `end_bin`: columns, or buckets of them.
+/// A thread's rows, and its next place in each of the bins from `first_bin` to `end_bin`: columns, or all the
+/// buckets of them.
 template <class I>
 struct share {
     std::int64_t first_row, end_row;
@@ -86,17 +87,22 @@ void find_places(const backend& cpu, core::pattern<I> a, std::vector<share<I>>& 
     for_each_part(cpu, threads, threads, [&](std::int64_t part) {
         const share<I> s = shares[part];
         std::fill_n(s.places, s.end_bin - s.first_bin, 0);
-        const auto bin = [=](std::int64_t k) { return (a.column(k) >> shift) - s.first_bin; };
-        std::int64_t k = a.begin(s.first_row);
-        const std::int64_t end = a.begin(s.end_row);
-        for (; k + 4 <= end; k += 4)
-            for (const std::int64_t b : {bin(k), bin(k + 1), bin(k + 2), bin(k + 3)}) ++s.places[b];
-        for (; k < end; ++k) ++s.places[bin(k)];
+        const auto count = [&](auto bin) {
+            const I *index = a.indices + a.begin(s.first_row), *end = a.indices + a.begin(s.end_row);
+            for (; end - index >= 4; index += 4)
+                for (const std::int64_t b : {bin(index[0]), bin(index[1]), bin(index[2]), bin(index[3])}) ++s.places[b];
+            for (; index < end; ++index) ++s.places[bin(*index)];
+        };
+        if (shift == 0)
+            count([first = s.first_bin + a.base](std::int64_t index) { return index - first; });
+        else
+            count([=](std::int64_t index) { return (index - a.base) >> shift; });
     });
     starts[bins] = a.nnz + base;
     if (threads == 1) {
         I *places = shares[0].places, next = 0;
-        for (std::int64_t bin = 0; bin < bins; ++bin) starts[bin] = next + base, next += std::exchange(places[bin], next);
+        for (std::int64_t bin = 0; bin < bins; ++bin)
+            starts[bin] = next + base, next += std::exchange(places[bin], next);
         return;
     }
     // Calls body(bin, place) for the bins of one part, in each share that has them.
@@ -127,11 +133,13 @@ void find_places(const backend& cpu, core::pattern<I> a, std::vector<share<I>>& 
 template <int Bytes, bool Buckets, class I>
 [[gnu::noinline]] void scatter(const core::transposition<I> job, const share<I> s, int shift, std::uint16_t* lows) {
     constexpr std::int64_t ahead = 64;  // bytes
-    const auto column_at = [&, last = job.a.nnz - 1](std::int64_t k) { return job.a.column(std::min(k, last)); };
+    const auto column_at = [&, last = job.a.nnz - 1, first = s.first_bin + job.a.base](std::int64_t k) {
+        return job.a.indices[std::min(k, last)] - first;
+    };
     for (std::int64_t row = s.first_row, k = job.a.begin(row), next = column_at(k); row < s.end_row; ++row)
         for (const std::int64_t end = job.a.end(row); k < end; ++k) {
             const std::int64_t column = std::exchange(next, column_at(k + 1));
-            const std::int64_t to = s.places[(Buckets ? column >> shift : column) - s.first_bin]++;
+            const std::int64_t to = s.places[Buckets ? column >> shift : column]++;
             ship<Bytes>(job.values, to, k);
             job.indices[to] = row + job.base;
             if constexpr (Buckets) {

@@ -40,6 +40,7 @@ factor_schedule schedule_factor(const backend& cpu, core::sorted_pattern<I> a, f
     if (s.tasks.size() == 0) return {};
     s.offsets = buffer<int64_t>(cpu);
     s.columns = buffer<std::int32_t>(cpu);
+    s.shared_from = buffer<std::uint16_t>(cpu);
     return {std::move(s)};
 }
 

@@ -10,8 +10,8 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <thread>
 
+#include "cpu/shares.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::cpu {
@@ -22,51 +22,72 @@ using std::int64_t;
 constexpr int64_t entries_per_thread = 1 << 15;
 /// Columns that share one pass over a row: a cache line of doubles.
 constexpr int block_columns = 8;
+/// The processor's own prefetch starts anew with each page.
+constexpr int entries_ahead = 192;
 
 template <class V>
 struct substitution {
     const int64_t* offsets;
     const std::int32_t* columns;
+    const std::uint16_t* shared_from;
     const std::uint32_t* slot_rows;
     core::coefficients_view<V> m;
     core::trsv_operands<V> io;
+    bool linked = false;
 
-    int64_t row_in(int64_t slot) const { return slot_rows ? slot_rows[slot] : slot; }
+    /// Entry k is in column `origin + columns[k]`.
+    struct row_view {
+        int64_t row, origin, length;
+        const std::int32_t* columns;
+    };
+    row_view row_in(int64_t slot) const {
+        const int64_t first = offsets[slot], length = offsets[slot + 1] - first;
+        if (!slot_rows) return {slot, 0, length, columns + first};
+        return {slot_rows[slot], slot_rows[slot], length, columns + first - shared_from[slot]};
+    }
 
-    template <class Stride>
+    template <bool Linked, class Stride>
     void one_column(int64_t first, int64_t end, int64_t column, Stride stride) const {
-        const V alpha = io.alpha.get();
+        const V alpha = io.alpha.get(), *entries = m.entries + offsets[first];
         V* x = &io.x(0, column);
-        for (int64_t slot = first, k = offsets[first]; slot < end; ++slot) {
-            const int64_t row = row_in(slot), stop = offsets[slot + 1];
-            V sum = alpha * io.b(row, column);
-            if (stop - k > 4) {
+        V latest = 0;
+        for (int64_t slot = first, latest_row = -1; slot < end; ++slot) {
+            const row_view r = row_in(slot);
+            const auto unknown = [&, from = x + r.origin * stride](int64_t k) {
+                return from[r.columns[k] * int64_t{stride}];
+            };
+            V sum = alpha * io.b(r.row, column);
+            int64_t k = 0;
+            if (r.length > 4) {
+                __builtin_prefetch(entries + entries_ahead), __builtin_prefetch(entries + entries_ahead + r.length / 2);
                 // Two sums halve the chain of additions. The latest unknowns, which come last, stay out of them.
                 V other = 0;
-                for (; stop - k > 2; k += 2) {
-                    sum -= m.entries[k] * x[columns[k] * int64_t{stride}];
-                    other -= m.entries[k + 1] * x[columns[k + 1] * int64_t{stride}];
-                }
+                for (; r.length - k > 2; k += 2)
+                    sum -= entries[k] * unknown(k), other -= entries[k + 1] * unknown(k + 1);
                 sum += other;
             }
-            for (; k < stop; ++k) sum -= m.entries[k] * x[columns[k] * int64_t{stride}];
-            x[row * stride] = m.divide(sum, m.reciprocal(slot), slot);
+            for (; k + Linked < r.length; ++k) sum -= entries[k] * unknown(k);
+            if (Linked && k < r.length)
+                sum -= entries[k] * (r.origin + r.columns[k] == latest_row ? latest : unknown(k));
+            x[r.row * stride] = latest = m.divide(sum, m.reciprocal(slot), slot);
+            latest_row = r.row;
+            entries += r.length;
         }
     }
 
     template <class Stride>
     void column_block(int64_t first, int64_t end, int64_t column, Stride stride) const {
-        const V alpha = io.alpha.get();
+        const V alpha = io.alpha.get(), *entries = m.entries + offsets[first];
         for (int64_t slot = first; slot < end; ++slot) {
-            const int64_t row = row_in(slot);
+            const row_view r = row_in(slot);
             std::array<V, block_columns> sums;
-            for (int c = 0; c < block_columns; ++c) sums[c] = alpha * io.b(row, column + c);
-            for (int64_t k = offsets[slot]; k < offsets[slot + 1]; ++k) {
-                const V* x = &io.x(columns[k], column);
-                for (int c = 0; c < block_columns; ++c) sums[c] -= m.entries[k] * x[c * int64_t{stride}];
+            for (int c = 0; c < block_columns; ++c) sums[c] = alpha * io.b(r.row, column + c);
+            for (int64_t k = 0; k < r.length; ++k, ++entries) {
+                const V* x = &io.x(r.origin + r.columns[k], column);
+                for (int c = 0; c < block_columns; ++c) sums[c] -= *entries * x[c * int64_t{stride}];
             }
             const V inverse = m.reciprocal(slot);
-            for (int c = 0; c < block_columns; ++c) io.x(row, column + c) = m.divide(sums[c], inverse, slot);
+            for (int c = 0; c < block_columns; ++c) io.x(r.row, column + c) = m.divide(sums[c], inverse, slot);
         }
     }
 
@@ -76,17 +97,16 @@ struct substitution {
         for (; c + block_columns <= io.columns; c += block_columns)
             io.x.column_stride == 1 ? column_block(first, end, c, adjacent)
                                     : column_block(first, end, c, io.x.column_stride);
-        for (; c < io.columns; ++c)
-            io.x.row_stride == 1 ? one_column(first, end, c, adjacent) : one_column(first, end, c, io.x.row_stride);
+        for (; c < io.columns; ++c) {
+            if (linked)
+                one_column<true>(first, end, c, io.x.row_stride);
+            else if (io.x.row_stride == 1)
+                one_column<false>(first, end, c, adjacent);
+            else
+                one_column<false>(first, end, c, io.x.row_stride);
+        }
     }
 };
-
-void await(std::uint8_t& done) {
-    // Some microseconds, the length of a task. After that, the thread that has the task may well be off its core.
-    constexpr int spins = 8192;
-    for (int tries = 0; !std::atomic_ref(done).load(std::memory_order_acquire); tries += tries < spins)
-        if (tries == spins) std::this_thread::yield();
-}
 
 }  // namespace
 
@@ -125,10 +145,12 @@ void take_values(const backend& cpu, const core::value_gather<V, I>& gather) {
 template <class V>
 void trsv_solve(const backend& cpu, trsv_schedule& schedule, core::coefficients_view<V> m,
                 const core::trsv_operands<V>& io) {
-    const substitution<V> body{schedule.offsets.data(), schedule.columns.data(), schedule.slot_rows.data(), m, io};
-    const int64_t rows = schedule.offsets.size() - 1;
+    const substitution<V> body{
+        schedule.offsets.data(), schedule.columns.data(), schedule.shared_from.data(), schedule.slot_rows.data(), m, io,
+        schedule.shape.linked};
     if (schedule.tasks.size() > 0) return run_tasks(cpu, schedule, body);
 
+    const int64_t rows = schedule.offsets.size() - 1;
     // The rows are for one thread, but blocks of columns can still go to several.
     const int64_t blocks = core::ceil_div(io.columns, block_columns);
     const int64_t work = (schedule.columns.size() + rows) * io.columns;
@@ -146,7 +168,7 @@ template <class V>
 void solve_directly(const backend& /*cpu*/, core::dependencies pattern, core::coefficients_view<V> m,
                     const core::trsv_operands<V>& io) {
     if (*m.zero_pivot == core::no_zero_pivot)
-        substitution<V>{pattern.offsets, pattern.columns, nullptr, m, io}(0, pattern.rows);
+        substitution<V>{pattern.offsets, pattern.columns, nullptr, nullptr, m, io}(0, pattern.rows);
 }
 
 #define INSTANTIATE_GATHER(T, I) template decltype(take_values<core::native<T>, I>) take_values<core::native<T>, I>;

@@ -21,15 +21,22 @@ struct trsv_schedule {
     struct {
         std::int64_t levels = 0;
         int threads = 1;
+        /// Nearly every row ends in the one just before it, whose result is then kept in a register. That saves about
+        /// eight cycles, and a row that breaks the habit costs some forty in mispredictions.
+        bool linked = false;
     } shape;
     buffer<std::int64_t> offsets;  ///< by slot
+    /// With tasks, columns count from their row, and a slot's lie `shared_from[slot]` places before its offset. So the
+    /// rows of a stencil share a few lists, which spares a third of their bytes.
     buffer<std::int32_t> columns;
+    buffer<std::uint16_t> shared_from;
     buffer<std::uint32_t> slot_rows;  ///< empty for one thread, which takes the rows as they come
     buffer<trsv_task> tasks;
     buffer<std::uint8_t> done;
 
-    explicit trsv_schedule(const context& ctx) : offsets(ctx), columns(ctx), slot_rows(ctx), tasks(ctx), done(ctx) {}
-    auto buffers() { return std::tie(offsets, columns, slot_rows, tasks, done); }
+    explicit trsv_schedule(const context& ctx)
+        : offsets(ctx), columns(ctx), shared_from(ctx), slot_rows(ctx), tasks(ctx), done(ctx) {}
+    auto buffers() { return std::tie(offsets, columns, shared_from, slot_rows, tasks, done); }
 };
 
 /// Takes the pattern out of `t`, and leaves its sources and its diagonal in the order of the schedule.

@@ -2,6 +2,7 @@
 // that a task streams through runs of consecutive rows. Two kinds of band are tried, and the task graph says which is
 // faster, if either beats one thread.
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -109,6 +110,19 @@ partition best_partition(core::dependencies g, const std::vector<core::depth>& d
     return by_levels.time(g, threads) < by_lines.time(g, threads) ? std::move(by_levels) : std::move(by_lines);
 }
 
+class recent_lists {
+public:
+    /// How far before `list` an equal one starts; 0 if none is known.
+    std::uint16_t distance_to_twin(std::span<const int32_t> list) {
+        std::span<const int32_t>& known = by_hash_[std::accumulate(list.begin(), list.end(), 0U) * 0x9e3779b9U >> 26];
+        if (list.empty() || !std::ranges::equal(list, known) || list.data() - known.data() > UINT16_MAX) known = list;
+        return static_cast<std::uint16_t>(list.data() - known.data());
+    }
+
+private:
+    std::array<std::span<const int32_t>, 64> by_hash_;
+};
+
 /// Lays the tasks out by their earliest start.
 template <class I>
 void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_schedule& s) {
@@ -132,6 +146,7 @@ void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_sch
 
     s.offsets = buffer<int64_t>(cpu, g.rows + 1);
     s.columns = buffer<int32_t>(cpu, g.entries);
+    s.shared_from = buffer<std::uint16_t>(cpu, g.rows);
     s.slot_rows = buffer<std::uint32_t>(cpu, g.rows);
     buffer<I> sources(cpu, g.entries), diagonal(cpu, t.diagonal.size());
     s.offsets[g.rows] = g.entries;
@@ -139,17 +154,20 @@ void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_sch
     for (int64_t ticket = 0; ticket < count; ++ticket) {
         trsv_task& task = s.tasks[ticket];
         const int32_t* rows = p.order.data() + p.tasks[task_at[ticket]].first;
+        recent_lists lists;
         for (int64_t slot = task.first_slot, entry = first_entry[ticket]; slot < task.end_slot; ++slot) {
             const int32_t row = *rows++;
             s.slot_rows[slot] = row;
             s.offsets[slot] = entry;
             if (diagonal.size() > 0) diagonal[slot] = t.diagonal[row];
             for (int64_t k = g.offsets[row]; k < g.offsets[row + 1]; ++k, ++entry) {
-                s.columns[entry] = g.columns[k];
+                s.columns[entry] = g.columns[k] - row;
                 sources[entry] = t.sources[k];
                 const int64_t back = ticket - ticket_of[p.task_of[g.columns[k]]];
                 if (back > 0 && back <= trsv_task::window) task.awaited |= std::uint64_t{1} << (back - 1);
             }
+            s.shared_from[slot] =
+                lists.distance_to_twin({s.columns.data() + s.offsets[slot], s.columns.data() + entry});
         }
     }
     t.sources = std::move(sources);
@@ -164,6 +182,9 @@ trsv_schedule schedule_trsv(const backend& cpu, core::triangle<I>& t, int /*valu
     const core::dependencies g = core::dependencies_of(t);
     const std::vector<core::depth> depths = find_depths(g);
     if (g.rows > 0) s.shape.levels = std::ranges::max(depths, {}, &core::depth::level).level + 1;
+    int64_t links = 0;
+    for (int64_t row = 1; row < g.rows; ++row) links += g.length(row) > 0 && columns_of(g, row).back() == row - 1;
+    s.shape.linked = links > 5 * (g.rows - links);
 
     if (const int threads = cpu.threads_for(total_work(g), wake_work); threads > 1) {
         const partition p = best_partition(g, depths, s.shape.levels, threads);
