@@ -28,7 +28,8 @@ struct tridiag_work {
     buffer<tri::estimate> estimates{ctx};
 
     tri::problem problem() {
-        return {order, blocks.data(), rows.data(), vector_rows.data(), targets.data(), estimates.data()};
+        return {order,          blocks.data(),    rows.data(),   vector_rows.data(),
+                targets.data(), estimates.data(), targets.size()};
     }
 };
 

@@ -53,6 +53,7 @@ struct block {
     std::int64_t begin, size;
     double norm;          ///< the 1-norm, but 1/2 for several rows of zeros
     double lower, upper;  ///< hold every eigenvalue
+    double least_centre;  ///< the least size of a diagonal entry
     int exponent;         ///< of the power of two that the entries were divided by
     bool tame;            ///< no off-diagonal entry is below `least_coupling`
 
@@ -98,6 +99,7 @@ struct problem {
     vector_row* vector_rows;  ///< null if only values are wanted
     target* targets;
     estimate* estimates;
+    std::int64_t target_count;
 };
 
 /// The caller's arrays for a batch, with a column for each matrix.

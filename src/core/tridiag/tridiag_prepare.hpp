@@ -47,7 +47,7 @@ TRIVET_HD void finish_vector_rows(const block& b, vector_row* rows) {
 template <class Diagonal, class OffDiagonal>
 TRIVET_HD block prepare_block(std::int64_t begin, std::int64_t size, const Diagonal& d, const OffDiagonal& e, row* rows,
                               vector_row* vector_rows) {
-    block b{begin, size, size > 1 ? 0.5 : 0, far_away, -far_away, exponent_of(size, d, e), true};
+    block b{begin, size, size > 1 ? 0.5 : 0, far_away, -far_away, far_away, exponent_of(size, d, e), true};
     // In two factors, since 2^-exponent need not be a double.
     const double half = std::ldexp(1.0, -b.exponent / 2), rest = std::ldexp(1.0, b.exponent / 2 - b.exponent);
     double left = 0;
@@ -59,6 +59,7 @@ TRIVET_HD block prepare_block(std::int64_t begin, std::int64_t size, const Diago
         if (sum > b.norm || std::isnan(sum)) b.norm = sum;
         b.lower = std::min(b.lower, centre - radius);
         b.upper = std::max(b.upper, centre + radius);
+        b.least_centre = std::min(b.least_centre, std::abs(centre));
         b.tame = b.tame && (i == 0 || std::abs(left) >= least_coupling);
         left = right;
     }

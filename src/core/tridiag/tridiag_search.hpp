@@ -2,6 +2,8 @@
 // target. One point a round is bisection.
 #pragma once
 
+#include <limits>
+
 #include "core/tridiag/tridiag.hpp"
 
 namespace trivet::core::tridiag {
@@ -53,9 +55,10 @@ struct value_search {
     std::uint64_t ulps;
 
     value_search() = default;
+    /// Shifts nearer than a small part of an ulp of every diagonal entry give the same counts.
     TRIVET_HD value_search(const block& b, std::int64_t index, accuracy wanted)
         : known{b.lower, b.upper, index == 0 ? -far_away : far_away, index == b.size - 1 ? far_away : -far_away},
-          tolerance(std::max(b.scaled(wanted.absolute), 2 * smallest_normal)),
+          tolerance(std::max(std::max(b.scaled(wanted.absolute), 2 * smallest_normal), epsilon / 16 * b.least_centre)),
           ulps(wanted.ulps) {}
 
     TRIVET_HD bool done() const { return known.width() <= tolerance || ulps_between(known.lower, known.upper) <= ulps; }
@@ -77,14 +80,55 @@ struct value_search {
     }
 };
 
+/// Once an eigenvalue stands alone, a round's points go around the root of the secant through the determinant, which
+/// doubles the digits. The counts still decide, so a poor aim only wastes a round, and it widens the next.
+struct secant_aim {
+    static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+    /// The determinant's `height` at the ends of the bracket.
+    double at_lower = unknown, at_upper = unknown;
+    double slack = 1;
+
+    /// How far the eigenvalue may be from the root.
+    TRIVET_HD double doubt(const block& b, bracket known) const {
+        return slack * std::max(known.width() * known.width() / known.clearance(), 0.5 * epsilon * b.norm);
+    }
+    TRIVET_HD bool helps(const block& b, bracket known) const {
+        return known.clearance() > 0 && 6 * doubt(b, known) < known.width() && !std::isnan(at_upper - at_lower);
+    }
+    /// Point i of at least two.
+    TRIVET_HD double point(const block& b, bracket known, int i, int points) const {
+        const double root = known.lower + known.width() / (1 + std::exp2(at_upper - at_lower));
+        return std::clamp(root + doubt(b, known) * (2.0 * i / (points - 1) - 1), known.lower, known.upper);
+    }
+    /// After a round, whose points had height(0) to height(points - 1).
+    template <class Height>
+    TRIVET_HD void learn(bool aimed, int below_target, int points, const Height& height) {
+        const double lower = height(std::max(below_target - 1, 0)), upper = height(std::min(below_target, points - 1));
+        if (below_target > 0) at_lower = lower;
+        if (below_target < points) at_upper = upper;
+        if (aimed && (below_target == 0 || below_target == points)) slack *= 16;
+    }
+};
+
 /// For the offset from a working-precision eigenvalue to that of the jittered block. It ends with one secant step.
 struct offset_search {
     bracket known;
 
     offset_search() = default;
-    TRIVET_HD offset_search(const block& b, estimate found) {
+    /// For target j. A search's own clearance is a chance share of the gap, so the neighbours' values tell more.
+    TRIVET_HD offset_search(const problem& p, std::int64_t j) {
+        const target own = p.targets[j];
+        const block& b = p.blocks[own.block];
+        const auto gap = [&](int side) {
+            if (own.index + side < 0 || own.index + side == b.size) return far_away;
+            const std::int64_t k = j + side;
+            const bool found = k >= 0 && k < p.target_count && p.targets[k].block == own.block &&
+                               p.targets[k].index == own.index + side;
+            return found ? side * (p.estimates[k].value - p.estimates[j].value) - 2 * epsilon * b.norm : -far_away;
+        };
         // The rounding of the count, that of the value, and the jitter come to 5 eps |T| at most.
-        const double reach = 8 * epsilon * b.norm, clear = found.clearance - reach;
+        const double reach = 8 * epsilon * b.norm;
+        const double clear = std::max(p.estimates[j].clearance, std::min(gap(-1), gap(1))) - reach;
         known = {-reach, reach, clear > 0 ? -clear : far_away, clear > 0 ? clear : -far_away};
     }
 

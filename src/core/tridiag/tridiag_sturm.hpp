@@ -58,11 +58,15 @@ template <int Lanes>
 struct minor_sequence {
     double shift[Lanes], minor[Lanes], previous[Lanes];
     counter<Lanes> changes[Lanes];
+    /// Of the scale that the minors have been given. Only a single lane keeps it.
+    std::int64_t exponent;
 
     /// Otherwise underflow could cost a tiny eigenvalue its relative accuracy.
     TRIVET_HD static bool suits(const block& b, double s) { return b.tame && std::abs(s) > 0x1p-400; }
 
-    TRIVET_HD void start(int l, double s) { shift[l] = s, minor[l] = minor_scale, previous[l] = 0, changes[l] = 0; }
+    TRIVET_HD void start(int l, double s) {
+        shift[l] = s, minor[l] = minor_scale, previous[l] = 0, changes[l] = 0, exponent = 0;
+    }
     TRIVET_HD void step(row r, int /*place in the run*/) {
         TRIVET_EACH_LANE(l) {
             const double next = std::fma(r.d - shift[l], minor[l], -r.e2 * previous[l]);
@@ -76,11 +80,14 @@ struct minor_sequence {
             const double factor = rescaling(minor[l], previous[l]);
             minor[l] *= factor;
             previous[l] *= factor;
+            if constexpr (Lanes == 1) exponent += (bits_of(factor) >> 52) - 1023;
         }
     }
     TRIVET_HD std::int64_t count(int l) const {
         return changes[l] + (minor[l] == 0 && !signs_differ(minor[l], previous[l]));
     }
+    /// log2 of the determinant's size, plus a constant.
+    TRIVET_HD double height() const { return std::log2(std::abs(minor[0])) - static_cast<double>(exponent); }
 };
 
 /// The rounded product. No compiler fuses this form into a later sum, which would spoil that sum's error term.

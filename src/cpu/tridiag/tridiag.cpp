@@ -104,7 +104,7 @@ TRIVET_FOR_EACH_ISA void run_precisely(precise_sequence<lanes>& started, const p
 void find_team_offsets(const problem& p, const block& b, team t) {
     estimate* found = p.estimates + t.first;
     std::array<offset_search, lanes> searches;
-    for (int m = 0; m < t.size; ++m) searches[m] = {b, found[m]};
+    for (int m = 0; m < t.size; ++m) searches[m] = {p, t.first + m};
     precise_sequence<lanes> lower, upper;
     multisect(p, t, searches, [&](const auto& members, const lane_values& offsets) {
         for (int l = 0; l < lanes; ++l) lower.start(l, found[members[l]].value, offsets[l]);

@@ -50,8 +50,10 @@ struct paced {
 // A task has the `state` of one lane, and a call (warp, state, pace) that says whether the lane has finished. It takes
 // `most_walks` walks, `row_instructions` in double precision for each row, and `shared_bytes`.
 
+// The bound of one block lets the compiler spend registers on overlapping the rows. Without it, it waits for each load.
+
 template <class Task>
-__global__ void __launch_bounds__(warp_size) whole_tasks(Task task, std::int64_t first) {
+__global__ void __launch_bounds__(warp_size, 1) whole_tasks(Task task, std::int64_t first) {
     typename Task::state state;
     unpaced pace;
     task(first + blockIdx.x, state, pace);
@@ -65,7 +67,7 @@ struct paused_lane {
 };
 
 template <class Task>
-__global__ void __launch_bounds__(warp_size)
+__global__ void __launch_bounds__(warp_size, 1)
     paced_tasks(Task task, std::int64_t first, paced pace, paused_lane<Task>* lanes, std::int64_t* unfinished) {
     paused_lane<Task> lane{};
     if (!pace.fresh) lane = lanes[thread_index()];

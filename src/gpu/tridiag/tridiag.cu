@@ -53,11 +53,14 @@ struct seat {
     }
     /// Ends a round in which this lane found `count` eigenvalues up to `point`. The whole warp calls it.
     template <class Search>
-    __device__ void narrow(Search& search, std::int64_t index, double point, std::int64_t count) const {
+    __device__ tally narrow(Search& search, std::int64_t index, double point, std::int64_t count) const {
         const tally seen{votes(count < index), votes(count <= index), votes(count <= index + 1)};
-        const bracket next = narrowed(search.known, seen, each, [&](int i) { return shuffle(point, leader_ + i); });
+        const bracket next = narrowed(search.known, seen, each, [&](int i) { return of_place(point, i); });
         if (!search.done()) search.known = next;
+        return seen;
     }
+    /// The whole warp calls it.
+    __device__ double of_place(double value, int i) const { return shuffle(value, leader_ + i); }
 
 private:
     __device__ int votes(bool vote) const {
@@ -68,11 +71,13 @@ private:
 
 /// Eigenvalues by multisection. By minors, a row costs three FP64 instructions, one of them on the critical path.
 struct value_task {
-    /// By pivots, a row costs a division. Each round cuts a bracket of some 85 bits in three at least.
-    static constexpr int row_instructions = 16, most_walks = 64;
+    /// By pivots, a row costs a division. Each round cuts a bracket of some 85 bits in three at least, but for a
+    /// dozen poor aims.
+    static constexpr int row_instructions = 16, most_walks = 72;
     static constexpr std::size_t shared_bytes = stage_bytes;
     struct state {
         value_search search;
+        secant_aim aim;
         minor_sequence<1> minors;
         pivot_sequence<1> pivots;
     };
@@ -86,9 +91,10 @@ struct value_task {
         const seat me(teams[warp]);
         const target mine = p.targets[me.target];
         const block b = p.blocks[mine.block];
-        if (pace.starts_task()) s.search = value_search(b, mine.index, wanted);
+        if (pace.starts_task()) s.search = value_search(b, mine.index, wanted), s.aim = {};
         while (!__all_sync(full_warp, s.search.done())) {
-            const double shift = s.search.point(me.share);
+            const bool aims = s.aim.helps(b, s.search.known);
+            const double shift = aims ? s.aim.point(b, s.search.known, me.place, me.each) : s.search.point(me.share);
             std::int64_t below = 0;
             const auto count_with = [&](auto& sequence) {
                 if (pace.starts_walk()) sequence.start(0, shift);
@@ -98,7 +104,9 @@ struct value_task {
             };
             const bool by_minors = __all_sync(full_warp, s.search.done() || minor_sequence<1>::suits(b, shift));
             if (!(by_minors ? count_with(s.minors) : count_with(s.pivots))) return false;
-            me.narrow(s.search, mine.index, shift, below);
+            const double height = by_minors ? s.minors.height() : secant_aim::unknown;
+            const tally seen = me.narrow(s.search, mine.index, shift, below);
+            s.aim.learn(aims, seen.below_target, me.each, [&](int i) { return me.of_place(height, i); });
         }
         if (me.reports) p.estimates[me.target] = s.search.result();
         return true;
@@ -153,7 +161,7 @@ struct offset_task {
         const target mine = p.targets[me.target];
         const block b = p.blocks[mine.block];
         const estimate found = p.estimates[me.target];
-        if (pace.starts_task()) s.search = offset_search(b, found);
+        if (pace.starts_task()) s.search = offset_search(p, me.target);
         for (;;) {
             const bool last = __all_sync(full_warp, s.search.done());
             const double end = me.place == 0 ? s.search.known.lower : s.search.known.upper;
@@ -280,9 +288,9 @@ __global__ void deliver_kernel(problem p, matrix_view<const double> z, const std
 }
 
 /// More lanes for a target shorten its search but add to the work, so a target gets those that would otherwise idle: a
-/// multiprocessor runs 8 warps about as fast as one. It gets two at least, for the secant step.
-buffer<team> search_teams(const backend& gpu, std::span<const group> groups) {
-    const std::int64_t warps = 8 * gpu.limits().multiprocessors;
+/// multiprocessor runs `on_each` warps about as fast as one. It gets two at least, for the secant step.
+buffer<team> search_teams(const backend& gpu, std::span<const group> groups, int on_each) {
+    const std::int64_t warps = on_each * gpu.limits().multiprocessors;
     const auto size =
         std::min<std::int64_t>(core::ceil_div(groups.back().first + groups.back().count, warps), warp_size / 2);
     return {gpu, teams_of(groups, warp_size / (warp_size / static_cast<int>(size)))};
@@ -305,12 +313,12 @@ void count_eigenvalues(const backend& gpu, const problem& p, std::int64_t count,
 }
 
 void find_values(const backend& gpu, const problem& p, std::span<const group> groups, accuracy wanted) {
-    const buffer<team> teams = search_teams(gpu, groups);
+    const buffer<team> teams = search_teams(gpu, groups, 8);
     run_tasks(gpu, value_task{p, teams.data(), wanted}, teams.size(), p.order);
 }
 
 void find_vectors(const backend& gpu, const problem& p, std::span<const group> groups, matrix_view<double> z) {
-    const buffer<team> searching = search_teams(gpu, groups);
+    const buffer<team> searching = search_teams(gpu, groups, 4);
     const std::vector<team> teams = teams_of(groups, warp_size);
     const buffer<team> recording(gpu, teams);
     run_tasks(gpu, offset_task{p, searching.data()}, searching.size(), p.order);
