@@ -99,6 +99,19 @@ TEST_P(Csr2bsr, IsCanonicalOnRandomStructures) {
     }
 }
 
+// Block rows of hundreds of blocks among short ones: a GPU then sorts the block columns, where it otherwise counts.
+TEST_P(Csr2bsr, IsCanonicalWithBlockRowsOfEveryLength) {
+    for (int seed = 0; seed < (quick() ? 3 : 16); ++seed) {
+        SCOPED_TRACE(seed);
+        dice d(seed);
+        sparse a{quick() ? 60 : 3000, 50'000};
+        for (std::int64_t i = 0; i < a.rows; ++i)
+            for (std::int64_t k = d.between(0, d.one_in(10) ? 1500 : 20); k > 0; --k)
+                a.entries.push_back({i, d.between(0, a.cols - 1), d.value()});
+        expect_round_trip(ctx, seed % 2 ? a : merged(sorted(a), {}), block_shape(d.between(1, 4), d.between(1, 4)), d);
+    }
+}
+
 TEST_P(Csr2bsr, TakesBlocksLargerThanTheMatrix) {
     dice d(2);
     const sparse a{1500, 40, {{0, 39, 1}, {1499, 0, 2}, {700, 5, 3}, {700, 4, 4}, {700, 5, 5}}};

@@ -1,6 +1,7 @@
 #include "trivet/csr2csc.hpp"
 
 #include <numeric>
+#include <set>
 
 #include "gpu/convert/csr2csc_sizes.hpp"
 #include "support/conversions.hpp"
@@ -41,6 +42,34 @@ TEST_P(Csr2csc, IsTheStableSortOnEveryStructure) {
         for_formats(d, quick() ? 2 : 8, [&](format f) { expect_values_move(context_for(turn++), in, expected, f); });
         for_formats(d, quick() ? 1 : 2,
                     [&](format f) { expect_pattern_and_plan(context_for(turn++), in, expected, f); });
+    }
+}
+
+// A GPU only looks the mirrors up where the pattern is symmetric and ascends, and must notice a single flaw.
+TEST_P(Csr2csc, TellsSymmetricPatternsFromNearlySymmetricOnes) {
+    enum flaw { none, lone_entry, twins, out_of_order, flaws };
+    for (int seed = 0; seed < (quick() ? 12 : 80); ++seed) {
+        SCOPED_TRACE(seed);
+        dice d(seed);
+        const std::int64_t n = d.between(3, 3 << d.between(0, quick() ? 10 : 13)), reach = d.one_in(2) ? 9 : n;
+        std::set<std::pair<std::int64_t, std::int64_t>> places{{0, 1}, {1, 0}, {1, 2}, {2, 1}};
+        for (std::int64_t k = d.between(0, 6 * n); k > 0; --k) {
+            const std::int64_t i = d.one_in(20) ? n / 2 : d.between(0, n - 1), j = (i + d.between(0, reach)) % n;
+            places.insert({{i, j}, {j, i}});
+        }
+        sparse a{n, n};
+        for (const auto& [i, j] : places) a.entries.push_back({i, j, d.value()});
+        const auto chosen = a.entries.begin() + d.between(1, std::ssize(a.entries) - 1);
+        if (seed % flaws == lone_entry) a.entries.erase(chosen);
+        if (seed % flaws == twins) {
+            a.entries.insert(a.entries.end(),
+                             {{chosen->row, chosen->col, d.value()}, {chosen->col, chosen->row, d.value()}});
+            a = sorted(a);
+        }
+        if (seed % flaws == out_of_order) std::iter_swap(chosen, chosen - 1);
+        const compressed in = compress(a), expected = compress(transposed(a));
+        for_formats(d, 2, [&](format f) { expect_values_move(ctx, in, expected, f); });
+        for_formats(d, 1, [&](format f) { expect_pattern_and_plan(ctx, in, expected, f); });
     }
 }
 

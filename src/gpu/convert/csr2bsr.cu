@@ -92,10 +92,11 @@ std::int64_t block_offsets(const backend& gpu, core::pattern<I> a, block_shape b
     }
     if (size > scan_threads * scan_items) {
         exclusive_sum<I>(gpu, offsets, offsets, size, base);
-        return detail::read_value(gpu, offsets + size - 1) - base;
+        for_each(gpu, 1, [=, sum = gpu.mailbox()] __device__(std::int64_t) { *sum = offsets[size - 1] - base; });
+    } else {
+        const auto scanners = static_cast<int>(core::round_up(core::ceil_div(size, scan_items), warp_size));
+        launch(gpu, scan_few<I>, {1, scanners}, offsets, static_cast<int>(size), I(base), gpu.mailbox());
     }
-    const auto scanners = static_cast<int>(core::round_up(core::ceil_div(size, scan_items), warp_size));
-    launch(gpu, scan_few<I>, {1, scanners}, offsets, static_cast<int>(size), I(base), gpu.mailbox());
     gpu.synchronize();
     return *gpu.mailbox();
 }

@@ -44,18 +44,43 @@ __device__ inline void fill_shared(int bytes, unsigned word) {
         dynamic_shared<uint4>()[u] = {word, word, word, word};
 }
 
-/// Finds or makes the slot of `key` among those of its block row. Returns whether it made it.
+/// Finds or makes the slot of each of this thread's keys, among those of its block row. Returns a bit for each that it
+/// made.
 template <class I>
-__device__ bool insert(const batch<I>& b, int block_row, unsigned key, int& slot) {
+__device__ unsigned insert(const batch<I>& b, const int (&block_rows)[items], const unsigned (&keys)[items],
+                           int (&slots)[items]) {
     unsigned* table = dynamic_shared<hash_memory>()->table;
-    const int low = 2 * b.start_of(block_row), high = 2 * b.start_of(block_row + 1);
-    // Each try hashes afresh, with a generator of full period: a warp waits for its longest search, which clusters
-    // lengthen.
-    for (unsigned hash = key * golden_ratio;; hash = hash * golden_ratio + 1) {
-        slot = low + static_cast<int>(__umulhi(hash, high - low));
-        const unsigned held = atomicCAS(&table[slot], no_key, key);
-        if (held == no_key || held == key) return held == no_key;
+    unsigned made = 0, left = 0;
+    const auto slot_of = [&](int block_row, unsigned hash) {
+        const int low = 2 * b.start_of(block_row), high = 2 * b.start_of(block_row + 1);
+        return low + static_cast<int>(__umulhi(hash, high - low));
+    };
+#pragma unroll
+    for (int i = 0; i < items; ++i) {
+        slots[i] = slot_of(block_rows[i], keys[i] * golden_ratio);
+        const unsigned held = b.has(i) ? atomicCAS(&table[slots[i]], no_key, keys[i]) : keys[i];
+        made |= unsigned{held == no_key} << i;
+        left |= unsigned{held != no_key && held != keys[i]} << i;
     }
+    // A warp waits for its longest search. So a lane goes on to its next key without the others, and each try hashes
+    // afresh, with a generator of full period, since clusters would lengthen the searches.
+    for (unsigned tries = 0, hash = 0; left != 0;) {
+        const unsigned bit = left & -left;
+        unsigned key = 0;
+        int block_row = 0;
+#pragma unroll
+        for (int i = 0; i < items; ++i)
+            if (bit >> i & 1) key = keys[i], block_row = block_rows[i];
+        hash = (tries++ == 0 ? key * golden_ratio : hash) * golden_ratio + 1;
+        const int slot = slot_of(block_row, hash);
+        const unsigned held = atomicCAS(&table[slot], no_key, key);
+#pragma unroll
+        for (int i = 0; i < items; ++i)
+            if (bit >> i & 1) slots[i] = slot;
+        if (held == no_key) made |= bit;
+        if (held == no_key || held == key) left ^= bit, tries = 0;
+    }
+    return made;
 }
 
 template <class I>
@@ -67,25 +92,51 @@ __device__ void count_batch(const layout_plan<I>& plan, const batch<I>& b, int* 
     fill_shared(2 * b.count * sizeof(unsigned), no_key);
     int rows[items];
     b.find_rows(rows);
+    unsigned keys[items];
+    int slots[items];
+#pragma unroll
+    for (int i = 0; i < items; ++i) keys[i] = plan.by_width(columns[i] - plan.a.base);
     __syncthreads();
+    const unsigned made = insert(b, rows, keys, slots);
 #pragma unroll
     for (int i = 0; i < items; ++i)
-        if (int slot = 0; b.has(i) && insert(b, rows[i], plan.by_width(columns[i] - plan.a.base), slot))
-            atomicAdd(&counts[rows[i]], 1);
+        if (made >> i & 1) atomicAdd(&counts[rows[i]], 1);
+}
+
+/// Counting the smaller keys of a block row costs more than sorting, if it has more than this many.
+constexpr int most_counted = 128;
+
+/// Orders the first `count` keys by block row and then by size, with a bitonic network whose runs all ascend.
+__device__ inline void sort_keys(int count) {
+    hash_memory& memory = *dynamic_shared<hash_memory>();
+    const auto order_of = [&](int u) { return std::uint64_t{memory.owners[u] >> 16} << 32 | memory.keys[u]; };
+    for (int run = 2; run < 2 * count; run *= 2)
+        for (int gap = run / 2; gap > 0; gap /= 2) {
+            for (int pair = static_cast<int>(threadIdx.x);; pair += threads) {
+                const int low = 2 * pair - (pair & (gap - 1)), high = low ^ (2 * gap == run ? run - 1 : gap);
+                if (low >= count) break;
+                if (high >= count || order_of(low) < order_of(high)) continue;
+                const unsigned key = memory.keys[low], owner = memory.owners[low];
+                memory.keys[low] = memory.keys[high], memory.owners[low] = memory.owners[high];
+                memory.keys[high] = key, memory.owners[high] = owner;
+            }
+            __syncthreads();
+        }
 }
 
 /// Writes the batch's block columns in order, and leaves in each slot of the table the number of its block.
 template <class I>
-__device__ void rank_keys(const batch<I>& b, const I* firsts, I* indices, int base) {
+__device__ void rank_keys(const batch<I>& b, const I* firsts, bool sorts, I* indices, int base) {
     hash_memory& memory = *dynamic_shared<hash_memory>();
     const I origin = firsts[b.begin];
+    if (sorts) sort_keys(static_cast<int>(firsts[b.end] - origin));
     for (int u = static_cast<int>(threadIdx.x); u < firsts[b.end] - origin; u += threads) {
         const unsigned key = memory.keys[u], block_row = memory.owners[u] >> 16, slot = memory.owners[u] & 0xffff;
         const auto begin = static_cast<int>(firsts[block_row] - origin),
                    end = static_cast<int>(firsts[block_row + 1] - origin);
-        int rank = begin;
+        int rank = sorts ? u : begin;
 #pragma unroll 4
-        for (int other = begin; other < end; ++other) rank += memory.keys[other] < key;
+        for (int other = sorts ? end : begin; other < end; ++other) rank += memory.keys[other] < key;
         memory.table[slot] = rank;
         indices[origin - base + rank] = static_cast<I>(key) + base;
     }
@@ -162,8 +213,8 @@ __device__ void write_values(const batch<I>& b, unsigned (&places)[items], const
 }
 
 template <class V, class I>
-__device__ void fill_batch(const layout_plan<I>& plan, const batch<I>& b, const I* firsts, int* counts, source<V> from,
-                           const bsr_view<V, I>& out) {
+__device__ void fill_batch(const layout_plan<I>& plan, const batch<I>& b, const I* firsts, int* counts, bool sorts,
+                           source<V> from, const bsr_view<V, I>& out) {
     const I position = b.origin - plan.a.base;
     const I* indices = plan.a.indices + position;
     I columns[items];
@@ -177,25 +228,29 @@ __device__ void fill_batch(const layout_plan<I>& plan, const batch<I>& b, const 
     __syncthreads();
 
     hash_memory& memory = *dynamic_shared<hash_memory>();
-    unsigned places[items];
+    unsigned places[items], keys[items];
+    int block_rows[items], slots[items];
     bool ascending = true;
 #pragma unroll
     for (int i = 0; i < items; ++i) {
-        if (!b.has(i)) continue;
-        if (b.starts[rows[i]] != b.origin + b.entry(i)) ascending &= indices[b.entry(i) - 1] < columns[i];
-        const int block_row = plan.by_height(rows[i]);
+        if (b.has(i) && b.starts[rows[i]] != b.origin + b.entry(i)) ascending &= indices[b.entry(i) - 1] < columns[i];
         const I column = columns[i] - plan.a.base, key = plan.by_width(column);
-        int slot = 0;
-        if (insert(b, block_row, key, slot)) {
-            const auto u = static_cast<int>(firsts[block_row] - firsts[b.begin]) + atomicAdd(&counts[block_row], 1);
-            memory.keys[u] = key;
-            memory.owners[u] = block_row << 16 | slot;
-        }
-        places[i] = slot << 16 | ((rows[i] - block_row * plan.block.rows) * from.row_stride +
-                                  static_cast<int>(column - key * plan.block.cols) * from.col_stride);
+        block_rows[i] = plan.by_height(rows[i]), keys[i] = key;
+        places[i] = (rows[i] - block_rows[i] * plan.block.rows) * from.row_stride +
+                    static_cast<int>(column - key * plan.block.cols) * from.col_stride;
+    }
+    const unsigned made = insert(b, block_rows, keys, slots);
+#pragma unroll
+    for (int i = 0; i < items; ++i) {
+        places[i] |= slots[i] << 16;
+        if (!(made >> i & 1)) continue;
+        const int block_row = block_rows[i];
+        const auto u = static_cast<int>(firsts[block_row] - firsts[b.begin]) + atomicAdd(&counts[block_row], 1);
+        memory.keys[u] = keys[i];
+        memory.owners[u] = block_row << 16 | slots[i];
     }
     ascending = __syncthreads_and(ascending);
-    rank_keys(b, firsts, out.indices, out.base);
+    rank_keys(b, firsts, sorts, out.indices, out.base);
     V values[items];
 #pragma unroll
     for (int i = 0; i < items; ++i) values[i] = b.has(i) ? from.values[position + b.entry(i)] : V{0};
@@ -219,10 +274,14 @@ __device__ void convert_group(const layout_plan<I>& plan, std::int64_t first, Va
     const auto size = static_cast<int>(min(std::int64_t{plan.group}, plan.block_rows - first));
     for (int r = t; r <= size * per; r += threads)
         starts[r] = plan.start_of(first * height + (fills<Values> ? r : r * height));
-    if constexpr (fills<Values>)
+    bool sorts = false;
+    if constexpr (fills<Values>) {
         for (int r = t; r <= size; r += threads) firsts[r] = out.offsets[first + r];
+        const I blocks = t < size ? out.offsets[first + t + 1] - firsts[t] : 0;
+        sorts = blocks > most_counted && blocks <= capacity;
+    }
     counts[t] = 0;
-    __syncthreads();
+    sorts = __syncthreads_or(sorts);
 
     for (int begin = 0; begin < size;) {
         const int end = begin + __syncthreads_count(t >= begin && t < size &&
@@ -230,7 +289,7 @@ __device__ void convert_group(const layout_plan<I>& plan, std::int64_t first, Va
         const batch<I> b{starts, begin, end, per};
         if (b.count > 0) {
             if constexpr (fills<Values>)
-                fill_batch(plan, b, firsts, counts, values, out);
+                fill_batch(plan, b, firsts, counts, sorts, values, out);
             else
                 count_batch(plan, b, counts);
         }

@@ -1,11 +1,15 @@
-// CSR to CSC. Two paths are queued; a survey on the device decides between them, and the other's kernels return at
-// once. Banded:  the survey groups each segment of entries by bucket of columns, as 4-byte records. A thread block then
+// CSR to CSC. Three paths are queued. Each finds out on the device whether it suits, and the kernels of the others
+// return at once.
+// Mirror:  for a symmetric pattern with ascending rows. Each entry looks its mirror up, in one launch.
+// Banded:  a survey groups each segment of entries by bucket of columns, as 4-byte records. A thread block then
 //          collects one bucket, sorts it in shared memory and writes it. Indices and values are read once and written
 //          once, and so are the records. This needs segments that touch few buckets, and buckets that fit a tile.
 // Radix:   otherwise, a pass for each 10 or 11 bits of the column. Its cost does not depend on how entries are
-// distributed. Both sorts are stable and no kernel waits for another block.
+//          distributed.
+// Both sorts are stable, and no kernel waits for another block.
 #include "gpu/convert/csr2csc.hpp"
 #include "gpu/convert/csr2csc_banded.cuh"
+#include "gpu/convert/csr2csc_mirror.cuh"
 #include "gpu/convert/csr2csc_radix.cuh"
 #include "runtime/instantiate.hpp"
 #include "trivet/buffer.hpp"
@@ -17,7 +21,7 @@ using namespace transposing;
 
 /// Enough blocks for `work`, but no more than can be resident: the path that is not taken then costs next to nothing.
 launch_shape resident(std::int64_t work, int on_each, int threads, std::size_t shared_bytes = 0) {
-    return {.blocks = work, .threads = threads, .shared_bytes = shared_bytes, .on_each = on_each};
+    return {.blocks = work, .threads = threads, .shared_bytes = shared_bytes, .overlaps = true, .on_each = on_each};
 }
 
 struct scratch {
@@ -30,19 +34,32 @@ struct scratch {
 };
 
 template <class I>
-void prepare(const backend& gpu, core::pattern<I> a, const sizes& plan, scratch& room) {
+void prepare(const backend& gpu, core::pattern<I> a, const sizes& plan, route first, scratch& room) {
     I* first_rows = room.at<I>(plan.first_rows);
-    int* scattered = room.at<int>(plan.scattered);
+    auto* taken = room.at<route>(plan.taken);
     auto* tickets = room.at<unsigned>(plan.tickets);
     auto* tallies = room.at<unsigned long long>(plan.tallies);
     const std::int64_t segments = plan.segments, buckets = plan.buckets;
     for_each(gpu, std::max(segments + 1, buckets), [=] __device__(std::int64_t t) {
-        if (t == 0) *scattered = buckets == 0, *tickets = 0;
+        if (t == 0) *taken = first, *tickets = 0;
         if (t < buckets) tallies[t] = 0;
         const std::int64_t k = min(t * segment, a.nnz - 1);
         if (t <= segments)
             first_rows[t] = core::first_not(I{0}, static_cast<I>(a.rows), [&](I row) { return a.end(row) <= k; });
     });
+}
+
+template <class I>
+void queue_mirror(const backend& gpu, const core::transposition<I>& job, const sizes& plan, route otherwise,
+                  scratch& room) {
+    // L2 must hold the rows on both sides, and holds a line twice if both halves of the GPU read it.
+    const double bytes = static_cast<double>(job.a.nnz) * (sizeof(I) + job.values.bytes),
+                 rows = static_cast<double>(job.a.rows);
+    const double share = 0.5 * gpu.limits().l2_bytes / bytes;
+    const mirroring<I> m{job, room.at<I>(plan.first_rows), room.at<route>(plan.taken), otherwise,
+                         static_cast<I>(share >= 1 ? rows : rows * share / 2)};
+    launch(gpu, mirror<I>,
+           resident(core::ceil_div(job.a.nnz, mirror_items * mirror_threads), mirror_blocks, mirror_threads), m);
 }
 
 template <class I>
@@ -53,7 +70,7 @@ void queue_banded(const backend& gpu, const core::transposition<I>& job, const s
                     plan.segments,
                     plan.buckets,
                     room.at<I>(plan.first_rows),
-                    room.at<int>(plan.scattered),
+                    room.at<route>(plan.taken),
                     room.at<unsigned>(plan.tickets),
                     room.at<unsigned long long>(plan.tallies),
                     room.at<run>(plan.runs),
@@ -67,7 +84,7 @@ void queue_banded(const backend& gpu, const core::transposition<I>& job, const s
 template <class I, int Tile>
 void queue_radix(const backend& gpu, const core::transposition<I>& job, const sizes& plan, scratch& room) {
     pass<I, Tile> p{};
-    p.scattered = room.at<int>(plan.scattered);
+    p.taken = room.at<route>(plan.taken);
     p.tickets = room.at<unsigned>(plan.tickets);
     p.nnz = job.a.nnz, p.tiles = plan.tiles, p.bits = plan.digit_bits, p.base = job.a.base;
     p.keys = job.a.indices;
@@ -85,7 +102,7 @@ void queue_radix(const backend& gpu, const core::transposition<I>& job, const si
         p.row_base = left == 0 ? job.base : 0;
         p.values.to = side ? room.at<std::byte>(plan.values) : job.values.to;
         launch(gpu, count_tiles<I, Tile>, resident(plan.tiles, 3, radix_threads), p);
-        launch(gpu, scan_tiles<I, Tile>, {(1 << p.bits) / scan_digits, scan_digits * scan_parts}, p);
+        launch(gpu, scan_tiles<I, Tile>, {(1 << p.bits) / scan_digits, scan_digits * scan_parts, 0, true}, p);
         launch(gpu, scatter<I, Tile>,
                resident(plan.tiles, 1024 / radix_threads, radix_threads, sizeof(scatter_memory<I, Tile>)), p, job.a,
                room.at<I>(plan.first_rows));
@@ -97,7 +114,7 @@ void queue_radix(const backend& gpu, const core::transposition<I>& job, const si
             p.keys = p.rows, p.base = 0, p.shift = p.rider_shift, p.row_mask = (std::uint64_t{1} << p.shift) - 1;
     }
     if (plan.passes > 2)
-        launch(gpu, offsets_from_keys<I>, resident(job.a.cols / 512 + 1, 4, 512), p.scattered, p.keys_out, job);
+        launch(gpu, offsets_from_keys<I>, resident(job.a.cols / 512 + 1, 4, 512), p.taken, p.keys_out, job);
     else
         launch(gpu, offsets_from_counts<I, Tile>, resident(plan.passes == 2 ? 1 << p.bits : 1, 2, radix_threads), p,
                plan.passes == 2 ? room.at<I>(plan.totals) : nullptr, job);
@@ -151,7 +168,10 @@ void csr2csc(const backend& gpu, const core::transposition<I>& job) {
         return for_each(gpu, job.a.cols + 1, [=] __device__(std::int64_t j) { job.offsets[j] = job.base; });
     const sizes plan(job.a.rows, job.a.cols, job.a.nnz, sizeof(I), job.values.bytes, gpu.limits().shared_bytes);
     scratch room{buffer<std::byte>(gpu, plan.bytes)};
-    prepare(gpu, job.a, plan, room);
+    const route sorting = plan.buckets > 0 ? route::banded : route::radix;
+    const bool square = job.a.rows == job.a.cols;
+    prepare(gpu, job.a, plan, square ? route::mirror : sorting, room);
+    if (square) queue_mirror(gpu, job, plan, sorting, room);
     if (plan.buckets > 0) queue_banded(gpu, job, plan, room);
     if (plan.tile == full_tile)
         queue_radix<I, full_tile>(gpu, job, plan, room);

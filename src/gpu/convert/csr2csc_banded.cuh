@@ -33,8 +33,7 @@ struct band {
     core::divider by_width;
     std::int64_t segments, buckets;
     const I* first_rows;
-    /// Set once the matrix proves unfit for this path.
-    int* scattered;
+    route* taken;
     unsigned* tickets;
     /// For each bucket, its runs in the high half and its entries in the low.
     unsigned long long* tallies;
@@ -135,13 +134,15 @@ constexpr int survey_threads = 256, survey_warps = survey_threads / warp_size;
 template <class I>
 __global__ void TRIVET_LAUNCH_BOUNDS(survey_threads, 4) survey(core::pattern<I> a, band<I> b) {
     __shared__ survey_memory memory[survey_warps];
+    follow_previous_kernel();
+    if (current(b.taken) == route::mirror) return;
     const I step = gridDim.x * survey_warps;
     int round = 0;
     for (I s = blockIdx.x * survey_warps + warp_index(); s < b.segments; s += step) {
         if (const std::int64_t next = (std::int64_t{s} + step) * segment + 8 * lane_index(); next < a.nnz)
             prefetch(a.indices + next);
-        if (!survey_segment(a, b, s, memory[warp_index()])) return void(atomicExch(b.scattered, 1));
-        if (++round % 4 == 0 && __any_sync(full_warp, *static_cast<const volatile int*>(b.scattered))) return;
+        if (!survey_segment(a, b, s, memory[warp_index()])) return switch_to(b.taken, route::radix);
+        if (++round % 4 == 0 && __any_sync(full_warp, current(b.taken) == route::radix)) return;
     }
 }
 
@@ -215,7 +216,8 @@ __device__ void fetch_entries(const band<I>& b, int count, core::cargo values, b
 /// A thread block collects a bucket's runs, sorts them by column, and writes that stretch of the result.
 template <class I>
 __global__ void TRIVET_LAUNCH_BOUNDS(band_threads, 3) collect(core::transposition<I> job, band<I> b) {
-    if (*b.scattered) return;
+    follow_previous_kernel();
+    if (*b.taken != route::banded) return;
     auto& memory = *dynamic_shared<bucket_memory<I>>();
     const int t = static_cast<int>(threadIdx.x);
     if (thread_index() == 0) job.offsets[job.a.cols] = job.a.nnz + job.base;

@@ -11,7 +11,7 @@ static_assert(most_radix <= radix_threads * digits_each);
 
 template <class I, int Tile>
 struct pass {
-    const int* scattered;
+    const route* taken;
     unsigned* tickets;
     std::int64_t nnz, tiles;
     int shift, bits, base;
@@ -82,7 +82,8 @@ __device__ void scan_totals(const I* totals, int radix, I* starts) {
 
 template <class I, int Tile>
 __global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1536 / radix_threads) count_tiles(pass<I, Tile> p) {
-    if (!*p.scattered) return;
+    follow_previous_kernel();
+    if (*p.taken != route::radix) return;
     if (thread_index() == 0) *p.tickets = 0;
     __shared__ int histogram[most_radix];
     for (std::int64_t t = blockIdx.x; t < p.tiles; t += gridDim.x) {
@@ -97,7 +98,8 @@ constexpr int scan_digits = 8, scan_parts = 64;
 /// Scans the counts over the tiles. A block takes `scan_digits` digits, and cuts the tiles into `scan_parts` parts.
 template <class I, int Tile>
 __global__ void __launch_bounds__(scan_digits* scan_parts) scan_tiles(pass<I, Tile> p) {
-    if (!*p.scattered) return;
+    follow_previous_kernel();
+    if (*p.taken != route::radix) return;
     __shared__ I sums[scan_parts][scan_digits];
     const int lane = threadIdx.x % scan_digits, part = threadIdx.x / scan_digits,
               digit = blockIdx.x * scan_digits + lane;
@@ -215,7 +217,8 @@ __device__ void arrange_first_rows(const pass<I, Tile>& p, const core::pattern<I
 template <class I, int Tile>
 __global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1024 / radix_threads)
     scatter(pass<I, Tile> p, core::pattern<I> a, const I* first_rows) {
-    if (!*p.scattered) return;
+    follow_previous_kernel();
+    if (*p.taken != route::radix) return;
     static_assert(sizeof(scatter_memory<I, Tile>) + sizeof(I) * warp_size <= radix_shared_bytes(Tile, sizeof(I)));
     auto& memory = *dynamic_shared<scatter_memory<I, Tile>>();
     scan_totals(p.totals, p.radix(), memory.starts);
@@ -255,7 +258,8 @@ __global__ void TRIVET_LAUNCH_BOUNDS(radix_threads, 1024 / radix_threads)
 template <class I, int Tile>
 __global__ void __launch_bounds__(radix_threads)
     offsets_from_counts(pass<I, Tile> p, const I* low_totals, core::transposition<I> job) {
-    if (!*p.scattered) return;
+    follow_previous_kernel();
+    if (*p.taken != route::radix) return;
     __shared__ int histogram[most_radix];
     __shared__ I high_starts[most_radix], low_starts[most_radix];
     scan_totals(p.totals, p.radix(), high_starts);
@@ -273,8 +277,9 @@ __global__ void __launch_bounds__(radix_threads)
 }
 
 template <class I>
-__global__ void offsets_from_keys(const int* scattered, const I* keys, core::transposition<I> job) {
-    if (!*scattered) return;
+__global__ void offsets_from_keys(const route* taken, const I* keys, core::transposition<I> job) {
+    follow_previous_kernel();
+    if (*taken != route::radix) return;
     for (std::int64_t column = thread_index(); column <= job.a.cols; column += std::int64_t{gridDim.x} * blockDim.x)
         job.offsets[column] = job.base + core::first_not(I{0}, static_cast<I>(job.a.nnz),
                                                          [&](I k) { return keys[k] - job.a.base < column; });

@@ -56,7 +56,7 @@ struct sizes {
             return std::exchange(bytes, bytes + core::round_up(count * each, 128));
         };
         first_rows = take(segments + 1, index_bytes);
-        scattered = take(1, 4);
+        taken = take(1, 4);
         tickets = take(1, 4);
         const std::int64_t common = bytes;
         tallies = take(buckets, 8);
@@ -84,7 +84,7 @@ struct sizes {
     std::int64_t buckets;
 
     /// Where each array starts in the scratch. Only one path runs to its end, so the two share their room.
-    std::int64_t first_rows, scattered, tickets;
+    std::int64_t first_rows, taken, tickets;
     std::int64_t tallies, runs, records;
     std::int64_t counts, totals, rows, values;
     std::array<std::int64_t, 2> keys;

@@ -1,4 +1,4 @@
-// What both paths of csr2csc.cu are built on: a thread block's stable ranking of a tile of entries by one digit.
+// What the paths of csr2csc.cu are built on: a thread block's stable ranking of a tile of entries by one digit.
 // These kernels are bound by integer instructions as soon as they branch for each entry, so they pad instead.
 #pragma once
 
@@ -7,6 +7,13 @@
 #include "gpu/convert/csr2csc_sizes.hpp"
 
 namespace trivet::gpu::transposing {
+
+/// The path that is to run. One that finds the matrix unfit names a later one.
+enum class route : int { mirror, banded, radix };
+
+// For a kernel whose other warps may change it.
+__device__ inline route current(const route* taken) { return *static_cast<const volatile route*>(taken); }
+__device__ inline void switch_to(route* taken, route later) { *static_cast<volatile route*>(taken) = later; }
 
 /// The lanes that hold the same `Bits` bits.
 template <int Bits>
@@ -96,6 +103,10 @@ struct carrier {
     __device__ explicit carrier(core::cargo c)
         : from(reinterpret_cast<const Word*>(c.from)), to(reinterpret_cast<Word*>(c.to)) {}
 
+    __device__ void read(Word (&value)[Words], std::int64_t position) const {
+#pragma unroll
+        for (int w = 0; w < Words; ++w) value[w] = Copies ? from[position * Words + w] : static_cast<Word>(position);
+    }
     /// Starts to bring the value at `position` to shared memory, if it is wanted.
     __device__ void fetch(Word* place, std::int64_t position, bool wanted) const {
         if constexpr (!Copies) {
