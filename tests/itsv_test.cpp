@@ -243,6 +243,33 @@ TEST_P(Itsv, MatchesTheDefinitionOnPatchesOfALargeMatrix) {
     });
 }
 
+// Past the caches, where a pass over the matrix makes several sweeps. They must be those that come one at a time.
+TEST_P(Itsv, SweepsInOnePassAreTheSameAsInMany) {
+    dice d(7);
+    const std::int64_t n = ctx.is_gpu() && quick() ? 3001 : 200'003;
+    const context on = ctx.is_gpu() ? ctx : context::cpu(3);
+    for (int round = 0; round < (quick() ? 2 : 6); ++round) {
+        sparse pattern{n, n};
+        for (std::int64_t i = 1; i < n; ++i)
+            for (const std::int64_t back : {std::int64_t{1}, std::int64_t{300}, d.between(2, 40'000)})
+                if (back <= i && !d.one_in(50))
+                    pattern.entries.insert(pattern.entries.end(), {{i, i - back, 0}, {i - back, i, 0}});
+        problem p = with_random_data(pattern, d);
+        p.options = {std::pow(0.1, 2 + 2 * round), 100, round % 3};
+        itsv_plan plan(on, upload<double, std::int32_t>(on, p.a, p.base).cview(), p.part, p.diagonal, p.operation);
+        const auto b = vector_on<double>(on, p.b);
+        auto x = vector_on<double>(on, p.guess), y = vector_on<double>(on, p.guess);
+        const itsv_result result = plan.solve(b.cview(), x.view(), p.options);
+        ASSERT_TRUE(result.converged());
+        for (const double residual : result.history) {
+            plan.sweep(b.cview(), y.view(), p.options.free_sweeps);
+            if (residual == result.history.back()) break;
+            EXPECT_THAT(plan.solve(b.cview(), y.view(), {.max_steps = 1}).history, ElementsAre(residual));
+        }
+        EXPECT_TRUE(x.to_host() == y.to_host()) << "round " << round;
+    }
+}
+
 TEST_P(Itsv, ReturnsTheIterateThatPassed) {
     problem p = halving_chain(300);
     for (const int free_sweeps : {0, 1, 2})

@@ -86,6 +86,29 @@ TEST_P(Spmv, IsExactInEveryForm) {
     });
 }
 
+// Rows of every length up to the whole width, with long stretches of empty ones, so that shares start and end anywhere.
+TEST_P(Spmv, IsExactOnSkewedRows) {
+    for (int seed = 0; seed < (quick() ? 2 : 8); ++seed) {
+        SCOPED_TRACE(seed);
+        dice d(seed);
+        const std::int64_t n = quick() ? 9000 : 220'000;
+        sparse a{n, n};
+        for (std::int64_t i = 0; i < n; i += d.one_in(2000) ? d.between(1, 3000) : 1) {
+            const std::int64_t most = d.one_in(n / 4) ? n : d.one_in(500) ? 3000 : d.one_in(seed % 2 ? 2 : 50) ? 96 : 4;
+            for (std::int64_t k = d.between(0, most); k > 0; --k)
+                a.entries.push_back({i, d.between(0, n - 1), wide(d.between(-3, 3))});
+        }
+        const auto stored = upload<double, int>(ctx, a, seed % 2);
+        const auto direct = [&](auto x, auto y, double alpha, double beta) {
+            spmv(ctx, op::none, alpha, stored.cview(), x, beta, y);
+        };
+        expect_exact(d, a, op::none, false, through<double>(ctx, false, direct));
+        spmv_plan plan(ctx, stored.cview());
+        const auto planned = [&](auto x, auto y, double alpha, double beta) { plan.multiply(x, y, alpha, beta); };
+        expect_exact(d, a, op::none, false, through<double>(ctx, false, planned));
+    }
+}
+
 #if defined(TRIVET_HAS_GPU) && !defined(TRIVET_SIMULATOR)
 TEST_P(Spmv, ReplaysFromAGraph) {
     if (!ctx.is_gpu()) GTEST_SKIP() << "graphs are CUDA's";

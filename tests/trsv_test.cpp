@@ -244,6 +244,58 @@ TEST_P(Trsv, LargeStructures) {
     }
 }
 
+// Three levels that each fill a GPU, with hubs and a short chain at the end.
+TEST_P(Trsv, ManyColumnsOnWideLevels) {
+    const auto solvers = all_solvers();
+    const int64_t width = quick() ? 40'000 : 90'000, n = 3 * width;
+    for (int round = 0; round < (quick() ? 1 : 4); ++round) {
+        dice d(round);
+        solver& with = *solvers[(3 * round + 2) % solvers.size()];
+        triangular_system s{{n, n}};
+        for (int64_t i = 0; i < n; ++i) {
+            const int64_t earlier = i / width * width, length = i % 20'011 == 0 ? 700 : d.between(0, 3 + 3 * round);
+            for (int64_t k = 0; k < length && earlier > 0; ++k)
+                s.a.entries.push_back({i, d.between(0, earlier - 1), 0});
+            if (i >= n - 2) s.a.entries.push_back({i, i - 1, 0});
+            s.a.entries.push_back({i, i, 0});
+        }
+        fill_values(s.a, d, with.complex);
+        with.analyse(ctx, s);
+        const int64_t columns = std::array{5, 12, 35, 8}[round];
+        const placement p = std::array<placement, 4>{{{placement::many, columns, 1, n, 1, n, true},
+                                                      {placement::many, columns, 13, 1, 1, n + 1},
+                                                      {placement::many, columns, 1, n, 36, 1},
+                                                      {placement::many, columns, 8, 1, 8, 1, true}}}[round];
+        EXPECT_EQ(fault_in_solve(ctx, with, s, p, d, true), "") << "round " << round;
+    }
+}
+
+// Seven-point boxes, whose tiles outlast a GPU's ring and write x in another order than they solve it.
+TEST_P(Trsv, BoxesWithManyColumns) {
+    const auto solvers = all_solvers();
+    for (int round = 0; round < (quick() ? 2 : 8); ++round) {
+        dice d(round);
+        solver& with = *solvers[(round + round / 4) % solvers.size()];
+        const int64_t side = ctx.is_gpu() && !quick() ? 76 : 27, line = side + round, plane = line * side,
+                      n = plane * side;
+        const bool upper = round % 3 == 1;
+        triangular_system s{{n, n}, upper ? uplo::upper : uplo::lower};
+        for (int64_t i = 0; i < n; ++i) {
+            for (const auto& [back, period] : {std::pair<int64_t, int64_t>{1, line}, {line, plane}, {plane, n}})
+                if (i % period >= back) s.a.entries.push_back({upper ? i - back : i, upper ? i : i - back, 0});
+            s.a.entries.push_back({i, i, 0});
+        }
+        fill_values(s.a, d, with.complex);
+        with.analyse(ctx, s);
+        const placement p = std::array<placement, 4>{{{placement::many, 9, 1, n, 1, n, true},
+                                                      {placement::many, 8, 8, 1, 12, 1},
+                                                      {placement::many, 6, 7, 1, 1, n + 1},
+                                                      {placement::many, 4, 1, n + 2, 1, n}}}[round % 4];
+        EXPECT_EQ(fault_in_solve(ctx, with, s, p, d), "") << "round " << round;
+        EXPECT_EQ(fault_in_solve(ctx, with, s, {.b_row = -1, .x_row = -1}, d), "") << "round " << round;
+    }
+}
+
 // More rows than a GPU holds threads, so that the kernel with no schedule takes whole grid lines.
 TEST_P(Trsv, MeshesOfManyLines) {
     const auto solvers = all_solvers();

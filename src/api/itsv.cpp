@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
+#include <span>
+#include <utility>
 #include <variant>
 
 #include "cpu/triangular/itsv.hpp"
@@ -41,23 +42,19 @@ std::int64_t next_batch(const std::vector<double>& history, const itsv_options& 
     return std::max<std::int64_t>(1, static_cast<std::int64_t>(std::min(steps, most)));
 }
 
-/// Queues a sweep, given where it puts its residual and where the last test put its own; either may be null.
-using sweeper = std::function<void(std::uint64_t number, double* residual, const double* earlier_residual)>;
-
 /// Sets `sweeps` to the number of updates that the answer has had.
-itsv_result iterate(buffer<double>& residuals, const itsv_options& options, const sweeper& queue,
-                    std::uint64_t& sweeps) {
+template <class Iteration>
+itsv_result iterate(buffer<double>& residuals, const itsv_options& options, Iteration& queue, std::uint64_t& sweeps) {
     const context& ctx = residuals.context();
     itsv_result result;
     for (sweeps = 0; result.steps < options.max_steps;) {
         const std::int64_t batch = std::min(next_batch(result.history, options), options.max_steps - result.steps);
         ctx.fill_bytes(residuals.data(), 0, residuals.bytes());
-        std::uint64_t queued = sweeps;
         for (std::int64_t k = 0; k < batch; ++k) {
-            const double* earlier = options.tolerance && k > 0 ? residuals.data() + k - 1 : nullptr;
-            for (std::int64_t f = 0; f < options.free_sweeps; ++f) queue(queued++, nullptr, earlier);
-            queue(queued++, residuals.data() + k, earlier);
+            for (std::int64_t f = 0; f < options.free_sweeps; ++f) queue.add();
+            queue.add(residuals.data() + k);
         }
+        queue.end_batch();
         const std::vector<double> found = residuals.to_host();
         for (std::int64_t k = 0; k < batch; ++k, ++sweeps, ++result.steps) {
             sweeps += options.free_sweeps;
@@ -87,11 +84,15 @@ struct itsv_plan<T, I>::state {
     buffer<V> values{ctx, sources.size()};
     buffer<V> diagonal{ctx, diagonal_sources.size()};
     buffer<std::uint32_t> zero_pivot{ctx, 1};
-    /// Iterates alternate between the caller's x and this.
+    /// Iterates take turns in the caller's x, in this and in the scratch of a call.
     buffer<V> other{ctx, rows};
-    buffer<V> partial_sums{ctx, std::visit([](const auto& l) { return l.partial_sums(); }, layout)};
     buffer<double> residuals{ctx, longest_batch};
 
+    /// Calls body(backend, layout).
+    template <class Body>
+    void visit(Body body) {
+        dispatch(ctx, [&]<class Backend>(const Backend& on) { body(on, std::get<layout_on<Backend>>(layout)); });
+    }
     void copy(vector_view<const V> from, vector_view<V> to) const { copy_values(ctx, from, to); }
 
     /// The elements of `v` side by side: its own if they are so already, else a copy in `scratch`.
@@ -107,7 +108,12 @@ struct itsv_plan<T, I>::state {
     class iteration {
     public:
         iteration(state& s, std::string_view routine, vector_view<const T> b, vector_view<T> x, multiplier<T> alpha)
-            : s_(s), x_(core::to_native(x)), alpha_(core::to_native(alpha)), b_copy_(s.ctx), x_copy_(s.ctx) {
+            : s_(s),
+              x_(core::to_native(x)),
+              alpha_(core::to_native(alpha)),
+              b_copy_(s.ctx),
+              x_copy_(s.ctx),
+              spare_(s.ctx) {
             check_vector(routine, "b", b, s.rows, "rows");
             check_vector(routine, "x", x, s.rows, "columns");
             require(s.rows == 0 || b.data != x.data, routine, "x is b, which every sweep needs; give x its own memory");
@@ -115,30 +121,69 @@ struct itsv_plan<T, I>::state {
             iterates_ = {s.contiguous(x_, x_copy_), s.other.data()};
         }
 
-        /// Queues update `number`, counted from 0.
-        void queue(std::uint64_t number, double* residual = nullptr, const double* earlier_residual = nullptr,
-                   double tolerance = 0) {
-            const bool odd = number % 2 != 0;
-            const core::sweep<V> job{
-                s_.values.data(), s_.diagonal.data(), s_.partial_sums.data(), alpha_,    b_, iterates_[odd],
-                iterates_[!odd],  residual,           earlier_residual,       tolerance, odd};
-            dispatch(s_.ctx, [&]<class Backend>(const Backend& backend) {
-                run_sweep(backend, std::get<layout_on<Backend>>(s_.layout), job);
+        /// Takes the scratch for passes of several sweeps, where those are faster.
+        void prepare_for(const itsv_options& options) {
+            tolerance_ = options.tolerance;
+            if (reinterpret_cast<std::uintptr_t>(iterates_[0]) % sizeof(V) != 0) return;
+            const double sweeps =
+                static_cast<double>(options.max_steps) * (1 + static_cast<double>(options.free_sweeps));
+            int depth = 1;
+            s_.visit([&](const auto& on, auto& layout) {
+                depth = static_cast<int>(std::clamp<double>(sweeps, 1, sweeps_in_a_pass(on, layout, sizeof(V))));
             });
+            const std::int64_t stride = core::round_up(s_.rows, 32);
+            try {
+                spare_ = buffer<V>(s_.ctx, (depth - 1) * stride);
+            } catch (const error& failure) {
+                if (failure.code() == errc::out_of_memory) return;  // single sweeps need none, and give the same bits
+                throw;
+            }
+            depth_ = depth;
+            for (int k = 1; k < depth_; ++k) iterates_[k + 1] = spare_.data() + (k - 1) * stride;
+        }
+
+        /// The next update. The residuals of a batch lie side by side.
+        void add(double* residual = nullptr) {
+            if (pass_.count == 0) pass_.backwards = added_ % 2 != 0;
+            pass_.sweeps[pass_.count++] = {s_.values.data(), s_.diagonal.data(),  alpha_,  b_,
+                                           iterate(added_),  iterate(added_ + 1), residual};
+            ++added_;
+            if (pass_.count == depth_) queue_pass();
+        }
+        void end_batch() {
+            if (pass_.count > 0) queue_pass();
+            pass_.earlier_count = 0;
         }
 
         /// Leaves in x the iterate that has had so many updates.
         void deliver(std::uint64_t updates) {
-            if (const V* last = iterates_[updates % 2]; last != x_.data) s_.copy({last, s_.rows}, x_);
+            if (const V* last = iterate(updates); last != x_.data) s_.copy({last, s_.rows}, x_);
         }
 
     private:
+        /// One more vector than a pass has sweeps, so that the iterate which passes its test outlasts that pass.
+        V* iterate(std::uint64_t updates) const { return iterates_[updates % (depth_ + 1)]; }
+
+        void queue_pass() {
+            s_.visit([&](const auto& on, auto& layout) { run_pass(on, layout, pass_); });
+            const std::span queued(pass_.sweeps, std::exchange(pass_.count, 0));
+            const auto tests = std::ranges::count_if(queued, &core::sweep<V>::residual);
+            if (!tolerance_ || tests == 0) return;
+            pass_.earlier_residuals = std::ranges::find_if(queued, &core::sweep<V>::residual)->residual;
+            pass_.earlier_count = static_cast<int>(tests);
+            pass_.tolerance = *tolerance_;
+        }
+
         state& s_;
         vector_view<V> x_;
         core::native_multiplier<V> alpha_;
-        buffer<V> b_copy_, x_copy_;
+        buffer<V> b_copy_, x_copy_, spare_;
         const V* b_;
-        std::array<V*, 2> iterates_;
+        std::array<V*, core::sweep_pass<V>::most + 1> iterates_;
+        int depth_ = 1;
+        std::optional<double> tolerance_;
+        std::uint64_t added_ = 0;
+        core::sweep_pass<V> pass_;
     };
 };
 
@@ -200,11 +245,9 @@ itsv_result itsv_plan<T, I>::solve(vector_view<const T> b, vector_view<T> x, con
     require(options.max_steps >= 0 && options.free_sweeps >= 0, routine,
             "max_steps is {} and free_sweeps {}; counts cannot be negative", options.max_steps, options.free_sweeps);
     if (const auto row = zero_pivot()) return {.stop = itsv_stop::zero_pivot, .zero_pivot = row};
-    const auto queue = [&](std::uint64_t number, double* residual, const double* earlier_residual) {
-        sweeps.queue(number, residual, earlier_residual, options.tolerance.value_or(0));
-    };
+    sweeps.prepare_for(options);
     std::uint64_t updates = 0;
-    itsv_result result = iterate(state_->residuals, options, queue, updates);
+    itsv_result result = iterate(state_->residuals, options, sweeps, updates);
     sweeps.deliver(updates);
     state_->ctx.synchronize();
     return result;
@@ -215,7 +258,7 @@ void itsv_plan<T, I>::sweep(vector_view<const T> b, vector_view<T> x, std::int64
     constexpr std::string_view routine = "itsv_plan::sweep";
     typename state::iteration sweeps(*state_, routine, b, x, alpha);
     require(count >= 0, routine, "the count is {}; it cannot be negative", count);
-    for (std::int64_t k = 0; k < count; ++k) sweeps.queue(k);
+    for (std::int64_t k = 0; k < count; ++k) sweeps.add();
     sweeps.deliver(count);
 }
 
@@ -236,7 +279,7 @@ std::size_t itsv_plan<T, I>::bytes() const {
     const state& s = *state_;
     return std::visit([](const auto& l) { return l.bytes(); }, s.layout) + s.sources.bytes() +
            s.diagonal_sources.bytes() + s.repeats.bytes() + s.values.bytes() + s.diagonal.bytes() +
-           s.zero_pivot.bytes() + s.other.bytes() + s.partial_sums.bytes() + s.residuals.bytes();
+           s.zero_pivot.bytes() + s.other.bytes() + s.residuals.bytes();
 }
 
 template <scalar T, sparse_index I>

@@ -1,3 +1,4 @@
+#include "gpu/product/spmv.hpp"
 #include "matrix/direct_product.hpp"
 
 #include "matrix/contiguous.hpp"
@@ -54,6 +55,10 @@ core::direct_product<core::native<T>, I> product_of(multiplier<T> alpha, csr_vie
 template <class V, class I>
 void multiply(const context& ctx, core::direct_product<V, I> job, bool transposed) {
     if (job.y.size == 0) return;
+    if (!transposed && job.shape.size() == 1 && ctx.is_gpu() && !job.sources && !job.skip_diagonal)
+        return dispatch(ctx, [&]<class Backend>(const Backend& on) {
+            if constexpr (std::is_same_v<Backend, gpu::backend>) multiply_balanced(on, job);
+        });
     if (!transposed && job.shape.size() == 1)
         return run(ctx, job.y.size, core::multiply_rows<V, I, core::pattern<I>>{job, job.blocks});
     if (!transposed)

@@ -201,12 +201,18 @@ void trsv(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, 
     check_operands("trsv", a.rows, b, x);
     if (a.rows == 0) return;
     const core::triangle_choice choice = core::as_lower(part, diagonal, operation);
-    dispatch(ctx, [&](const auto& on) {
+    dispatch(ctx, [&]<class Backend>(const Backend& on) {
+        // Returns the first zero pivot, and then leaves x alone.
+        const auto solve_with = [&](const core::triangle<I>& t) {
+            core::coefficients<core::native<T>> values(ctx, t.sources.size(), t.diagonal.size());
+            take_values(on, gather_of<T>({a.values, a.nnz}, operation, t, choice, nullptr, values));
+            solve_directly(on, core::dependencies_of(t), values.view(), operands_of(b, x, alpha, choice));
+            return read_pivot(values.zero_pivot);
+        };
+        if constexpr (std::is_same_v<Backend, gpu::backend>)
+            if (a.nnz <= gpu::hasty_entries && !solve_with(extract_hastily(on, core::pattern_of(a), choice))) return;
         const core::triangle<I> t = extract_triangle(on, core::pattern_of(a), choice);
-        core::coefficients<core::native<T>> values(ctx, t.sources.size(), t.diagonal.size());
-        take_values(on, gather_of<T>({a.values, a.nnz}, operation, t, choice, nullptr, values));
-        solve_directly(on, core::dependencies_of(t), values.view(), operands_of(b, x, alpha, choice));
-        if (const auto row = read_pivot(values.zero_pivot))
+        if (const auto row = solve_with(t))
             throw error(errc::zero_pivot,
                         fmt::format("trivet::trsv: row {} has {}; store one that is not zero, or pass diag::unit", *row,
                                     row == t.missing_diagonal ? "no diagonal entry" : "a zero diagonal entry"),

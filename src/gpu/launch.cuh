@@ -91,6 +91,15 @@ __device__ V load_from_l2(const V* p) {
         return __ldcg(p);
 }
 
+/// The caches drop this line first.
+template <class V>
+__device__ V load_once(const V* p) {
+    if constexpr (core::is_complex<V>)
+        return {__ldcs(&p->re), __ldcs(&p->im)};
+    else
+        return __ldcs(p);
+}
+
 template <class V>
 __device__ V shuffle_xor(V value, int mask) {
     if constexpr (core::is_complex<V>)

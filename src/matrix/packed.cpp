@@ -27,16 +27,10 @@ selection<I> select_all(const context& ctx, core::pattern<I> a) {
 
 template <class V, class I>
 packed_matrix<V, I>::packed_matrix(const context& ctx, selection<I> entries)
-    : ctx_(ctx),
-      rows_(entries.rows()),
-      entries_(std::move(entries)),
-      values_(ctx, entries_.sources.size()),
-      partial_sums_(ctx),
-      add_(ctx) {
+    : ctx_(ctx), rows_(entries.rows()), entries_(std::move(entries)), values_(ctx, entries_.sources.size()), add_(ctx) {
     dispatch(ctx, [&]<class Backend>(const Backend& on) {
         if constexpr (std::is_same_v<Backend, gpu::backend>) {
-            partial_sums_ = buffer<V>(
-                ctx, slices_.emplace(slice_pattern(on, entries_.pattern(), 0, entries_.sources)).partial_sums());
+            slices_.emplace(slice_pattern(on, entries_.pattern(), 0, entries_.sources));
             entries_.offsets = buffer<int64_t>(ctx);
             entries_.columns = buffer<std::int32_t>(ctx);
         } else {
@@ -53,7 +47,7 @@ void packed_matrix<V, I>::take(vector_view<const V> values, bool conjugate) {
 template <class V, class I>
 void packed_matrix<V, I>::multiply(const core::fused_product<V>& job, core::row_range rows) {
     // Which warp finishes a long row depends on timing, and so would the order of its dots.
-    if (job.request.dots && (partial_sums_.size() > 0 || rows.size() == 0)) {
+    if (job.request.dots && ((slices_ && slices_->pieces.size() > 0) || rows.size() == 0)) {
         core::fused_product<V> bare = job;
         bare.request.dots = nullptr;
         multiply(bare, rows);
@@ -62,7 +56,7 @@ void packed_matrix<V, I>::multiply(const core::fused_product<V>& job, core::row_
     if (rows.size() == 0) return;
     dispatch(ctx_, [&]<class Backend>(const Backend& on) {
         if constexpr (std::is_same_v<Backend, gpu::backend>)
-            multiply_packed(on, *slices_, values_.data(), partial_sums_.data(), rows, job, add_.space());
+            multiply_packed(on, *slices_, values_.data(), rows, job, add_.space());
         else
             multiply_packed(on, entries_.pattern(), windows_.data(), values_.data(), rows, job);
     });
@@ -71,7 +65,7 @@ void packed_matrix<V, I>::multiply(const core::fused_product<V>& job, core::row_
 template <class V, class I>
 std::size_t packed_matrix<V, I>::bytes() const {
     return entries_.offsets.bytes() + entries_.columns.bytes() + entries_.sources.bytes() + values_.bytes() +
-           partial_sums_.bytes() + windows_.bytes() + (slices_ ? slices_->bytes() : 0);
+           windows_.bytes() + (slices_ ? slices_->bytes() : 0);
 }
 
 #define INSTANTIATE_SELECT(I)                         \

@@ -41,7 +41,7 @@ private:
     selection<I> entries_;
     std::optional<gpu::sliced_pattern> slices_;
     buffer<cpu::row_window> windows_{ctx_};
-    buffer<V> values_, partial_sums_;
+    buffer<V> values_;
     reducer add_;
 };
 

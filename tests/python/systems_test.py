@@ -62,3 +62,15 @@ def test_the_script_writes_each_system_with_its_vectors(tmp_path):
     assert scipy.sparse.load_npz(tmp_path / "beam-40.npz").shape == (216, 216)
     assert np.load(tmp_path / "beam-40-coordinates.npy").shape == (72, 3)
     assert np.load(tmp_path / "2d-2000-b.npy").shape == (196,)
+
+
+def test_the_triangles_are_lower_with_a_full_diagonal(tmp_path):
+    script = SCRIPT.with_name("triangles.py")
+    subprocess.run([sys.executable, "-B", script, tmp_path, "--fraction", "0.004"], check=True)
+    triangles = {path.stem: scipy.sparse.load_npz(path) for path in tmp_path.iterdir()}
+    assert set(triangles) == {"delaunay", "tetrahedra", "lu-2d", "lu-3d", "ilut"}
+    for lower in triangles.values():
+        assert scipy.sparse.triu(lower, 1).nnz == 0
+        assert lower.diagonal().all()
+    for name, least in [("lu-2d", 3), ("lu-3d", 4), ("ilut", 3)]:  # the stencil's own entries a row
+        assert triangles[name].nnz > least * triangles[name].shape[0]

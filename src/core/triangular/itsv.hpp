@@ -14,19 +14,33 @@ template <class V>
 struct sweep {
     const V* values;    ///< of N, in the layout's order
     const V* diagonal;  ///< null for ones
-    V* partial_sums;    ///< as many as the layout asks for
     native_multiplier<V> alpha;
     const V *b, *from;
     V* to;
     /// If set, it holds 0 and becomes max |alpha b - (D + N) from|, or NaN.
     double* residual = nullptr;
-    /// If set, and at most `tolerance`, the sweep does nothing. So sweeps can be queued past the one that converges.
-    const double* earlier_residual = nullptr;
+};
+
+/// The sweeps of one pass over the matrix. Each starts from the result of the one before, and all their vectors are
+/// distinct. A row needs only rows on one side of it, so it can take them all while its entries are in the cache.
+template <class V>
+struct sweep_pass {
+    static constexpr int most = 8;
+    sweep<V> sweeps[most];
+    int count = 0;
+    /// If any of these is at most `tolerance`, the pass does nothing. So passes can be queued past the one that
+    /// converges.
+    const double* earlier_residuals = nullptr;
+    int earlier_count = 0;
     double tolerance = 0;
-    /// Successive sweeps alternate, so that each may start where the last one left the cache warm.
+    /// Passes of one sweep alternate, so that each may start where the last one left the cache warm.
     bool backwards = false;
 
-    TRIVET_HD bool needless() const { return earlier_residual && *earlier_residual <= tolerance; }
+    TRIVET_HD bool needless() const {
+        bool passed = false;
+        for (int k = 0; k < earlier_count; ++k) passed |= earlier_residuals[k] <= tolerance;
+        return passed;
+    }
 };
 
 /// The row that `take_values` reports when no diagonal entry is zero: what filling with bytes of 0xff leaves.
@@ -59,12 +73,12 @@ struct new_values {
 
 }  // namespace trivet::core
 
-// The instances of a back end's four functions, inside its namespace.
+// The instances of a back end's templates, inside its namespace.
 #define TRIVET_SWEEP_LAYOUT(I) \
     template sweep_layout lay_out_sweeps(const backend&, core::dependencies, int, buffer<I>&);
 #define TRIVET_SWEEP_VALUES(T, I) \
     template void take_values(const backend&, const core::new_values<core::native<T>, I>&);
-#define TRIVET_SWEEP(T) template void run_sweep(const backend&, sweep_layout&, const core::sweep<core::native<T>>&);
+#define TRIVET_SWEEP(T) template void run_pass(const backend&, sweep_layout&, const core::sweep_pass<core::native<T>>&);
 #define TRIVET_INSTANTIATE_SWEEPS                         \
     TRIVET_FOR_EACH_SCALAR_AND_INDEX(TRIVET_SWEEP_VALUES) \
     TRIVET_FOR_EACH_SCALAR(TRIVET_SWEEP)

@@ -1,12 +1,13 @@
 #include "cpu/triangular/itsv.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
+#include <vector>
 
 #include "core/search.hpp"
+#include "cpu/shares.hpp"
 #include "cpu/simd.hpp"
 
 namespace trivet::cpu {
@@ -18,9 +19,20 @@ constexpr int bundle_rows = 8;
 constexpr std::int64_t row_cost = 3;
 /// The entries that repay waking one more thread.
 constexpr std::int64_t grain = 8192;
+/// What a core's own cache keeps from one sweep to the next, beside the indices and the iterates.
+constexpr std::int64_t chunk_bytes = 256 << 10;
+/// How many entries early an unknown that may lie anywhere is asked for.
+constexpr int lookahead = 32;
+
+template <class Distance>
+constexpr bool is_column = sizeof(Distance) > 2;
 
 std::uint32_t distance(core::dependencies n, int side, std::int64_t row, std::int64_t k) {
     return static_cast<std::uint32_t>((n.columns[k] - row) * side);
+}
+
+std::int64_t cost_before(const sweep_layout& a, std::int64_t block) {
+    return a.blocks[block] + block * block_rows * row_cost;
 }
 
 bool starts_bundle(core::dependencies n, std::int64_t first) {
@@ -37,7 +49,8 @@ template <class I, class Length, class Distance>
 void pack(const backend& cpu, core::dependencies n, sweep_layout& a, buffer<Length>& lengths,
           buffer<Distance>& distances, buffer<I>& sources) {
     lengths = buffer<Length>(cpu, n.rows);
-    distances = buffer<Distance>(cpu, n.entries);
+    distances = buffer<Distance>(cpu, n.entries + lookahead);
+    if (is_column<Distance>) cpu.fill_bytes(distances.data(), 0, distances.bytes());
     buffer<I> moved(cpu, n.entries);
 #pragma omp parallel for schedule(guided) num_threads(cpu.team_for(n.rows + n.entries, grain))
     for (std::int64_t first = 0; first < n.rows; first += block_rows) {
@@ -57,7 +70,7 @@ void pack(const backend& cpu, core::dependencies n, sweep_layout& a, buffer<Leng
             a.slots[first + r] = static_cast<std::uint8_t>(slot + (bundle ? block_rows : 0));
             lengths[first + r] = static_cast<Length>(length);
             for (std::int64_t k = n.offsets[row]; k < n.offsets[row + 1]; ++k) {
-                distances[next_distance++] = static_cast<Distance>(distance(n, a.side, row, k));
+                distances[next_distance++] = is_column<Distance> ? n.columns[k] : distance(n, a.side, row, k);
                 for (int lane = 0; lane < (bundle ? bundle_rows : 1); ++lane)
                     moved[next_value++] = sources[k + lane * length];
             }
@@ -69,7 +82,10 @@ void pack(const backend& cpu, core::dependencies n, sweep_layout& a, buffer<Leng
 /// Four sums side by side hide the latency of an addition.
 template <class V, class Distance>
 V row_product(const V* values, const Distance* distances, std::int64_t length, const V* x, std::int64_t side) {
-    const auto term = [&](std::int64_t k) { return values[k] * x[distances[k] * side]; };
+    const auto term = [&](std::int64_t k) {
+        if constexpr (is_column<Distance>) __builtin_prefetch(x + distances[k + lookahead]);
+        return values[k] * x[distances[k] * side];
+    };
     V sum = 0;
     std::int64_t k = 0;
     if (length >= 4) {
@@ -141,12 +157,13 @@ TRIVET_FOR_EACH_ISA std::int64_t sweep_blocks(const sweep_layout& a, const Lengt
         V products[block_rows];
         for (std::int64_t record = first, left = count; left > 0; ++record) {
             const std::int64_t length = lengths[record], i = a.slots[record] % block_rows;
-            const V* x = s.from + first + i;
+            const V* x = is_column<Distance> ? s.from : s.from + first + i;
+            const int side = is_column<Distance> ? 1 : a.side;
             const int rows = a.slots[record] < block_rows ? 1 : bundle_rows;
             if (rows == 1)
-                products[i] = row_product(values, distances, length, x, a.side);
+                products[i] = row_product(values, distances, length, x, side);
             else
-                bundle_products(values, distances, length, x, a.side, products + i);
+                bundle_products(values, distances, length, x, side, products + i);
             values += rows * length;
             distances += length;
             left -= rows;
@@ -162,6 +179,7 @@ template <class I>
 sweep_layout lay_out_sweeps(const backend& cpu, core::dependencies n, int side, buffer<I>& sources) {
     sweep_layout layout{n.rows,
                         side,
+                        0,
                         buffer<std::int64_t>(cpu, core::ceil_div(n.rows, block_rows) + 1),
                         buffer<std::uint8_t>(cpu, n.rows),
                         buffer<std::uint16_t>(cpu),
@@ -170,16 +188,16 @@ sweep_layout lay_out_sweeps(const backend& cpu, core::dependencies n, int side, 
                         buffer<std::uint32_t>(cpu)};
     for (std::int64_t block = 0; block < layout.blocks.size(); ++block)
         layout.blocks[block] = n.offsets[std::min(block * block_rows, n.rows)];
-    std::int64_t widest = 0;
-#pragma omp parallel for schedule(guided, block_rows) num_threads(cpu.team_for(n.rows + n.entries, grain)) \
-    reduction(max                                                                                          \
-              : widest)
+    std::int64_t longest = 0, reach = 0;
+    const int threads = cpu.team_for(n.rows + n.entries, grain);
+#pragma omp parallel for schedule(guided, block_rows) num_threads(threads) reduction(max : longest, reach)
     for (std::int64_t row = 0; row < n.rows; ++row) {
-        widest = std::max(widest, n.length(row));
+        longest = std::max(longest, n.length(row));
         for (std::int64_t k = n.offsets[row]; k < n.offsets[row + 1]; ++k)
-            widest = std::max<std::int64_t>(widest, distance(n, side, row, k));
+            reach = std::max<std::int64_t>(reach, distance(n, side, row, k));
     }
-    if (widest <= UINT16_MAX)
+    layout.reach = reach;
+    if (std::max(longest, reach) <= UINT16_MAX)
         pack(cpu, n, layout, layout.short_lengths, layout.short_distances, sources);
     else
         pack(cpu, n, layout, layout.lengths, layout.distances, sources);
@@ -200,26 +218,51 @@ void take_values(const backend& cpu, const core::new_values<V, I>& job) {
     *job.zero_pivot = zero_pivot;
 }
 
+int sweeps_in_a_pass(const backend& cpu, const sweep_layout& layout, int value_bytes) {
+    // Every sweep still writes a vector, so further ones would save little. All their unknowns within reach must stay
+    // in the last cache.
+    constexpr std::int64_t most = 4, last_cache_bytes = 8 << 20;
+    const bool cached = cost_before(layout, layout.blocks.size() - 1) * value_bytes <= 4 * chunk_bytes * cpu.threads();
+    return cached ? 1
+                  : static_cast<int>(
+                        std::clamp<std::int64_t>(last_cache_bytes / (layout.reach * value_bytes + 1), 1, most));
+}
+
+// Threads take runs of blocks of equal cost. One thread sums a row, so their number does not change the bits.
+// Progress: for several sweeps the runs are short, and are drawn from a counter, starting at the rows that need no
+//           others. So a thread waits only on runs that another has started.
 template <class V>
-void run_sweep(const backend& cpu, sweep_layout& layout, const core::sweep<V>& job) {
-    if (job.needless()) return;
+void run_pass(const backend& cpu, sweep_layout& layout, const core::sweep_pass<V>& pass) {
+    if (pass.needless()) return;
     const sweep_layout& a = layout;
-    // Threads take runs of blocks of equal cost. One thread sums a row, so their number does not change the bits.
-    const std::int64_t blocks = a.blocks.size() - 1;
-    const auto cost_before = [&](std::int64_t block) { return a.blocks[block] + block * block_rows * row_cost; };
-    std::int64_t largest = 0;
-#pragma omp parallel num_threads(cpu.team_for(cost_before(blocks), grain)) reduction(max : largest)
-    {
-        const auto first_block = [&](int thread) {
-            const std::int64_t cost = cost_before(blocks) * thread / omp_get_num_threads();
-            return core::first_not(std::int64_t{0}, blocks, [&](std::int64_t b) { return cost_before(b) < cost; });
-        };
-        const std::int64_t begin = first_block(omp_get_thread_num()), end = first_block(omp_get_thread_num() + 1);
-        largest = a.lengths.size() == 0
-                      ? sweep_blocks(a, a.short_lengths.data(), a.short_distances.data(), job, begin, end)
-                      : sweep_blocks(a, a.lengths.data(), a.distances.data(), job, begin, end);
-    }
-    if (job.residual) *job.residual = std::bit_cast<double>(largest);
+    const std::int64_t blocks = a.blocks.size() - 1, cost = cost_before(a, blocks);
+    const int threads = cpu.threads_for(cost, grain);
+    const std::int64_t runs = pass.count == 1 ? threads : threads + 1 + cost * std::int64_t{sizeof(V)} / chunk_bytes;
+    const auto first_block = [&](std::int64_t run) {
+        const std::int64_t start = share_start(cost, run, runs);
+        return core::first_not(std::int64_t{0}, blocks, [&](std::int64_t b) { return cost_before(a, b) < start; });
+    };
+    std::vector<std::uint8_t> progress(runs);
+    std::vector<std::array<std::int64_t, pass.most>> largest(runs);
+    std::atomic<std::int64_t> finished = 0;  // the runs before it have made every iterate that another needs
+    for_each_part(cpu, threads, runs, [&](std::int64_t turn) {
+        const std::int64_t run = a.side < 0 ? turn : runs - 1 - turn, begin = first_block(run),
+                           end = first_block(run + 1);
+        for (int k = 0; k < pass.count; ++k) {
+            for (std::int64_t earlier = k > 0 ? finished.load() : turn; earlier < turn; ++earlier)
+                await(progress[earlier], k);
+            largest[turn][k] =
+                a.lengths.size() == 0
+                    ? sweep_blocks(a, a.short_lengths.data(), a.short_distances.data(), pass.sweeps[k], begin, end)
+                    : sweep_blocks(a, a.lengths.data(), a.distances.data(), pass.sweeps[k], begin, end);
+            std::atomic_ref(progress[turn]).store(k + 1, std::memory_order_release);
+        }
+        finished = turn + 1;
+    });
+    for (int k = 0; k < pass.count; ++k)
+        if (double* residual = pass.sweeps[k].residual)
+            *residual =
+                std::bit_cast<double>(std::ranges::max(largest, {}, [&](const auto& of_run) { return of_run[k]; })[k]);
 }
 
 TRIVET_FOR_EACH_INDEX(TRIVET_SWEEP_LAYOUT)

@@ -50,7 +50,7 @@ struct warp_team {
 template <class V, class I>
 __global__ void __launch_bounds__(recurrence::threads)
     factor_kernel(core::factor_job<V, I> job, const std::uint32_t* rows, awaited<V>* finished, unsigned* ticket) {
-    const int64_t slot = (int64_t{recurrence::draw_ticket(ticket)} * blockDim.x + threadIdx.x) / warp_size;
+    const int64_t slot = (int64_t{draw_ticket(ticket)} * blockDim.x + threadIdx.x) / warp_size;
     if (slot < job.a.rows)
         job(rows[slot], warp_team<V>{lane_index(), job.values, job.pivots, finished, finished + job.a.rows});
 }
@@ -59,7 +59,7 @@ template <class V, class I>
 __global__ void __launch_bounds__(recurrence::threads)
     factor_with_long_rows(core::factor_job<V, I> job, const std::uint32_t* rows, const int64_t* first_tasks,
                           core::dependencies columns, awaited<V>* finished, unsigned* ticket) {
-    const int64_t task = (int64_t{recurrence::draw_ticket(ticket)} * blockDim.x + threadIdx.x) / warp_size;
+    const int64_t task = (int64_t{draw_ticket(ticket)} * blockDim.x + threadIdx.x) / warp_size;
     const int64_t slot = core::first_not(int64_t{0}, job.a.rows, [&](int64_t s) { return first_tasks[s + 1] <= task; });
     if (slot == job.a.rows) return;
     const warp_team<V> team{lane_index(), job.values, job.pivots, finished, finished + job.a.rows};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/product/slices.cuh"
+#include "gpu/triangular/handoff.cuh"
 
 namespace trivet::gpu::slicing {
 
@@ -22,13 +23,17 @@ __device__ const T* held(const T* p) {
 /// With `Streaming`, the caches drop the line first, and keep an iteration's vectors. Sweeps do better without: they
 /// turn round at each end, and find the matrix's last lines still there.
 template <bool Streaming, class T>
-__device__ T load_once(const T* p) {
-    if constexpr (!Streaming)
-        return *p;
-    else if constexpr (core::is_complex<T>)
-        return {__ldcs(&p->re), __ldcs(&p->im)};
+__device__ T load_entry(const T* p) {
+    return Streaming ? load_once(p) : *p;
+}
+
+/// No compiler fuses this form into a later sum, so kernels that add the same products get the same bits.
+template <class V>
+__device__ V rounded_product(V a, V b) {
+    if constexpr (core::is_complex<V>)
+        return {std::fma(a.re, b.re, -(a.im * b.im)), std::fma(a.re, b.im, a.im * b.re)};
     else
-        return __ldcs(p);
+        return std::fma(a, b, V{0});
 }
 
 /// The entries of a slice or a piece.
@@ -52,8 +57,8 @@ struct entry_reader {
 #pragma unroll
         for (int u = 0; u < Count; ++u) {
             columns[u] =
-                load_once<Streaming>(low + places[u]) | (WithHigh ? load_once<Streaming>(high + places[u]) << 16 : 0);
-            products[u] = load_once<Streaming>(values + places[u]);
+                load_entry<Streaming>(low + places[u]) | (WithHigh ? load_entry<Streaming>(high + places[u]) << 16 : 0);
+            products[u] = load_entry<Streaming>(values + places[u]);
         }
         // Short of registers, the compiler would finish one product before it starts the next. It cannot move loads
         // across these.
@@ -63,18 +68,21 @@ struct entry_reader {
         for (int u = 0; u < Count; ++u) unknowns[u] = x[columns[u]];
         __syncwarp();
 #pragma unroll
-        for (int u = 0; u < Count; ++u) products[u] *= unknowns[u];
+        for (int u = 0; u < Count; ++u) products[u] = rounded_product(products[u], unknowns[u]);
     }
 
-    /// The same for the warp's batch of consecutive entries from `first`, with zeros from `end` on.
+    /// The same for the warp's batch of consecutive entries from `first`, with zeros before 0 and from `end` on.
     __device__ void multiply_run(int first, int end, V (&products)[batch]) const {
         first += lane_index();
+        const auto inside = [&](int u) {
+            return static_cast<unsigned>(first + u * warp_size) < static_cast<unsigned>(end);
+        };
         int places[batch];
 #pragma unroll
-        for (int u = 0; u < batch; ++u) places[u] = first + u * warp_size < end ? first + u * warp_size : 0;
+        for (int u = 0; u < batch; ++u) places[u] = inside(u) ? first + u * warp_size : 0;
         multiply(places, products);
 #pragma unroll
-        for (int u = 0; u < batch; ++u) products[u] = first + u * warp_size < end ? products[u] : V{0};
+        for (int u = 0; u < batch; ++u) products[u] = inside(u) ? products[u] : V{0};
     }
 };
 
@@ -101,7 +109,9 @@ __device__ V sum_by_rows(const entry_reader<V, Flags...>& entries, int length) {
     V* shared = dynamic_shared<V>() + threadIdx.x / warp_size * warp_batch;
     const int end = running_sum(length), total = shuffle(end, warp_size - 1);
     V sum = 0;
-    for (int first = 0; first < total; first += warp_batch) {
+    // Loads that straddle lines would take requests to L2 from the scattered reads of x.
+    const auto skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(entries.low) / sizeof *entries.low % warp_size);
+    for (int first = total > 0 ? -skew : 0; first < total; first += warp_batch) {
         V products[batch];
         entries.multiply_run(first, total, products);
 #pragma unroll
@@ -145,25 +155,29 @@ __device__ V sum_short_rows(const layout_view& a, std::int64_t head, int length,
 
 /// Adds up piece `index`. Returns true in the one lane, of all the row's pieces, whose `sum` is the whole row's.
 template <bool Streaming, class V>
-__device__ bool sum_long_row(const layout_view& a, int index, row_piece piece, const V* values, const V* x,
-                             V* partial_sums, V& sum) {
+__device__ bool sum_long_row(const layout_view& a, int index, row_piece piece, const V* values, const V* x, V& sum) {
     const int lane = lane_index();
     sum = a.high ? sum_piece(entry_reader<V, true, Streaming>(a, piece.start, values, x), piece.length)
                  : sum_piece(entry_reader<V, false, Streaming>(a, piece.start, values, x), piece.length);
     if (piece.siblings > 1) {
-        // Nobody waits: the warp that arrives last adds the pieces up, in an order that does not depend on who it is.
+        // The warp that arrives last adds the pieces up, in an order that does not depend on who it is. It polls for
+        // sums that are on their way, since a fence would empty the multiprocessor's cache of x.
+        const auto sum_of = [&](int p) { return reinterpret_cast<awaited<V>*>(a.results[p].sum); };
+        unsigned* arrivals = &a.results[piece.first].arrivals;
         bool last = false;
         if (lane == 0) {
-            partial_sums[index] = sum;
-            __threadfence();
-            last = static_cast<int>(atomicAdd(a.arrivals + piece.first, 1U)) == piece.siblings - 1;
+            publish(sum_of(index), awaited<V>::of(sum));
+            last = static_cast<int>(atomicAdd(arrivals, 1U) + 2) == piece.siblings;
         }
         if (!__any_sync(full_warp, last)) return false;
-        __threadfence();
-        __syncwarp();
-        if (lane == 0) a.arrivals[piece.first] = 0;
+        if (lane == 0) *arrivals = ~0U;
         sum = 0;
-        for (int p = lane; p < piece.siblings; p += warp_size) sum += load_from_l2(partial_sums + piece.first + p);
+        for (int p = piece.first + lane; p < piece.first + piece.siblings; p += warp_size) {
+            awaited<V> part = poll(sum_of(p));
+            while (part.pending()) part = poll(sum_of(p));
+            publish(sum_of(p), awaited<V>::absent());
+            sum += part.value();
+        }
         sum = sum_over_lanes(sum);
     }
     return lane == 0;

@@ -22,7 +22,7 @@ struct layout_view {
     std::uint8_t* lengths;
     std::uint16_t *low, *high;
     row_piece* pieces;
-    unsigned* arrivals;
+    piece_result* results;
 };
 
 inline layout_view view_of(sliced_pattern& l) {
@@ -36,7 +36,7 @@ inline layout_view view_of(sliced_pattern& l) {
             l.low.data(),
             l.high.data(),
             l.pieces.data(),
-            l.arrivals.data()};
+            l.results.data()};
 }
 
 inline launch_shape warps_for(std::int64_t count) { return threads_for(count * warp_size, block_warps * warp_size); }

@@ -6,12 +6,19 @@
 
 namespace trivet::gpu {
 
-/// Up to a few hundred entries of a long row: one warp's work.
+/// Some entries of a long row: one warp's work.
 struct row_piece {
     std::int64_t start;
     std::int32_t length, row;
     /// The row's pieces are `siblings` in a run from `first`.
     std::int32_t first, siblings;
+};
+
+/// Between launches, every byte is "not yet".
+struct alignas(16) piece_result {
+    std::uint64_t sum[2];
+    /// At a row's first piece, how many of its pieces are done, less 1.
+    unsigned arrivals;
 };
 
 /// A pattern in slices of 32 rows, with no padding and no reordering of rows.
@@ -26,6 +33,8 @@ struct sliced_pattern {
     int side;
     /// Whether any slice is.
     bool ragged;
+    /// A power of two that no short row exceeds.
+    int short_bound;
     /// Each slice's head: its first entry, above a few bits that describe it.
     buffer<std::int64_t> slices;
     /// The column from which each slice counts its own. Empty unless `side` is 0.
@@ -35,17 +44,16 @@ struct sliced_pattern {
     /// `high` is empty if no slice needs it.
     buffer<std::uint16_t> low, high;
     buffer<row_piece> pieces;
-    /// At a row's first piece, how many of its pieces are done. Zero between launches.
-    buffer<unsigned> arrivals;
+    buffer<piece_result> results;
 
-    std::int64_t partial_sums() const { return pieces.size(); }
     std::size_t bytes() const {
         return slices.bytes() + origins.bytes() + lengths.bytes() + low.bytes() + high.bytes() + pieces.bytes() +
-               arrivals.bytes();
+               results.bytes();
     }
     sliced_pattern to(const context& ctx) const {
-        return {rows,        side,         ragged,         slices.to(ctx),  origins.to(ctx), lengths.to(ctx),
-                low.to(ctx), high.to(ctx), pieces.to(ctx), arrivals.to(ctx)};
+        return {
+            rows,        side,         ragged,         short_bound,    slices.to(ctx), origins.to(ctx), lengths.to(ctx),
+            low.to(ctx), high.to(ctx), pieces.to(ctx), results.to(ctx)};
     }
 };
 

@@ -17,7 +17,6 @@ template <class V>
 struct packed_product {
     layout_view a;
     const V* values;
-    V* partial_sums;
     int first, end;
     core::fused_product<V> job;
 
@@ -47,7 +46,7 @@ struct packed_product {
         const row_piece piece = a.pieces[index];
         if (piece.row < first || piece.row >= end) return;
         V sum;
-        if (sum_long_row<true>(a, index, piece, values, job.x + a.origins[piece.row / warp_size], partial_sums, sum))
+        if (sum_long_row<true>(a, index, piece, values, job.x + a.origins[piece.row / warp_size], sum))
             job.y[piece.row - first] = job.with(job.own(piece.row - first), sum);
     }
 };
@@ -82,10 +81,9 @@ __global__ void TRIVET_LAUNCH_BOUNDS(step_threads, dot_blocks<V>)
 }  // namespace
 
 template <class V>
-void multiply_packed(const backend& gpu, sliced_pattern& a, const V* values, V* partial_sums, core::row_range rows,
+void multiply_packed(const backend& gpu, sliced_pattern& a, const V* values, core::row_range rows,
                      const core::fused_product<V>& job, core::sum_space space) {
-    const packed_product<V> p{
-        view_of(a), values, partial_sums, static_cast<int>(rows.first), static_cast<int>(rows.end), job};
+    const packed_product<V> p{view_of(a), values, static_cast<int>(rows.first), static_cast<int>(rows.end), job};
     launch_shape shape = warps_for(a.pieces.size() + p.end_slice() - p.first_slice());
     shape.shared_bytes = a.ragged ? sizeof(V) * block_warps * warp_batch : 0;
     shape.overlaps = true;

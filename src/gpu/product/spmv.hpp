@@ -5,9 +5,13 @@
 
 namespace trivet::gpu {
 
-/// `partial_sums` has a place for each piece. Dots need a pattern without pieces.
+/// Dots need a pattern without pieces.
 template <class V>
-void multiply_packed(const backend& gpu, sliced_pattern& a, const V* values, V* partial_sums, core::row_range rows,
+void multiply_packed(const backend& gpu, sliced_pattern& a, const V* values, core::row_range rows,
                      const core::fused_product<V>& job, core::sum_space space);
+
+/// For blocks of 1 x 1, without `sources` or `skip_diagonal`, and with a row at least.
+template <class V, class I>
+void multiply_balanced(const backend& gpu, const core::direct_product<V, I>& job);
 
 }  // namespace trivet::gpu

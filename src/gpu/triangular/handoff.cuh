@@ -85,6 +85,27 @@ __device__ awaited<T> poll(const awaited<T>* place) {
     return a;
 }
 
+/// A first poll, which the multiprocessor's cache may answer with a "not yet" that is out of date. The place must have
+/// been cleared by an earlier launch.
+template <class T>
+__device__ awaited<T> peek(const awaited<T>* place) {
+    awaited<T> a;
+#ifdef __CUDA_ARCH__
+    if constexpr (sizeof(T) == 4)
+        asm volatile("ld.global.ca.b32 %0, [%1];" : "=r"(a.words[0]) : "l"(place));
+    else if constexpr (sizeof(T) == 8)
+        asm volatile("ld.global.ca.b64 %0, [%1];" : "=l"(a.words[0]) : "l"(place));
+    else
+        for (int w = 0; w < a.last; w += 2)
+            asm volatile("ld.global.ca.v2.b64 {%0, %1}, [%2];"
+                         : "=l"(a.words[w]), "=l"(a.words[w + 1])
+                         : "l"(place->words + w));
+#else
+    a = *place;
+#endif
+    return a;
+}
+
 template <class T>
 __device__ void publish(awaited<T>* place, awaited<T> a) {
 #ifdef __CUDA_ARCH__
@@ -99,6 +120,22 @@ __device__ void publish(awaited<T>* place, awaited<T> a) {
 #else
     *place = a;
 #endif
+}
+
+/// Orders this thread's accesses before it and after it, for the whole GPU. It costs less than __threadfence.
+__device__ inline void fence() {
+#ifdef __CUDA_ARCH__
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#endif
+}
+
+/// The number of the next block in order, from a counter that starts as "not yet" does, at -1. The block calls it, and
+/// passes a barrier.
+__device__ inline unsigned draw_ticket(unsigned* ticket) {
+    __shared__ unsigned drawn;
+    if (threadIdx.x == 0) drawn = atomicAdd(ticket, 1U) + 1;
+    __syncthreads();
+    return drawn;
 }
 
 /// Orders the steps of a block, in shared memory. A step is done after `Arrivals` arrivals, and what the arriving warps

@@ -15,7 +15,10 @@ sweep_layout lay_out_sweeps(const backend& gpu, core::dependencies n, int side, 
 template <class V, class I>
 void take_values(const backend& gpu, const core::new_values<V, I>& job);
 
+/// The most that a pass may have.
+int sweeps_in_a_pass(const backend& gpu, const sweep_layout& layout, int value_bytes);
+
 template <class V>
-void run_sweep(const backend& gpu, sweep_layout& layout, const core::sweep<V>& job);
+void run_pass(const backend& gpu, sweep_layout& layout, const core::sweep_pass<V>& pass);
 
 }  // namespace trivet::gpu

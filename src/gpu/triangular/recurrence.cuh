@@ -41,15 +41,7 @@ struct subtracts_products : rule_defaults {
     }
 };
 
-/// The number of the next block in order. The block calls it, and passes a barrier.
-__device__ inline unsigned draw_ticket(unsigned* ticket) {
-    __shared__ unsigned drawn;
-    if (threadIdx.x == 0) drawn = atomicAdd(ticket, 1U) + 1;  // it starts as "not yet" does, at -1
-    __syncthreads();
-    return drawn;
-}
-
-/// That block's first thread.
+/// The first thread of the next block in order.
 __device__ inline int draw_block(unsigned* ticket) { return static_cast<int>(draw_ticket(ticket) * blockDim.x); }
 
 /// The warp adds chunks of the row of lane `owner` to that lane's sum, from `next` to `end` or to the first chunk that

@@ -67,15 +67,20 @@ void list_repeats(const backend& gpu, core::pattern<I> a, core::triangle_choice 
     });
 }
 
+/// Where `t` has room for all entries, those outside the triangle come last, in a column past the last.
 template <class I>
-void move_entries(const backend& gpu, core::pattern<I> a, core::triangle_choice choice, marks marked, int64_t entries,
-                  std::int32_t* columns, I* sources) {
-    for_each(gpu, a.nnz, [=] __device__(int64_t k) {
-        if (!marked.has(k)) return;
-        const int64_t place = choice.renumber(marked.rank(k), entries);
-        columns[place] = static_cast<std::int32_t>(choice.renumber(a.column(k), a.rows));
-        sources[place] = static_cast<I>(k);
-    });
+void move_entries(const backend& gpu, core::pattern<I> a, core::triangle_choice choice, marks marked,
+                  core::triangle<I>& t) {
+    for_each(
+        gpu, a.nnz,
+        [=, room = t.columns.size(), columns = t.columns.data(), sources = t.sources.data()] __device__(int64_t k) {
+            const bool inside = marked.has(k);
+            if (!inside && room < a.nnz) return;
+            const int64_t entries = marked.rank(a.nnz), rank = marked.rank(k);
+            const int64_t place = inside ? choice.renumber(rank, entries) : entries + k - rank;
+            columns[place] = static_cast<std::int32_t>(inside ? choice.renumber(a.column(k), a.rows) : a.rows);
+            sources[place] = static_cast<I>(k);
+        });
 }
 
 template <class I>
@@ -98,10 +103,8 @@ void transpose(const backend& gpu, core::triangle_choice choice, const std::int3
     });
 }
 
-}  // namespace
-
 template <class I>
-core::triangle<I> extract_triangle(const backend& gpu, core::pattern<I> a, core::triangle_choice choice) {
+core::triangle<I> extract(const backend& gpu, core::pattern<I> a, core::triangle_choice choice, bool waits) {
     const bool stored = choice.diagonal == diag::stored;
     core::triangle<I> t{a.rows,         buffer<int64_t>(gpu, a.rows + 1),    buffer<std::int32_t>(gpu),
                         buffer<I>(gpu), buffer<I>(gpu, stored ? a.rows : 0), buffer<I>(gpu)};
@@ -115,20 +118,25 @@ core::triangle<I> extract_triangle(const backend& gpu, core::pattern<I> a, core:
     I* diagonal = t.diagonal.data();
     int64_t* offsets = t.offsets.data();
 
-    gpu.fill_bytes(found, 0, report.bytes());
-    gpu.fill_bytes(diagonal, 0xff, t.diagonal.bytes());
+    for_each(gpu, stored ? a.rows : 1, [=] __device__(int64_t i) {
+        if (i == 0) *found = {};
+        if (diagonal) diagonal[i] = core::no_entry;
+    });
     marked_entries inside(gpu, a, in_triangle<I>{a, choice, diagonal, row_of.data(), found});
     const marks marked = inside.view();
     for_each(gpu, a.rows + 1, [=] __device__(int64_t i) {
         const int64_t entries = marked.rank(a.nnz);
         offsets[choice.renumber(i, a.rows + 1)] = choice.renumber(marked.rank(a.begin(i)), entries + 1);
+        if (!waits && i == 0 && found->repeats > 0) diagonal[0] = core::no_entry;
+        if (!waits) return;
         if (i == a.rows)
             found->entries = entries;
         else if (diagonal && diagonal[choice.renumber(i, a.rows)] == core::no_entry)
             atomicMax(&found->rows_from_missing, static_cast<unsigned>(a.rows - i));
     });
 
-    const findings result = detail::read_value(gpu, found);
+    const findings result =
+        waits ? detail::read_value(gpu, found) : findings{static_cast<unsigned long long>(a.nnz), 0, 0, 0};
     const auto entries = static_cast<int64_t>(result.entries);
     if (result.rows_from_missing > 0) t.missing_diagonal = a.rows - result.rows_from_missing;
     if (result.repeats > 0) {
@@ -137,13 +145,26 @@ core::triangle<I> extract_triangle(const backend& gpu, core::pattern<I> a, core:
     }
     t.columns = buffer<std::int32_t>(gpu, entries);
     t.sources = buffer<I>(gpu, entries);
-    move_entries(gpu, a, choice, marked, entries, t.columns.data(), t.sources.data());
+    move_entries(gpu, a, choice, marked, t);
     if (choice.transposed) transpose(gpu, choice, row_of.data(), t);
     return t;
 }
 
-#define INSTANTIATE(I) \
-    template core::triangle<I> extract_triangle(const backend&, core::pattern<I>, core::triangle_choice);
+}  // namespace
+
+template <class I>
+core::triangle<I> extract_triangle(const backend& gpu, core::pattern<I> a, core::triangle_choice choice) {
+    return extract(gpu, a, choice, true);
+}
+
+template <class I>
+core::triangle<I> extract_hastily(const backend& gpu, core::pattern<I> a, core::triangle_choice choice) {
+    return extract(gpu, a, choice, false);
+}
+
+#define INSTANTIATE(I)                                          \
+    template decltype(extract_triangle<I>) extract_triangle<I>; \
+    template decltype(extract_hastily<I>) extract_hastily<I>;
 TRIVET_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace trivet::gpu

@@ -114,6 +114,12 @@ void cut_steps(const backend& gpu, const node_order& order, rank_table ranks, sl
     });
 }
 
+struct findings {
+    int32_t exports, widest_step;
+    /// The most slots from the end of a step back to its start, or to an unknown that it reads from the ring.
+    int32_t reach;
+};
+
 template <class I>
 struct packing {
     const I* sources;
@@ -125,6 +131,7 @@ struct packing {
     I* packed_sources;
     I* packed_diagonal;
     int32_t* exported;  ///< by rank
+    findings* found;
 };
 
 /// A warp for each slice.
@@ -155,8 +162,9 @@ __global__ void pack(node_table table, rank_table ranks, slice_table slices, pac
 
     // An unknown is in the ring if an earlier step of this tile wrote it, and no step up to this one overwrites it.
     const auto slot_at = [&](int slice_number) { return ranks.first_slot[slices.first_rank[slice_number]]; };
-    const int near_begin = max(slot_at(tile_first), slot_at(step.first_slice + step.slices) - out.ring);
-    const int near_end = slot_at(step.first_slice);
+    const int step_end = slot_at(step.first_slice + step.slices), near_end = slot_at(step.first_slice);
+    const int near_begin = max(slot_at(tile_first), step_end - out.ring);
+    int earliest = near_end;
     for (int k = 0; k < table.slot_size; ++k) {
         int32_t code = 0;
         I source = core::padding;
@@ -169,24 +177,74 @@ __global__ void pack(node_table table, rank_table ranks, slice_table slices, pac
             code = from_slot >= near_begin && from_slot < near_end ? 1 + (from_slot & (out.ring - 1)) : ~from;
             source = is_entry ? out.sources[entry] : core::partial_sum;
             if (code < 0) out.exported[from] = 1;
+            if (code > 0) earliest = min(earliest, from_slot);
         }
         out.codes[entry_place(slot, k, table.slot_size)] = code;
         out.packed_sources[entry_place(slot, k, table.slot_size)] = source;
     }
+    const auto raise = [](int32_t* maximum, int32_t value) {
+        if (value > __ldcg(maximum)) atomicMax(maximum, value);
+    };
+    raise(&out.found->widest_step, step_end - near_end);
+    raise(&out.found->reach, step_end - earliest);
 }
 
-/// Numbers the exported nodes, and returns how many there are.
-int64_t number_exports(const backend& gpu, rank_table ranks, slice_table slices, int32_t* exports_before,
-                       trsv_schedule& s) {
+constexpr int window_bits = 10;
+
+/// A block sorts a window of slots by tile and row, by a bitonic network.
+__global__ void __launch_bounds__(1 << window_bits)
+    sort_writes(const slice* slices, slice_table table, const uint32_t* slot_rows, int64_t slots, int ring,
+                std::uint16_t* order) {
+    auto* keys = dynamic_shared<uint64_t>();
+    const int64_t slot = thread_index();
+    const unsigned t = threadIdx.x;
+    const int next = core::first_not(0, table.count, [&](int s) { return slices[s].first_slot <= slot; });
+    const auto tile = static_cast<uint64_t>(table.starts_before[next] / slice_table::one_tile);
+    uint64_t key = slot < slots ? (tile << 31 | (slot_rows[slot] & core::row_bits)) << window_bits | t : ~uint64_t{0};
+    for (unsigned run = 2; run <= blockDim.x; run *= 2)
+        for (unsigned gap = run / 2; gap > 0; gap /= 2) {
+            if (gap >= warp_size) {
+                __syncthreads();
+                keys[t] = key;
+                __syncthreads();
+            }
+            const uint64_t other = gap >= warp_size ? keys[t ^ gap] : shuffle_xor(key, gap);
+            if ((other < key) == (((t & gap) == 0) == ((t & run) == 0))) key = other;
+        }
+    if (slot < slots) order[slot] = (slot - t + key % (1 << window_bits)) & (ring - 1);
+}
+
+/// Sorts the writes of x where that may pay, and shrinks the ring to what is needed, which leaves more to the cache.
+void settle_ring(const backend& gpu, slice_table slices, findings found, trsv_schedule& s) {
+    // A window holds at least the four steps that fill a sector. Its writes begin when all of them are done, and end
+    // before the ring is reused.
+    const int window = std::min(s.shape.ring / 4, 1 << window_bits), delay = window + found.widest_step;
+    const int64_t slots = s.slot_rows.size();
+    const bool sorts = !s.shape.by_levels && s.shape.slot_size <= largest_sorted_slot &&
+                       window >= std::max(4 * found.widest_step, int{warp_size}) && slices.count > 4 * s.shape.levels;
+    s.shape.ring = static_cast<int>(std::bit_ceil<unsigned>(std::max(found.reach, sorts ? 2 * delay : 0)));
+    if (!sorts) return;
+    s.shape.write_delay = delay;
+    s.write_order = buffer<std::uint16_t>(gpu, slots);
+    launch(gpu, sort_writes, {core::ceil_div(slots, window), window, window * sizeof(uint64_t)}, s.slices.data(),
+           slices, s.slot_rows.data(), slots, s.shape.ring, s.write_order.data());
+}
+
+/// Numbers the exported nodes, and gives the codes their last form.
+void number_exports(const backend& gpu, rank_table ranks, slice_table slices, int32_t* exports_before, findings* report,
+                    trsv_schedule& s) {
     exclusive_sum(gpu, exports_before, exports_before, ranks.count + 1);
-    for_each(gpu, s.codes.size(), [=, codes = s.codes.data()] __device__(int64_t k) {
-        if (codes[k] < 0) codes[k] = ~exports_before[~codes[k]];
-    });
     for_each(gpu, ranks.count, [=, rows = s.slot_rows.data(), packed = s.slices.data()] __device__(int64_t i) {
         if (exports_before[i + 1] > exports_before[i]) rows[ranks.first_slot[i]] |= exported_bit;
         if (i < slices.count) packed[i].first_export = exports_before[slices.first_rank[i]];
+        if (i == 0) report->exports = exports_before[ranks.count];
     });
-    return detail::read_value(gpu, exports_before + ranks.count);
+    const findings found = detail::read_value(gpu, report);
+    s.shape.exports = found.exports;
+    settle_ring(gpu, slices, found, s);
+    for_each(gpu, s.codes.size(), [=, codes = s.codes.data(), ring = s.shape.ring] __device__(int64_t k) {
+        if (const int32_t code = codes[k]) codes[k] = code < 0 ? ~exports_before[~code] : 1 + ((code - 1) & (ring - 1));
+    });
 }
 
 /// Fills the arrays of `s` that run along the slots, and reorders those of `t`.
@@ -201,15 +259,19 @@ void pack_slots(const backend& gpu, const node_order& order, rank_table ranks, s
     buffer<I> sources(gpu, entries), diagonal(gpu, t.diagonal.size() > 0 ? order.slots : 0);
     buffer<int32_t> exported(gpu, ranks.count + 1);
     gpu.fill_bytes(exported.data(), 0, exported.bytes());
-    for_each(gpu, stored_slots, [codes = s.codes.data() + last, places = sources.data() + last] __device__(int64_t k) {
-        codes[k] = 0, places[k] = core::padding;
-    });
+    buffer<findings> report(gpu, 1);
+    for_each(
+        gpu, stored_slots,
+        [codes = s.codes.data() + last, places = sources.data() + last, found = report.data()] __device__(int64_t k) {
+            codes[k] = 0, places[k] = core::padding;
+            if (k == 0) *found = {};
+        });
     launch(gpu, pack<I>, threads_for(int64_t{slices.count} * warp_size), order.table, ranks, slices,
            packing<I>{t.sources.data(), t.diagonal.data(), s.shape.ring, s.slices.data(), s.codes.data(),
-                      s.slot_rows.data(), sources.data(), diagonal.data(), exported.data()});
+                      s.slot_rows.data(), sources.data(), diagonal.data(), exported.data(), report.data()});
     t.sources = std::move(sources);
     t.diagonal = std::move(diagonal);
-    s.shape.exports = number_exports(gpu, ranks, slices, exported.data(), s);
+    number_exports(gpu, ranks, slices, exported.data(), report.data(), s);
 }
 
 }  // namespace
@@ -238,6 +300,9 @@ trsv_schedule schedule_trsv(const backend& gpu, core::triangle<I>& t, int value_
     const bool wide = level_slices > gpu.limits().multiprocessors * 3 / 2;
     const int ring_bytes = std::max(level_slices > core::narrow_level_slices ? 0 : 32 << 10,
                                     slice::most_in_step * warp_size * value_bytes);
+    s.shape.rows = t.rows;
+    s.shape.pieces = order.table.pieces;
+    s.shape.by_levels = order.by_levels;
     s.shape.levels = order.levels;
     s.shape.slot_size = order.table.slot_size;
     s.shape.threads = wide ? 256 : warp_size * std::min(slices.count, warp_size);
@@ -246,6 +311,7 @@ trsv_schedule schedule_trsv(const backend& gpu, core::triangle<I>& t, int value_
     pack_slots(gpu, order, ranks, slices, t, s);
 
     const int64_t starts = detail::read_value(gpu, slices.starts_before + slices.count);
+    s.shape.steps = starts % slice_table::one_tile;
     s.tile_offsets = buffer<int32_t>(gpu, starts / slice_table::one_tile + 1);
     gpu.copy(s.tile_offsets.data(), tile_offsets.data(), s.tile_offsets.bytes());
     s.exports = buffer<std::byte>(gpu, 2 * s.shape.exports * value_bytes);
