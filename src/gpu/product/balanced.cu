@@ -14,11 +14,14 @@ namespace {
 
 using std::int64_t;
 
-constexpr int threads = 256, resident_blocks = 4;
-/// The entries that a lane loads at once: as many as its registers hold, or two where those are enough.
-template <class V, class I>
-constexpr int full_batch = sizeof(V) + sizeof(I) > 12 || core::is_complex<V> ? 4 : 8;
+constexpr int threads = 256;
+/// A batch is the entries that a lane loads at once. This one serves runs that it covers.
 constexpr int small_batch = 2;
+
+template <class V, class I>
+constexpr int resident_blocks(int batch) {
+    return batch * (sizeof(V) + sizeof(I)) > 48 || core::is_complex<V> ? 4 : 5;
+}
 
 /// The sum of a share's last entries, whose row goes on. Without any, the row is -1.
 template <class V>
@@ -41,9 +44,8 @@ __device__ int64_t rows_before(const core::pattern<I>& a, int64_t place) {
 
 /// The warp takes `count` entries from `first` on, and each lane gets the sum of those from `begin` to `end` of them.
 template <int Batch, class V, class I>
-__device__ V sum_run(const core::direct_product<V, I>& job, int64_t first, int count, int begin, int end) {
+__device__ V sum_run(const core::direct_product<V, I>& job, V* shared, int64_t first, int count, int begin, int end) {
     constexpr int warp_batch = Batch * warp_size;
-    V* shared = dynamic_shared<V>() + warp_index() * full_batch<V, I> * warp_size;
     const I* indices = job.blocks.indices + first;
     const V* values = job.values + first;
     const int lane = lane_index();
@@ -79,13 +81,14 @@ __device__ V sum_run(const core::direct_product<V, I>& job, int64_t first, int c
     return sum;
 }
 
-template <class V, class I>
-__global__ void TRIVET_LAUNCH_BOUNDS(threads, resident_blocks)
+template <class V, class I, int Batch>
+__global__ void TRIVET_LAUNCH_BOUNDS(threads, (resident_blocks<V, I>(Batch)))
     multiply_shares(core::direct_product<V, I> job, int share, carry<V>* carries) {
     const core::pattern<I>& a = job.blocks;
     const int64_t warp = thread_index() / warp_size, start = warp * share;
     follow_previous_kernel();
     if (start >= a.nnz + a.rows) return;
+    V* shared = dynamic_shared<V>() + warp_index() * Batch * warp_size;
     const V alpha = job.alpha.get(), beta = job.beta.get();
     int64_t top = rows_before(a, start), first = start - top;
     const auto end_of = [&](int64_t row) { return a.offsets[min(row + 1, a.rows)]; };
@@ -102,8 +105,8 @@ __global__ void TRIVET_LAUNCH_BOUNDS(threads, resident_blocks)
         V sum = 0;
         if (count > 0 && alpha != V{0})
             sum = count + first % warp_size <= small_batch * warp_size
-                      ? sum_run<small_batch>(job, first, count, begin, end)
-                      : sum_run<full_batch<V, I>>(job, first, count, begin, end);
+                      ? sum_run<small_batch>(job, shared, first, count, begin, end)
+                      : sum_run<Batch>(job, shared, first, count, begin, end);
         if (lane_index() < ended) job.y[row] = alpha * sum + (beta == V{0} ? V{0} : beta * job.y[row]);
         if (lane_index() == ended) carries[warp] = {end > begin ? row : -1, sum};
         if (ended < warp_size) return;
@@ -132,22 +135,31 @@ __global__ void add_carries(const carry<V>* carries, int64_t count, core::native
     if (leads) y[row] += alpha.get() * sum;
 }
 
+template <int Batch, class V, class I>
+void multiply_in_batches(const backend& gpu, const core::direct_product<V, I>& job) {
+    // Long shares repay their search, and short ones even out the multiprocessors. They come in whole waves.
+    constexpr int warps = threads / warp_size, shortest = 4 * warp_size, longest = 8 * Batch * warp_size;
+    const int64_t length = job.blocks.nnz + job.blocks.rows;
+    const int64_t resident = int64_t{gpu.limits().multiprocessors} * resident_blocks<V, I>(Batch) * warps;
+    const int64_t in_waves = core::round_up(core::ceil_div(length, longest), resident);
+    const auto share = static_cast<int>(std::max<int64_t>(core::ceil_div(length, in_waves), shortest));
+    buffer<carry<V>> carries(gpu, core::ceil_div(length, share));
+    launch(gpu, multiply_shares<V, I, Batch>,
+           {core::ceil_div(carries.size(), warps), threads, threads * Batch * sizeof(V), true}, job, share,
+           carries.data());
+    launch(gpu, add_carries<V>, {core::ceil_div(carries.size(), threads), threads, 0, true}, carries.data(),
+           carries.size(), job.alpha, job.y);
+}
+
 }  // namespace
 
 template <class V, class I>
 void multiply_balanced(const backend& gpu, const core::direct_product<V, I>& job) {
-    // Long shares repay their search, and short ones even out the multiprocessors. They come in whole waves.
-    constexpr int warps = threads / warp_size, shortest = 4 * warp_size, longest = 32 * warp_size;
-    const int64_t length = job.blocks.nnz + job.blocks.rows;
-    const int64_t resident = int64_t{gpu.limits().multiprocessors} * resident_blocks * warps;
-    const int64_t in_waves = core::round_up(core::ceil_div(length, longest), resident);
-    const auto share = static_cast<int>(std::max<int64_t>(core::ceil_div(length, in_waves), shortest));
-    buffer<carry<V>> carries(gpu, core::ceil_div(length, share));
-    launch(gpu, multiply_shares<V, I>,
-           {core::ceil_div(carries.size(), warps), threads, threads * full_batch<V, I> * sizeof(V), true}, job, share,
-           carries.data());
-    launch(gpu, add_carries<V>, {core::ceil_div(carries.size(), threads), threads, 0, true}, carries.data(),
-           carries.size(), job.alpha, job.y);
+    // Short rows wait for memory once where a batch holds them whole, if the registers allow that. Otherwise more warps
+    // and more cache for x are worth more.
+    constexpr int usual = 4, whole = sizeof(V) + sizeof(I) > 12 || core::is_complex<V> ? usual : 8;
+    if (job.blocks.nnz < whole * job.blocks.rows) return multiply_in_batches<whole>(gpu, job);
+    multiply_in_batches<usual>(gpu, job);
 }
 
 #define INSTANTIATE(T, I) \

@@ -141,8 +141,8 @@ __device__ inline unsigned draw_ticket(unsigned* ticket) {
 /// Orders the steps of a block, in shared memory. A step is done after `Arrivals` arrivals, and what the arriving warps
 /// wrote is then visible. Only the warps of the next step wait for it, and on Hopper they sleep meanwhile.
 ///
-/// Gates are reused every `count` steps, so no warp may be that far ahead. The step before the first is done from the
-/// start.
+/// Gates are reused every `count` steps, so no warp may be that far ahead. The steps before the first are done from
+/// the start.
 template <unsigned Arrivals>
 class step_gate {
 public:

@@ -84,6 +84,7 @@ struct tile_job {
     core::trsv_operands<V> io;
     void* exports;     ///< a set for each pass, or two sets if `alternates`
     uint32_t* ticket;  ///< null if no tile waits for another
+    int crowd;         ///< see `subtract_exports`
     bool alternates;
     /// A pass's columns lie side by side, and are aligned for loads of 16 bytes.
     bool packed_b = false, packed_x = false;
@@ -122,10 +123,10 @@ struct tile_view {
 };
 
 /// Waits for the exports that `codes` name, and subtracts their share of the lane's sum.
-template <class U, class V, int Size>
-__device__ void subtract_exports(U& sum, const awaited<U>* exports, const int (&codes)[Size],
-                                 const V (&entries)[Size]) {
-    constexpr int crowd = 8;
+/// If any is late, the warp first calls `rest`. More than `crowd` waiting lanes watch one export together.
+template <class U, class V, int Size, class Rest>
+__device__ void subtract_exports(U& sum, const awaited<U>* exports, const int (&codes)[Size], const V (&entries)[Size],
+                                 int crowd, Rest rest) {
     awaited<U> unknowns[Size];
     const auto lanes_waiting = [&] {
         uint32_t signal = 0;
@@ -136,7 +137,9 @@ __device__ void subtract_exports(U& sum, const awaited<U>* exports, const int (&
     const awaited<U>* before = exports - 1;
 #pragma unroll
     for (int k = 0; k < Size; ++k) unknowns[k] = codes[k] < 0 ? peek(before - codes[k]) : awaited<U>{};
-    while (const unsigned waiting = lanes_waiting()) {
+    unsigned waiting = lanes_waiting();
+    if (waiting) rest();
+    for (; waiting; waiting = lanes_waiting()) {
         if (__popc(waiting) > crowd) {
             // Scattered polls by many lanes would hold up the warps that they wait for. Watch the latest export alone.
             int latest = 0;
@@ -217,7 +220,11 @@ __global__ void TRIVET_LAUNCH_BOUNDS(most_threads(Columns), 1) solve_tiles(const
 #pragma unroll
         for (int k = 0; k < Size; ++k) signs |= codes[k];
         const bool imports = __any_sync(full_warp, signs < 0);
-        if (imports) subtract_exports(sum, tile.exports, codes, entries);
+        // Polls slow the writes that they wait for. So they begin only as many steps early as one of them takes.
+        constexpr int steps_in_a_poll = Size > 4 ? 4 : 7;
+        if (imports)
+            subtract_exports(sum, tile.exports, codes, entries, job.crowd,
+                             [&] { gate(gates, s.step - steps_in_a_poll).await(); });
         if (!looks_ahead) next_tag = tag_in(next);
         if (is_row) sum.subtract(-tile.alpha, given);
 
@@ -353,6 +360,7 @@ void trsv_solve(const backend& gpu, trsv_schedule& s, core::coefficients_view<V>
                           .io = io,
                           .exports = s.exports.data(),
                           .ticket = s.ticket.data(),
+                          .crowd = s.shape.by_levels ? 8 : warp_size,
                           .alternates = true};
     if (io.columns == 1) return launch_tiles<V, 1>(gpu, s.shape.slot_size, s.shape.threads, job);
 
