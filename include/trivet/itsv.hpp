@@ -57,7 +57,7 @@ public:
     void update(vector_view<const T> values, op operation);
 
     /// Iterates from the guess in `x`, which may not overlap `b`, and waits. On convergence `x` is the iterate that
-    /// passed the test. With a zero pivot `x` is unchanged.
+    /// passed the test. With a zero pivot `x` is unchanged. It takes up to seven vectors of scratch if it can.
     itsv_result solve(vector_view<const T> b, vector_view<T> x, const itsv_options& options, multiplier<T> alpha = 1);
     /// Queues `count` untested updates of the guess in `x`. It can be captured in a CUDA graph, and allocates nothing
     /// unless a vector has a stride. A zero pivot counts as 1.

@@ -1,8 +1,8 @@
 // CSR to BSR, in two launches that share their code: one counts each block row's blocks, one writes them.
 // Method:   a thread block takes a batch of block rows whose entries fit its registers, and finds their distinct block
-//           columns with a hash table, so rows need not be sorted. It ranks those by counting, assembles the blocks in
-//           shared memory and streams them out. A block row too long for that is left to the first thread blocks of the
-//           same launch, which mark its columns in a bitmap, one window of columns at a time.
+//           columns with a hash table, so rows need not be sorted. It ranks those by counting or, if they are many, by
+//           sorting, assembles the blocks in shared memory and streams them out. A block row too long for that is left
+//           to the first thread blocks of the same launch, which mark its columns in a bitmap, a window at a time.
 // Traffic:  the indices twice, the values once, and each byte of the result once.
 // Rounding: duplicates are combined in storage order, so every run gives the same bits.
 #include <algorithm>
@@ -29,6 +29,7 @@ __device__ void convert(const layout_plan<I>& plan, Values values, Out out) {
 
 template <class I>
 __global__ void TRIVET_LAUNCH_BOUNDS(threads, 6) count_kernel(layout_plan<I> plan, I* counts) {
+    follow_previous_kernel();
     if (thread_index() == 0) counts[plan.block_rows] = 0;
     convert(plan, no_values{}, counts);
 }
@@ -45,6 +46,7 @@ constexpr int scan_threads = 1024, scan_items = 8;
 template <class I>
 __global__ void __launch_bounds__(scan_threads) scan_few(I* counts, int size, I base, std::int64_t* sum) {
     const int first = static_cast<int>(threadIdx.x) * scan_items;
+    follow_previous_kernel();
     I mine[scan_items], total = 0;
 #pragma unroll
     for (int i = 0; i < scan_items; ++i) total += mine[i] = first + i < size ? counts[first + i] : 0;
@@ -63,9 +65,9 @@ layout_plan<I> plan_for(const backend& gpu, core::pattern<I> a, block_shape bloc
     const int multiprocessors = gpu.limits().multiprocessors;
     std::int64_t long_rows = plan.block_rows;
     if (block.rows <= most_rows && block.size() <= most_block_size && a.cols / block.cols < no_key) {
-        // Groups that nearly fill one batch on average, but on a small matrix enough of them for every multiprocessor.
+        // Groups that nearly fill one batch on average, but on a small matrix two for every multiprocessor.
         const auto filling = static_cast<std::int64_t>(0.95 * capacity * plan.block_rows / a.nnz);
-        const std::int64_t spread = core::ceil_div(plan.block_rows, multiprocessors);
+        const std::int64_t spread = core::ceil_div(plan.block_rows, 2 * multiprocessors);
         plan.group = std::clamp<std::int64_t>(std::min(filling, spread), 1, std::min(threads, most_rows / block.rows));
         long_rows = std::min(long_rows, a.nnz / capacity);
     }
@@ -95,7 +97,7 @@ std::int64_t block_offsets(const backend& gpu, core::pattern<I> a, block_shape b
         for_each(gpu, 1, [=, sum = gpu.mailbox()] __device__(std::int64_t) { *sum = offsets[size - 1] - base; });
     } else {
         const auto scanners = static_cast<int>(core::round_up(core::ceil_div(size, scan_items), warp_size));
-        launch(gpu, scan_few<I>, {1, scanners}, offsets, static_cast<int>(size), I(base), gpu.mailbox());
+        launch(gpu, scan_few<I>, {1, scanners, 0, true}, offsets, static_cast<int>(size), I(base), gpu.mailbox());
     }
     gpu.synchronize();
     return *gpu.mailbox();

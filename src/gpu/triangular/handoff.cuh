@@ -3,7 +3,8 @@
 // Publish and poll: an unknown is its own ready flag. A word whose top 32 bits are set, a NaN, means "not yet", and
 // a result like that is published as another NaN. Each word is one relaxed atomic access and nothing else is handed
 // over with it, so no fence is needed; a longer value is several words, each its own flag. These accesses race by
-// design, and compute-sanitizer's racecheck reports the ones in shared memory.
+// design, and compute-sanitizer's racecheck reports the ones in shared memory. A flag that stands for other data needs
+// a `fence` before it is published and after it is seen.
 #pragma once
 
 #include <cstring>

@@ -2,7 +2,8 @@
 // Method:   a block solves a tile, step by step, and its warps take the slices in turn. A warp loads its slice and adds
 //           up the unknowns of other tiles while the steps before it run. What is left between two steps is a wake-up,
 //           one read of shared memory, the sum and one write. A busy tile is bound by the instructions of a slice,
-//           which is why slots have a fixed size and why the block's addresses are worked out once.
+//           which is why slots have a fixed size and why the block's addresses are worked out once. It is also bound
+//           by its requests to L2, so where the schedule has a write order, x leaves the ring late and sorted by row.
 // Progress: tiles are drawn from a counter in dependency order, so a warp waits only on warps that have started.
 // Traffic:  sizeof(V) + 4 bytes an entry; a row number and a reciprocal a slot; b and x; and the exports.
 // Rounding: the schedule fixes the order of every sum.
