@@ -296,6 +296,27 @@ TEST_P(Trsv, BoxesWithManyColumns) {
     }
 }
 
+// CPU threads take a plane each. Some rows look further ahead in the plane before than their neighbours do.
+TEST_P(Trsv, PlanesOfUnevenReach) {
+    for (int round = 0; round < (quick() ? 1 : 4); ++round) {
+        dice d(round);
+        const second_context own(ctx, 2 + round);
+        const auto solvers = all_solvers();
+        solver& with = *solvers[round % solvers.size()];
+        const int64_t line = d.between(40, 60), plane = line * (70 + 30 * round), n = plane * 4 * (2 + round);
+        triangular_system s{{n, n}};
+        for (int64_t i = 0; i < n; ++i) {
+            const int64_t ahead = d.one_in(50) ? d.between(0, std::min(5 * line, plane - 1 - i % plane)) : 0;
+            if (i >= plane) s.a.entries.push_back({i, i - plane + ahead, 0});
+            if (i % plane >= line) s.a.entries.push_back({i, i - line, 0});
+            if (i % line > 0 && !d.one_in(100)) s.a.entries.push_back({i, i - 1, 0});
+            s.a.entries.push_back({i, i, 0});
+        }
+        fill_values(s.a, d, with.complex);
+        EXPECT_EQ(fault_in_life(own.ctx, with, s, d), "") << "round " << round;
+    }
+}
+
 // More rows than a GPU holds threads, so that the kernel with no schedule takes whole grid lines.
 TEST_P(Trsv, MeshesOfManyLines) {
     const auto solvers = all_solvers();

@@ -1,6 +1,6 @@
 // Forward substitution on CPU threads, with no barrier between levels.
-// Progress: tasks are drawn from a counter in dependency order, so a thread waits only on tasks that another has
-//           started, however many threads there are. One that waits long gives up its core.
+// Progress: strands of tasks are drawn from a counter in dependency order, so a thread waits only on strands that
+//           another has started, however many threads there are. One that waits long gives up its core.
 // Rounding: a row's sum has one order, so the bits do not depend on the threads.
 #include "cpu/triangular/trsv.hpp"
 
@@ -117,15 +117,16 @@ void run_tasks(const backend& cpu, trsv_schedule& schedule, const std::function<
     } tickets;
     const int threads = std::min(schedule.shape.threads, cpu.threads());
 #pragma omp parallel num_threads(cpu.team(threads))
-    for (int64_t t = 0, seen_done = 0;
-         omp_get_thread_num() < threads && (t = tickets.next.fetch_add(1)) < schedule.tasks.size();) {
-        const trsv_task& task = schedule.tasks[t];
-        for (; seen_done < t - trsv_task::window; ++seen_done) await(schedule.done[seen_done]);
-        for (std::uint64_t rest = task.awaited; rest; rest &= rest - 1)
-            await(schedule.done[t - 1 - std::countr_zero(rest)]);
-        solve_slots(task.first_slot, task.end_slot);
-        std::atomic_ref(schedule.done[t]).store(1, std::memory_order_release);
-    }
+    for (int64_t strand = 0, seen_done = 0;
+         omp_get_thread_num() < threads && (strand = tickets.next.fetch_add(1)) < schedule.strands.size() - 1;)
+        for (int64_t t = schedule.strands[strand]; t < schedule.strands[strand + 1]; ++t) {
+            const trsv_task& task = schedule.tasks[t];
+            for (; seen_done < task.settled; ++seen_done) await(schedule.done[seen_done]);
+            for (std::uint64_t rest = task.awaited; rest; rest &= rest - 1)
+                await(schedule.done[task.latest - std::countr_zero(rest)]);
+            solve_slots(task.first_slot, task.end_slot);
+            std::atomic_ref(schedule.done[t]).store(1, std::memory_order_release);
+        }
 }
 
 template <class V, class I>

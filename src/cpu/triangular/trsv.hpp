@@ -10,11 +10,12 @@ namespace trivet::cpu {
 
 /// A run of slots that one thread solves in order.
 struct trsv_task {
-    /// A task names those of this many tasks before it that it waits for, and waits for all earlier ones.
     static constexpr int window = 64;
 
     std::int64_t first_slot, end_slot;
-    std::uint64_t awaited;  ///< bit k: the task k + 1 places before
+    /// It waits for task `latest - k` if bit k of `awaited` is set, and for all tasks before `settled`.
+    std::int32_t latest, settled = 0;
+    std::uint64_t awaited = 0;
 };
 
 struct trsv_schedule {
@@ -32,11 +33,12 @@ struct trsv_schedule {
     buffer<std::uint16_t> shared_from;
     buffer<std::uint32_t> slot_rows;  ///< empty for one thread, which takes the rows as they come
     buffer<trsv_task> tasks;
+    buffer<std::int32_t> strands;  ///< offsets into `tasks`; a thread draws a whole strand
     buffer<std::uint8_t> done;
 
     explicit trsv_schedule(const context& ctx)
-        : offsets(ctx), columns(ctx), shared_from(ctx), slot_rows(ctx), tasks(ctx), done(ctx) {}
-    auto buffers() { return std::tie(offsets, columns, shared_from, slot_rows, tasks, done); }
+        : offsets(ctx), columns(ctx), shared_from(ctx), slot_rows(ctx), tasks(ctx), strands(ctx), done(ctx) {}
+    auto buffers() { return std::tie(offsets, columns, shared_from, slot_rows, tasks, strands, done); }
 };
 
 /// Takes the pattern out of `t`, and leaves its sources and its diagonal in the order of the schedule.

@@ -1,9 +1,10 @@
-// Cuts a triangle into tasks for CPU threads. Rows are put in bands by their depth, and a band is cut in row order, so
-// that a task streams through runs of consecutive rows. Two kinds of band are tried, and the task graph says which is
-// faster, if either beats one thread.
+// Cuts a triangle into tasks for CPU threads. Best is a pipeline that keeps the order of the rows. Otherwise they are
+// put in bands by their depth, and a band is cut in row order, so that a task streams through runs of consecutive rows.
+// Two kinds of band are tried, and the task graph says which is faster, if either beats one thread.
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,8 @@ constexpr int64_t row_work = 3;
 constexpr int64_t handover_work = 400;  // a ticket, a flag and some unknowns, each from another core's cache
 constexpr int64_t wake_work = 20000;
 constexpr int64_t smallest_task = 2000, largest_task = 32000;
+/// A pipeline keeps the pace of its slowest thread. With many, that costs more than its streams gain.
+constexpr int longest_pipeline = 8;
 
 std::span<const int32_t> columns_of(core::dependencies g, int64_t row) {
     return {g.columns + g.offsets[row], g.columns + g.offsets[row + 1]};
@@ -42,9 +45,11 @@ struct partition {
     struct task {
         int64_t first, end, work;  ///< in `order`
         int64_t start = 0;         ///< on unlimited threads
+        int32_t trails = -1;       ///< in a pipeline, the latest task of the strand before that it depends on
     };
     std::vector<int32_t> order, task_of;
     std::vector<task> tasks;
+    std::vector<int32_t> strands;  ///< of a pipeline, as offsets into `tasks`
     int64_t span = 0;
 
     int64_t time(core::dependencies g, int threads) const {
@@ -69,7 +74,7 @@ partition cut_bands(core::dependencies g, int64_t bands, Band band_of, int64_t c
     std::vector<int64_t> next(bands), work(bands);
     for (int64_t row = 0; row < g.rows; ++row) ++next[band_of(row)], work[band_of(row)] += g.length(row) + row_work;
     std::exclusive_scan(next.begin(), next.end(), next.begin(), int64_t{0});
-    partition p{std::vector<int32_t>(g.rows), std::vector<int32_t>(g.rows), {}};
+    partition p{std::vector<int32_t>(g.rows), std::vector<int32_t>(g.rows), {}, {}};
     for (int32_t row = 0; row < g.rows; ++row) p.order[next[band_of(row)]++] = row;
 
     for (int64_t k = 0, last_band_work = 0; k < g.rows; ++k) {
@@ -96,9 +101,62 @@ partition cut_bands(core::dependencies g, int64_t bands, Band band_of, int64_t c
     return p;
 }
 
+/// The rows that start the planes of a mesh: they depend only on rows far before them.
+std::vector<int64_t> plane_starts(core::dependencies g) {
+    int64_t reach = 0;
+    for (int64_t row = 0; row < g.rows; ++row)
+        if (g.length(row) > 0) reach = std::max(reach, row - columns_of(g, row).front());
+    std::vector<int64_t> starts{0};
+    for (int64_t row = 1; row < g.rows; ++row)
+        if (2 * (row - starts.back()) > reach && (g.length(row) == 0 || 2 * (row - columns_of(g, row).back()) > reach))
+            starts.push_back(row);
+    starts.push_back(g.rows);
+    return starts;
+}
+
+/// A thread takes a whole plane, a little behind the thread that has the plane before. So it reads everything in long
+/// streams, and most unknowns from its own cache. Gives up if the threads would idle for over a fifth of the time.
+std::optional<partition> cut_pipeline(core::dependencies g, int64_t line_levels, int threads) {
+    if (threads > longest_pipeline) return {};
+    const std::vector<int64_t> starts = plane_starts(g);
+    const int64_t planes = std::ssize(starts) - 1, total = total_work(g);
+    const int64_t grain = std::clamp(total / planes / (8 * threads), smallest_task, largest_task);
+    // Where a plane is one line, every unknown would pass to another core at once.
+    if (planes < threads || planes >= line_levels) return {};
+    partition p{std::vector<int32_t>(g.rows), std::vector<int32_t>(g.rows), {}, {0}};
+    std::iota(p.order.begin(), p.order.end(), 0);
+    std::vector<int64_t> finish;
+    for (int64_t plane = 0, row = 0; plane < planes; ++plane) {
+        const int64_t first = starts[plane], end = starts[plane + 1], before = starts[std::max<int64_t>(plane - 1, 0)];
+        int64_t time = plane < threads ? 0 : finish[p.strands[plane - threads + 1] - 1];
+        while (row < end) {
+            partition::task task{row, row, 0};
+            int64_t latest = -1;
+            for (; row < end && task.work < grain; task.end = ++row) {
+                for (const int32_t c : columns_of(g, row)) {
+                    if (c < before) return {};
+                    if (c < first) latest = std::max<int64_t>(latest, c);
+                }
+                task.work += g.length(row) + row_work;
+                p.task_of[row] = static_cast<int32_t>(p.tasks.size());
+            }
+            if (latest >= 0)
+                task.trails = p.task_of[latest], time = std::max(time, finish[task.trails] + handover_work);
+            finish.push_back(time += task.work);
+            p.tasks.push_back(task);
+        }
+        if (time * threads > total * 5 / 4) return {};
+        p.span = std::max(p.span, time);
+        p.strands.push_back(static_cast<int32_t>(p.tasks.size()));
+    }
+    return p;
+}
+
 partition best_partition(core::dependencies g, const std::vector<core::depth>& depths, int64_t levels, int threads) {
-    // Wavefronts of whole lines: the tasks of a band are independent.
     const int64_t line_levels = std::ranges::max(depths, {}, &core::depth::line_level).line_level + 1;
+    if (std::optional<partition> pipeline = cut_pipeline(g, line_levels, threads)) return std::move(*pipeline);
+
+    // Wavefronts of whole lines: the tasks of a band are independent.
     const auto line_level = [&](int64_t row) { return depths[row].line_level; };
     partition by_lines = cut_bands(g, line_levels, line_level, int64_t{2} * threads);
     if (by_lines.span * threads <= total_work(g) * 5 / 4) return by_lines;
@@ -123,7 +181,7 @@ private:
     std::array<std::span<const int32_t>, 64> by_hash_;
 };
 
-/// Lays the tasks out by their earliest start.
+/// Lays the tasks out by their earliest start. Outside a pipeline, each is a strand of its own.
 template <class I>
 void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_schedule& s) {
     const core::dependencies g = core::dependencies_of(t);
@@ -133,12 +191,16 @@ void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_sch
     std::ranges::stable_sort(task_at, {}, [&](int64_t task) { return p.tasks[task].start; });
 
     s.tasks = buffer<trsv_task>(cpu, count);
+    const bool pipeline = !p.strands.empty();
+    s.strands = buffer<int32_t>(cpu, pipeline ? std::ssize(p.strands) : count + 1);
+    std::iota(s.strands.begin(), s.strands.end(), 0);
+    std::ranges::copy(p.strands, s.strands.begin());
     s.done = buffer<std::uint8_t>(cpu, count);
     for (int64_t ticket = 0, slot = 0, entry = 0; ticket < count; ++ticket) {
         const partition::task& task = p.tasks[task_at[ticket]];
         const int64_t rows = task.end - task.first;
         ticket_of[task_at[ticket]] = ticket;
-        s.tasks[ticket] = {slot, slot + rows, 0};
+        s.tasks[ticket] = {slot, slot + rows, pipeline ? task.trails : static_cast<int32_t>(ticket - 1)};
         first_entry[ticket] = entry;
         slot += rows;
         entry += task.work - row_work * rows;
@@ -163,8 +225,11 @@ void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_sch
             for (int64_t k = g.offsets[row]; k < g.offsets[row + 1]; ++k, ++entry) {
                 s.columns[entry] = g.columns[k] - row;
                 sources[entry] = t.sources[k];
-                const int64_t back = ticket - ticket_of[p.task_of[g.columns[k]]];
-                if (back > 0 && back <= trsv_task::window) task.awaited |= std::uint64_t{1} << (back - 1);
+                const int64_t other = ticket_of[p.task_of[g.columns[k]]], back = task.latest - other;
+                if (back >= trsv_task::window)
+                    task.settled = std::max(task.settled, static_cast<int32_t>(other + 1));
+                else if (back >= 0)
+                    task.awaited |= std::uint64_t{1} << back;
             }
             s.shared_from[slot] =
                 lists.distance_to_twin({s.columns.data() + s.offsets[slot], s.columns.data() + entry});

@@ -1,11 +1,10 @@
 // Many right-hand sides on a schedule whose levels each fill the GPU, where the reads of x are scattered and decide the
 // time. A row's unknowns lie side by side, so that one read serves them all.
-// Method:   a slice is shared among eight groups of lanes, with a lane for each column. The unknowns are read from x
-//           itself. What a row hands on, once it has written them, is its number.
+// Method:   a slice is shared among four or eight groups of lanes, with a lane for each column. The unknowns are read
+//           from x itself. What a row hands on, once it has written them, is its number.
 // Progress: blocks draw their slices from a counter, in order.
 // Traffic:  the schedule once for up to 32 columns, b and x once, and a row of x for each entry. Columns that do not
-// lie
-//           side by side are copied to scratch and back.
+//           lie side by side are copied to scratch and back.
 // Rounding: a row's terms are added in the order of its slots.
 #include <bit>
 
@@ -20,9 +19,7 @@ namespace {
 using std::int64_t;
 using std::uint32_t;
 
-constexpr int threads = 256;
-/// A group takes the rows that start in so many slots.
-constexpr int group_slots = 4;
+constexpr int threads = 128;
 
 template <class V>
 struct wide_job {
@@ -32,6 +29,7 @@ struct wide_job {
     int slice_count;
     uint32_t ring, rows;
     int lane_bits;  ///< of a group
+    int slot_bits;  ///< a group takes the rows that start in 2^slot_bits slots
     core::coefficients_view<V> m;
     core::trsv_operands<V> io;
     /// These start as "not yet": the ticket, the last piece to be given room, and who is done, by slot and by export.
@@ -48,9 +46,9 @@ struct wide_job {
 };
 
 template <class V, int Size>
-__global__ void TRIVET_LAUNCH_BOUNDS(threads, 4) solve_wide(const wide_job<V> job) {
+__global__ void TRIVET_LAUNCH_BOUNDS(threads, 8) solve_wide(const wide_job<V> job) {
     constexpr uint32_t nobody = core::row_bits;
-    const int part_bits = job.lane_bits - std::countr_zero<unsigned>(group_slots), lane = lane_index();
+    const int part_bits = job.lane_bits - job.slot_bits, group_slots = 1 << job.slot_bits, lane = lane_index();
     const int64_t turn = (int64_t{draw_ticket(job.ticket)} * threads + threadIdx.x) / warp_size;
     if (turn >> part_bits >= job.slice_count) return;
     const slice s = job.slices[turn >> part_bits];
@@ -162,7 +160,9 @@ void solve_side_by_side(const backend& gpu, const trsv_schedule& s, core::coeffi
         const core::trsv_operands<V> given = io.some_columns(first, columns);
         const core::column_block<V> packed{scratch.data(), columns, 1};
         const core::column_block<const V> read_only{scratch.data(), columns, 1};
-        const int lane_bits = std::countr_zero(std::bit_ceil<unsigned>(std::max(columns, group_slots)));
+        const int lane_bits = std::countr_zero(std::bit_ceil<unsigned>(std::max(columns, 4)));
+        // Each warp that shares a slice waits for all of its description, so at most four do.
+        const int slot_bits = std::max(2, lane_bits - 2);
         const wide_job<V> job{.slices = s.slices.data(),
                               .codes = s.codes.data(),
                               .slot_rows = s.slot_rows.data(),
@@ -170,6 +170,7 @@ void solve_side_by_side(const backend& gpu, const trsv_schedule& s, core::coeffi
                               .ring = static_cast<uint32_t>(s.shape.ring),
                               .rows = static_cast<uint32_t>(rows),
                               .lane_bits = lane_bits,
+                              .slot_bits = slot_bits,
                               .m = m,
                               .io = {copies_b ? read_only : given.b, copies_x ? packed : given.x, columns, io.alpha},
                               .ticket = cells.data(),
@@ -181,7 +182,7 @@ void solve_side_by_side(const backend& gpu, const trsv_schedule& s, core::coeffi
         if (copies_b) launch(gpu, copy_columns<V>, threads_for(rows), rows, columns, given.b, packed);
         with_slot_size<V>(s.shape.slot_size, [&]<int Size>() {
             launch(gpu, solve_wide<V, Size>,
-                   threads_for(s.slices.size() * (warp_size / group_slots << lane_bits), threads), job);
+                   threads_for(s.slices.size() * (warp_size << (lane_bits - slot_bits)), threads), job);
         });
         if (copies_x) launch(gpu, copy_columns<V>, threads_for(rows), rows, columns, read_only, given.x);
     }
