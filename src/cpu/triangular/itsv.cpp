@@ -243,7 +243,7 @@ void run_pass(const backend& cpu, sweep_layout& layout, const core::sweep_pass<V
         return core::first_not(std::int64_t{0}, blocks, [&](std::int64_t b) { return cost_before(a, b) < start; });
     };
     std::vector<std::uint8_t> progress(runs);
-    std::vector<std::array<std::int64_t, pass.most>> largest(runs);
+    std::vector<std::array<std::int64_t, core::sweep_pass<V>::most>> largest(runs);
     std::atomic<std::int64_t> finished = 0;  // the runs before it have made every iterate that another needs
     for_each_part(cpu, threads, runs, [&](std::int64_t turn) {
         const std::int64_t run = a.side < 0 ? turn : runs - 1 - turn, begin = first_block(run),

@@ -172,7 +172,8 @@ class recent_lists {
 public:
     /// How far before `list` an equal one starts; 0 if none is known.
     std::uint16_t distance_to_twin(std::span<const int32_t> list) {
-        std::span<const int32_t>& known = by_hash_[std::accumulate(list.begin(), list.end(), 0U) * 0x9e3779b9U >> 26];
+        const auto sum = static_cast<std::uint32_t>(std::accumulate(list.begin(), list.end(), int64_t{0}));
+        std::span<const int32_t>& known = by_hash_[sum * 0x9e3779b9U >> 26];
         if (list.empty() || !std::ranges::equal(list, known) || list.data() - known.data() > UINT16_MAX) known = list;
         return static_cast<std::uint16_t>(list.data() - known.data());
     }
