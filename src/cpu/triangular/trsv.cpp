@@ -25,7 +25,8 @@ constexpr int block_columns = 8;
 /// The processor's own prefetch starts anew with each page.
 constexpr int entries_ahead = 192;
 
-template <class V>
+/// Without `Tasks` the slots are the rows, and there are no `shared_from` and `slot_rows`.
+template <class V, bool Tasks>
 struct substitution {
     const int64_t* offsets;
     const std::int32_t* columns;
@@ -42,7 +43,7 @@ struct substitution {
     };
     row_view row_in(int64_t slot) const {
         const int64_t first = offsets[slot], length = offsets[slot + 1] - first;
-        if (!slot_rows) return {slot, 0, length, columns + first};
+        if (!Tasks) return {slot, 0, length, columns + first};
         return {slot_rows[slot], slot_rows[slot], length, columns + first - shared_from[slot]};
     }
 
@@ -146,11 +147,14 @@ void take_values(const backend& cpu, const core::value_gather<V, I>& gather) {
 template <class V>
 void trsv_solve(const backend& cpu, trsv_schedule& schedule, core::coefficients_view<V> m,
                 const core::trsv_operands<V>& io) {
-    const substitution<V> body{
-        schedule.offsets.data(), schedule.columns.data(), schedule.shared_from.data(), schedule.slot_rows.data(), m, io,
-        schedule.shape.linked};
-    if (schedule.tasks.size() > 0) return run_tasks(cpu, schedule, body);
+    const bool linked = schedule.shape.linked;
+    if (schedule.tasks.size() > 0)
+        return run_tasks(cpu, schedule,
+                         substitution<V, true>{schedule.offsets.data(), schedule.columns.data(),
+                                               schedule.shared_from.data(), schedule.slot_rows.data(), m, io, linked});
 
+    const substitution<V, false> body{
+        schedule.offsets.data(), schedule.columns.data(), nullptr, nullptr, m, io, linked};
     const int64_t rows = schedule.offsets.size() - 1;
     // The rows are for one thread, but blocks of columns can still go to several.
     const int64_t blocks = core::ceil_div(io.columns, block_columns);
@@ -159,7 +163,7 @@ void trsv_solve(const backend& cpu, trsv_schedule& schedule, core::coefficients_
     if (threads == 1) return body(0, rows);
 #pragma omp parallel for num_threads(cpu.team(threads))
     for (int64_t first = 0; first < io.columns; first += block_columns) {
-        substitution<V> part = body;
+        auto part = body;
         part.io = io.some_columns(first, std::min<int64_t>(block_columns, io.columns - first));
         part(0, rows);
     }
@@ -169,7 +173,7 @@ template <class V>
 void solve_directly(const backend& /*cpu*/, core::dependencies pattern, core::coefficients_view<V> m,
                     const core::trsv_operands<V>& io) {
     if (*m.zero_pivot == core::no_zero_pivot)
-        substitution<V>{pattern.offsets, pattern.columns, nullptr, nullptr, m, io}(0, pattern.rows);
+        substitution<V, false>{pattern.offsets, pattern.columns, nullptr, nullptr, m, io}(0, pattern.rows);
 }
 
 #define INSTANTIATE_GATHER(T, I) template decltype(take_values<core::native<T>, I>) take_values<core::native<T>, I>;
