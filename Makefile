@@ -59,6 +59,7 @@ test-programs:
 
 test: test-programs
 	$(CTEST)
+	@echo "No test failed. Any that are listed above were skipped, most for want of a GPU or of TRIVET_DATA."
 
 test-kernels: override PRESET = simulator
 test-kernels:
