@@ -48,7 +48,7 @@ public:
           measures_(!a.solves && !space.confine),
           options_(options),
           tolerance_(options.tolerance.value_or(sizeof(R) == 4 ? 1e-4 : 1e-8)),
-          held_(std::min(a.rows, options.basis.value_or(std::max<int64_t>(2 * k + 20, 40)))),
+          held_(std::min(a.rows, options.basis.value_or(default_basis(k)))),
           certainty_(std::sqrt(static_cast<double>(a.rows)) / bad_luck),
           q_(ctx, a.rows, std::min(k + held_, a.rows) + 1, space),
           spare_(ctx, a.rows) {}

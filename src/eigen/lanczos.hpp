@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "eigen/basis.hpp"
 #include "trivet/eigs.hpp"
 
@@ -14,6 +16,8 @@ struct hermitian_operator {
     /// It holds a solve. Then no filter repays its products, and the caller measures the residuals.
     bool solves = false;
 };
+
+inline std::int64_t default_basis(std::int64_t k) { return std::max<std::int64_t>(2 * k + 20, 40); }
 
 /// Trusts its arguments; k is positive, and `which` is not `both_ends`. `a` is Hermitian in the metric of `space`.
 template <scalar T>

@@ -26,11 +26,12 @@ public:
         stage.which = which;
         stage.tolerance = aim_ / 4;
         stage.progress = [&](int64_t products, int64_t converged) {
-            return !options_.progress || options_.progress(products_ + products, found_.count() + converged);
+            return !options_.progress ||
+                   options_.progress(products_ + products, found_.count() + std::min(converged, count));
         };
         for (int turn = 1; count > 0; ++turn) {
             if (options_.max_products) stage.max_products = std::max<int64_t>(*options_.max_products - products_, 0);
-            const eigs_result<T> raw = search(count, stage, start);
+            const eigs_result<T> raw = search(to_seek(count), stage, start);
             complete_ = complete_ && raw.complete;
             pairs best = improved(raw, which);
             // Aiming below the tolerance that is demanded is worth one more search at most.
@@ -92,6 +93,12 @@ private:
                : which == spectrum_end::smallest  ? -theta
                : which == spectrum_end::magnitude ? std::abs(theta)
                                                   : -std::abs(theta);
+    }
+    /// Solves with M leave errors of eps times the largest eigenvalue in every pair, which Rayleigh-Ritz on the whole
+    /// space removes. If the basis holds that space, all its pairs cost no more solves than a few.
+    int64_t to_seek(int64_t count) const {
+        const bool whole = !how_.sigma && how_.inverse && !options_.basis && rows_ <= default_basis(count);
+        return whole ? rows_ - found_.count() : count;
     }
     tall_block<T> block(int64_t columns) const { return {ctx_, rows_, columns}; }
 

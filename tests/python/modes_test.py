@@ -42,6 +42,18 @@ def test_a_mass_matrix(device):
     assert_pairs(k, m, *trivet.modes(k, m, device=device), 6 * (1 - c) / (2 + c))
 
 
+def test_the_low_end_of_a_small_pencil_is_not_blurred_by_the_high_end(device):
+    errors = []
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        q = np.linalg.qr(random.standard_normal((8, 8)))[0]
+        k, m = np.diag(np.arange(1.0, 9)), (q * np.geomspace(1, 1e-4, 8)) @ q.T
+        w, v = trivet.eigsh(k, 2, scipy.sparse.linalg.aslinearoperator((m + m.T) / 2), which="SA", device=device)
+        largest = scipy.linalg.eigvalsh(k, m)[-1]
+        errors.append(np.linalg.norm(k @ v - m @ v * w, axis=0).max() / (np.finfo(float).eps * largest))
+    assert max(errors) < 1
+
+
 def test_a_shift_on_an_eigenvalue(device):
     k = diagonal(np.arange(1.0, 51))
     assert_pairs(k, None, *trivet.eigsh(k, 3, sigma=3, device=device), [2, 3, 4], 1e-12)

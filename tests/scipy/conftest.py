@@ -2,7 +2,7 @@
 
     python -m pytest tests/scipy
 
-The tests that docs/python.md lists must fail, or may where it says so. All others must pass.
+The tests that docs/python.md lists must fail, and all others must pass.
 """
 
 import collections
@@ -48,12 +48,11 @@ SELECTED = {
 
 
 def listed_differences():
-    """The names in the first column of the manual's table, each with its pattern and whether it must fail."""
+    """The names in the first column of the manual's table, in which * stands for any text."""
     section = MANUAL.read_text().split("### SciPy's own tests")[1].split("\n#")[0]
-    for cell, reason in re.findall(r"^\|(.*?)\|(.*)", section, re.MULTILINE):
-        for name in re.findall(r"`(.*?)`", cell):
-            pattern = re.compile(r"(^|::)" + re.escape(name).replace(r"\*", ".*") + r"(\[.*)?$")
-            yield name, pattern, not reason.startswith(" It may")
+    cells = re.findall(r"^\|(.*?)\|", section, re.MULTILINE)
+    names = [name for cell in cells for name in re.findall(r"`(.*?)`", cell)]
+    return {name: re.compile(r"(^|::)" + re.escape(name).replace(r"\*", ".*") + r"(\[.*)?$") for name in names}
 
 
 class Substitute:
@@ -84,12 +83,12 @@ class Substitute:
         items[:] = [item for item, _, _ in chosen]
         if idle := SELECTED.keys() - {file for _, file, _ in chosen}:
             raise pytest.UsageError(f"no test is selected in {', '.join(idle)}")
-        for listed, pattern, must_fail in listed_differences():
+        for listed, pattern in listed_differences().items():
             matches = [item for item, _, name in chosen if pattern.search(name)]
             if not matches:
                 raise pytest.UsageError(f"{MANUAL} lists {listed}, but SciPy {scipy.__version__} has no such test")
             for item in matches:
-                item.add_marker(pytest.mark.xfail(reason=f"{MANUAL.name} lists {listed}", strict=must_fail))
+                item.add_marker(pytest.mark.xfail(reason=f"{MANUAL.name} lists {listed}", strict=True))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item):
