@@ -44,13 +44,13 @@ std::vector<core::depth> find_depths(core::dependencies g) {
 struct partition {
     struct task {
         int64_t first, end, work;  ///< in `order`
-        int64_t start = 0;         ///< on unlimited threads
+        int64_t start = 0;         ///< on unlimited threads; 0 in a pipeline, which keeps its order
         int32_t trails = -1;       ///< in a pipeline, the latest task of the strand before that it depends on
     };
     std::vector<int32_t> order, task_of;
     std::vector<task> tasks;
     std::vector<int32_t> strands;  ///< of a pipeline, as offsets into `tasks`
-    int64_t span = 0;
+    int64_t span = 0;              ///< of a pipeline, on the threads that it was cut for
 
     int64_t time(core::dependencies g, int threads) const {
         return std::max(span, (total_work(g) + handover_work * std::ssize(tasks)) / threads) + wake_work;
