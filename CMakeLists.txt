@@ -66,7 +66,7 @@ add_library(trivet SHARED ${sources})
 add_library(trivet::trivet ALIAS trivet)
 set_target_properties(trivet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_features(trivet INTERFACE cxx_std_20)
-target_compile_definitions(trivet PRIVATE TRIVET_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE src/runtime/context.cpp PROPERTY COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
 target_include_directories(trivet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet_internal>)

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -68,7 +69,7 @@ struct solve_options {
     any_matrix_view nullspace = {};
 };
 
-enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled };
+enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled, inaccurate };
 
 struct solve_result {
     /// `converged` only if the true residual meets the tolerance.
@@ -91,6 +92,8 @@ struct solve_result {
     double scaled_residual = 0;
     /// Has no order, unless `lu` or `ilut` ran last.
     lu_report lu = {};
+    /// An estimate of |x - the solution| / |the solution|, in 2-norms. Infinite where nothing is known.
+    double error_estimate = std::numeric_limits<double>::infinity();
 
     bool converged() const { return stop == solve_stop::converged; }
 };

@@ -19,7 +19,8 @@ const char* pick(Enum value, const std::array<const char*, Count>& names) {
 const char* name_of(ordering order) { return pick(order, std::array{"auto", "natural", "multicolour"}); }
 const char* name_of(factor_form form) { return pick(form, std::array{"auto", "substitution", "sweeps", "eisenstat"}); }
 const char* name_of(solve_stop stop) {
-    return pick(stop, std::array{"converged", "limit", "stagnation", "breakdown", "bad pivot", "cancelled"});
+    return pick(stop,
+                std::array{"converged", "limit", "stagnation", "breakdown", "bad pivot", "cancelled", "inaccurate"});
 }
 
 const char* name_of(krylov method) {
