@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -38,7 +39,10 @@ choice choose_device() {
     return {false, failure};
 }
 
-std::size_t host_bytes(int pages_name) { return static_cast<std::size_t>(sysconf(pages_name)) * sysconf(_SC_PAGESIZE); }
+std::size_t host_bytes(int pages_name) {
+    const auto bytes = static_cast<std::size_t>(sysconf(pages_name)) * sysconf(_SC_PAGESIZE);
+    return std::min(bytes, static_cast<std::size_t>(host_memory_bytes()));
+}
 
 #ifdef TRIVET_HAS_CUDA
 cudaError_t describe(hipDeviceProp_t& out, int ordinal) {

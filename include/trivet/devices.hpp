@@ -32,4 +32,12 @@ struct device_list {
 /// Tries to load a kernel on each GPU, which makes a CUDA context there. `gpu_count` makes none.
 device_list list_devices();
 
+/// Hands back the memory that trivet's pools keep for later calls, up to a sixteenth of each GPU's, so that other
+/// libraries can have it. Waits for the GPUs that trivet has used, and touches no other.
+void release_gpu_memory();
+
+/// The most that a job on the host may take: the least of the machine's memory, the limits of the process's control
+/// groups as they were at the first call, and what RLIMIT_AS and RLIMIT_DATA leave now.
+double host_memory_bytes();
+
 }  // namespace trivet

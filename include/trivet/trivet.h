@@ -49,6 +49,8 @@ const char* trivet_last_error(void);
 typedef struct trivet_context trivet_context;
 
 int trivet_gpu_available(void);
+/* Hands back the GPU memory that trivet keeps for later calls. Waits. */
+trivet_status trivet_release_gpu_memory(void);
 /* 0 threads takes OpenMP's default. */
 trivet_status trivet_context_create_cpu(int threads, trivet_context** ctx);
 /* `stream` is a cudaStream_t. Ordinal -1 takes the thread's current GPU. */

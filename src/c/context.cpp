@@ -3,6 +3,7 @@
 #include <new>
 
 #include "c/arguments.hpp"
+#include "trivet/devices.hpp"
 
 namespace trivet::c {
 namespace {
@@ -45,6 +46,8 @@ int trivet_gpu_available() {
     guard([&] { available = gpu_available(); });
     return available;
 }
+
+trivet_status trivet_release_gpu_memory() { return guard(release_gpu_memory); }
 
 trivet_status trivet_context_create_cpu(int threads, trivet_context** ctx) {
     return guard([&] {

@@ -54,6 +54,11 @@ device_list list_devices() {
     return found;
 }
 
+void release_gpu_memory() {
+    if (!gpu::started()) return;
+    for (gpu::card& card : gpu::cards()) card.empty_pool();
+}
+
 context context::gpu(CUstream_st* stream, int ordinal) { return context(gpu::open_device(stream, ordinal)); }
 
 context context::automatic() {
@@ -68,6 +73,8 @@ int gpu_count() { return 0; }
 device_list list_devices() {
     return {{"cpu"}, {}, {}, "this build has no CUDA back end; build again with nvcc on the PATH"};
 }
+
+void release_gpu_memory() {}
 
 context context::gpu(CUstream_st* /*stream*/, int /*ordinal*/) {
     fail(errc::no_device, "context", "no GPU: {}", list_devices().problem);

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <optional>
 #include <string_view>
 #include <thread>
 
@@ -48,6 +49,37 @@ device_limits lesser(const device_limits& a, const device_limits& b) {
             std::max(a.double_slowdown, b.double_slowdown)};
 }
 
+/// What a context keeps that cudaDeviceReset destroys. The pool and its memory survive that.
+class resettable {
+public:
+    resettable() {
+        check(cudaMallocHost(&mailbox, sizeof(std::int64_t)));
+        id_ = allocation_id(mailbox);
+    }
+    resettable(const resettable&) = delete;
+    resettable& operator=(const resettable&) = delete;
+    ~resettable() {
+        if (!forked() && is_alive())
+            cudaFreeHost(mailbox);
+        else if (blas)
+            new (std::nothrow) std::shared_ptr(blas);  // destroying it would free what now belongs to others
+    }
+
+    /// The address alone would not tell, since a later allocation may have it.
+    bool is_alive() const { return allocation_id(mailbox) == id_; }
+
+    void* mailbox = nullptr;
+    std::shared_ptr<cublasContext> blas;
+
+private:
+    std::optional<std::uint64_t> id_;
+};
+
+constexpr const char* way_out_of_memory =
+    "free what other libraries have cached (torch.cuda.empty_cache(), CuPy's "
+    "get_default_memory_pool().free_all_blocks(), XLA_PYTHON_CLIENT_PREALLOCATE=false for JAX), or use a smaller "
+    "problem, single precision or the CPU";
+
 class cuda_device final : public detail::device {
 public:
     cuda_device(card& opened, const imitation* imitated)
@@ -58,12 +90,7 @@ public:
         is_gpu = true;
     }
     ~cuda_device() override {
-        if (forked() && blas) new (std::nothrow) std::shared_ptr(blas);  // the parent's to destroy
-        if (!blas && !mailbox) return;
-        release([&] {
-            blas.reset();
-            cudaFreeHost(mailbox);
-        });
+        if (kept_) release([&] { kept_.reset(); });
     }
 
     /// Comes before every use of the stream. An imitation switches as if another GPU were current, to test that.
@@ -83,8 +110,17 @@ public:
         const current_card here = enter();
         if (!pool_) refuse_capture();
         void* memory = nullptr;
-        const cudaError_t status =
-            pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_, stream) : cudaMalloc(&memory, bytes);
+        const auto take = [&] {
+            return pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_, stream) : cudaMalloc(&memory, bytes);
+        };
+        cudaError_t status = take();
+        if (status == cudaErrorMemoryAllocation && pool_ && !is_capturing()) {
+            // The pool's idle pieces may be too small each, and enough together.
+            cudaGetLastError();
+            check(cudaStreamSynchronize(stream));
+            check(cudaMemPoolTrimTo(pool_, 0));
+            status = take();
+        }
         if (status == cudaErrorMemoryAllocation) report_out_of_memory(bytes);
         check(status);
         return memory;
@@ -111,10 +147,13 @@ public:
         check(cudaMemsetAsync(to, byte, bytes, stream));
     }
 
+    resettable& kept() {
+        if (!kept_ || !kept_->is_alive()) kept_.emplace();
+        return *kept_;
+    }
+
     card& gpu;
     const device_limits limits;
-    std::shared_ptr<cublasContext> blas;
-    void* mailbox = nullptr;
 
 private:
     /// Runs `free` on this GPU. One that is out of reach, after a fork or as the process ends, needs nothing freed.
@@ -127,10 +166,14 @@ private:
         }
     }
 
-    void refuse_capture() const {
+    bool is_capturing() const {
         cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
         check(cudaStreamIsCapturing(stream, &capture));
-        if (capture == cudaStreamCaptureStatusNone) return;
+        return capture != cudaStreamCaptureStatusNone;
+    }
+
+    void refuse_capture() const {
+        if (!is_capturing()) return;
         throw error(errc::invalid_argument,
                     fmt::format("trivet: this call takes scratch, which in a CUDA graph needs memory pools, and {} has "
                                 "none; make the call outside the graph",
@@ -143,13 +186,13 @@ private:
         std::size_t free = 0, total = 0;
         cudaMemGetInfo(&free, &total);
         throw error(errc::out_of_memory,
-                    fmt::format("trivet: out of GPU memory: {} MiB were asked for, and {} has {} of {} MiB free; use a "
-                                "smaller problem, single precision or the CPU",
-                                bytes >> 20, gpu.info.name, free >> 20, total >> 20));
+                    fmt::format("trivet: out of GPU memory: {} MiB were asked for, and {} has {} of {} MiB free; {}",
+                                bytes >> 20, gpu.info.name, free >> 20, total >> 20, way_out_of_memory));
     }
 
     const imitation* imitated_;
     cudaMemPool_t pool_;
+    std::optional<resettable> kept_;
     std::atomic<std::thread::id> last_user_;
 };
 
@@ -170,7 +213,7 @@ int resident_blocks(const cuda_device& on, const kernel_facts& kernel, int threa
 backend::backend(const context& ctx) : context(ctx), here_(static_cast<cuda_device&>(device()).enter()) {}
 
 const device_limits& backend::limits() const { return static_cast<cuda_device&>(device()).limits; }
-std::shared_ptr<cublasContext>& backend::blas_handle() const { return static_cast<cuda_device&>(device()).blas; }
+std::shared_ptr<cublasContext>& backend::blas_handle() const { return static_cast<cuda_device&>(device()).kept().blas; }
 
 launch_shape backend::fit(const void* kernel, launch_shape wanted) const {
     auto& on = static_cast<cuda_device&>(device());
@@ -195,9 +238,7 @@ launch_shape backend::fit(const void* kernel, launch_shape wanted) const {
 }
 
 std::int64_t* backend::mailbox() const {
-    void*& held = static_cast<cuda_device&>(device()).mailbox;
-    if (!held) check(cudaMallocHost(&held, sizeof(std::int64_t)));
-    return static_cast<std::int64_t*>(held);
+    return static_cast<std::int64_t*>(static_cast<cuda_device&>(device()).kept().mailbox);
 }
 
 std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal) {
@@ -223,7 +264,9 @@ void wait_for_card(const context& ctx) noexcept {
 void check(int status) {
     if (status == cudaSuccess) return;
     cudaGetLastError();  // reported here, so not again by the caller's next CUDA call
-    throw error(status == cudaErrorMemoryAllocation ? errc::out_of_memory : errc::device_failure,
+    if (status == cudaErrorMemoryAllocation)
+        throw error(errc::out_of_memory, fmt::format("trivet: out of GPU memory; {}", way_out_of_memory));
+    throw error(errc::device_failure,
                 fmt::format("trivet: the GPU reports: {}", cudaGetErrorString(static_cast<cudaError_t>(status))));
 }
 

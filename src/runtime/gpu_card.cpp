@@ -14,7 +14,7 @@ namespace {
 
 constexpr int oldest_capability = 75;
 
-std::atomic<bool> is_forked_child = false;
+std::atomic<bool> is_started = false, is_forked_child = false;
 
 constexpr const char* after_fork =
     "CUDA cannot be used in a process that was forked after CUDA had started; start the process afresh (in Python, "
@@ -50,12 +50,13 @@ std::string evident_problem(const gpu_info& gpu) {
     return needs_ptx && driver_version < CUDART_VERSION ? lacks_compiler(gpu) : "";
 }
 
-/// The driver's functions for contexts. Its library is not linked, since a machine may have none.
+/// The driver's functions that the runtime lacks. Its library is not linked, since a machine may have none.
 struct driver {
     decltype(&cuDeviceGet) device_at = find<decltype(cuDeviceGet)>("cuDeviceGet");
     decltype(&cuDevicePrimaryCtxRetain) retain = find<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
     decltype(&cuCtxPushCurrent) push = find<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
     decltype(&cuCtxPopCurrent) pop = find<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
+    decltype(&cuPointerGetAttribute) attribute_of = find<decltype(cuPointerGetAttribute)>("cuPointerGetAttribute");
 
     static const driver& get() {
         static const driver functions;
@@ -117,6 +118,7 @@ std::deque<card> find_cards() {
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
     std::deque<card> found;
     for (int ordinal = 0; ordinal < count; ++ordinal) found.emplace_back(ordinal);
+    is_started = true;
     return found;
 }
 
@@ -145,16 +147,32 @@ card::card(int ordinal) {
     has_pools_ = device.memoryPoolsSupported != 0;
 }
 
+CUcontext card::retained_context() const {
+    CUdevice device = 0;
+    CUcontext primary = nullptr;
+    CUresult status = driver::get().device_at(&device, info.ordinal);
+    if (status == CUDA_SUCCESS) status = driver::get().retain(&primary, device);
+    check_opening(info, static_cast<cudaError_t>(status));  // the two lists of codes agree
+    return primary;
+}
+
+// After cudaDeviceReset the primary context is inactive until it is retained again.
+void card::push() {
+    if (driver::get().push(context_) != CUDA_SUCCESS) check(driver::get().push(retained_context()));
+}
+
+void card::empty_pool() {
+    if (const std::scoped_lock lock(mutex_); !pool_) return;
+    const current_card here(*this);
+    check(cudaDeviceSynchronize());  // memory whose release is still queued would stay
+    check(cudaMemPoolTrimTo(pool_, 0));
+}
+
 void card::open() {
     if (!info.usable()) refuse(info.problem);
     const std::scoped_lock lock(mutex_);
     if (is_open_) return;
-    if (!context_) {
-        CUdevice device = 0;
-        CUresult status = driver::get().device_at(&device, info.ordinal);
-        if (status == CUDA_SUCCESS) status = driver::get().retain(&context_, device);
-        check_opening(info, static_cast<cudaError_t>(status));  // the two lists of codes agree
-    }
+    if (!context_) context_ = retained_context();
     const current_card here(*this);
     cudaFuncAttributes attributes{};
     check_opening(info, cudaFuncGetAttributes(&attributes, probe_kernel()));
@@ -176,7 +194,7 @@ current_card::current_card(card& gpu, bool always) {
     int current = -1;
     cudaGetDevice(&current);
     if (current == gpu.info.ordinal && !always) return;
-    check(driver::get().push(gpu.cuda_context()));
+    gpu.push();
     switched_ = true;
 }
 
@@ -189,6 +207,15 @@ std::deque<card>& cards() {
     if (forked()) refuse(after_fork);
     static auto& all = *new std::deque<card>(find_cards());  // outlives contexts in static storage
     return all;
+}
+
+bool started() noexcept { return is_started && !is_forked_child; }
+
+std::optional<std::uint64_t> allocation_id(const void* memory) {
+    unsigned long long id = 0;
+    const auto address = reinterpret_cast<CUdeviceptr>(memory);
+    if (driver::get().attribute_of(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID, address) != CUDA_SUCCESS) return std::nullopt;
+    return id;
 }
 
 bool forked() noexcept { return is_forked_child; }

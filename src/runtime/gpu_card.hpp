@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -43,16 +44,22 @@ public:
     int registers;              ///< of a multiprocessor
     int reserved_shared_bytes;  ///< what the system adds to each block's
 
+    /// Waits for the card, and hands the pool's idle memory back. Does nothing unless the card is open.
+    void empty_pool();
+
     /// Comes before the functions below.
     /// @throws unusable if the kernels cannot run here.
     void open();
-    CUctx_st* cuda_context() const { return context_; }
+    /// Pushes its CUDA context on the thread's stack.
+    void push();
     /// Null on a GPU that has no memory pools.
     CUmemPoolHandle_st* pool() const { return pool_; }
     /// The card must be current.
     kernel_facts facts_of(const void* kernel);
 
 private:
+    CUctx_st* retained_context() const;
+
     bool has_pools_, is_open_ = false;
     CUctx_st* context_ = nullptr;
     CUmemPoolHandle_st* pool_ = nullptr;
@@ -63,6 +70,12 @@ private:
 /// By ordinal, and one at least.
 /// @throws unusable if there is none.
 std::deque<card>& cards();
+
+/// Whether this process has found its cards. Asking does not start CUDA, which would deny it to forked children.
+bool started() noexcept;
+
+/// A number that no other allocation of CUDA's has in the life of the process; none once `memory` is freed.
+std::optional<std::uint64_t> allocation_id(const void* memory);
 
 /// Whether this process was forked from one that had started CUDA, which then must not be called.
 bool forked() noexcept;

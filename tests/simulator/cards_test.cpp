@@ -7,6 +7,7 @@
 
 #include "support/backends.hpp"
 #include "trivet/csr.hpp"
+#include "trivet/csr2bsr.hpp"
 #include "trivet/devices.hpp"
 #include "trivet/tridiag.hpp"
 
@@ -91,6 +92,38 @@ MACHINE_TEST(NoCardIsAReason) {
 MACHINE_TEST(MemoryPoolsAreNotNeeded) {
     gpus()[0].has_pools = false;
     expect_solves(context::gpu());
+}
+
+MACHINE_TEST(ThePoolIsEmptiedOnRequestAndWhenMemoryRunsOut) {
+    gpus().resize(2);
+    release_gpu_memory();
+    const context ctx = context::gpu(nullptr, 1);
+    gpus()[1].pooled_bytes = simulator::memory_bytes;
+    release_gpu_memory();
+    EXPECT_EQ(gpus()[1].pooled_bytes, 0U);
+    EXPECT_FALSE(gpus()[0].has_context);
+    gpus()[1].pooled_bytes = simulator::memory_bytes;
+    EXPECT_EQ(buffer(ctx, std::vector{7}).to_host(), std::vector{7});
+    EXPECT_THAT([&] { ctx.allocate(2 * simulator::memory_bytes); }, fails_with(errc::out_of_memory, "empty_cache"));
+}
+
+MACHINE_TEST(AResetTakesTheMailboxAndTheContextMakesAnother) {
+    const context ctx = context::gpu();
+    const auto use_mailbox = [&] {
+        const buffer offsets(ctx, std::vector{0, 1}), indices(ctx, std::vector{0});
+        const csr_view<const double, int> a{1, 1, 1, offsets.data(), indices.data(), nullptr};
+        EXPECT_EQ(count_blocks(ctx, a, {1, 1}), 1);
+    };
+    use_mailbox();
+    use_mailbox();
+    EXPECT_EQ(gpus()[0].pinned_allocations, 1);
+    cudaDeviceReset();
+    void* another = nullptr;  // likely at the same address
+    cudaMallocHost(&another, sizeof(std::int64_t));
+    use_mailbox();
+    EXPECT_EQ(gpus()[0].pinned_allocations, 3);
+    cudaFreeHost(another);
+    cudaDeviceReset();
 }
 
 MACHINE_TEST(AnotherThreadFreesAfterEveryPerThreadStream) {

@@ -80,7 +80,9 @@ struct gpu {
     bool has_context = false;
     cudaStream_t last_free_on = nullptr;
     /// Since a test last cleared them.
-    std::atomic<std::int64_t> launches = 0, largest_grid = 0;
+    std::atomic<std::int64_t> launches = 0, largest_grid = 0, pinned_allocations = 0;
+    /// Idle in the pool, and of no use to the next allocation. Only a test adds to them.
+    std::atomic<std::size_t> pooled_bytes = 0;
 };
 
 /// A test may change them before trivet first looks.
@@ -99,7 +101,7 @@ inline constexpr auto succeeds = [](auto&&...) {
 
 inline constexpr auto cudaStreamSynchronize = simulator::succeeds, cudaStreamIsCapturing = simulator::succeeds,
                       cudaDeviceSynchronize = simulator::succeeds, cudaMemPoolSetAttribute = simulator::succeeds,
-                      cudaMemPoolTrimTo = simulator::succeeds, cudaFuncSetAttribute = simulator::succeeds;
+                      cudaFuncSetAttribute = simulator::succeeds;
 
 cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDevice(int* ordinal);
@@ -111,6 +113,10 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* wanted);
 cudaError_t cudaMalloc(void** memory, std::size_t bytes);
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes);
+cudaError_t cudaFreeHost(void* memory);
+/// Frees all pinned memory.
+cudaError_t cudaDeviceReset();
 
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline const char* cudaGetErrorString(cudaError_t status) {
@@ -122,9 +128,11 @@ inline cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 inline cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool, cudaStream_t) {
     return pool ? cudaMalloc(memory, bytes) : cudaErrorInvalidValue;
 }
-inline cudaError_t cudaMallocHost(void** memory, std::size_t bytes) { return cudaMalloc(memory, bytes); }
+inline cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t kept) {
+    reinterpret_cast<simulator::gpu*>(pool)->pooled_bytes = kept;
+    return simulator::succeeds();
+}
 inline cudaError_t cudaFree(void* memory) { return cudaFreeAsync(memory, nullptr); }
-inline cudaError_t cudaFreeHost(void* memory) { return cudaFree(memory); }
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind, cudaStream_t) {
     std::memmove(to, from, bytes);
     return simulator::succeeds();

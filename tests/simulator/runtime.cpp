@@ -1,5 +1,7 @@
 // The simulated machine: its GPUs, which of them have a context, and which one each thread uses.
 #include <array>
+#include <map>
+#include <mutex>
 #include <string_view>
 
 #include "cuda.h"
@@ -11,6 +13,13 @@ namespace {
 /// GPU 0 lies below those that were pushed. Trivial, so that it outlives every destructor.
 thread_local constinit std::array<gpu*, 64> pushed{};
 thread_local constinit std::size_t depth = 0;
+
+struct pinned_memory {
+    std::mutex mutex;
+    std::map<void*, unsigned long long> ids;
+    unsigned long long last_id = 0;
+};
+pinned_memory& pinned = *new pinned_memory;
 
 gpu& current_gpu() { return depth > 0 ? *pushed[depth - 1] : gpus().front(); }
 
@@ -54,6 +63,16 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute /*attribute*/, CUdeviceptr address) {
+    const std::scoped_lock lock(simulator::pinned.mutex);
+    for (const auto& [memory, id] : simulator::pinned.ids) {
+        if (reinterpret_cast<CUdeviceptr>(memory) != address) continue;
+        *static_cast<unsigned long long*>(value) = id;
+        return CUDA_SUCCESS;
+    }
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/, int /*flags*/) {
     const std::string_view wanted = name;
     *function = nullptr;
@@ -61,6 +80,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
     if (wanted == "cuDevicePrimaryCtxRetain") *function = reinterpret_cast<void*>(cuDevicePrimaryCtxRetain);
     if (wanted == "cuCtxPushCurrent") *function = reinterpret_cast<void*>(cuCtxPushCurrent);
     if (wanted == "cuCtxPopCurrent") *function = reinterpret_cast<void*>(cuCtxPopCurrent);
+    if (wanted == "cuPointerGetAttribute") *function = reinterpret_cast<void*>(cuPointerGetAttribute);
     return cudaSuccess;
 }
 
@@ -117,8 +137,8 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* /*wan
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
-    simulator::use_gpu();
-    if (bytes > simulator::memory_bytes || posix_memalign(memory, 256, bytes) != 0) return cudaErrorMemoryAllocation;
+    const std::size_t room = simulator::memory_bytes - simulator::use_gpu().pooled_bytes;
+    if (bytes > room || posix_memalign(memory, 256, bytes) != 0) return cudaErrorMemoryAllocation;
     std::memset(*memory, 0x7b, std::min(bytes, std::size_t{1} << 28));  // junk, as on a GPU
     return cudaSuccess;
 }
@@ -126,5 +146,26 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
     if (simulator::gpu& gpu = simulator::use_gpu(); gpu.last_free_on != stream) gpu.last_free_on = stream;
     std::free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
+    if (const cudaError_t status = cudaMalloc(memory, bytes)) return status;
+    ++simulator::use_gpu().pinned_allocations;
+    const std::scoped_lock lock(simulator::pinned.mutex);
+    simulator::pinned.ids[*memory] = ++simulator::pinned.last_id;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void* memory) {
+    const std::scoped_lock lock(simulator::pinned.mutex);
+    if (simulator::pinned.ids.erase(memory) == 0) std::abort();
+    return cudaFree(memory);
+}
+
+cudaError_t cudaDeviceReset() {
+    const std::scoped_lock lock(simulator::pinned.mutex);
+    for (const auto& [memory, id] : simulator::pinned.ids) std::free(memory);
+    simulator::pinned.ids.clear();
     return cudaSuccess;
 }
