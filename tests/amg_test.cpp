@@ -343,6 +343,41 @@ TEST_P(Amg, SaysWhyItCannotServe) {
                 fails_with(errc::invalid_input, "NaN or Inf"));
 }
 
+TEST_P(Amg, ACycleThatIsHandedOutIsLinearInThePrecisionOfA) {
+    dice d(5);
+    for (const sparse& a : {grid(side() / 2, side() / 2), windy(side() / 2, 5)}) {
+        const auto stored = upload<double, int>(ctx, a);
+        const auto m = make_preconditioner(ctx, stored.cview(), preconditioner::amg);
+        const auto rounded =
+            make_preconditioner(ctx, stored.cview(), preconditioner::amg, {.amg = {.single_precision = true}});
+        numbers columns = random_numbers(d, 3 * a.rows, false);
+        for (int64_t i = 0; i < a.rows; ++i) columns[2 * a.rows + i] = columns[i] + columns[a.rows + i];
+        const buffer<double> x = put<double>(ctx, columns);
+        buffer<double> y(ctx, x.size());
+        const auto departure = [&](basic_operator<double>& cycle, bool adjoint, bool together) {
+            const matrix_view<const double> from{x.data(), a.rows, 3, a.rows};
+            const matrix_view<double> to{y.data(), a.rows, 3, a.rows};
+            together ? cycle.apply_block(from, to, adjoint) : cycle.basic_operator::apply_block(from, to, adjoint);
+            const numbers all = get(y), last(all.begin() + 2 * a.rows, all.end());
+            numbers sum(a.rows);
+            for (int64_t i = 0; i < a.rows; ++i) sum[i] = all[i] + all[a.rows + i];
+            return distance(sum, last) / distance(last);
+        };
+        const auto solved_with = [&](basic_preconditioner<double>& cycle) {
+            buffer<double> found(ctx, a.rows);
+            return solve(ctx, stored.cview(), {x.data(), a.rows}, found, {}, cycle).history;
+        };
+        EXPECT_GT(departure(*rounded, false, false), 1e-9);
+        for (int round = 0; round < 3; ++round) {
+            EXPECT_EQ(solved_with(*m), solved_with(*rounded));
+            for (const bool adjoint : {false, true})
+                for (const bool together : {false, true}) EXPECT_LT(departure(*m, adjoint, together), 1e-13);
+            for (auto* cycle : {m.get(), rounded.get()})
+                cycle->update(upload<double, int>(ctx, times(a, 3 + round)).values.cview());
+        }
+    }
+}
+
 TEST_P(Amg, BoundsTheFillOfGraphsWithHubs) {
     const int64_t n = quick() ? 2000 : 20'000;
     dice d(9);

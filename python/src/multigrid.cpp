@@ -1,4 +1,5 @@
 // Algebraic multigrid as a preconditioner of its own.
+#include "faces/internal.hpp"
 #include "linear_map.hpp"
 #include "matrix.hpp"
 
@@ -9,6 +10,11 @@ struct multigrid {
     context ctx;
     linear_map cycle;
 
+    linear_map for_own_solvers() const {
+        return std::visit(
+            [](const auto& m) { return linear_map{std::decay_t<decltype(m)>(m, &faces::for_own_solvers(*m))}; },
+            cycle.map);
+    }
     void update(const matrix& a) const {
         a.visit([&]<class T, class I>(csr_view<const T, I> v) { cycle.as<T>().update({v.values, v.nnz}); });
     }
@@ -83,7 +89,7 @@ void bind_multigrid(nb::module_& m) {
     nb::class_<multigrid>(m, "Multigrid")
         .def_static("analyse", set_up, "a"_a, "options"_a, "coordinates"_a.none(), "near_nullspace"_a.none(),
                     without_gil())
-        .def_ro("map", &multigrid::cycle)
+        .def_prop_ro("map", &multigrid::for_own_solvers)
         .def("update", &multigrid::update, without_gil())
         .def("apply", &multigrid::apply, without_gil())
         .def("report", &multigrid::report);

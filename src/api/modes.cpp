@@ -5,6 +5,7 @@
 #include "eigen/lobpcg.hpp"
 #include "eigen/lowest.hpp"
 #include "eigen/transformed.hpp"
+#include "matrix/rounding.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet {
@@ -117,7 +118,9 @@ eigs_result<T> lobpcg(const context& ctx, basic_operator<T>& stiffness, in_matri
     if (start.cols == 0) return no_pairs<T>(ctx, rows);
     const solvers::pencil<T> problem(ctx, stiffness, options.mass, "A");
     problem.check_semidefinite();
-    return solvers::lobpcg(problem, start.cols, 0, start, options);
+    lobpcg_options<T> own = options;
+    own.preconditioner = for_own_solvers<T>(options.preconditioner);
+    return solvers::lobpcg(problem, start.cols, 0, start, own);
 }
 
 #define INSTANTIATE_SCALAR(T)                                                                             \

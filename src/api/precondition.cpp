@@ -5,6 +5,7 @@
 
 #include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
+#include "matrix/rounding.hpp"
 #include "precond/registry.hpp"
 
 namespace trivet {
@@ -58,6 +59,9 @@ public:
     preconditioner_properties properties() const override { return m_->properties(); }
     preconditioner_report report() const override { return report_; }
 
+    /// Null if it always works in the matrix's precision.
+    may_round* rounding() { return dynamic_cast<may_round*>(m_.get()); }
+
 private:
     void check_usable() const {
         if (report_.usable) return;
@@ -88,6 +92,49 @@ private:
     preconditioner_report report_;
 };
 
+/// What a caller gets. It works in the matrix's precision, but for the library's own methods, which call `multiply`.
+template <class T, class V = core::native<T>>
+class handed_out final : public basic_preconditioner<T>,
+                         public forbids_rounding<T>,
+                         public fused_operator<V>,
+                         public takes_any_layout {
+public:
+    template <class I>
+    explicit handed_out(std::unique_ptr<checked<T, I>> m) : rounding_(m->rounding()), fused_(*m), m_(std::move(m)) {}
+
+    std::int64_t rows() const override { return m_->rows(); }
+    void apply(vector_view<const T> x, vector_view<T> y) override {
+        const auto scope = without_rounding();
+        m_->apply(x, y);
+    }
+    void apply_adjoint(vector_view<const T> x, vector_view<T> y) override {
+        const auto scope = without_rounding();
+        m_->apply_adjoint(x, y);
+    }
+    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool adjoint) override {
+        const auto scope = without_rounding();
+        m_->apply_block(x, y, adjoint);
+    }
+    void multiply(const V* x, V* y, core::product_request<V> request) override { fused_.multiply(x, y, request); }
+    void update(vector_view<const T> values) override { m_->update(values); }
+    preconditioner_properties properties() const override { return m_->properties(); }
+    preconditioner_report report() const override { return m_->report(); }
+    basic_preconditioner<T>& wrapped() override { return *m_; }
+
+private:
+    struct allow_rounding {
+        void operator()(may_round* m) const { m->rounding_allowed = true; }
+    };
+    std::unique_ptr<may_round, allow_rounding> without_rounding() {
+        if (rounding_) rounding_->rounding_allowed = false;
+        return {rounding_, {}};
+    }
+
+    may_round* rounding_;
+    fused_operator<V>& fused_;
+    std::unique_ptr<basic_preconditioner<T>> m_;
+};
+
 }  // namespace
 
 template <scalar T, sparse_index I>
@@ -97,7 +144,7 @@ std::unique_ptr<basic_preconditioner<T>> make_preconditioner(const context& ctx,
     check_square("make_preconditioner", a);
     const precond::entry* entry = precond::registry::find(kind);
     require(entry, "make_preconditioner", "{} names no preconditioner of the library", name_of(kind));
-    return std::make_unique<checked<T, I>>(ctx, a, *entry, options);
+    return std::make_unique<handed_out<T>>(std::make_unique<checked<T, I>>(ctx, a, *entry, options));
 }
 
 #define INSTANTIATE(T, I) template decltype(make_preconditioner<T, I>) make_preconditioner<T, I>;

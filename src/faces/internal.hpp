@@ -13,6 +13,11 @@
 #include "trivet/trivet.h"
 #include "trivet/views.hpp"
 
+namespace trivet {
+template <scalar T>
+class basic_preconditioner;
+}
+
 namespace trivet::faces {
 
 /// Inside a catch block: keeps the message for trivet_last_error, and says what kind of failure it was.
@@ -58,6 +63,10 @@ void inner_products(matrix_view<const double> a, matrix_view<const double> b, ma
 template <scalar T>
 void symmetric_spmv(const context& ctx, bool conjugate, multiplier<T> alpha, csr_view<const T, std::int32_t> a,
                     vector_view<const T> x, multiplier<T> beta, vector_view<T> y);
+
+/// `m` as the library's own solvers may apply it. One from `make_preconditioner` may then work in single precision.
+template <scalar T>
+basic_preconditioner<T>& for_own_solvers(basic_preconditioner<T>& m);
 
 /// Of a CSR matrix.
 struct square_pattern {
