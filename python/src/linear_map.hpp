@@ -14,14 +14,16 @@ namespace trivet::python {
 template <class T>
 class function_map final : public basic_preconditioner<T> {
 public:
-    function_map(std::int64_t rows, linear_operator<T> function) : rows_(rows), function_(std::move(function)) {}
+    function_map(std::int64_t rows, linear_operator<T> function, linear_operator<T> adjoint)
+        : rows_(rows), function_(std::move(function)), adjoint_(std::move(adjoint)) {}
 
     std::int64_t rows() const override { return rows_; }
     void apply(vector_view<const T> x, vector_view<T> y) override { function_(x, y); }
+    void apply_adjoint(vector_view<const T> x, vector_view<T> y) override { adjoint_(x, y); }
 
 private:
     std::int64_t rows_;
-    linear_operator<T> function_;
+    linear_operator<T> function_, adjoint_;
 };
 
 template <class... T>
@@ -32,8 +34,8 @@ struct linear_map {
     maps_of<float, double, std::complex<float>, std::complex<double>> map;
 
     template <class T>
-    static linear_map of(std::int64_t rows, linear_operator<T> function) {
-        return {std::make_shared<function_map<T>>(rows, std::move(function))};
+    static linear_map of(std::int64_t rows, linear_operator<T> function, linear_operator<T> adjoint) {
+        return {std::make_shared<function_map<T>>(rows, std::move(function), std::move(adjoint))};
     }
     /// Calls body(the basic_preconditioner<T>).
     template <class Body>

@@ -1,6 +1,7 @@
 // trivet._core, which only the package's own Python calls. Outputs are arrays that the caller has allocated.
 #include "linear_map.hpp"
 #include "matrix.hpp"
+#include "trivet/devices.hpp"
 #include "watch.hpp"
 
 namespace trivet::python {
@@ -48,6 +49,7 @@ void bind_all(nb::module_& m) {
     nb::register_exception_translator(translate);
     m.def("version", version);
     m.def("gpu_count", gpu_count);
+    m.def("release_gpu_memory", release_gpu_memory, without_gil());
     nb::enum_<op>(m, "Op").value("N", op::none).value("T", op::transpose).value("C", op::conjugate_transpose);
     nb::class_<context>(m, "Context")
         .def_static("cpu", [] { return watched(context::cpu()); })

@@ -115,7 +115,9 @@ struct typed_factors final : factors {
 
     typed_factors(const context& c, csr_view<const T, I> a, bool cholesky, int count, bool single, bool shift)
         : ctx(c), factor(c, a, cholesky ? factor_kind::ic0 : factor_kind::ilu0, {count, single, shift}) {
-        map = linear_map::of<T>(a.rows, [this](vector_view<const T> x, vector_view<T> y) { factor.apply(x, y); });
+        map = linear_map::of<T>(
+            a.rows, [this](auto x, auto y) { factor.apply(x, y); },
+            [this](auto x, auto y) { factor.apply(x, y, op::conjugate_transpose); });
     }
     void update(const matrix& a) override { factor.update(a.values<T, I>()); }
     factor_report report() const override { return factor.report(); }

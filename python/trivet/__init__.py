@@ -17,11 +17,12 @@ from ._amg import Multigrid, MultigridReport, amg
 from ._convert import BlockArrays, mmread, tobsr, tocsc
 from ._eigsh import eigsh, lobpcg
 from ._factor import FactorReport, IncompleteFactor, ic0, ilu0
+from ._failure import ConvergenceWarning
 from ._gemv import gemv
 from ._krylov import bicgstab, cg, gmres, minres
 from ._lu import LuFactors, factorized, spilu, splu, spsolve
 from ._modes import modes
-from ._place import gpu_available
+from ._place import gpu_available, release_gpu_memory
 from ._result import LuReport, SolveResult, Strategy
 from ._solve import Solver, solve
 from ._spgemm import SpgemmPlan, spgemm
@@ -31,6 +32,7 @@ from ._tridiagonal import eigh_tridiagonal, eigvalsh_tridiagonal
 __version__: str = _core.version()
 __all__ = [
     "BlockArrays",
+    "ConvergenceWarning",
     "FactorReport",
     "IncompleteFactor",
     "LuFactors",
@@ -58,6 +60,7 @@ __all__ = [
     "minres",
     "mmread",
     "modes",
+    "release_gpu_memory",
     "solve",
     "spgemm",
     "spilu",

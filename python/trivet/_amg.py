@@ -34,7 +34,7 @@ class MultigridReport:
     block_size: int
     #: How many vectors interpolation reproduces.
     near_nullspace: int
-    #: Whether the levels are stored in it.
+    #: Whether trivet's own solvers run the cycle in it.
     single_precision: bool
     #: The rows of all levels over those of the finest.
     grid_complexity: float
@@ -89,7 +89,7 @@ class Modes:
 class Multigrid(Preconditioner):
     """What `amg` returns: one cycle as the operator M^-1, which trivet's, SciPy's and CuPy's solvers take as ``M``."""
 
-    _takes_blocks = True
+    _takes_blocks = _map_has_adjoint = True
 
     def __init__(
         self,
@@ -161,7 +161,8 @@ def amg(
 
     ``options`` override what is otherwise chosen from the matrix: ``block_size``, ``coarsening`` ("classical" or
     "aggregation"), ``smoother`` ("jacobi", "chebyshev" or "ilu0"), ``sweeps``, ``strength`` (0 to 1), ``max_levels``,
-    ``coarse_rows`` and ``single_precision``.
+    ``coarse_rows`` and ``single_precision``. Without the last, the cycle has A's precision, as other libraries' solvers
+    need, and only trivet's own may run it in single precision.
 
     >>> A = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(10_000, 10_000))
     >>> M = trivet.amg(A)

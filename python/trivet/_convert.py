@@ -53,6 +53,20 @@ def as_csr(matrix: _core.Matrix, kind: Kind, dtype: DType, index_type: DType, mo
     return kind.sparse(("csr", *arrays), (rows, columns), model)
 
 
+def same_matrix(a: Sparse, b: Sparse) -> bool:
+    """Whether both store the same entries but for rounding, in any formats and orders."""
+    if (a.kind.name, a.kind.ordinal, a.shape) != (b.kind.name, b.kind.ordinal, b.shape):
+        return False
+    kind, rounding = a.kind, 8 * max(float(np.finfo(float_type(x.dtype)).eps) for x in (a, b))
+    if not a.has_pattern_of(b):
+        a, b = (Sparse.of(tocsc(x), square=False) for x in (a, b))
+        pairs = (a.first, b.first), (a.second, b.second)
+        if not all(kind.equal(kind.cast(x, _INT64), kind.cast(y, _INT64)) for x, y in pairs):
+            return False
+    x, y = (kind.cast(m.data, float_type(a.dtype, b.dtype)) for m in (a, b))
+    return bool((abs(x - y) <= rounding * abs(y)).all())
+
+
 def tocsc(A: Matrix, *, device: str | None = None) -> Matrix:
     """A as a new CSC matrix of the same library and type, with the rows of each column in order.
 

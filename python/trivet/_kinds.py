@@ -41,6 +41,10 @@ class Kind:
     def result(self, x: Array) -> Array:
         return x if self.guest is None else self.guest.from_dlpack(x)
 
+    def snapshot(self, x: Array) -> Array:
+        """The `result` of an array that will change again."""
+        return self.result(self.cast(x, self.dtype(x), contiguous=False, fresh=True))
+
     def dtype(self, x: Array) -> DType:
         dtype: DType = x.dtype
         return dtype
@@ -163,6 +167,8 @@ class TorchKind(Kind):
     def array(self, x: Array) -> Array:
         if not isinstance(x, self._torch.Tensor):
             return self._torch.as_tensor(x, device=self._device)
+        if x.layout == self._torch.strided and self._torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
+            raise ValueError("a tensor has a tangent, which would be lost; use trivet.torch, or detach it")
         if not x.requires_grad:
             return x
         if self._torch.is_grad_enabled():
@@ -258,3 +264,8 @@ def float_type(*dtypes: DType) -> DType:
         if dtype.kind not in "biufc" or dtype.char in "gG":
             raise TypeError(f"{dtype} is not supported; use float32, float64, complex64 or complex128")
     return np.result_type(*dtypes, np.float32 if any(dtype.kind in "fc" for dtype in dtypes) else np.float64)
+
+
+def default_rtol(epsilon: float) -> float:
+    """The library's, for a type with this machine epsilon."""
+    return 1e-4 if epsilon > np.finfo(np.float64).eps else 1e-8

@@ -14,10 +14,19 @@ from ._solve import options_for, run
 _BREAKDOWN = -10  # as SciPy's bicgstab reports one
 
 
+def _in_scipy_s_type(a: Operator, b: Array) -> Dense:
+    """Integers of any width, and halves, count as doubles."""
+    right = Dense.vector(b, "b", a.order)
+    dtypes = [right.dtype, *([] if a.dtype is None else [a.dtype])]
+    dtype = float_type(*dtypes, *(np.dtype(np.float64) for t in dtypes if t.char not in "fdFD"))
+    right.array, right.dtype = right.kind.cast(right.array, dtype), dtype
+    return right
+
+
 def _as_scipy(
     method: str,
     A: Matrix,
-    b: Array,
+    b: Array | Dense,
     x0: Array | None,
     rtol: float,
     atol: float,
@@ -35,7 +44,7 @@ def _as_scipy(
         raise ValueError(f"atol is {atol!r}, but must be a number, 0 or more")
     a = Operator(A, "A")
     M = getattr(A, "psolve", None) if M is None else M
-    right = Dense.vector(b, "b", a.order)
+    right = b if isinstance(b, Dense) else _in_scipy_s_type(a, b)
     if isinstance(x0, str):
         if x0 != "Mb":
             raise ValueError(f"x0 is {x0!r}; give a vector, or 'Mb'")
@@ -47,7 +56,17 @@ def _as_scipy(
     precond = "none" if M is None else "auto"
     options = options_for(method=method, precond=precond, rtol=rtol, atol=atol, maxiter=limit, restart=restart)
     options.check_scaled_residual, options.run_to_limit = False, True
-    r = run(a, right, x0, M, options, device, progress, on_iterate, on_residual)
+    try:
+        r = run(a, right, x0, M, options, device, progress, on_iterate, on_residual)
+    except ValueError as refusal:
+        given = [right, *([] if x0 is None else [Dense.vector(x0, "x0", len(right.array))])]
+        given += [Dense(a.entries.data, "A")] if a.entries else []
+        if "NaN" not in str(refusal) or all((abs(v.array) < np.inf).all() for v in given):
+            raise
+        # SciPy iterates on NaN until its limit.
+        x = right.like(right.dtype)
+        x[...] = np.nan
+        return right.kind.result(x), max(limit // unit, 1)
     return r.x, 0 if r.converged else _BREAKDOWN if r.stop == "breakdown" else max(-(-r.iterations // unit), 1)
 
 
@@ -68,7 +87,8 @@ def cg(
 
     info is 0 only if the true residual |b - A x| is at most max(rtol |b|, atol). Otherwise it is the iterations that
     were taken, or -10 after a breakdown, as on an indefinite A, and x is the last iterate. There is no preconditioner
-    but ``M``. `solve` chooses one, and also sees to it that a few huge rows do not meet the tolerance alone.
+    but ``M``. `solve` chooses one, and also sees to it that x is accurate. NaN or Inf in A, b or x0 gives an x of NaNs.
+    ``callback`` gets each iterate as a new array.
 
     >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])
     >>> x, info = trivet.cg(A, [6.0, 7.0], M=trivet.ic0(A))
@@ -101,7 +121,7 @@ def bicgstab(
 
 
 def _check_hermitian(a: Operator, b: Dense, device: str | None) -> None:
-    dtype = float_type(b.dtype, *([] if a.dtype is None else [a.dtype]))
+    dtype = b.dtype
     drawn = np.random.default_rng(0).standard_normal((2, len(b.array)))
     x, y = (Dense(b.kind.cast(b.kind.array(v), dtype), "x") for v in drawn)
     one_way, other_way = y.array * a.times(x, device), x.array * a.times(y, device).conj()
@@ -135,19 +155,18 @@ def minres(
     (array([1., 2.]), 0)
     """
     a = Operator(A, "A")
-    right = Dense.vector(b, "b", a.order)
+    right = _in_scipy_s_type(a, b)
     for checked in [a, *([] if M is None else [Operator(M, "M")])] if check and len(right.array) else []:
         _check_hermitian(checked, right, device)
     if shift != 0:
-        b = right.kind.cast(right.array, float_type(right.dtype, *([] if a.dtype is None else [a.dtype])))
         product = a.function or (lambda v: a.source @ v)
 
         def shifted(v: Array) -> Array:
-            return product(v).reshape(v.shape) - shift * v
+            return (np.asarray(y) if isinstance(y := product(v), np.matrix) else y).reshape(v.shape) - shift * v
 
         A = shifted
     limit = 5 * len(right.array) if maxiter is None else maxiter
-    x, info = _as_scipy("minres", A, b, x0, rtol, 0.0, limit, M, device, progress, on_iterate=callback)
+    x, info = _as_scipy("minres", A, right, x0, rtol, 0.0, limit, M, device, progress, on_iterate=callback)
     if show:
         print("minres:", "converged" if info == 0 else "broke down" if info < 0 else f"stopped after {info} iterations")
     return x, info

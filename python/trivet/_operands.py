@@ -142,6 +142,7 @@ def operation(trans: str) -> _core.Op:
 
 def whole_number(value: object, name: str, least: int, most: int = 2**62) -> int:
     """Takes 1e4 too. What lies above ``most`` counts as that."""
+    value = value.item() if isinstance(value, np.ndarray) and value.ndim == 0 else value
     if not isinstance(value, int | float | np.integer | np.floating) or not least <= value or value % 1 != 0:
         raise ValueError(f"{name} is {value!r}, but must be a whole number, {least} or more")
     return min(int(value), most)

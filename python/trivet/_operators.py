@@ -16,12 +16,12 @@ from ._place import Place
 from ._plan import Preconditioner
 
 
-def _solve_with_superlu(factors: scipy.sparse.linalg.SuperLU, dtype: DType, x: Array) -> Array:
+def _solve_with_superlu(factors: scipy.sparse.linalg.SuperLU, dtype: DType, trans: str, x: Array) -> Array:
     """SuperLU itself refuses vectors that its own type cannot hold."""
     x = np.asarray(x)
     if x.dtype.kind == "c" and dtype.kind != "c":
-        return factors.solve(x.real.astype(dtype)) + 1j * factors.solve(x.imag.astype(dtype))
-    return factors.solve(x.astype(dtype, copy=False))
+        return factors.solve(x.real.astype(dtype), trans) + 1j * factors.solve(x.imag.astype(dtype), trans)
+    return factors.solve(x.astype(dtype, copy=False), trans)
 
 
 #: A matrix, a function or neither.
@@ -35,6 +35,7 @@ class Operator:
         """With a ``width``, a function gets blocks of up to so many columns, and never a vector."""
         self.name, self.source, self._width = name, a, width
         self.function: Callable[[Array], Array] | None = getattr(a, "matvec", a if callable(a) else None)
+        self._adjoint: Callable[[Array], Array] | None = getattr(a, "rmatvec", None)
         if width and hasattr(a, "matmat"):
             self.function = a.matmat
         # A tensor has a method of that name too.
@@ -51,7 +52,7 @@ class Operator:
         self._host_only = isinstance(a, scipy.sparse.linalg.SuperLU)
         if self._host_only:
             self.dtype = a.solve(np.zeros(a.shape[0], np.float32)).dtype
-            self.function = functools.partial(_solve_with_superlu, a, self.dtype)
+            self.function, self._adjoint = (functools.partial(_solve_with_superlu, a, self.dtype, op) for op in "NH")
 
     def operands(self, context: _core.Context, kind: Kind, order: int, dtype: DType) -> Operand:
         """One of the two is None. A function gets arrays of ``kind``."""
@@ -62,16 +63,20 @@ class Operator:
         kind = HOST if self._host_only else kind
         argument, name = kind.empty((max(self._width, 1), order), dtype), f"the result of {self.name}"
         vector = argument[0]
+        # Another library may take its arrays to be immutable.
+        hand_over = kind.result if kind.guest is None else kind.snapshot
 
-        def call(count: int) -> object:
-            assert self.function is not None
+        def call(count: int, adjoint: bool) -> object:
+            function = self._adjoint if adjoint else self.function
+            if function is None:
+                raise TypeError(f"this solve needs the adjoint of {self.name}; give a LinearOperator with rmatvec")
             if self._width:
-                y = Dense(self.function(kind.result(argument[:count].T)), name, 1, 2)
+                y = Dense(function(hand_over(argument[:count].T)), name, 1, 2)
                 if math.prod(y.array.shape) != order * count or len(y.array) != order:
                     raise ValueError(f"{name} has the shape {tuple(y.array.shape)}, but needs {(order, count)}")
                 y.array = y.array.reshape(order, count).T
             else:
-                y = Dense.vector(self.function(kind.result(vector)), name, order)
+                y = Dense.vector(function(hand_over(vector)), name, order)
             if y.dtype.kind == "c" and dtype.kind != "c":
                 raise TypeError(f"{self.name} returns complex values, but the system is real")
             return y.export(dtype)
@@ -100,9 +105,20 @@ class Operator:
         return self.operands(context, kind, order, dtype)
 
     def preconditioner(
-        self, place: Place, context: _core.Context, kind: Kind, order: int, dtype: DType, held: contextlib.ExitStack
+        self,
+        place: Place,
+        context: _core.Context,
+        kind: Kind,
+        order: int,
+        dtype: DType,
+        held: contextlib.ExitStack,
+        *,
+        adjoint: bool = False,
     ) -> _core.LinearMap:
-        matrix, function = self.borrowed(place, context, kind, order, dtype, held)
+        if adjoint and isinstance(self.source, Preconditioner) and not self.source._map_has_adjoint:
+            matrix, function = self.operands(context, kind, order, dtype)
+        else:
+            matrix, function = self.borrowed(place, context, kind, order, dtype, held)
         if function:
             return function
         assert matrix

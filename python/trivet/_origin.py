@@ -5,7 +5,6 @@ the plan was made from.
 """
 
 import dataclasses
-import warnings
 from typing import Self
 
 import numpy as np
@@ -71,10 +70,8 @@ class Origin:
                 f"values has the shape {shape}, but {name}'s had {tuple(old.data.shape)}; pass the whole matrix"
             )
         if reordered:
-            warnings.warn(
-                f"{name} was reordered in place after the plan was made, and the values are taken in its earlier order;"
-                " pass the whole matrix to leave no doubt",
-                RuntimeWarning,
-                stacklevel=5,
+            raise ValueError(
+                f"{name} was reordered in place since the plan got it, as even {name}.sum() does, so the order of these"
+                " values is unknown; pass the whole matrix"
             )
         return old.with_data(old.kind.array(values.array))

@@ -17,6 +17,16 @@ def gpu_available() -> bool:
     return _core.gpu_count() > 0
 
 
+def release_gpu_memory() -> None:
+    """Hands back the GPU memory that trivet keeps for later calls, so that other libraries can have it. Waits.
+
+    Plans and solvers keep theirs until they are deleted. Without a GPU it does nothing.
+
+    >>> trivet.release_gpu_memory()
+    """
+    _core.release_gpu_memory()
+
+
 @functools.lru_cache(maxsize=64)
 def _shared_context(ordinal: int, stream: int, thread: int) -> _core.Context:
     """A GPU context keeps pinned memory and a cuBLAS handle, which are slow to make."""

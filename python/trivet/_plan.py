@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from . import _core
 from ._kinds import Array, DType, Kind, Matrix, float_type
-from ._operands import Dense
+from ._operands import Dense, Sparse
 from ._origin import Origin
 from ._place import Home, Place
 
@@ -40,10 +40,26 @@ class Plan(abc.ABC):
         with self._home.lock:
             self._home.follow(self._source.kind)
             origin, new = self._origin.updated(values, self.dtype)
-            self._home.follow(new.kind)
-            take = self._refresh if new.has_pattern_of(self._source) else self._analyse
-            take(new.load(self._home.context, self.dtype))
-            self._origin, self._source = origin, new
+            try:
+                self._take(new)
+            finally:
+                if self._source is new:
+                    self._origin = origin
+
+    def _take(self, new: Sparse) -> None:
+        self._home.follow(new.kind)
+        take = self._refresh if new.has_pattern_of(self._source) else self._analyse
+        take(new.load(self._home.context, self.dtype))
+        self._source = new
+
+    def _check(self) -> None:  # noqa: B027 (most plans cannot fail)
+        """Raises if the latest values have left the plan unusable."""
+
+    def _follow(self, new: Sparse) -> None:
+        """Takes the new matrix of a solver that it preconditions. The order of values in `update` stays as it was."""
+        with self._home.lock:
+            self._take(new)
+        self._check()
 
     def _operand(self, b: Array) -> Dense:
         v = Dense(b, "b", 1, 2)
@@ -76,6 +92,8 @@ class Preconditioner(Plan):
     _map: _core.LinearMap
     #: Whether `_multiply` takes matrices too.
     _takes_blocks = False
+    #: Whether `_map` applies M^-H too.
+    _map_has_adjoint = False
 
     @abc.abstractmethod
     def _multiply(self, b: object, x: object, op: _core.Op) -> None:

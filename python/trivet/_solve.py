@@ -8,8 +8,11 @@ import numpy as np
 
 from . import _core
 from ._amg import Modes, Setting, with_settings
+from ._convert import same_matrix
+from ._failure import announced
 from ._kinds import Array, DType, Matrix, float_type
-from ._operands import Dense, whole_number
+from ._narrowed import as_returned
+from ._operands import Dense, Sparse, whole_number
 from ._operators import Operator
 from ._place import Place
 from ._plan import Plan
@@ -128,10 +131,23 @@ def run(
             options,
             modes.export_all(dtype) if modes else (None, None, None),
             listener,
-            None if on_iterate is None else lambda: on_iterate(kind.result(x)),
+            None if on_iterate is None else lambda: on_iterate(kind.snapshot(x)),
             on_residual is not None,
         )
-    return result_of(x, kind, results)
+
+    def residuals(returned: Array) -> list[float]:
+        measure = options_for(method="gmres", precond="none", maxiter=0, restart=1)
+        null = Modes(nullspace=modes.nullspace.array) if modes and modes.nullspace else None
+        # The copy is of a kind that keeps its precision.
+        r = run(a, Dense(kind.cast(b.array, dtype), "b"), returned, None, measure, device, False, modes=null)
+        return [column.history[0] for column in r.columns or [r]]
+
+    return as_returned(result_of(x, kind, results), dtype, b, options, residuals)
+
+
+def _method_for(method: str, M: Matrix | None) -> str:
+    """An iteration is no fixed linear map."""
+    return "fgmres" if method == "auto" and isinstance(M, Solver) else method
 
 
 def solve(
@@ -165,8 +181,9 @@ def solve(
     It stops once |b - A x| is at most max(rtol |b|, atol), or after ``maxiter`` iterations, by default 1000 + 10 n.
     ``rtol`` is 1e-8 by default, or 1e-4 in single precision. With ``check_scaled_residual`` it also brings down the
     residual with the rows scaled to equal size, so that a few huge rows cannot hide the others, or says in ``.notes``
-    that it could not. A failure is not raised: ask ``.converged``; x is then the best iterate. ``A`` and ``M``, which
-    stands for the inverse of A, may also be operators or callables.
+    that it could not. A failure is not raised: ``.converged`` is false, x is the best iterate, and a
+    `ConvergenceWarning` gives the stop and its cause. ``A`` and ``M``, which stands for the inverse of A, may also
+    be operators or callables.
 
     ``b`` may have several columns, each with its verdict in ``.columns``; a single column counts as a vector. For a
     singular A give ``nullspace``, one vector a column: x is then the least-squares solution of least norm.
@@ -186,7 +203,7 @@ def solve(
         rtol=rtol,
         atol=atol,
         maxiter=maxiter,
-        method=method,
+        method=_method_for(method, M),
         precond=precond,
         ordering=ordering,
         form=form,
@@ -201,14 +218,14 @@ def solve(
     arrays = coordinates, near_nullspace, nullspace
     modes = Modes(*arrays) if any(x is not None for x in arrays) else None
     a = Operator(A, "A")
-    return run(a, right_sides(b, a.order), x0, M, options, device, progress, modes=modes)
+    return announced(run(a, right_sides(b, a.order), x0, M, options, device, progress, modes=modes))
 
 
 class Solver(Plan):
     """`solve`, set up once for many right-hand sides and new values. It computes in the type of A.
 
     The keywords are those of `solve`, but for ``x0`` and ``progress``. Since the set-up serves many solves, it leans
-    towards multigrid and exact factors.
+    towards multigrid and exact factors. It may itself be the ``M`` of another solve.
 
     >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])
     >>> solver = trivet.Solver(A)
@@ -230,9 +247,12 @@ class Solver(Plan):
         device: str | None = None,
         **options: Any,  # noqa: ANN401 (those of options_for)
     ) -> None:
+        options["method"] = _method_for(options.get("method", "auto"), M)
         self._options, self._modes = options_for(**options), Modes(coordinates, near_nullspace, nullspace)
         self._m = None if M is None else Operator(M, "M")
         super().__init__(A, device, *self._modes.kinds)
+        #: What M was made from, if that was A at the time. The caller may have changed the values in place since.
+        self._source_of_m = M._source if isinstance(M, Plan) and self._is_made_from_a(M) else None
 
     def _analyse(self, a: _core.Matrix) -> None:
         self._solver = _core.Solver.analyse(a, self._options, self._modes.export_all(self.dtype), self._m is not None)
@@ -240,27 +260,62 @@ class Solver(Plan):
     def _refresh(self, a: _core.Matrix) -> None:
         self._solver.update(a)
 
+    def _take(self, new: Sparse) -> None:
+        m = self._m and self._m.source
+        follows = isinstance(m, Plan) and (m._source is self._source_of_m or self._is_made_from_a(m))
+        super()._take(new)
+        if isinstance(m, Plan):
+            try:
+                if follows:
+                    m._follow(new)
+            finally:
+                self._source_of_m = m._source if follows or self._is_made_from_a(m) else None
+
+    def _is_made_from_a(self, m: Plan) -> bool:
+        return m.dtype.kind == self.dtype.kind and same_matrix(m._source, self._source)
+
     def update(self, values: Array | Matrix) -> None:
-        """Takes a new matrix, or new values in the order of ``A.data``, as `TriangularSolver.update` does."""
+        """Takes a new matrix, or new values in the order of ``A.data``, as `TriangularSolver.update` does.
+
+        An ``M`` that trivet made from the same matrix as A gets them too; give ``M.matvec`` to keep it as it is.
+        """
         self._update(values)
 
     def solve(self, b: Array, *, x0: Array | None = None, adjoint: bool = False, progress: bool = False) -> SolveResult:
-        """Solves A x = b, or A^H x = b, for a vector or for each column of a matrix."""
+        """Solves A x = b, or A^H x = b, for a vector or for each column of a matrix. It warns as `solve` does."""
         right = right_sides(b, self.shape[0])
-        guess = _guess_for(right, x0)
-        if self.dtype.kind == "c" or float_type(right.dtype, *([guess.dtype] if guess else [])).kind != "c":
-            x, results = self._solve(right, guess, adjoint, progress)
-            return result_of(x, right.kind, results)
-        both = [v and v.kind.cast(v.array, float_type(v.dtype, np.dtype(np.complex64))) for v in (right, guess)]
+        x, parts = self._solve_parts(right, _guess_for(right, x0), adjoint, progress)
+
+        def residuals(returned: Array) -> list[float]:
+            _, again = self._solve_parts(right, _guess_for(right, returned), adjoint, False)
+            return [max(r.history[0] for r in column) for column in again]
+
+        r = result_of(x, right.kind, [worst_of(column) for column in parts])
+        return announced(as_returned(r, right.kind.dtype(x), right, self._options, residuals))
+
+    def matvec(self, x: Array) -> Array:
+        """The x of `solve` with no verdict and no warning, so that any solver takes this one as ``M``."""
+        return self.solve(x).x.reshape(np.shape(x))
+
+    def rmatvec(self, x: Array) -> Array:
+        """The same with the adjoint."""
+        return self.solve(x, adjoint=True).x.reshape(np.shape(x))
+
+    def _solve_parts(
+        self, b: Dense, guess: Dense | None, adjoint: bool, progress: bool
+    ) -> tuple[Array, list[list[_core.SolveResult]]]:
+        """Each column has one result, or two if a real A solves for its real and imaginary parts."""
+        if self.dtype.kind == "c" or float_type(b.dtype, *([guess.dtype] if guess else [])).kind != "c":
+            x, results = self._solve(b, guess, adjoint, progress)
+            return x, [[r] for r in results]
+        both = [v and v.kind.cast(v.array, float_type(v.dtype, np.dtype(np.complex64))) for v in (b, guess)]
         (real, first), (imaginary, second) = (
             self._solve(
                 Dense(getattr(both[0], part), "b"), guess and Dense(getattr(both[1], part), "x0"), adjoint, progress
             )
             for part in ("real", "imag")
         )
-        return result_of(
-            real + 1j * imaginary, right.kind, [worst_of([*pair]) for pair in zip(first, second, strict=True)]
-        )
+        return real + 1j * imaginary, [[*pair] for pair in zip(first, second, strict=True)]
 
     def _solve(
         self, b: Dense, guess: Dense | None, adjoint: bool, progress: bool
@@ -270,6 +325,8 @@ class Solver(Plan):
             home.follow(b.kind)
             bar = held.enter_context(progress_bar(progress, "solve", "iterations", "residual"))
             place = Place(self.device, b.kind)
-            m = self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held) if self._m else None
+            m = None
+            if self._m:
+                m = self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held, adjoint=adjoint)
             x = _start(b, guess, self.dtype)
             return x, self._solver.solve(m, b.export_columns(self.dtype), b.kind.export(x), bool(adjoint), bar)

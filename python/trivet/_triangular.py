@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from . import _core
-from ._kinds import Array, Matrix, float_type
+from ._kinds import Array, Matrix, default_rtol, float_type
 from ._operands import Dense, Sparse, operation, whole_number
 from ._place import Place
 from ._plan import Plan
@@ -37,7 +37,10 @@ def spsolve_triangular(
     >>> trivet.spsolve_triangular(A, [2, 9])
     array([1., 2.])
     """
-    return solve_once(Sparse.of(A), Dense(b, "b", 1, 2), lower, unit_diagonal, "N", device)
+    a = Sparse.of(A)
+    if a.dtype.kind in "biu" and not unit_diagonal:  # as in SciPy, whose quotients of any integers are doubles
+        a = a.with_data(a.kind.cast(a.data, np.dtype(np.float64)))
+    return solve_once(a, Dense(b, "b", 1, 2), lower, unit_diagonal, "N", device)
 
 
 def solve_once(a: Sparse, b: Dense, lower: bool, unit_diagonal: bool, trans: str, device: str | None) -> Array:
@@ -104,7 +107,7 @@ class TriangularSolver(Plan):
 
         A matrix is always right, and is analysed again only if it stores other positions, or in another order. SciPy
         and CuPy may sort A in place, even in ``A.sum()``. After that ``A.data``, or a multiple of it, is taken in the
-        new order, and other values in the earlier one, with a warning.
+        new order, and other values raise ``ValueError``, since their order is unknown.
         """
         self._update(values)
         _check_pivots(self._zero_pivot)
@@ -159,7 +162,7 @@ class TriangularSolver(Plan):
             x = (guess or v).copy_for(v.kind, self.dtype)
             if len(x) == 0:
                 return x
-            share = 1e-4 if np.finfo(self.dtype).bits == 32 else 1e-8
+            share = default_rtol(float(np.finfo(self.dtype).eps))
             bound = share * float(abs(v.kind.cast(v.array, self.dtype)).max()) if tol is None else tol
             if not np.isfinite(bound):
                 raise ValueError("b or tol holds NaN or Inf")

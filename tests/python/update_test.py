@@ -43,6 +43,15 @@ def test_a_product_that_a_sum_sorts(name):
     assert_close(plan.solve(b), np.array([0.25, 0.05]) if name in ("direct", "sweeps") else np.array([4, 1]) / 18)
 
 
+def test_values_in_an_unknown_order_are_refused_by_every_kind_of_plan():
+    for make in trivet.Solver, trivet.amg, trivet.splu, lambda a: trivet.SpgemmPlan(a, a):
+        a = laplacian(6) @ laplacian(6)
+        plan = make(a)
+        a.sum()
+        with pytest.raises(ValueError, match="order of these values is unknown"):
+            plan.update(*[a.data**3] * (2 if isinstance(plan, trivet.SpgemmPlan) else 1))
+
+
 @given(seeds, plans, forms)
 def test_values_follow_a_matrix_that_was_sorted_in_place(seed, name, form):
     rng = np.random.default_rng(seed)
@@ -52,10 +61,10 @@ def test_values_follow_a_matrix_that_was_sorted_in_place(seed, name, form):
     a.sum_duplicates()
     plan.update(0.3 * a.data)
     assert_solves_like_a_new_plan(plan, name, 0.3 * dense, b)
-    with pytest.warns(RuntimeWarning, match="earlier order") as said:
-        plan.update(5 * original)
-    assert said[0].filename == __file__
-    assert_solves_like_a_new_plan(plan, name, 5 * dense, b)
+    for unknown in 5 * original, a.data**3:
+        with pytest.raises(ValueError, match=r"pass the whole matrix"):
+            plan.update(unknown)
+    assert_solves_like_a_new_plan(plan, name, 0.3 * dense, b)
     a.data[a.data > 1] *= 3
     plan.update(a.data)
     assert_solves_like_a_new_plan(plan, name, a.toarray(), b)
