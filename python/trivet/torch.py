@@ -1,4 +1,4 @@
-"""Solves and eigenvalues that PyTorch can differentiate.
+"""Solves and eigenpairs that PyTorch can differentiate, backwards and forwards.
 
 A matrix is a sparse CSR tensor, and gets a gradient at its stored entries. PyTorch's own way back from a sparse tensor
 to the values that it was made from passes through a dense matrix. So for a large A give those as ``values``; A then
@@ -12,85 +12,36 @@ supplies only the pattern.
 tensor([ 0.1250, -0.2500, -0.5000])
 """
 
-import dataclasses
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
 
-from . import _modes, _solve, _triangular, _tridiagonal
+from . import _triangular, _tridiagonal
 from ._kinds import float_type
-from ._operands import Dense, Sparse
+from ._operands import Dense
+from ._torch_modes import Modes
+from ._torch_pattern import Pattern, pattern_and_values
+from ._torch_solve import KeptSolver, Solve, System
 
 __all__ = ["eigvalsh_tridiagonal", "modes", "solve", "spsolve_triangular"]
 
 
-@dataclasses.dataclass(frozen=True)
-class _System:
-    pattern: Sparse
-    #: Solves with a matrix, or with its adjoint.
-    solver: Callable[[Sparse, torch.Tensor, bool], torch.Tensor]
-    #: Which entries, given their rows and columns, the solver uses.
-    uses: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None
+def _in_one_type(pattern: Pattern, *tensors: torch.Tensor) -> list[torch.Tensor]:
+    dtype = getattr(torch, float_type(*map(pattern.stored.kind.dtype, tensors)).name)
+    return [x.to(dtype) for x in tensors]
 
 
-def _positions(pattern: Sparse) -> tuple[torch.Tensor, torch.Tensor]:
-    columns = pattern.second.long()
-    return torch.repeat_interleave(pattern.first.diff().long(), output_size=len(columns)), columns
-
-
-class _Solve(torch.autograd.Function):
-    """For x = A^-1 b and y = A^-H dx, the gradients are db = y and dA = -y x^H, taken on the pattern."""
-
-    @staticmethod
-    def forward(ctx: Any, values: torch.Tensor, b: torch.Tensor, system: _System, adjoint: bool) -> torch.Tensor:
-        x = system.solver(system.pattern.with_data(values.detach()), b.detach(), adjoint)
-        ctx.save_for_backward(values, x)
-        ctx.system, ctx.adjoint = system, adjoint
-        return x
-
-    @staticmethod
-    def backward(ctx: Any, dx: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor, None, None]:
-        (values, x), system = ctx.saved_tensors, ctx.system
-        y = _Solve.apply(values, dx, system, not ctx.adjoint)
-        if not ctx.needs_input_grad[0]:
-            return None, y, None, None
-        rows, columns = _positions(system.pattern)
-        left, right = (x, y) if ctx.adjoint else (y, x)
-        gradient = -left[rows] * right[columns].conj()
-        if gradient.ndim == 2:
-            gradient = gradient.sum(1)
-        return (
-            (gradient if system.uses is None else torch.where(system.uses(rows, columns), gradient, 0)),
-            y,
-            None,
-            None,
-        )
-
-
-def _stored(A: torch.Tensor, values: torch.Tensor | None, name: str) -> tuple[Sparse, torch.Tensor]:
-    if not isinstance(A, torch.Tensor) or A.layout != torch.sparse_csr:
-        raise TypeError(f"{name} must be a sparse CSR tensor")
-    values = A.values() if values is None else values
-    if not isinstance(values, torch.Tensor):
-        raise TypeError("the values must be a tensor")
-    if A.device != values.device:
-        raise ValueError(f"{name} and its values are on {A.device} and {values.device}; use one device")
-    return Sparse.of(A.detach(), name), values
-
-
-def _operands(
-    A: torch.Tensor, values: torch.Tensor | None, b: torch.Tensor
-) -> tuple[Sparse, torch.Tensor, torch.Tensor]:
-    pattern, values = _stored(A, values, "A")
+def _solution(system: System, values: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     if not isinstance(b, torch.Tensor):
         raise TypeError("b must be a tensor")
-    if A.device != b.device:
-        raise ValueError(f"A and b are on {A.device} and {b.device}; use one device")
-    dtype = getattr(torch, float_type(pattern.kind.dtype(values), pattern.kind.dtype(b)).name)
-    return pattern, values.to(dtype), b.to(dtype)
+    if values.device != b.device:
+        raise ValueError(f"A and b are on {values.device} and {b.device}; use one device")
+    Dense(b.detach(), "b", 1, 2).expect_rows(system.pattern.stored.shape[0])
+    values, b = _in_one_type(system.pattern, values, b)
+    x: torch.Tensor = Solve.apply(values, b if b.ndim == 2 else b[:, None], system, False, False)
+    # The derivatives need x, and the caller may change it in place.
+    return x.reshape(b.shape).clone()
 
 
 def spsolve_triangular(
@@ -103,24 +54,27 @@ def spsolve_triangular(
 ) -> torch.Tensor:
     """`trivet.spsolve_triangular`, with gradients to the values and to b."""
 
-    def solver(a: Sparse, right: torch.Tensor, adjoint: bool) -> torch.Tensor:
+    pattern, values = pattern_and_values(A, values, "A")
+
+    def solves(entries: torch.Tensor, right: torch.Tensor, adjoint: bool, _: bool) -> torch.Tensor:
+        side = Dense(right[:, 0] if right.shape[1] == 1 else right, "b")
         trans = "C" if adjoint else "N"
-        x: torch.Tensor = _triangular.solve_once(a, Dense(right, "b", 1, 2), lower, unit_diagonal, trans, None)
-        return x
+        x: torch.Tensor = _triangular.solve_once(pattern.holding(entries), side, lower, unit_diagonal, trans, None)
+        return x.reshape(right.shape)
 
     def uses(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
         return (rows - columns if lower else columns - rows) >= int(unit_diagonal)
 
-    pattern, values, b = _operands(A, values, b)
-    x: torch.Tensor = _Solve.apply(values, b, _System(pattern, solver, uses), False)
-    return x
+    return _solution(System(pattern, solves, uses), values, b)
 
 
 def solve(A: torch.Tensor, b: torch.Tensor, *, values: torch.Tensor | None = None, **options: Any) -> torch.Tensor:
     """The x of `trivet.solve`, with gradients to the values and to b. It raises ``LinAlgError`` unless it converges.
 
     The gradient is a second solve, with the adjoint, by the same `trivet.Solver`. So the set-up is made once, and
-    ``rtol`` sets the gradient's accuracy too. ``b`` may have several columns.
+    ``rtol`` sets the gradient's accuracy too; ``atol`` applies to x alone. ``b`` may have several columns. With
+    ``nullspace`` the derivatives are those of the pseudoinverse, for changes of A that keep its rank. NaN or Inf, in
+    the values, in b or in an incoming gradient, gives NaN.
 
     >>> import torch, trivet.torch
     >>> b = torch.tensor([2.0, 4.0], dtype=torch.float64, requires_grad=True)
@@ -132,47 +86,9 @@ def solve(A: torch.Tensor, b: torch.Tensor, *, values: torch.Tensor | None = Non
         if name in options:
             raise NotImplementedError(f"{name} is not supported here, since it would not fit the adjoint solve")
 
-    progress = options.pop("progress", False)
-    pattern, values, b = _operands(A, values, b)
-    kept = _solve.Solver(pattern.with_data(values.detach()), **options)
-
-    def solver(_: Sparse, right: torch.Tensor, adjoint: bool) -> torch.Tensor:
-        r = kept.solve(right, adjoint=adjoint, progress=progress)
-        if not r.converged:
-            raise np.linalg.LinAlgError(
-                f"the {'adjoint ' * adjoint}solve ended in {r.stop}, at relative residual {r.relative_residual:.3g}"
-            )
-        x: torch.Tensor = r.x.reshape(right.shape)
-        return x
-
-    x: torch.Tensor = _Solve.apply(values, b, _System(pattern, solver), False)
-    return x
-
-
-class _Modes(torch.autograd.Function):
-    """An eigenvalue w with the vector v changes by conj(v_i) v_j with K_ij, and by -w times that with M_ij."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, patterns: list[Sparse], options: dict[str, Any], *values: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        stiffness, *mass = (a.with_data(x.detach()) for a, x in zip(patterns, values, strict=True))
-        w, v = _modes.modes(stiffness, mass[0] if mass else None, **options)
-        ctx.save_for_backward(w, v)
-        ctx.mark_non_differentiable(v)
-        ctx.patterns = patterns
-        return w, v
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, dw: torch.Tensor, _: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        w, v = ctx.saved_tensors
-        gradients: list[torch.Tensor | None] = []
-        for pattern, weights, needed in zip(ctx.patterns, (dw, -w * dw), ctx.needs_input_grad[2:], strict=False):
-            rows, columns = _positions(pattern)
-            terms = (weight * x[rows] * x[columns].conj() for weight, x in zip(weights, v.T, strict=True))
-            gradients.append(functools.reduce(torch.add, terms) if needed else None)
-        return None, None, *gradients
+    pattern, values = pattern_and_values(A, values, "A")
+    system = System(pattern, KeptSolver(pattern, options), singular=options.get("nullspace") is not None)
+    return _solution(system, values, b)
 
 
 def modes(
@@ -185,9 +101,10 @@ def modes(
     mass_values: torch.Tensor | None = None,
     **options: Any,
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """`trivet.modes`, with the eigenvalues' first derivatives to the values of K and of M. The vectors have none.
+    """`trivet.modes`, with the first derivatives of eigenvalues and vectors to the values of K and of M.
 
-    Of a repeated eigenvalue, only the sum over all its copies has a derivative.
+    Of a repeated eigenvalue, only the sum over all its copies and the space of their vectors have derivatives, so ``k``
+    must take in every copy. Each vector that the loss depends on costs some tens of solves, on one set-up.
 
     >>> import torch, trivet.torch
     >>> K = torch.tensor([[2.0, -1.0], [-1.0, 2.0]]).to_sparse_csr()
@@ -198,11 +115,11 @@ def modes(
     """
     if M is None and mass_values is not None:
         raise ValueError("mass_values needs M, for its pattern")
-    given = [_stored(K, values, "K"), *([] if M is None else [_stored(M, mass_values, "M")])]
-    dtype = getattr(torch, float_type(*(pattern.kind.dtype(x) for pattern, x in given)).name)
+    given = [pattern_and_values(K, values, "K"), *([] if M is None else [pattern_and_values(M, mass_values, "M")])]
+    patterns, entries = zip(*given, strict=True)
     options |= {"k": k, "coordinates": None if coordinates is None else torch.as_tensor(coordinates).detach()}
-    w, v = _Modes.apply([pattern for pattern, _ in given], options, *(x.to(dtype) for _, x in given))
-    return w, v
+    w, v = Modes.apply(patterns, options, *_in_one_type(patterns[0], *entries))
+    return w.clone(), v.clone()
 
 
 class _Eigenvalues(torch.autograd.Function):
@@ -211,15 +128,24 @@ class _Eigenvalues(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, d: torch.Tensor, e: torch.Tensor, selection: dict[str, Any]) -> torch.Tensor:
         w: torch.Tensor
-        w, z = _tridiagonal.eigh_tridiagonal(d, e, **selection)
+        w, z = _tridiagonal.eigh_tridiagonal(d.detach(), e.detach(), **selection)
         ctx.save_for_backward(z)
-        return w
+        ctx.save_for_forward(z)
+        return w.clone()
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, dw: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
         (z,), weights = ctx.saved_tensors, dw[..., None, :]
         return (z * z * weights).sum(-1), 2 * (z[..., :-1, :] * z[..., 1:, :] * weights).sum(-1), None
+
+    @staticmethod
+    def jvp(ctx: Any, dd: torch.Tensor, de: torch.Tensor, _: None) -> torch.Tensor:
+        (z,) = ctx.saved_tensors
+        dw: torch.Tensor = (z * z * dd[..., None]).sum(-2) + 2 * (z[..., :-1, :] * z[..., 1:, :] * de[..., None]).sum(
+            -2
+        )
+        return dw
 
 
 def eigvalsh_tridiagonal(
@@ -234,7 +160,8 @@ def eigvalsh_tridiagonal(
     tensor([0.5000, 0.5000])
     """
     w: torch.Tensor
-    if torch.is_grad_enabled() and (d.requires_grad or e.requires_grad):
+    has_tangent = any(torch.autograd.forward_ad.unpack_dual(x).tangent is not None for x in (d, e))
+    if has_tangent or (torch.is_grad_enabled() and (d.requires_grad or e.requires_grad)):
         w = _Eigenvalues.apply(d, e, {"select": select, "select_range": select_range})
     else:
         w = _tridiagonal.eigvalsh_tridiagonal(d, e, select, select_range)
