@@ -1,4 +1,4 @@
-// OpenBLAS: the system's, threaded by OpenMP, or that of the wheel scipy-openblas32, whose names have a prefix.
+// OpenBLAS: the system's, however it is threaded, or that of the wheel scipy-openblas32, whose names have a prefix.
 #pragma once
 
 #include <omp.h>
@@ -23,16 +23,26 @@
 #include <cblas.h>
 #include <lapack.h>
 
+#ifdef BLAS_SYMBOL_PREFIX
+#define openblas_get_parallel scipy_openblas_get_parallel
+#define openblas_get_num_threads scipy_openblas_get_num_threads
+#define openblas_set_num_threads scipy_openblas_set_num_threads
+#endif
+
 namespace trivet::core {
 
-/// For use in a parallel region. The wheel's copy has threads of its own and one setting for the process, but NumPy and
-/// SciPy each have another copy.
-inline void keep_blas_on_this_thread() {
-#ifdef BLAS_SYMBOL_PREFIX
-    [[maybe_unused]] static const bool done = (scipy_openblas_set_num_threads(1), true);
-#else
-    omp_set_num_threads(1);  // until the region ends
-#endif
-}
+/// While one exists, BLAS works on the thread that calls it. An OpenBLAS with threads of its own has one setting for
+/// the process, so the first of these lowers it, and the last puts it back.
+class single_threaded_blas {
+public:
+    single_threaded_blas();
+    single_threaded_blas(const single_threaded_blas&) = delete;
+    single_threaded_blas& operator=(const single_threaded_blas&) = delete;
+    ~single_threaded_blas();
+};
+
+/// For each thread of a parallel region, which keeps the result until its last call of BLAS:
+/// `const auto kept = keep_blas_on_this_thread();`
+inline single_threaded_blas keep_blas_on_this_thread() { return {}; }
 
 }  // namespace trivet::core

@@ -15,7 +15,7 @@ void gemm(const backend& cpu, const core::matrix_product<T>& job) {
     const T one = 1;
 #pragma omp parallel num_threads(cpu.team_for(job.count, 2))
     {
-        core::keep_blas_on_this_thread();
+        const auto kept = core::keep_blas_on_this_thread();
 #pragma omp for
         for (std::int64_t p = 0; p < job.count; ++p) {
             if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, one, job.beta, p);

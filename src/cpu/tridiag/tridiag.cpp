@@ -229,7 +229,7 @@ void deliver_vectors(const backend& cpu, const problem& p, matrix_view<const dou
 void form_gram(const backend& cpu, matrix_view<const double> z, std::span<const gram_tile> tiles, int width,
                double limit, double* gram, char* stray) {
     cpu.share_out("orthogonality", std::ssize(tiles), threads_for_vectors(cpu, z), [&](std::int64_t t) {
-        core::keep_blas_on_this_thread();
+        const auto kept = core::keep_blas_on_this_thread();
         double* product = gram + t * width * width;
         cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, width, width, z.rows, 1, &z(0, tiles[t].left), z.ld,
                     &z(0, tiles[t].right), z.ld, 0, product, width);
