@@ -1,5 +1,7 @@
 #include "trivet/spgemm.hpp"
 
+#include <thread>
+
 #include "support/systems.hpp"
 #include "trivet/trivet.h"
 
@@ -147,6 +149,28 @@ TEST_P(Spgemm, WorksFromC) {
     other.scalar_type = TRIVET_FLOAT;
     EXPECT_EQ(trivet_spgemm_create(c, &a, &other, &plan), TRIVET_INVALID_ARGUMENT);
     trivet_context_destroy(c);
+}
+
+TEST(SpgemmOnACpu, ALongProductReportsAndCanBeEnded) {
+    if (quick()) GTEST_SKIP() << "takes a hundred million terms";
+    constexpr int n = 480;
+    sparse ones{n, n, {}};
+    for (int k = 0; k < n * n; ++k) ones.entries.push_back({k / n, k % n, 1});
+    for (const int threads : {1, 2}) {
+        const context cpu = context::cpu(threads);
+        const auto a = upload<float, int>(cpu, ones);
+        const auto caller = std::this_thread::get_id();
+        int reports = 0;
+        cpu.set_monitor([&](auto...) {
+            EXPECT_EQ(std::this_thread::get_id(), caller);
+            throw std::range_error(std::to_string(++reports));
+        });
+        EXPECT_THROW(spgemm(cpu, a.cview(), a.cview()), std::range_error);
+        EXPECT_EQ(reports, 1);
+        cpu.set_monitor([&](auto...) { ++reports; });
+        EXPECT_EQ(spgemm(cpu, a.cview(), a.cview()).values.to_host(), std::vector<float>(std::size_t{n} * n, n));
+        EXPECT_GT(reports, threads == 1 ? 10 : 1);
+    }
 }
 
 }  // namespace

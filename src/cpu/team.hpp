@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <memory>
 #include <utility>
@@ -126,26 +127,66 @@ private:
     stamp now_{};
 };
 
+/// Cuts long work into pieces that the threads draw, so that the calling thread can report to the context's monitor
+/// until the end. Shorter work is one piece for each thread.
+class row_pieces : context {
+public:
+    row_pieces(const context& ctx, const core::team_work& work, int parts)
+        : context(ctx),
+          rows_(work.rows),
+          parts_(parts),
+          count_(parts * (1 + work.entries / parts / entries_in_a_piece)),
+          next_(parts) {}
+
+    /// Calls body(first row, end). An exception of the monitor's ends the other parts too.
+    template <class Body>
+    void each_of(int part, Body body) {
+        for (std::int64_t piece = part; piece < count_; piece = next_++) {
+            body(share_start(rows_, piece, count_), share_start(rows_, piece + 1, count_));
+            if (part == 0 && count_ > parts_) report(piece);
+        }
+    }
+
+private:
+    /// About a tenth of a second.
+    static constexpr std::int64_t entries_in_a_piece = 1 << 24;
+
+    [[gnu::noinline]] void report(std::int64_t piece) {
+        try {
+            if (device().listener) device().listener("products", piece + 1, count_);
+        } catch (...) {
+            next_ = count_;
+            throw;
+        }
+    }
+
+    std::int64_t rows_, parts_, count_;
+    std::atomic<std::int64_t> next_;
+};
+
 template <class Step>
 void run_teams(const backend& cpu, const core::team_work& work, Step step) {
     if (!core::prepare(step)) return;
     const int parts = cpu.threads_for(work.rows + work.entries, 1 << 14);
+    row_pieces pieces(cpu, work, parts);
     for_each_part(
         cpu, parts, parts, [&](int part) __attribute__((flatten)) {
             const Step own = step;
-            const std::int64_t first = share_start(work.rows, part, parts),
-                               end = share_start(work.rows, part + 1, parts);
             if constexpr (core::uses_table<Step>) {
                 using table_type = dense_table<typename Step::value>;
                 const auto stamps = untouched_zeros<typename table_type::stamp>(work.keys);
                 const auto keys = untouched_zeros<std::int32_t>(work.keys);
                 const auto values = untouched_zeros<typename Step::value>(table_type::has_values ? work.keys : 0);
                 table_type table(stamps.get(), keys.get(), values.get());
-                for (std::int64_t row = first; row < end; ++row) {
-                    table.clear();
-                    own(row, lone_thread{}, table);
-                }
+                pieces.each_of(part, [&](std::int64_t first, std::int64_t end) {
+                    for (std::int64_t row = first; row < end; ++row) {
+                        table.clear();
+                        own(row, lone_thread{}, table);
+                    }
+                });
             } else {
+                const std::int64_t first = share_start(work.rows, part, parts),
+                                   end = share_start(work.rows, part + 1, parts);
                 for (std::int64_t row = first; row < end; ++row) own(row, lone_thread{});
             }
         });
