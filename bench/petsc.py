@@ -79,7 +79,7 @@ def measure(a: PETSc.Mat, b: PETSc.Vec, method: str, inner: str) -> dict[str, fl
 
 
 def main() -> None:
-    peer = "icc" if OPTIONS.getString("sub_pc_trivet_factor", "") == "ic0" else "ilu"
+    peer = "icc" if OPTIONS.getString("sub_pc_trivet_type", "") == "ic0" else "ilu"
     rows: list[dict[str, Any]] = []
     for path in map(Path, takewhile(lambda argument: not argument.startswith("-"), sys.argv[1:])):
         whole = scipy.sparse.load_npz(path)

@@ -32,9 +32,18 @@ struct settings {
     bool operator==(const settings&) const = default;
 };
 
+/// Why the latest set-up left no preconditioner.
+struct failure {
+    PCFailedReason reason = PC_NOERROR;
+    std::string message;
+    /// For a program that asks for an error instead.
+    PetscErrorCode code = success;
+};
+
 struct state {
     settings wanted, used;
     std::optional<block> m;
+    failure failed;
     /// The near-null space that `m` was made with, or 0.
     PetscObjectId modes = 0;
     /// PETSc keeps this block's vectors on the GPU that holds `m`.
@@ -79,8 +88,28 @@ PetscErrorCode with_block(PC pc, const settings& s, const std::function<void(blo
     PetscFunctionReturn(success);
 }
 
-PCFailedReason reason_of(const preconditioner_report& report) {
-    return report.usable ? PC_NOERROR : report.factors.bad_pivot ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_FACTOR_OTHER;
+failure failure_of(const preconditioner_report& report) {
+    if (report.usable) return {};
+    if (const auto row = report.factors.bad_pivot)
+        return {PC_FACTOR_NUMERIC_ZEROPIVOT, fmt::format("trivet: row {} of this rank's block has a bad pivot", *row),
+                PETSC_ERR_MAT_LU_ZRPVT};
+    return {PC_FACTOR_OTHER, fmt::format("trivet: {}", fmt::join(report.notes, "; ")), PETSC_ERR_ARG_WRONG};
+}
+
+/// What one rank's values or memory cause must not be an error on that rank alone, for the others would wait for it.
+/// Inside a catch block; rethrows the rest.
+failure failure_of(const error& thrown) {
+    switch (thrown.code()) {
+        case errc::invalid_input:
+            return {PC_FACTOR_OTHER, thrown.what(), PETSC_ERR_FP};
+        case errc::zero_pivot:
+            return {PC_FACTOR_NUMERIC_ZEROPIVOT, thrown.what(), PETSC_ERR_MAT_LU_ZRPVT};
+        case errc::too_large:
+        case errc::out_of_memory:
+            return {PC_FACTOR_OUTMEMORY, thrown.what(), PETSC_ERR_MEM};
+        default:
+            throw;
+    }
 }
 
 PetscErrorCode set_up(PC pc) {
@@ -103,7 +132,7 @@ PetscErrorCode set_up(PC pc) {
     PetscCall(read_vectors(space, rows, near_nullspace));
     const PetscObjectId modes = space != nullptr ? object(space)->id : 0;
     const bool may_keep = s.m && pc->flag == SAME_NONZERO_PATTERN && s.used == s.wanted && s.modes == modes;
-    PetscCall(with_block(pc, s.wanted, [&](block_matrix a, bool petsc_on_gpu) {
+    const auto prepare = [&](block_matrix a, bool petsc_on_gpu) {
         ++s.factorisations;
         if (may_keep && s.m->update(a)) return;
         s.m.reset();
@@ -113,16 +142,21 @@ PetscErrorCode set_up(PC pc) {
                     near_nullspace);
         s.shares_gpu = petsc_on_gpu && s.m->ctx().is_gpu();
         ++s.analyses;
+    };
+    PetscCall(with_block(pc, s.wanted, [&](block_matrix a, bool petsc_on_gpu) {
+        try {
+            prepare(a, petsc_on_gpu);
+            s.failed = failure_of(s.m->report());
+        } catch (const error& thrown) {
+            s.m.reset();
+            s.failed = failure_of(thrown);
+        }
     }));
 
-    const preconditioner_report& report = s.m->report();
-    pc->failedreason = reason_of(report);
-    if (report.usable || !pc->erroriffailure) PetscFunctionReturn(success);
-    PetscCheck(!report.factors.bad_pivot, PETSC_COMM_SELF, PETSC_ERR_MAT_LU_ZRPVT,
-               "trivet: row %lld of this rank's block has a bad pivot",
-               static_cast<long long>(*report.factors.bad_pivot));
-    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "trivet: %s",
-            fmt::format("{}", fmt::join(report.notes, "; ")).c_str());
+    pc->failedreason = s.failed.reason;
+    PetscCheck(s.failed.reason == PC_NOERROR || !pc->erroriffailure, PETSC_COMM_SELF, s.failed.code, "%s",
+               s.failed.message.c_str());
+    PetscFunctionReturn(success);
 }
 
 PetscErrorCode is_on_gpu(Vec v, bool* on_gpu) {
@@ -144,7 +178,7 @@ PetscErrorCode apply(PC pc, Vec b, Vec x) {
     PetscFunctionBegin;
     if (!s.m || !s.m->report().usable) {
         // The next norm carries the infinity to every rank, and they stop together.
-        pc->failedreason = s.m ? reason_of(s.m->report()) : PC_FACTOR_OTHER;
+        pc->failedreason = s.failed.reason != PC_NOERROR ? s.failed.reason : PC_FACTOR_OTHER;
         PetscCall(VecSet(x, INFINITY));
         PetscFunctionReturn(success);
     }
@@ -204,8 +238,6 @@ PetscErrorCode read_options(PC pc, Items PetscOptionsObject) {  // NOLINT(readab
 
     PetscFunctionBegin;
     PetscOptionsHeadBegin(PetscOptionsObject, "trivet options");
-    PetscCall(PetscOptionsEList("-pc_trivet_factor", "Another name for -pc_trivet_type", "None", names.data(),
-                                std::ssize(names), names[kind], &kind, nullptr));
     PetscCall(PetscOptionsEList("-pc_trivet_type", "The preconditioner", "None", names.data(), std::ssize(names),
                                 names[kind], &kind, nullptr));
     PetscCall(PetscOptionsInt("-pc_trivet_sweeps", "Jacobi sweeps for each factor; 0 is substitution", "None", s.sweeps,
@@ -256,7 +288,7 @@ std::string describe(const state& s) {
                           shown.sweeps > 0 ? fmt::format("{} Jacobi sweeps", shown.sweeps) : "substitution",
                           shown.shift ? "on" : "off");
     text += fmt::format("device: {}\n", s.m ? s.m->ctx().name() : device_names[static_cast<int>(shown.place)]);
-    if (!s.m) return text;
+    if (!s.m) return text + s.failed.message;
     const preconditioner_report& report = s.m->report();
     if (s.m->ctx().is_gpu()) text += s.shares_gpu ? "vectors: used in place\n" : "vectors: copied from the host\n";
     if (!report.hierarchy.levels.empty()) text += to_string(report.hierarchy);
@@ -280,6 +312,7 @@ PetscErrorCode view(PC pc, PetscViewer viewer) {
 
 PetscErrorCode reset(PC pc) {
     state_of(pc).m.reset();
+    state_of(pc).failed = {};
     return success;
 }
 

@@ -119,7 +119,7 @@ class Program:
     def assert_matches_petsc(self, ranks, options, matrices, factor="ilu0", prefix="sub_"):
         theirs = {"ilu0": "ilu", "ic0": "icc"}[factor]
         wanted = self.solve(ranks, f"{options} -{prefix}pc_type {theirs} -{prefix}pc_factor_shift_type none", matrices)
-        ours = f"-{prefix}pc_type trivet -{prefix}pc_trivet_factor {factor} -{prefix}pc_trivet_shift false"
+        ours = f"-{prefix}pc_type trivet -{prefix}pc_trivet_type {factor} -{prefix}pc_trivet_shift false"
         found = self.solve(ranks, f"{options} {ours} -ksp_view", matrices)
         assert "type: trivet" in self.output
         assert all(abs(f - w) <= max(1, 0.02 * w) for f, w in zip(found, wanted, strict=True)), (found, wanted)
@@ -230,7 +230,7 @@ def test_the_symmetric_side_is_that_of_petsc_s_icc(program, ranks, outer, prefix
     options = f"{outer} -ksp_pc_side symmetric -ksp_norm_type preconditioned -ksp_rtol 1e-11"
     # PETSc's ICC has no symmetric side on a GPU.
     wanted = program.solve(ranks, f"{options} -{prefix}pc_type icc -mat_type aij", matrices)
-    ours = f"{options} -{prefix}pc_type trivet -{prefix}pc_trivet_factor"
+    ours = f"{options} -{prefix}pc_type trivet -{prefix}pc_trivet_type"
     assert program.solve(ranks, f"{ours} ic0", matrices) == pytest.approx(wanted, abs=1)
     assert program.solve(ranks, f"{ours} ilu0", matrices) == pytest.approx(wanted, abs=2)
 
@@ -286,7 +286,7 @@ def test_amg_serves_as_a_block_and_says_when_it_cannot(program):
 
 
 def test_more_sweeps_come_closer_to_substitution(program):
-    options = "-ksp_type cg -pc_type bjacobi -sub_pc_type trivet -sub_pc_trivet_factor ic0 -ksp_view"
+    options = "-ksp_type cg -pc_type bjacobi -sub_pc_type trivet -sub_pc_trivet_type ic0 -ksp_view"
     exact, few, many = (program.solve(2, f"{options} -sub_pc_trivet_sweeps {k}", [grid(50, 2)])[0] for k in [0, 2, 30])
     assert "applied by: 30 Jacobi sweeps" in program.output
     assert few > many + 3
@@ -334,6 +334,17 @@ def test_good_values_clear_a_failure(program):
     assert [result.reason for result in results] == ["DIVERGED_PC_FAILED", "CONVERGED_RTOL"]
 
 
+@pytest.mark.parametrize("kind", ["jacobi", "ilu0", "ic0", "lu", "ilut", "amg"])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_value_that_is_not_finite_fails_the_solve_and_not_the_program(program, kind, value):
+    good, bad = grid(8, 2), grid(8, 2)
+    bad[60, 60] = value
+    results = program.run(1, f"-pc_type trivet -pc_trivet_type {kind}", [bad, good, bad, good])
+    assert [result.reason for result in results] == 2 * ["DIVERGED_PC_FAILED", "CONVERGED_RTOL"]
+    results = program.run(2, f"-pc_type bjacobi -sub_pc_type trivet -sub_pc_trivet_type {kind}", [good, bad])
+    assert [result.reason for result in results] == ["CONVERGED_RTOL", "DIVERGED_PC_FAILED"]
+
+
 def test_a_bad_pivot_is_shifted_or_named(program):
     a = with_a_zero_pivot()[48:, 48:]
     program.solve(1, "-pc_type trivet -ksp_view", [a])
@@ -345,8 +356,8 @@ def test_a_bad_pivot_is_shifted_or_named(program):
 
 
 def test_help_lists_the_options_and_the_view_shows_them(program):
-    program.solve(1, "-pc_type trivet -pc_trivet_factor ic0 -pc_trivet_shift 0 -help -ksp_view", [grid(4, 2)])
-    for option in "type", "amg_smoother", "factor", "sweeps", "shift", "device", "threads":
+    program.solve(1, "-pc_type trivet -pc_trivet_type ic0 -pc_trivet_shift 0 -help -ksp_view", [grid(4, 2)])
+    for option in "type", "amg_smoother", "sweeps", "shift", "device", "threads":
         assert re.search(rf"^ +-pc_trivet_{option}\b", program.output, re.MULTILINE)
     for line in "factor: ic0", "applied by: substitution", "shift after a bad pivot: off":
         assert line in program.output
@@ -366,7 +377,7 @@ def test_factors_with_fill_need_fewer_iterations(program):
 
 def test_mistakes_are_named(program, has_gpu):
     program.assert_refuses(2, "-pc_type trivet", "use -pc_type bjacobi -sub_pc_type trivet")
-    program.assert_refuses(1, "-pc_type trivet -pc_trivet_factor qr", "ilu0 ic0")
+    program.assert_refuses(1, "-pc_type trivet -pc_trivet_type qr", "ilu0 ic0")
     program.assert_refuses(1, "-pc_type trivet -pc_trivet_sweeps -1", "-pc_trivet_sweeps is -1")
     program.assert_refuses(1, "-pc_type trivet -pc_trivet_threads 0", "-pc_trivet_threads is 0")
     if not has_gpu:
