@@ -64,19 +64,29 @@ struct solve_record {
     void* buffer = nullptr;
     std::size_t buffer_bytes = 0;
     bool values_in_buffer = false;
+    /// A graph holds addresses, and must see every later analysis and update, some of which only cuSPARSE can take. So
+    /// from its first capture on, the descriptor is cuSPARSE's.
     bool captured = false;
 
     /// What cuSPARSE was given when it took over, and may still point to.
     std::vector<std::shared_ptr<void>> lent;
 
     std::size_t value_bytes() const { return analysed.a.nnz * bytes_of(analysed.a.type); }
-    /// Comes after queued work on the analysis. A graph may run when its descriptor is gone, so what it uses stays.
-    void mark_use(const settings& now) {
-        if (!now.capturing) return analysis->mark_use();
-        if (!std::exchange(captured, true)) new std::shared_ptr(analysis);
+    void need_no_graph(const settings& now) {
+        captured = captured || now.capturing;
+        need(!captured, "the descriptor serves a graph");
     }
 };
 using descriptors = side_table<solve_record>;
+
+/// The settings of a solve or an update, if trivet may take it.
+settings settings_for(cusparseHandle_t handle, solve_record* r) {
+    need(r && (r->analysis || handle), "the analysis is not trivet's");
+    const settings now(handle);
+    r->need_no_graph(now);
+    need(r->analysis != nullptr, "the analysis is not trivet's");
+    return now;
+}
 
 /// cuSPARSE's own size query and analysis, with descriptors made again, since the caller's may be gone.
 void repeat_analysis(cusparseHandle_t handle, cusparseSpSVDescr_t descr, solve_record& r, const void* alpha,
@@ -159,7 +169,7 @@ cusparseStatus_t analyse(const call& c, const request& q, void* buffer) {
         const triangular_system s = q.read(false);
         need(r && r->sized && r->sized->same_shape(s), "the buffer was not sized for this system");
         NEED_POINTER(buffer);
-        now.need_no_capture();
+        r->need_no_graph(now);
         auto made = std::make_shared<lodged<triangular_solver>>(now);
         made->plan = triangular_solver::analyse(made->follow(now), s.a, s.on_a);
         need(!made->plan->has_zero_pivot(), "a diagonal entry is missing or zero");
@@ -167,7 +177,7 @@ cusparseStatus_t analyse(const call& c, const request& q, void* buffer) {
         r->analysed = s;
         r->buffer = buffer;
         r->buffer_bytes = r->sized_bytes;
-        r->values_in_buffer = r->captured = false;
+        r->values_in_buffer = false;
     });
     if (taken) return CUSPARSE_STATUS_SUCCESS;
     const cusparseStatus_t status = c.pass();
@@ -179,13 +189,12 @@ template <class Descr>
 cusparseStatus_t solve(const call& c, const request& q, Descr descr) {
     const auto r = descriptors::find(descr);
     const bool taken = c.taken([&] {
-        need(r && r->analysis, "the analysis is not trivet's");
-        const settings now(q.handle);
+        const settings now = settings_for(q.handle, r.get());
         const triangular_system s = q.read(true);
         need(s.same_shape(r->analysed), "another system was analysed");
         r->analysis->follow(now);
         r->analysis->plan->solve({q.alpha, now.scalars_on_device}, s.on_b, s.b, s.x);
-        r->mark_use(now);
+        r->analysis->mark_use();
     });
     return taken ? CUSPARSE_STATUS_SUCCESS : hand_over(c, q.handle, descr, r.get());
 }
@@ -194,8 +203,7 @@ template <class Descr>
 cusparseStatus_t update(const call& c, cusparseHandle_t handle, Descr descr, const void* values, int part) {
     const auto r = descriptors::find(descr);
     const bool taken = c.taken([&] {
-        need(r && r->analysis, "the analysis is not trivet's");
-        const settings now(handle);
+        const settings now = settings_for(handle, r.get());
         NEED_POINTER(values);
         need(part == CUSPARSE_SPSV_UPDATE_GENERAL, "the update is not of all the values");
         const bool elsewhere = values != r->analysed.a.values;
@@ -204,8 +212,8 @@ cusparseStatus_t update(const call& c, cusparseHandle_t handle, Descr descr, con
         r->analysis->plan->update(values, r->analysed.on_a);
         if (elsewhere) ctx.copy(r->buffer, values, r->value_bytes());
         r->values_in_buffer = elsewhere;
-        r->mark_use(now);
-        need(now.capturing || !r->analysis->plan->has_zero_pivot(), "a diagonal entry is missing or zero");
+        r->analysis->mark_use();
+        need(!r->analysis->plan->has_zero_pivot(), "a diagonal entry is missing or zero");
     });
     return taken ? CUSPARSE_STATUS_SUCCESS : hand_over(c, handle, descr, r.get());
 }

@@ -119,6 +119,26 @@ def update_in_a_graph(s: Session, part: int, **system: Any) -> None:
     solver.result()
 
 
+def change_after_capture(s: Session, how: str, **system: Any) -> None:
+    """A graph that was captured earlier solves with the new values, and later with the old ones again."""
+    pattern, singular = with_bad_diagonal("D", stored=True)
+    solver = analysed(s, pattern=pattern, **system)
+    with s.captured() as launch:
+        solver.queue()
+    if how == "analysis":
+        s.upload(other_values(solver), solver.a.values)
+        solver.analyse()
+    elif how == "diagonal":
+        solver.update(s.upload(20 + numbers("D", solver.a.m)), 1)
+    else:
+        solver.update(s.upload(other_values(solver) if how == "update" else singular[solver.a.entries]))
+    launch()
+    solver.result()
+    solver.update(s.upload(pattern[solver.a.entries]))
+    launch()
+    solver.result()
+
+
 def destroy_after_the_stream(s: Session, **system: Any) -> None:
     solver = analysed(s, **system)
     solver.solve()
@@ -299,9 +319,6 @@ def served() -> Iterator[Case]:
     yield from grid(like_hypre, columns=BOTH, letter="SD", upper=two)
     yield partial(analyse_without_vectors)
     yield from grid(change_values_unannounced, columns=BOTH, moved=two, on_a=two, unit=two, form=("csr", "coo"))
-    yield from grid(solve_in_a_graph, columns=BOTH)
-    yield partial(solve_in_a_graph, device_alpha=True)  # with which cuSPARSE's SpSM gives zeros
-    yield from grid(update_in_a_graph, columns=BOTH, part=[0])
     yield from grid(destroy_after_the_stream, columns=BOTH)
     yield from grid(factor, kind=KINDS, letter=TYPES, base=two, mesh=two, on_device=two)
     yield from grid(factor, kind=KINDS, policy=two, fill=two, unit=two)
@@ -327,7 +344,9 @@ def left() -> Iterator[Case]:
     yield from grid(solve, columns=[3], letter="DZ", on_b=[2])
     yield from grid(solve_oblong, columns=BOTH)
     yield from grid(solve_empty, columns=BOTH)
-    yield from grid(update_in_a_graph, columns=BOTH, part=[1])
+    yield from grid(solve_in_a_graph, columns=BOTH, device_alpha=two)
+    yield from grid(update_in_a_graph, columns=BOTH, part=two)
+    yield from grid(change_after_capture, columns=BOTH, how=("analysis", "update", "diagonal", "zero pivot"))
     yield from grid(factor_oddly, kind=KINDS, how=("in a graph", "levels only to factor", "without analysis"))
     yield from grid(solve_another_system, columns=BOTH, change=({"on_a": 1}, {"upper": 1}, {"unit": 1}))
     yield from grid(solve_another_system, columns=[3], change=({"columns": 2}, {"layouts": (2, 2)}))
