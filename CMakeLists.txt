@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(trivet VERSION 0.1.0 LANGUAGES C CXX
+project(trivet VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Sparse linear systems and eigenpairs, and the kernels under them, for GPUs and CPUs")
+
+# Before 1.0, a minor release may change the structs.
+set(soversion ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 include(GNUInstallDirs)
 include(cmake/pkg-config.cmake)
@@ -64,7 +67,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*
 list(FILTER sources EXCLUDE REGEX "^src/(io/|gpu/|runtime/gpu)")
 add_library(trivet SHARED ${sources})
 add_library(trivet::trivet ALIAS trivet)
-set_target_properties(trivet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(trivet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${soversion})
 target_compile_features(trivet INTERFACE cxx_std_20)
 set_property(SOURCE src/runtime/context.cpp PROPERTY COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
 target_include_directories(trivet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -10,7 +10,7 @@ function(trivet_add_vendor name description)
   add_library(${target} SHARED ${sources})
   add_library(trivet::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
-                                             SOVERSION ${PROJECT_VERSION_MAJOR})
+                                             SOVERSION ${soversion})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${header_folder}> PRIVATE .)
   target_link_libraries(${target} PUBLIC ${arg_REQUIRES} PRIVATE trivet $<BUILD_INTERFACE:trivet_internal>)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # check-package.sh BUILD [RELEASE]
 # Installs a finished build in a scratch folder, and uses it from there as a newcomer would. Given the commit RELEASE,
-# it uses it as that release's programs do. BUILD must then have the Python extension.
+# it builds and runs that release's examples instead. BUILD must then have the Python extension.
 set -euo pipefail
 build=$(realpath "${1:?give a finished build folder}")
 release=${2:-}
@@ -38,19 +38,6 @@ run_examples() {
     done
 }
 
-# Such a program is the binary that a user already has.
-run_with_own_headers() {
-    local -x PKG_CONFIG_PATH
-    PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name trivet.pc)")
-    read -r -a libraries < <(pkg-config --libs trivet trivet-{rocsparse,hipsparse,rocsolver,magma})
-    for source in "$scratch"/examples/c/*.c "$scratch"/examples/vendors/*.{c,cpp}; do
-        echo "Example $(basename "$source"), with the headers of $release"
-        [[ $source == *.c ]] && compiler=cc || compiler=c++
-        $compiler -I "$scratch/include" -I "$scratch/compat/include" "$source" "${libraries[@]}" -o "$scratch/program"
-        "$scratch/program"
-    done
-}
-
 run_python_examples() {
     python=$(sed -n 's/^Python_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
     for example in "$scratch"/examples/python/*.py; do
@@ -61,9 +48,8 @@ run_python_examples() {
 }
 
 if [[ $release ]]; then
-    git archive "$release" examples include compat/include | tar -x -C "$scratch"
+    git archive "$release" examples | tar -x -C "$scratch"
     run_examples
-    run_with_own_headers
     run_python_examples
 else
     check_headers

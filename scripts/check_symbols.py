@@ -23,7 +23,8 @@ def fold(symbol: str) -> str:
 
 def exported(build: Path) -> list[str]:
     lines = []
-    for library in sorted(build.glob("lib/libtrivet*.so.0")):
+    for link in sorted(filter(Path.is_symlink, build.glob("lib/libtrivet*.so"))):
+        library = link.parent / link.readlink()  # its soname
         command = ["nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", str(library)]
         symbols = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
         lines += [f"[{library.name}]", *sorted({fold(symbol) for symbol in symbols})]
@@ -44,7 +45,7 @@ def main() -> None:
     if arguments.renew:
         arguments.list.write_text("\n".join(found) + "\n")
     elif changes:
-        sys.exit("If that is meant, run `make symbols`. A name that was released must stay.")
+        sys.exit("If that is meant, run `make symbols`. A name that goes needs an upgrade step in CHANGELOG.md.")
 
 
 if __name__ == "__main__":

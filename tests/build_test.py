@@ -105,6 +105,8 @@ def test_a_changed_export_fails_until_the_list_is_renewed():
 
     first = "template <class T> plan<T> make(T) { return {}; } template plan<int> make(int);"
     listed = write(Path("list"), "")
+    Path("lib").mkdir()
+    Path("lib/libtrivet.so").symlink_to("libtrivet.so.0")
     assert check(first, "--renew").returncode == 0
     assert listed.read_text().split() == ["[libtrivet.so.0]", "trivet::make"]
     assert check(first + "template plan<float> make(float);").returncode == 0

@@ -1,6 +1,7 @@
 // trivet.h. The routines have suites of their own; this one checks that each argument arrives, and each failure.
 #include "support/backends.hpp"
-#include "support/sparse.hpp"
+#include "support/systems.hpp"
+#include "trivet/solve.hpp"
 #include "trivet/trivet.h"
 
 namespace trivet::test {
@@ -80,6 +81,8 @@ TEST_P(CApi, Substitutes) {
     ASSERT_OK(trivet_trsv_update(plan, doubles({1, 1, 1, 0}).data()));
     ASSERT_OK(trivet_trsv_zero_pivot(plan, &row));
     EXPECT_EQ(row, 1);
+    ASSERT_OK(trivet_trsv_solve(plan, nullptr, b.data(), x.data()));
+    EXPECT_THAT(x.to_host(), ElementsAre(2, INFINITY, 2, 1));
     trivet_trsv_destroy(plan);
 }
 
@@ -92,21 +95,20 @@ TEST_P(CApi, Sweeps) {
     double history[4] = {-1, -1, -1, -1};
     trivet_itsv_options options{1e-12, 4, 0, history};
     trivet_itsv_result result{};
-    const auto outcome = [&] {
-        return std::vector<std::int64_t>{result.stop, result.steps, result.tests, result.zero_pivot};
-    };
+    const auto outcome = [&] { return std::vector<std::int64_t>{result.stop, result.steps, result.tests}; };
     ASSERT_OK(trivet_itsv_solve(plan, nullptr, b.data(), x.data(), &options, &result));
-    EXPECT_THAT(outcome(), ElementsAre(TRIVET_ITSV_CONVERGED, 2, 3, -1));
+    EXPECT_THAT(outcome(), ElementsAre(TRIVET_ITSV_CONVERGED, 2, 3));
     EXPECT_THAT(history, ElementsAre(9, 1, 0, -1));
     options = {-1, 3, 0, nullptr};
     ASSERT_OK(trivet_itsv_solve(plan, nullptr, b.data(), x.data(), &options, &result));
-    EXPECT_THAT(outcome(), ElementsAre(TRIVET_ITSV_LIMIT, 3, 3, -1));
+    EXPECT_THAT(outcome(), ElementsAre(TRIVET_ITSV_LIMIT, 3, 3));
     const double alpha = 2;
     ASSERT_OK(trivet_itsv_sweep(plan, &alpha, b.data(), x.data(), 1));
     EXPECT_THAT(x.to_host(), ElementsAre(2, 4.25));
     ASSERT_OK(trivet_itsv_update(plan, doubles({0, 1, 1, 1}).data()));
-    ASSERT_OK(trivet_itsv_solve(plan, nullptr, b.data(), x.data(), &options, &result));
-    EXPECT_THAT(outcome(), ElementsAre(TRIVET_ITSV_ZERO_PIVOT, 0, 0, 0));
+    expect_failure(trivet_itsv_solve(plan, nullptr, b.data(), x.data(), &options, &result), TRIVET_ZERO_PIVOT, "row 0");
+    ASSERT_OK(trivet_itsv_sweep(plan, nullptr, b.data(), x.data(), 1));
+    EXPECT_EQ(x.to_host()[0], INFINITY);
     trivet_itsv_destroy(plan);
 }
 
@@ -173,10 +175,20 @@ TEST_P(CApi, FailuresAreStatusesWithMessages) {
     expect_failure(trivet_allocate(c, std::size_t{1} << 46, &memory), TRIVET_OUT_OF_MEMORY, "memory");
     EXPECT_TRUE(!plan && !other && !memory);
     EXPECT_EQ(trivet_gpu_available(), gpu_available());
+    EXPECT_EQ(trivet_release_gpu_memory(), TRIVET_SUCCESS);
     EXPECT_STREQ(trivet_version(), version());
 }
 
 auto near(std::vector<double> values) { return testing::Pointwise(testing::DoubleNear(1e-7), values); }
+
+using options_handle = std::unique_ptr<trivet_options, decltype(&trivet_options_destroy)>;
+
+options_handle options_of(const std::vector<std::pair<const char*, const char*>>& settings) {
+    trivet_options* options = nullptr;
+    EXPECT_EQ(trivet_options_create(&options), TRIVET_SUCCESS);
+    for (const auto& [name, value] : settings) EXPECT_EQ(trivet_options_set(options, name, value), TRIVET_SUCCESS);
+    return {options, trivet_options_destroy};
+}
 
 TEST_P(CApi, MultipliesAndFactors) {
     auto matrix = upload<double, int>(ctx, two_by_two);
@@ -191,20 +203,41 @@ TEST_P(CApi, MultipliesAndFactors) {
     ASSERT_OK(trivet_bsrmv(c, TRIVET_OP_NONE, nullptr, &blocked, x.data(), nullptr, y.data()));
     EXPECT_THAT(y.to_host(), ElementsAre(4, 11));
 
-    trivet_factor* factor = nullptr;
-    expect_failure(trivet_factor_create(c, &a, TRIVET_JACOBI, nullptr, &factor), TRIVET_INVALID_ARGUMENT,
-                   "TRIVET_ILU0");
-    ASSERT_OK(trivet_factor_create(c, &a, TRIVET_ILU0, nullptr, &factor));
-    ASSERT_OK(trivet_factor_apply(factor, TRIVET_OP_TRANSPOSE, y.data(), y.data()));
+    trivet_precond* m = nullptr;
+    ASSERT_OK(trivet_precond_create(c, &a, options_of({{"precond", "ilu0"}}).get(), &m));
+    ASSERT_OK(trivet_precond_apply(m, 1, y.data(), y.data()));
     EXPECT_THAT(y.to_host(), near({1, 2}));
-    ASSERT_OK(trivet_factor_update(factor, doubles({1, 1, 1, 1}).data()));
     trivet_factor_report report;
     trivet_csr factors;
-    ASSERT_OK(trivet_factor_get(factor, &report, &factors));
+    ASSERT_OK(trivet_precond_get(m, nullptr, &factors));
+    ASSERT_EQ(factors.nnz, 4);
+    buffer<double> values(ctx, 4);
+    ctx.copy(values.data(), factors.values, values.bytes());
+    EXPECT_THAT(values.to_host(), ElementsAre(2, 3, 0.5, 2.5));
+    ASSERT_OK(trivet_precond_update(m, doubles({1, 1, 1, 1}).data()));
+    ASSERT_OK(trivet_precond_get(m, &report, nullptr));
     EXPECT_EQ(report.bad_pivot, 1);
     EXPECT_GT(report.shift, 0);
-    EXPECT_EQ(factors.nnz, 4);
-    trivet_factor_destroy(factor);
+    trivet_precond_destroy(m);
+}
+
+TEST_P(CApi, ASingularMatrixHasNoExactFactors) {
+    auto regular = upload<double, int>(ctx, two_by_two);
+    auto ones = doubles({1, 1, 1, 1}), x = doubles({8, 9});
+    trivet_csr a = describe(regular), singular = a;
+    singular.values = ones.data();
+    const options_handle options = options_of({{"precond", "lu"}});
+    trivet_precond* m = nullptr;
+    expect_failure(trivet_precond_create(c, &singular, options.get(), &m), TRIVET_ZERO_PIVOT, "singular");
+    ASSERT_EQ(m, nullptr);
+    ASSERT_OK(trivet_precond_create(c, &a, options.get(), &m));
+    expect_failure(trivet_precond_get(m, nullptr, &singular), TRIVET_INVALID_ARGUMENT, "only ilu0 and ic0");
+    expect_failure(trivet_precond_update(m, ones.data()), TRIVET_ZERO_PIVOT, "singular");
+    expect_failure(trivet_precond_apply(m, 0, ones.data(), x.data()), TRIVET_ZERO_PIVOT, "singular");
+    ASSERT_OK(trivet_precond_update(m, a.values));
+    ASSERT_OK(trivet_precond_apply(m, 0, x.data(), x.data()));
+    EXPECT_THAT(x.to_host(), near({1, 2}));
+    trivet_precond_destroy(m);
 }
 
 /// Multiplies by a matrix through the C interface.
@@ -225,25 +258,38 @@ TEST_P(CApi, SolvesSystems) {
     auto matrix = upload<double, int>(ctx, two_by_two);
     product_with p{c, describe(matrix)};
     auto b = doubles({8, 9}), x = doubles({0, 0});
-    std::array<double, 3> history{-1, -1, -1};
-    trivet_solve_options options = trivet_solve_defaults();
-    options.strategy = {TRIVET_GMRES, TRIVET_NO_PRECONDITIONER, TRIVET_AUTO, TRIVET_AUTO};
-    options.history = history.data();
-    options.history_room = 2;
+    options_handle options = options_of({{"method", "gmres"}, {"precond", "none"}});
     trivet_solve_result result;
-    ASSERT_OK(trivet_solve(c, &p.a, b.data(), x.data(), &options, &result));
+    ASSERT_OK(trivet_solve(c, &p.a, b.data(), x.data(), options.get(), &result));
     EXPECT_THAT(x.to_host(), near({1, 2}));
-    EXPECT_THAT(history, ElementsAre(1, testing::Gt(0), -1));
-    EXPECT_EQ(result.iterations, 2);
+    ASSERT_GE(result.iterations, 2);
+    ASSERT_EQ(result.history_count, result.iterations + 1);
+    EXPECT_EQ(result.history[0], 1);
     EXPECT_EQ(result.strategy.method, TRIVET_GMRES);
 
-    options.max_iterations = 1;
-    ASSERT_OK(trivet_solve_operator(c, TRIVET_DOUBLE, 2, p.as_operator(), b.data(), x.data(), &options, &result));
+    const double after_one = result.history[1];
+    ASSERT_OK(trivet_options_set(options.get(), "max_iterations", "1"));
+    ASSERT_OK(trivet_solve_operator(c, TRIVET_DOUBLE, 2, p.as_operator(), b.data(), x.data(), options.get(), &result));
     EXPECT_EQ(result.stop, TRIVET_SOLVE_LIMIT);
-    EXPECT_NEAR(result.relative_residual, history[1], 1e-12);
-    options = trivet_solve_defaults();
-    options.m = {[](void*, const void*, void*) { return 7; }, nullptr};
-    expect_failure(trivet_solve(c, &p.a, b.data(), x.data(), &options, &result), TRIVET_INVALID_INPUT, "returned 7");
+    EXPECT_NEAR(result.relative_residual, after_one, 1e-12);
+
+    trivet_precond* m = nullptr;
+    ASSERT_OK(trivet_precond_create(c, &p.a, options_of({{"precond", "lu"}}).get(), &m));
+    options = options_of({});
+    ASSERT_OK(trivet_options_set_precond(options.get(), m));
+    trivet_precond_destroy(m);
+    ASSERT_OK(trivet_solve_operator(c, TRIVET_DOUBLE, 2, p.as_operator(), b.data(), x.data(), options.get(), &result));
+    EXPECT_EQ(result.strategy.preconditioner, TRIVET_CALLABLE);
+    ASSERT_OK(trivet_solve(c, &p.a, b.data(), x.data(), options.get(), &result));
+    EXPECT_EQ(result.strategy.preconditioner, TRIVET_CALLABLE);
+    EXPECT_THAT(x.to_host(), near({1, 2}));
+    expect_failure(
+        trivet_solve_operator(c, TRIVET_FLOAT, 2, p.as_operator(), b.data(), x.data(), options.get(), &result),
+        TRIVET_INVALID_ARGUMENT, "type tag of the preconditioner");
+    const trivet_operator failing{[](void*, const void*, void*) { return 7; }, nullptr};
+    ASSERT_OK(trivet_options_set_operator(options.get(), &failing));
+    expect_failure(trivet_solve(c, &p.a, b.data(), x.data(), options.get(), &result), TRIVET_INVALID_INPUT,
+                   "returned 7");
 
     trivet_solver* solver = nullptr;
     ASSERT_OK(trivet_solver_create(c, &p.a, nullptr, &solver));
@@ -252,6 +298,30 @@ TEST_P(CApi, SolvesSystems) {
     EXPECT_EQ(result.stop, TRIVET_SOLVE_CONVERGED);
     EXPECT_THAT(x.to_host(), near({0.5, 1}));
     trivet_solver_destroy(solver);
+}
+
+/// The same choice too, which for a kept solver would be dearer.
+TEST_P(CApi, OneSolveHasTheWholeVerdictOfCpp) {
+    auto matrix = upload<double, int>(ctx, named("laplace3d:18"));
+    const trivet_csr a = describe(matrix);
+    auto b = doubles(std::vector<double>(a.rows, 1)), x = doubles(b.to_host()), y = doubles(b.to_host());
+    for (const char* name : {"auto", "amg", "ilut"}) {
+        SCOPED_TRACE(name);
+        solve_options options;
+        set_option(options, "precond", name);
+        const solve_result expected = solve(context_for(0), matrix.cview(), b.cview(), y.view(), options);
+        trivet_solve_result r;
+        ASSERT_OK(trivet_solve(c, &a, b.data(), x.data(), options_of({{"precond", name}}).get(), &r));
+        EXPECT_EQ(x.to_host(), y.to_host());
+        EXPECT_EQ(r.stop, TRIVET_SOLVE_CONVERGED);
+        EXPECT_EQ(std::tuple(r.iterations, r.relative_residual, r.scaled_residual, r.error_estimate, r.lu.entries),
+                  std::tuple(expected.iterations, expected.relative_residual, expected.scaled_residual,
+                             expected.error_estimate, expected.lu.entries));
+        EXPECT_EQ(std::vector(r.history, r.history + r.history_count), expected.history);
+        EXPECT_EQ(std::vector<std::string>(r.notes, r.notes + r.note_count), expected.notes);
+        ASSERT_EQ(r.level_count, std::ssize(expected.hierarchy.levels));
+        for (std::int64_t k = 0; k < r.level_count; ++k) EXPECT_EQ(r.levels[k].rows, expected.hierarchy.levels[k].rows);
+    }
 }
 
 TEST_P(CApi, SolvesForManyColumnsInTheLeastSquaresSense) {
@@ -272,12 +342,13 @@ TEST_P(CApi, SolvesForManyColumnsInTheLeastSquaresSense) {
     ASSERT_OK(trivet_options_create(&options));
     ASSERT_OK(trivet_options_set(options, "precond", "lu"));
     ASSERT_OK(trivet_options_set_array(options, "nullspace", &null));
-    ASSERT_OK(trivet_solver_create_with(c, &a, options, &solver));
+    ASSERT_OK(trivet_solver_create(c, &a, options, &solver));
     std::array<trivet_solve_result, 2> results{};
     expect_failure(trivet_solver_solve_many(solver, &both, &null, results.data()), TRIVET_INVALID_ARGUMENT,
                    "x is 2 x 1");
     ASSERT_OK(trivet_solver_solve_many(solver, &both, &both, results.data()));
     EXPECT_THAT(x.to_host(), testing::Pointwise(testing::DoubleNear(1e-14), {1.0, -1.0, -0.5, 0.5}));
+    EXPECT_NE(results[0].history, results[1].history);
     EXPECT_EQ(results[1].stop, TRIVET_SOLVE_CONVERGED);
     EXPECT_EQ(results[1].strategy.preconditioner, TRIVET_LU);
     trivet_solver_destroy(solver);

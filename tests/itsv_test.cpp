@@ -321,12 +321,15 @@ TEST_P(Itsv, ReportsTheFirstZeroPivot) {
         problem p{{3, 3, {{0, 0, 2}, {1, 0, 1}, {2, 1, 1}, {2, 2, 4}, {2, 2, -4}}}, {1, 1, 1}, {5, 6, 7}};
         if (stored) p.a.entries.push_back({1, 1, 0});
         for_each_solver([&](const solver& s) {
-            const answer got = s.solve(ctx, p);
-            EXPECT_EQ(got.result.stop, itsv_stop::zero_pivot);
-            EXPECT_EQ(got.result.zero_pivot, 1);
-            EXPECT_EQ(got.x, p.guess);
+            EXPECT_THAT([&] { s.solve(ctx, p); },
+                        fails_with(errc::zero_pivot, stored ? "row 1 has a zero" : "row 1 has no diagonal"));
         });
-        const itsv_plan plan(ctx, upload<float, std::int32_t>(ctx, p.a).cview(), uplo::lower);
+        itsv_plan plan(ctx, upload<float, std::int32_t>(ctx, p.a).cview(), uplo::lower);
+        buffer b(ctx, std::vector<float>{1, 1, 1}), x(ctx, std::vector<float>{5, 6, 7});
+        EXPECT_THROW(plan.solve(b.cview(), x.view(), {}), error);
+        EXPECT_THAT(x.to_host(), ElementsAre(5, 6, 7));
+        plan.sweep(b.cview(), x.view(), 1);
+        EXPECT_THAT(x.to_host(), ElementsAre(0.5, -INFINITY, -INFINITY));
         EXPECT_EQ(plan.missing_diagonal(), stored ? std::nullopt : std::optional<std::int64_t>(1));
     }
 }

@@ -176,16 +176,14 @@ TEST_P(Operators, CHasHandlesForOptionsAndPreconditioners) {
         trivet_solve_result result{};
         ASSERT_OK(trivet_options_set(options, "precond", "auto"));
         ASSERT_OK(trivet_options_set_precond(options, m));
-        ASSERT_OK(trivet_solver_create_with(c, &a, options, &s));
+        ASSERT_OK(trivet_solver_create(c, &a, options, &s));
         ASSERT_OK(trivet_options_set_precond(options, nullptr));
         trivet_precond_destroy(m);
         ASSERT_OK(trivet_solver_solve(s, b.data(), x.data(), &result));
         EXPECT_EQ(result.strategy.preconditioner, TRIVET_CALLABLE);
         EXPECT_LT(distance(get(x), ones), 1e-7);
-        std::int64_t count = 0;
-        const double* history = trivet_solver_history(s, &count);
-        EXPECT_EQ(history[count - 1], result.relative_residual);
-        EXPECT_EQ(trivet_solver_note(s, 0), nullptr);
+        EXPECT_EQ(result.history[result.history_count - 1], result.relative_residual);
+        EXPECT_EQ(result.note_count, 0);
         trivet_solver_destroy(s);
     }
     EXPECT_EQ(number, std::ssize(preconditioners()));

@@ -381,14 +381,16 @@ TEST_P(Trsv, EmptyRowsAndEmptyMatrices) {
     EXPECT_EQ(plan.zero_pivot(), std::nullopt);
 }
 
-TEST_P(Trsv, ZeroPivotsNameTheFirstRowAndCountAsOne) {
+TEST_P(Trsv, ZeroPivotsNameTheFirstRowAndCountAsOneOnRequest) {
     const std::vector<std::vector<entry>> pivots{{}, {{1, 1, 0}}, {{1, 1, 5}, {1, 1, -5}}};
     for (const auto& pivot : pivots)
         for (const op operation : {op::none, op::transpose}) {
             sparse a{4, 4, {{0, 0, 2}, {1, 0, 1}, {2, 1, 1}, {2, 2, 4}, {3, 3, 0}}};
             a.entries.insert(a.entries.end(), pivot.begin(), pivot.end());
             const auto stored = upload<double, int>(ctx, a, 1);
-            trsv_plan plan(ctx, stored.cview(), uplo::lower, diag::stored, operation);
+            trsv_plan plan(ctx, stored.cview(), uplo::lower, diag::stored, operation, on_zero_pivot::take_one);
+            plan = plan.clone(ctx);
+            plan.update(stored.values.cview());
             EXPECT_EQ(plan.zero_pivot(), 1);
             EXPECT_EQ(plan.missing_diagonal(), pivot.empty() ? std::optional<int64_t>(1) : std::nullopt);
             EXPECT_EQ(solution(plan, ctx, {2, 2, 5, 7}),
@@ -399,6 +401,33 @@ TEST_P(Trsv, ZeroPivotsNameTheFirstRowAndCountAsOne) {
                         fails_with(errc::zero_pivot, pivot.empty() ? "row 1 has no diagonal" : "row 1 has a zero"));
             EXPECT_THAT(x.to_host(), ElementsAre(5, 6, 7, 8));
         }
+}
+
+TEST_P(Trsv, AZeroPivotSpoilsJustTheRowsThatDependOnIt) {
+    for_each_scalar([&]<class T>() {
+        for (unsigned seed = 0; seed < (quick() ? 3 : 12); ++seed) {
+            SCOPED_TRACE(seed);
+            dice d(seed);
+            const int64_t n = d.between(2, 400), pivot = d.between(0, n - 1), columns = std::array{1, 3, 40}[seed % 3];
+            sparse a{n, n, {}};
+            std::vector<bool> spoilt(n);
+            spoilt[pivot] = true;
+            for (int64_t i = 0; i < n; ++i) {
+                // A long row is solved in pieces, which have no diagonal entry.
+                for (int64_t k = i == 0 ? 0 : i % 97 == 0 ? 600 : d.between(0, 2); k > 0; --k) {
+                    a.entries.push_back({i, d.between(0, i - 1), 0.001});
+                    if (spoilt[a.entries.back().col]) spoilt[i] = true;
+                }
+                if (i != pivot || seed % 2 == 0) a.entries.push_back({i, i, i == pivot ? 0.0 : 2.0});
+            }
+            trsv_plan plan(ctx, upload<T, int>(ctx, a).cview(), uplo::lower);
+            buffer x(ctx, std::vector<T>(n * columns, seed % 4 == 0 ? 0 : 1));
+            const matrix_view<T> all{x.data(), n, columns, n};
+            plan.solve(matrix_view<const T>(all), all);
+            const std::vector<T> got = x.to_host();
+            for (int64_t k = 0; k < n * columns; ++k) ASSERT_NE(std::isfinite(std::abs(got[k])), spoilt[k % n]) << k;
+        }
+    });
 }
 
 TEST_P(Trsv, NewValuesReplaceTheOldAndTheirPivots) {

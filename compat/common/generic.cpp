@@ -33,7 +33,7 @@ class typed_solver final : public triangular_solver {
 public:
     /// `matrix` is a view of `form`.
     typed_solver(const context& ctx, const sparse_shape& a, csr_form& form, csr_view<const T, I> matrix, op operation)
-        : ctx_(ctx), nnz_(a.nnz), plan_(ctx, matrix, a.part, a.diagonal, operation) {
+        : ctx_(ctx), nnz_(a.nnz), plan_(ctx, matrix, a.part, a.diagonal, operation, on_zero_pivot::take_one) {
         if (a.coordinates) coordinates_.emplace(std::move(form));
     }
 

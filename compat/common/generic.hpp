@@ -138,7 +138,7 @@ private:
 void multiply(const context& ctx, op operation, scalar_operand alpha, csr_form& a, const void* values,
               const dense_operand& x, scalar_operand beta, const dense_operand& y);
 
-/// A `trsv_plan` of the operand's types.
+/// A `trsv_plan` of the operand's types. A zero pivot counts as 1, as in rocSPARSE; cuSPARSE keeps such solves.
 class triangular_solver {
 public:
     /// Analyses a matrix that has passed `check_sparse`, takes its values, and waits.

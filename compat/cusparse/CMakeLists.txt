@@ -28,7 +28,7 @@ target_link_options(trivet-cusparse PRIVATE LINKER:--as-needed
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/cusparse.map)
 
 if(NOT SKBUILD)
-  set_target_properties(trivet-cusparse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(trivet-cusparse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${soversion})
   install(TARGETS trivet-cusparse EXPORT trivet-targets)
   install(TARGETS trivet-cusparse-calls DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

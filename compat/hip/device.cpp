@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <map>
 #include <string_view>
 
@@ -149,14 +148,6 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
         *value = known.at(attribute);
         return hipSuccess;
     });
-}
-
-#undef hipGetDeviceProperties
-hipError_t hipGetDeviceProperties(void* first_fields, int device) {
-    hipDeviceProp_t whole{};
-    const hipError_t status = hipGetDevicePropertiesR0600(first_fields ? &whole : nullptr, device);
-    if (first_fields && status == hipSuccess) std::memcpy(first_fields, &whole, offsetof(hipDeviceProp_t, clockRate));
-    return status;
 }
 
 hipError_t hipMemGetInfo(size_t* free_bytes, size_t* total_bytes) {

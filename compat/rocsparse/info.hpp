@@ -143,7 +143,12 @@ private:
                     faces::first_misfit(ctx, {a.m, a.nnz, a.csr.ptr, a.csr.ind, matrix.base}, a.part(), a.diagonal());
             insist(!misfit || a.diagonal() == diag::stored, fault::internal,
                    "a matrix of type triangular with a unit diagonal may not store that diagonal; use type general");
-            Plan<T, int> plan(ctx, matrix, a.part(), a.diagonal(), a.operation());
+            auto plan = [&]() -> Plan<T, int> {
+                if constexpr (iterative)
+                    return {ctx, matrix, a.part(), a.diagonal(), a.operation()};
+                else
+                    return {ctx, matrix, a.part(), a.diagonal(), a.operation(), on_zero_pivot::take_one};
+            }();
             // A row without a diagonal entry is a misfit too, so the first misfit comes no later.
             const auto structural_pivot = misfit ? misfit : plan.missing_diagonal();
             found =

@@ -173,10 +173,13 @@ rocsparse_status iterate(const triangle_arguments& a, iteration<real_of<T>> cont
         itsv_options options{.max_steps = identity ? 1 : *nmaxiter, .free_sweeps = identity ? 0 : nfreeiter};
         // No residual is below a negative or NaN tolerance.
         if (tol && *tol >= 0) options.tolerance = *tol;
-        const itsv_result result = plan.solve({x, a.m}, {y, a.m}, options, a.handle->factor_at(alpha));
-        if (result.stop == itsv_stop::zero_pivot) return;
-        *nmaxiter = static_cast<int>(result.steps);
-        if (history) std::ranges::copy(result.history, history);
+        try {
+            const itsv_result result = plan.solve({x, a.m}, {y, a.m}, options, a.handle->factor_at(alpha));
+            *nmaxiter = static_cast<int>(result.steps);
+            if (history) std::ranges::copy(result.history, history);
+        } catch (const error& failure) {
+            if (failure.code() != errc::zero_pivot) throw;  // that one is left for csritsv_zero_pivot to report
+        }
     });
 }
 

@@ -4,7 +4,7 @@ project(solve LANGUAGES C)
 set(CMAKE_C_STANDARD 99)
 enable_testing()
 
-find_package(trivet 0.1 REQUIRED)
+find_package(trivet 0.2 REQUIRED)
 add_executable(solve solve.c)
 target_link_libraries(solve PRIVATE trivet::trivet)
 add_test(NAME solve COMMAND solve)

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(solve LANGUAGES CXX)
 
-find_package(trivet 0.1 REQUIRED)
+find_package(trivet 0.2 REQUIRED)
 add_executable(solve solve.cpp)
 target_link_libraries(solve PRIVATE trivet::trivet)
 

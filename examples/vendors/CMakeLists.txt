@@ -5,7 +5,7 @@ project(vendors LANGUAGES C CXX)
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_CXX_STANDARD 17)
 
-find_package(trivet 0.1 REQUIRED)
+find_package(trivet 0.2 REQUIRED)
 find_package(PkgConfig REQUIRED)
 enable_testing()
 

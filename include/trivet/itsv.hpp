@@ -20,7 +20,7 @@ struct itsv_options {
     std::int64_t free_sweeps = 0;
 };
 
-enum class itsv_stop { converged, limit, zero_pivot };
+enum class itsv_stop { converged, limit };
 
 struct itsv_result {
     itsv_stop stop = itsv_stop::limit;
@@ -28,8 +28,6 @@ struct itsv_result {
     std::int64_t steps = 0;
     /// The residual at each test. A NaN in the residual makes it NaN, which never passes.
     std::vector<double> history = {};
-    /// With itsv_stop::zero_pivot, the row, counted from 0.
-    std::optional<std::int64_t> zero_pivot = {};
 
     bool converged() const { return stop == itsv_stop::converged; }
 };
@@ -57,10 +55,11 @@ public:
     void update(vector_view<const T> values, op operation);
 
     /// Iterates from the guess in `x`, which may not overlap `b`, and waits. On convergence `x` is the iterate that
-    /// passed the test. With a zero pivot `x` is unchanged. It takes up to seven vectors of scratch if it can.
+    /// passed the test. It takes up to seven vectors of scratch if it can.
+    /// @throws error with errc::zero_pivot and the row; `x` is then unchanged.
     itsv_result solve(vector_view<const T> b, vector_view<T> x, const itsv_options& options, multiplier<T> alpha = 1);
     /// Queues `count` untested updates of the guess in `x`. It can be captured in a CUDA graph, and allocates nothing
-    /// unless a vector has a stride. A zero pivot counts as 1.
+    /// unless a vector has a stride. A zero pivot gives Inf or NaN in its row.
     void sweep(vector_view<const T> b, vector_view<T> x, std::int64_t count, multiplier<T> alpha = 1);
 
     /// The first row, counted from 0, whose diagonal entry is missing or, in the latest values, zero. Waits.

@@ -1,10 +1,7 @@
 /* trivet's C interface, for C99 and for other languages' foreign function interfaces.
 
    Each function is the C++ routine of the same name, whose header holds the full contract. Arrays are in the memory of
-   the context; scalars, options and results are on the host. Rows, blocks and eigenvalues count from 0.
-
-   The structs here never change, so a program keeps working with later libraries. New settings come by name, through
-   trivet_options. */
+   the context; scalars, options and results are on the host. Rows, blocks and eigenvalues count from 0. */
 #pragma once
 
 #include <stddef.h>
@@ -37,7 +34,7 @@ enum { TRIVET_OP_NONE = 0, TRIVET_OP_TRANSPOSE = 1, TRIVET_OP_CONJUGATE_TRANSPOS
 enum { TRIVET_LOWER = 0, TRIVET_UPPER = 1 };
 enum { TRIVET_DIAG_STORED = 0, TRIVET_DIAG_UNIT = 1 };
 enum { TRIVET_ROW_MAJOR = 0, TRIVET_COLUMN_MAJOR = 1 };
-enum { TRIVET_ITSV_CONVERGED = 0, TRIVET_ITSV_LIMIT = 1, TRIVET_ITSV_ZERO_PIVOT = 2 };
+enum { TRIVET_ITSV_CONVERGED = 0, TRIVET_ITSV_LIMIT = 1 };
 enum { TRIVET_RANGE_ALL = 0, TRIVET_RANGE_INDEX = 1, TRIVET_RANGE_VALUE = 2 };
 
 const char* trivet_version(void);
@@ -90,7 +87,7 @@ typedef struct trivet_trsv_plan trivet_trsv_plan;
 trivet_status trivet_trsv_create(trivet_context* ctx, const trivet_csr* a, trivet_uplo part, trivet_diag diagonal,
                                  trivet_op op, trivet_trsv_plan** plan);
 trivet_status trivet_trsv_update(trivet_trsv_plan* plan, const void* values);
-/* Queued. A zero pivot counts as 1, so ask trivet_trsv_zero_pivot after each create or update. */
+/* Queued. A zero pivot gives Inf or NaN in its row of x, and in those that depend on it. */
 trivet_status trivet_trsv_solve(trivet_trsv_plan* plan, const void* alpha, const void* b, void* x);
 trivet_status trivet_trsv_solve_many(trivet_trsv_plan* plan, const void* alpha, const trivet_dense* b,
                                      const trivet_dense* x);
@@ -109,16 +106,15 @@ typedef struct trivet_itsv_options {
 typedef struct trivet_itsv_result {
     trivet_itsv_stop stop;
     int64_t steps, tests;
-    int64_t zero_pivot; /* the row, or -1 */
 } trivet_itsv_result;
 
 trivet_status trivet_itsv_create(trivet_context* ctx, const trivet_csr* a, trivet_uplo part, trivet_diag diagonal,
                                  trivet_op op, trivet_itsv_plan** plan);
 trivet_status trivet_itsv_update(trivet_itsv_plan* plan, const void* values);
-/* Iterates from the guess in x, and waits. Not converging is a result, not a failure. */
+/* Iterates from the guess in x, and waits. Not converging is a result; a zero pivot fails with TRIVET_ZERO_PIVOT. */
 trivet_status trivet_itsv_solve(trivet_itsv_plan* plan, const void* alpha, const void* b, void* x,
                                 const trivet_itsv_options* options, trivet_itsv_result* result);
-/* Queues `count` untested updates of the guess in x. */
+/* Queues `count` untested updates of the guess in x. A zero pivot gives Inf or NaN. */
 trivet_status trivet_itsv_sweep(trivet_itsv_plan* plan, const void* alpha, const void* b, void* x, int64_t count);
 void trivet_itsv_destroy(trivet_itsv_plan* plan);
 
@@ -185,7 +181,7 @@ trivet_status trivet_spgemm_update(trivet_spgemm_plan* plan, const void* a_value
 trivet_status trivet_spgemm_get(trivet_spgemm_plan* plan, trivet_csr* c);
 void trivet_spgemm_destroy(trivet_spgemm_plan* plan);
 
-/* Incomplete factors, and the solution of A x = b. */
+/* Preconditioners, and the solution of A x = b. */
 typedef int32_t trivet_method, trivet_preconditioner, trivet_ordering, trivet_factor_form, trivet_solve_stop,
     trivet_spectrum_end;
 enum { TRIVET_AUTO = 0 };
@@ -208,28 +204,9 @@ enum {
     TRIVET_SOLVE_STAGNATION = 2,
     TRIVET_SOLVE_BREAKDOWN = 3,
     TRIVET_SOLVE_BAD_PIVOT = 4,
-    TRIVET_SOLVE_CANCELLED = 5
+    TRIVET_SOLVE_CANCELLED = 5,
+    TRIVET_SOLVE_INACCURATE = 6
 };
-
-typedef struct trivet_factor trivet_factor;
-/* All zeros are the defaults. */
-typedef struct trivet_factor_options {
-    int32_t sweeps, single_precision, never_shift;
-} trivet_factor_options;
-typedef struct trivet_factor_report {
-    double shift;
-    int64_t bad_pivot, missing_diagonal; /* rows, or -1 */
-    int32_t usable, sweeps_diverge;
-} trivet_factor_report;
-/* `kind` is TRIVET_ILU0 or TRIVET_IC0, and `options` may be null. Waits, as does `update`. */
-trivet_status trivet_factor_create(trivet_context* ctx, const trivet_csr* a, trivet_preconditioner kind,
-                                   const trivet_factor_options* options, trivet_factor** factor);
-trivet_status trivet_factor_update(trivet_factor* factor, const void* values);
-/* Queues x = op(M)^-1 b. */
-trivet_status trivet_factor_apply(trivet_factor* factor, trivet_op op, const void* b, void* x);
-/* Either result may be null. `factors` borrows arrays, until the next update, that the caller must not change. */
-trivet_status trivet_factor_get(trivet_factor* factor, trivet_factor_report* report, trivet_csr* factors);
-void trivet_factor_destroy(trivet_factor* factor);
 
 /* `apply` queues y = A x, or y = M^-1 x, on the context, and returns 0. Anything else ends the call with
    TRIVET_INVALID_INPUT. */
@@ -237,53 +214,6 @@ typedef struct trivet_operator {
     int (*apply)(void* data, const void* x, void* y);
     void* data;
 } trivet_operator;
-
-typedef struct trivet_strategy {
-    trivet_method method;
-    trivet_preconditioner preconditioner;
-    trivet_ordering ordering;
-    trivet_factor_form form;
-} trivet_strategy;
-typedef struct trivet_solve_options {
-    trivet_strategy strategy;
-    double rtol, atol;               /* a negative rtol takes the default */
-    int64_t max_iterations, restart; /* likewise max_iterations */
-    int32_t use_guess, sweeps, single_precision_factors, shift;
-    trivet_operator m; /* the preconditioner, unless `apply` is null */
-    /* May be null. Anything but 0 ends the solve. */
-    int (*progress)(void* data, int64_t iterations, double residual);
-    void* progress_data;
-    /* Null, or room on the host for the first `history_room` residuals. */
-    double* history;
-    int64_t history_room;
-} trivet_solve_options;
-typedef struct trivet_solve_result {
-    trivet_solve_stop stop;
-    int64_t iterations;
-    double relative_residual;
-    trivet_strategy strategy;
-    trivet_factor_report factors;
-} trivet_solve_result;
-/* Start from these. Null options mean the same. */
-trivet_solve_options trivet_solve_defaults(void);
-
-/* All wait. Not converging is a result, not a failure. */
-trivet_status trivet_solve(trivet_context* ctx, const trivet_csr* a, const void* b, void* x,
-                           const trivet_solve_options* options, trivet_solve_result* result);
-trivet_status trivet_solve_operator(trivet_context* ctx, trivet_scalar_type type, int64_t rows, trivet_operator a,
-                                    const void* b, void* x, const trivet_solve_options* options,
-                                    trivet_solve_result* result);
-/* A solver copies its options, and uses what they point to in each solve. */
-typedef struct trivet_solver trivet_solver;
-trivet_status trivet_solver_create(trivet_context* ctx, const trivet_csr* a, const trivet_solve_options* options,
-                                   trivet_solver** solver);
-trivet_status trivet_solver_update(trivet_solver* solver, const void* values);
-trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x, trivet_solve_result* result);
-/* Solves for every column. `results` has room for one verdict a column, on the host. The notes and the history are then
-   those of the first column that did not converge, or else of the last. */
-trivet_status trivet_solver_solve_many(trivet_solver* solver, const trivet_dense* b, const trivet_dense* x,
-                                       trivet_solve_result* results);
-void trivet_solver_destroy(trivet_solver* solver);
 
 /* The names of the methods, and of the preconditioners that trivet_precond_create makes; null past the last. */
 const char* trivet_method_name(int32_t number);
@@ -296,7 +226,7 @@ trivet_status trivet_options_create(trivet_options** options);
 /* As set_option in solve.hpp: ("precond", "amg"), ("rtol", "1e-10"), ("amg_smoother", "chebyshev"). */
 trivet_status trivet_options_set(trivet_options* options, const char* name, const char* value);
 /* "coordinates" or "near_nullspace", as in amg.hpp, or "nullspace", as in solve.hpp; a null array takes it back. It is
-   read by each create that follows. */
+   read by each solve or create that is given these options. */
 trivet_status trivet_options_set_array(trivet_options* options, const char* name, const trivet_dense* array);
 /* `progress` may be null. Anything but 0 ends the solve. */
 trivet_status trivet_options_set_progress(trivet_options* options,
@@ -307,21 +237,69 @@ trivet_status trivet_options_set_operator(trivet_options* options, const trivet_
 trivet_status trivet_options_set_precond(trivet_options* options, trivet_precond* m);
 void trivet_options_destroy(trivet_options* options);
 
-trivet_status trivet_solver_create_with(trivet_context* ctx, const trivet_csr* a, const trivet_options* options,
-                                        trivet_solver** solver);
-/* Of the latest solve, and valid until the next: note `number`, or null past the last; and the residuals. */
-const char* trivet_solver_note(const trivet_solver* solver, int32_t number);
-const double* trivet_solver_history(const trivet_solver* solver, int64_t* count);
+typedef struct trivet_strategy {
+    trivet_method method;
+    trivet_preconditioner preconditioner;
+    trivet_ordering ordering;
+    trivet_factor_form form;
+} trivet_strategy;
+typedef struct trivet_factor_report {
+    double shift;
+    int64_t bad_pivot, missing_diagonal; /* rows, or -1 */
+    int32_t usable, sweeps_diverge;
+} trivet_factor_report;
+typedef struct trivet_lu_report {
+    int64_t entries;                       /* 0 unless lu or ilut ran last */
+    int64_t singular_row, negative_pivots; /* -1 for no row, and for an unknown count */
+} trivet_lu_report;
+/* Of multigrid. */
+typedef struct trivet_level {
+    int64_t rows, entries;
+} trivet_level;
+/* As solve_result in solve.hpp. The three arrays are on the host. They belong to the solver, or without one to the
+   context, and last until its next solve or its end. */
+typedef struct trivet_solve_result {
+    trivet_solve_stop stop;
+    int64_t iterations;
+    double relative_residual, scaled_residual, error_estimate;
+    trivet_strategy strategy;
+    trivet_factor_report factors;
+    trivet_lu_report lu;
+    const double* history;
+    const char* const* notes;
+    const trivet_level* levels;
+    int64_t history_count, note_count, level_count;
+} trivet_solve_result;
+
+/* All wait. Not converging is a result, not a failure. */
+trivet_status trivet_solve(trivet_context* ctx, const trivet_csr* a, const void* b, void* x,
+                           const trivet_options* options, trivet_solve_result* result);
+trivet_status trivet_solve_operator(trivet_context* ctx, trivet_scalar_type type, int64_t rows, trivet_operator a,
+                                    const void* b, void* x, const trivet_options* options, trivet_solve_result* result);
+/* For several solves with one pattern. */
+typedef struct trivet_solver trivet_solver;
+trivet_status trivet_solver_create(trivet_context* ctx, const trivet_csr* a, const trivet_options* options,
+                                   trivet_solver** solver);
+trivet_status trivet_solver_update(trivet_solver* solver, const void* values);
+trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x, trivet_solve_result* result);
+/* Solves for every column. `results` has room for one verdict a column, on the host. */
+trivet_status trivet_solver_solve_many(trivet_solver* solver, const trivet_dense* b, const trivet_dense* x,
+                                       trivet_solve_result* results);
+void trivet_solver_destroy(trivet_solver* solver);
 
 /* The preconditioner that the option "precond" names, on its own. Waits, as does `update`. If it does not exist for
-   these values, both fail with TRIVET_ZERO_PIVOT and the reason; after a failed update it takes other values. */
+   these values, as lu does not for a singular matrix, both fail with TRIVET_ZERO_PIVOT and the reason. After a failed
+   update it cannot be applied until one succeeds. */
 trivet_status trivet_precond_create(trivet_context* ctx, const trivet_csr* a, const trivet_options* options,
                                     trivet_precond** m);
 trivet_status trivet_precond_update(trivet_precond* m, const void* values);
-/* Queue y = M^-1 x or, if `adjoint` is not 0, M^-H x. */
+/* Queue y = M^-1 x or, if `adjoint` is not 0, M^-H x. For one vector, y may be x itself. */
 trivet_status trivet_precond_apply(trivet_precond* m, int32_t adjoint, const void* x, void* y);
 trivet_status trivet_precond_apply_many(trivet_precond* m, int32_t adjoint, const trivet_dense* x,
                                         const trivet_dense* y);
+/* Either result may be null. Only ilu0 and ic0 have `factors`, as in factor.hpp. That borrows arrays, until the next
+   update, which the caller must not change. */
+trivet_status trivet_precond_get(const trivet_precond* m, trivet_factor_report* report, trivet_csr* factors);
 /* Sets `levels` to the number of multigrid levels, and writes the sizes of the first `room` on the host. */
 trivet_status trivet_precond_levels(const trivet_precond* m, int32_t* levels, int32_t room, int64_t* rows,
                                     int64_t* entries);

@@ -11,6 +11,12 @@
 
 namespace trivet {
 
+/// What a plan's solves do with a diagonal entry that is missing or zero.
+enum class on_zero_pivot {
+    divide,    ///< so x is Inf or NaN in that row, and in the rows that depend on it
+    take_one,  ///< as rocSPARSE does
+};
+
 /// Solves op(M) x = alpha b, where M is the `part` triangle of a square sparse matrix.
 ///
 /// Entries outside the triangle are ignored. Rows need not be sorted, and duplicates add up. The plan packs its own
@@ -20,10 +26,11 @@ template <scalar T, sparse_index I = std::int32_t>
 class trsv_plan {
 public:
     /// Analyses the pattern, takes the values, and waits.
-    /// A missing or zero diagonal entry is recorded, not thrown, and counts as 1: ask `zero_pivot`.
+    /// A missing or zero diagonal entry is recorded, not thrown, since `update` may bring other values: ask
+    /// `zero_pivot`.
     /// @throws error if `a` is not square, or has 2^31 - 1 rows or more.
     trsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal = diag::stored,
-              op operation = op::none);
+              op operation = op::none, on_zero_pivot rule = on_zero_pivot::divide);
     trsv_plan(trsv_plan&&) noexcept;
     trsv_plan& operator=(trsv_plan&&) noexcept;
     ~trsv_plan();

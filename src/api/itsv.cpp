@@ -7,6 +7,7 @@
 #include <utility>
 #include <variant>
 
+#include "api/zero_pivot.hpp"
 #include "cpu/triangular/itsv.hpp"
 #include "cpu/triangular/triangle.hpp"
 #include "gpu/triangular/itsv.hpp"
@@ -244,7 +245,7 @@ itsv_result itsv_plan<T, I>::solve(vector_view<const T> b, vector_view<T> x, con
     typename state::iteration sweeps(*state_, routine, b, x, alpha);
     require(options.max_steps >= 0 && options.free_sweeps >= 0, routine,
             "max_steps is {} and free_sweeps {}; counts cannot be negative", options.max_steps, options.free_sweeps);
-    if (const auto row = zero_pivot()) return {.stop = itsv_stop::zero_pivot, .zero_pivot = row};
+    if (const auto row = zero_pivot()) throw zero_pivot_error(routine, *row, missing_diagonal());
     sweeps.prepare_for(options);
     std::uint64_t updates = 0;
     itsv_result result = iterate(state_->residuals, options, sweeps, updates);

@@ -6,6 +6,7 @@
 #include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
 #include "matrix/rounding.hpp"
+#include "precond/has_factors.hpp"
 #include "precond/registry.hpp"
 
 namespace trivet {
@@ -13,7 +14,10 @@ namespace {
 
 /// Checks a caller's arguments for a preconditioner of the list, and owns the matrix that it may borrow.
 template <class T, class I, class V = core::native<T>>
-class checked final : public basic_preconditioner<T>, public fused_operator<V>, public takes_any_layout {
+class checked final : public basic_preconditioner<T>,
+                      public fused_operator<V>,
+                      public takes_any_layout,
+                      public precond::has_factors<T, I> {
 public:
     checked(const context& ctx, csr_view<const T, I> a, const precond::entry& entry,
             const preconditioner_options& options)
@@ -58,6 +62,7 @@ public:
     }
     preconditioner_properties properties() const override { return m_->properties(); }
     preconditioner_report report() const override { return report_; }
+    std::optional<csr_view<const T, I>> factors() const override { return precond::factors_of<T, I>(*m_); }
 
     /// Null if it always works in the matrix's precision.
     may_round* rounding() { return dynamic_cast<may_round*>(m_.get()); }

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "api/zero_pivot.hpp"
 #include "cpu/triangular/triangle.hpp"
 #include "cpu/triangular/trsv.hpp"
 #include "gpu/triangular/triangle.hpp"
@@ -68,6 +69,7 @@ struct trsv_plan<T, I>::state {
     context ctx;
     std::int64_t nnz;
     op operation;
+    on_zero_pivot rule;
     core::triangle_choice choice;
     core::triangle<I> places;  ///< in the order of the schedule, which holds the pattern
     std::variant<cpu::trsv_schedule, gpu::trsv_schedule> schedule;
@@ -88,7 +90,8 @@ struct trsv_plan<T, I>::state {
 };
 
 template <scalar T, sparse_index I>
-trsv_plan<T, I>::trsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation) {
+trsv_plan<T, I>::trsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation,
+                           on_zero_pivot rule) {
     check_square("trsv_plan", a);
     const core::triangle_choice choice = core::as_lower(part, diagonal, operation);
     dispatch(ctx, [&](const auto& on) {
@@ -97,7 +100,8 @@ trsv_plan<T, I>::trsv_plan(const context& ctx, csr_view<const T, I> a, uplo part
         t.offsets = buffer<std::int64_t>(ctx);
         t.columns = buffer<std::int32_t>(ctx);
         core::coefficients<core::native<T>> values(ctx, t.sources.size(), t.diagonal.size());
-        state_.reset(new state{ctx, a.nnz, operation, choice, std::move(t), std::move(schedule), std::move(values)});
+        state_.reset(
+            new state{ctx, a.nnz, operation, rule, choice, std::move(t), std::move(schedule), std::move(values)});
     });
     update({a.values, a.nnz});
     ctx.synchronize();
@@ -123,7 +127,9 @@ void trsv_plan<T, I>::update(vector_view<const T> values, op operation) {
     check_update("trsv_plan::update", values, s.nnz, s.operation, operation);
     s.operation = operation;
     s.visit([&](const auto& on, auto& steps) {
-        take_values(on, gather_of(values, operation, s.places, s.choice, steps.slot_rows.data(), s.values));
+        auto gather = gather_of(values, operation, s.places, s.choice, steps.slot_rows.data(), s.values);
+        gather.zero_counts_as_one = s.rule == on_zero_pivot::take_one;
+        take_values(on, gather);
     });
 }
 
@@ -184,7 +190,7 @@ trsv_plan<T, I> trsv_plan<T, I>::clone(const context& ctx) const {
                 s.places.rows,  buffer<std::int64_t>(ctx), buffer<std::int32_t>(ctx), buffer<I>(ctx), buffer<I>(ctx),
                 buffer<I>(ctx), s.places.missing_diagonal};
             std::unique_ptr<state> copy(
-                new state{ctx, s.nnz, s.operation, s.choice, std::move(places), Schedule(ctx), {ctx, 0, 0}});
+                new state{ctx, s.nnz, s.operation, s.rule, s.choice, std::move(places), Schedule(ctx), {ctx, 0, 0}});
             auto& new_steps = std::get<Schedule>(copy->schedule);
             new_steps.shape = steps.shape;
             copy->buffers(new_steps) =
@@ -212,11 +218,7 @@ void trsv(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, 
         if constexpr (std::is_same_v<Backend, gpu::backend>)
             if (a.nnz <= gpu::hasty_entries && !solve_with(extract_hastily(on, core::pattern_of(a), choice))) return;
         const core::triangle<I> t = extract_triangle(on, core::pattern_of(a), choice);
-        if (const auto row = solve_with(t))
-            throw error(errc::zero_pivot,
-                        fmt::format("trivet::trsv: row {} has {}; store one that is not zero, or pass diag::unit", *row,
-                                    row == t.missing_diagonal ? "no diagonal entry" : "a zero diagonal entry"),
-                        row);
+        if (const auto row = solve_with(t)) throw zero_pivot_error("trsv", *row, t.missing_diagonal);
     });
 }
 

@@ -8,8 +8,14 @@
 #include "runtime/checks.hpp"
 #include "trivet/context.hpp"
 
+namespace trivet::c {
+class verdicts;
+}
+
 struct trivet_context {
     trivet::context value;
+    /// Of the latest solve that had no solver.
+    std::shared_ptr<trivet::c::verdicts> latest = {};
 };
 
 namespace trivet::c {

@@ -25,6 +25,8 @@ struct trivet_options {
 
 struct trivet_precond {
     trivet::c::any_preconditioner value;
-    std::int64_t entries;
+    /// Its pointers are not used again.
+    trivet_csr shape;
+    trivet::context ctx;
     mutable std::string report = {};
 };

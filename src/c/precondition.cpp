@@ -3,6 +3,9 @@
 #include <fmt/ranges.h>
 
 #include "c/handles.hpp"
+#include "c/verdicts.hpp"
+#include "precond/has_factors.hpp"
+#include "trivet/buffer.hpp"
 
 namespace trivet::c {
 namespace {
@@ -17,6 +20,8 @@ void visit(const trivet_precond* m, Body body) {
 }
 
 void check_usable(const preconditioner_report& report) {
+    if (const auto row = report.lu.singular_row)
+        fail(errc::zero_pivot, args.routine, "A is singular: row {} is zero, or a combination of other rows", *row);
     if (report.usable) return;
     if (const auto row = report.factors.bad_pivot) fail(errc::zero_pivot, args.routine, "row {} has a bad pivot", *row);
     fail(errc::zero_pivot, args.routine, "{}", fmt::join(report.notes, "; "));
@@ -36,7 +41,7 @@ trivet_status trivet_precond_create(trivet_context* ctx, const trivet_csr* a, co
             std::shared_ptr made = make_preconditioner(args.on(ctx), view_of<const T, I>(*a), o.strategy.precond,
                                                        {{sweeps, o.single_precision_factors, o.shift}, o.amg, o.lu});
             check_usable(made->report());
-            result = new trivet_precond{{a->scalar_type, made}, a->nnz};
+            result = new trivet_precond{{a->scalar_type, made}, *a, args.on(ctx)};
         });
     });
 }
@@ -44,7 +49,7 @@ trivet_status trivet_precond_create(trivet_context* ctx, const trivet_csr* a, co
 trivet_status trivet_precond_update(trivet_precond* m, const void* values) {
     return guard([&] {
         visit(m, [&]<class T>(auto& held) {
-            held.update({static_cast<const T*>(values), m->entries});
+            held.update({static_cast<const T*>(values), m->shape.nnz});
             check_usable(held.report());
         });
     });
@@ -53,7 +58,10 @@ trivet_status trivet_precond_update(trivet_precond* m, const void* values) {
 trivet_status trivet_precond_apply(trivet_precond* m, int32_t adjoint, const void* x, void* y) {
     return guard([&] {
         visit(m, [&]<class T>(auto& held) {
-            const vector_view from(static_cast<const T*>(x), held.rows());
+            check_usable(held.report());
+            buffer<T> copy(m->ctx, x && x == y ? held.rows() : 0);
+            m->ctx.copy(copy.data(), x, copy.bytes());
+            const vector_view<const T> from(x == y ? copy.data() : static_cast<const T*>(x), held.rows());
             const vector_view to(static_cast<T*>(y), held.rows());
             adjoint ? held.apply_adjoint(from, to) : held.apply(from, to);
         });
@@ -64,8 +72,22 @@ trivet_status trivet_precond_apply_many(trivet_precond* m, int32_t adjoint, cons
                                         const trivet_dense* y) {
     return guard([&] {
         visit(m, [&]<class T>(auto& held) {
+            check_usable(held.report());
             held.apply_block(args.dense<const T>(x, m->value.type, "x"), args.dense<T>(y, m->value.type, "y"),
                              adjoint != 0);
+        });
+    });
+}
+
+trivet_status trivet_precond_get(const trivet_precond* m, trivet_factor_report* report, trivet_csr* factors) {
+    return guard([&] {
+        args.with_types(args.at(m, "the preconditioner").shape, [&]<class T, class I>() {
+            const basic_preconditioner<T>& held = m->value.of<T>();
+            if (report) *report = translate(held.report().factors);
+            if (!factors) return;
+            const auto found = precond::factors_of<T, I>(held);
+            require(found.has_value(), args.routine, "only ilu0 and ic0 have factors on the pattern of A");
+            *factors = lend(m->shape, *found);
         });
     });
 }

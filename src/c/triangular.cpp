@@ -81,8 +81,7 @@ trivet_status trivet_itsv_update(trivet_itsv_plan* plan, const void* values) {
     return guard([&] { iterative.at(plan, "plan").update(values); });
 }
 
-static_assert(TRIVET_ITSV_CONVERGED == int(itsv_stop::converged) &&
-              TRIVET_ITSV_ZERO_PIVOT == int(itsv_stop::zero_pivot));
+static_assert(TRIVET_ITSV_CONVERGED == int(itsv_stop::converged) && TRIVET_ITSV_LIMIT == int(itsv_stop::limit));
 
 trivet_status trivet_itsv_solve(trivet_itsv_plan* plan, const void* alpha, const void* b, void* x,
                                 const trivet_itsv_options* options, trivet_itsv_result* result) {
@@ -96,8 +95,7 @@ trivet_status trivet_itsv_solve(trivet_itsv_plan* plan, const void* alpha, const
             found = typed.solve(plan->input<T>(b), plan->output<T>(x), chosen, value_or<T>(alpha, 1));
         });
         if (given.history) std::ranges::copy(found.history, given.history);
-        outcome = {static_cast<trivet_itsv_stop>(found.stop), found.steps, std::ssize(found.history),
-                   found.zero_pivot.value_or(-1)};
+        outcome = {static_cast<trivet_itsv_stop>(found.stop), found.steps, std::ssize(found.history)};
     });
 }
 

@@ -38,9 +38,10 @@ public:
     /// Whether the sweeps end on a much larger residual than they start from, on a right-hand side of `b`.
     bool diverges(vector_view<const F> b, vector_view<F> x) {
         if (!sweeper_) return false;
+        if (sweeper_->zero_pivot()) return true;
         update_vector<F>(ctx_, core::update_kind::fill, 0, {}, x);
         const auto history = sweeper_->solve(b, x, {.max_steps = sweeps_ + 1}).history;
-        return history.empty() || !(history.back() <= 4 * history.front());
+        return !(history.back() <= 4 * history.front());
     }
 
 private:

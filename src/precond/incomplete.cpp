@@ -1,11 +1,12 @@
 // ILU(0) and IC(0): the public `incomplete_factor`, as a preconditioner.
 #include "precond/eisenstat.hpp"
+#include "precond/has_factors.hpp"
 
 namespace trivet::precond {
 namespace {
 
 template <class T, class I>
-class incomplete final : public basic_preconditioner<T> {
+class incomplete final : public basic_preconditioner<T>, public has_factors<T, I> {
 public:
     explicit incomplete(const setup<T, I>& s)
         : rows_(s.a.rows),
@@ -23,6 +24,7 @@ public:
     }
     void update(vector_view<const T> values) override { factors_.update(values); }
     preconditioner_report report() const override { return report_of(factors_.report()); }
+    std::optional<csr_view<const T, I>> factors() const override { return factors_.factors(); }
 
 private:
     std::int64_t rows_;

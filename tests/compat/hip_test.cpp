@@ -3,9 +3,6 @@
 
 #include "compat/support.hpp"
 
-// The symbol that programs call if they were compiled when hipDeviceProp_t ended at `minor`.
-extern "C" hipError_t get_first_properties(void* properties, int device) asm("hipGetDeviceProperties");
-
 namespace trivet::test {
 namespace {
 
@@ -36,12 +33,9 @@ TEST_P(Hip, DescribesTheDeviceThatWasChosen) {
     EXPECT_STREQ(hipGetErrorName(hipError_t(12345)), "hipErrorUnknown");
 }
 
-TEST_P(Hip, AttributesAreThePropertiesWhoseShorterFormStillWorks) {
-    hipDeviceProp_t whole{}, shorter{};
-    shorter.clockRate = -7;
-    ASSERT_OK(hipGetDeviceProperties(&whole, 0) + get_first_properties(&shorter, 0));
-    EXPECT_EQ(shorter.clockRate, -7);
-    EXPECT_EQ(std::memcmp(&shorter, &whole, offsetof(hipDeviceProp_t, clockRate)), 0);
+TEST_P(Hip, AttributesAreTheProperties) {
+    hipDeviceProp_t whole{};
+    ASSERT_OK(hipGetDeviceProperties(&whole, 0));
     EXPECT_EQ(whole.clockRate > 0 && whole.memoryClockRate > 0 && whole.maxGridSize[2] > 1, on_gpu());
     int value = -1;
     for (const auto& [attribute, field] : {std::pair(hipDeviceAttributeMultiprocessorCount, whole.multiProcessorCount),

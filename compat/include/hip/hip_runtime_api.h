@@ -93,9 +93,6 @@ typedef struct hipDeviceProp_t {
     int memoryBusWidth, managedMemory, maxGridSize[3];
 } hipDeviceProp_t;
 
-/* As in HIP. The plain symbol serves programs that were compiled when the struct ended at `minor`. */
-#define hipGetDeviceProperties hipGetDevicePropertiesR0600
-
 TRIVET_BEGIN_C
 
 hipError_t hipGetLastError(void);

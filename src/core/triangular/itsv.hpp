@@ -63,10 +63,10 @@ struct new_values {
 
     TRIVET_HD V entry(std::int64_t k) const { return conjugate ? conj(given[sources[k]]) : given[sources[k]]; }
 
-    /// Returns false if the row's diagonal is zero, which is stored as 1.
+    /// Returns false if the row's diagonal is zero.
     TRIVET_HD bool take_diagonal(std::int64_t row) const {
         const V d = diagonal_value(given, diagonal_sources[row], repeats);
-        diagonal[row] = d == V{0} ? V{1} : conjugate ? conj(d) : d;
+        diagonal[row] = conjugate ? conj(d) : d;
         return !(d == V{0});
     }
 };

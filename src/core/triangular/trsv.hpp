@@ -97,6 +97,7 @@ struct value_gather {
     std::int64_t rows;
     triangle_choice choice;
     coefficients_view<V> to;
+    bool zero_counts_as_one = false;
 
     TRIVET_HD V entry(I source) const {
         if (source < 0) return source == partial_sum ? -1 : 0;
@@ -106,10 +107,11 @@ struct value_gather {
     /// Returns the slot's row, as the caller numbers it, if that is a zero pivot.
     TRIVET_HD std::uint32_t take_diagonal(std::int64_t slot) const {
         V d = diagonal_value(vector_view<const V>{values, 0, stride}, diagonal[slot], repeats);
+        std::uint32_t pivot = no_zero_pivot;
         if (d == V{0}) {
-            to.reciprocals[slot] = 1;
             const std::int64_t row = slot_rows ? slot_rows[slot] & row_bits : slot;
-            return row >= rows ? no_zero_pivot : static_cast<std::uint32_t>(choice.renumber(row, rows));
+            if (row < rows) pivot = static_cast<std::uint32_t>(choice.renumber(row, rows));
+            if (row >= rows || zero_counts_as_one) d = 1;
         }
         if (conjugate) d = conj(d);
         const V inverse = V{1} / d;
@@ -118,7 +120,7 @@ struct value_gather {
         const bool usable = size >= limits::min() && size <= limits::max();
         to.reciprocals[slot] = usable ? inverse : V{limits::quiet_NaN()};
         if (!usable) to.extremes[slot] = V{1} / scaled(d, divisor<V>::scale_for(abs1(d) < 1));
-        return no_zero_pivot;
+        return pivot;
     }
 };
 
