@@ -73,11 +73,18 @@ def test_a_zero_pivot_names_its_row(lib):
     for b in np.ones(3), np.ones((3, 2)):
         with pytest.raises(np.linalg.LinAlgError, match="row 1"):
             trivet.spsolve_triangular(a, lib.dense(b), **lib.options)
-    plan = trivet.TriangularSolver(lib.sparse(scipy.sparse.eye_array(3, format="csr")), **lib.options)
-    with pytest.raises(np.linalg.LinAlgError, match="row 2"):
-        plan.update(lib.dense([1.0, 1.0, 0.0]))
-    with pytest.raises(np.linalg.LinAlgError, match="row 2"):
-        plan.solve(lib.dense(np.ones(3)))
+    for method in "direct", "jacobi":
+        with pytest.raises(np.linalg.LinAlgError, match="row 1"):
+            trivet.TriangularSolver(a, method=method, **lib.options)
+        plan = trivet.TriangularSolver(
+            lib.sparse(scipy.sparse.eye_array(3, format="csr")), method=method, **lib.options
+        )
+        with pytest.raises(np.linalg.LinAlgError, match="row 2"):
+            plan.update(lib.dense([1.0, 1.0, 0.0]))
+        with pytest.raises(np.linalg.LinAlgError, match="row 2"):
+            plan.solve(lib.dense(np.ones(3)))
+        plan.update(lib.dense([1.0, 2.0, 4.0]))
+        assert_close(lib.host(plan.solve(lib.dense(np.ones(3)))), np.array([1, 0.5, 0.25]))
 
 
 @given(seeds, dtypes, flags, strategies.sampled_from("NTC"))
