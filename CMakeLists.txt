@@ -70,6 +70,9 @@ add_library(trivet::trivet ALIAS trivet)
 set_target_properties(trivet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${soversion})
 target_compile_features(trivet INTERFACE cxx_std_20)
 set_property(SOURCE src/runtime/context.cpp PROPERTY COMPILE_DEFINITIONS TRIVET_VERSION="${PROJECT_VERSION}")
+# Nested dissection finds one order on every device only if they all round alike.
+set_property(SOURCE src/order/dissection.cpp src/gpu/order/dissection_steps.cu PROPERTY COMPILE_OPTIONS
+             $<IF:$<COMPILE_LANGUAGE:CUDA>,--fmad=false,-ffp-contract=off>)
 target_include_directories(trivet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet_internal>)

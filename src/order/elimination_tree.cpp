@@ -13,8 +13,6 @@ namespace {
 
 using std::int32_t;
 
-constexpr std::int64_t edges_for_a_thread = 1 << 15;
-
 class tree_builder {
 public:
     tree_builder(const context& ctx, graph_view graph)

@@ -8,7 +8,27 @@
 
 namespace trivet::order {
 
-inline cpu::backend host_of(const context& ctx) { return cpu::backend(ctx.is_gpu() ? context::cpu() : ctx); }
+inline constexpr std::int64_t edges_for_a_thread = 1 << 15;
+
+inline const monitor& monitor_of(const context& ctx) {
+    struct opened : context {
+        const monitor& listener() const { return device().listener; }
+    };
+    return opened{ctx}.listener();
+}
+
+/// Tells the context's monitor, whose exception passes on.
+inline void report(const context& ctx, std::int64_t done, std::int64_t total) {
+    if (const monitor& listener = monitor_of(ctx)) listener("ordering", done, total);
+}
+
+/// For a GPU, all the host's threads, with the same monitor.
+inline cpu::backend host_of(const context& ctx) {
+    if (!ctx.is_gpu()) return cpu::backend(ctx);
+    const context host = context::cpu();
+    host.set_monitor(monitor_of(ctx));
+    return cpu::backend(host);
+}
 
 /// Calls body(begin, end) on ranges that make up 0 to `count`, several for each thread.
 template <class Body>

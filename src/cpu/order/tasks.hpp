@@ -1,0 +1,85 @@
+// Runs the tasks of core/order/task.hpp on CPU threads, and has the scan and the sort that lie between them.
+#pragma once
+
+#include <bit>
+#include <utility>
+
+#include "core/order/task.hpp"
+#include "cpu/shares.hpp"
+
+namespace trivet::cpu {
+
+struct one_thread_crew {
+    static constexpr int lane = 0, lanes = 1;
+
+    static std::int32_t add(std::int32_t* place, std::int32_t value) { return std::exchange(*place, *place + value); }
+    template <class T>
+    static T exchange(T* place, std::type_identity_t<T> value) {
+        return std::exchange(*place, value);
+    }
+    template <class Body>
+    static void each(std::int32_t begin, std::int32_t end, Body body) {
+        for (std::int32_t i = begin; i < end; ++i) body(i);
+    }
+    template <class Body>
+    static void each_bit(std::uint64_t bits, Body body) {
+        for (; bits != 0; bits &= bits - 1) body(std::countr_zero(bits));
+    }
+    template <class Body>
+    static void each_neighbour(core::dissection::weighted_graph graph, const std::int32_t* nodes, std::int32_t count,
+                               Body body) {
+        for (std::int32_t i = 0; i < count; ++i) {
+            const std::int32_t v = nodes[i];
+            const core::dissection::range row = graph.rows[v];
+            body(v, v);
+            for (std::int32_t e = row.begin; e < row.end; ++e) body(v, graph.neighbours[e]);
+        }
+    }
+
+    static void sync() {}
+    static std::int32_t read(const std::int32_t* place) { return *place; }
+    static std::int32_t sum(std::int32_t value) { return value; }
+    template <class T>
+    static T least(T value) {
+        return value;
+    }
+    static core::dissection::running_sum scan(std::int32_t value) { return {0, value}; }
+};
+
+/// Runs a step of core/step.hpp. The threads draw short ranges, since the rows' lengths vary with their parts.
+/// @param work in all indices together, as ends of edges.
+template <class Step>
+void run_uneven_step(const backend& cpu, std::int64_t count, std::int64_t work, const Step& step) {
+    constexpr std::int64_t work_for_a_thread = 1 << 12, draws_for_a_thread = 4;
+    const int threads = cpu.threads_for(work, work_for_a_thread);
+    const std::int64_t draws = threads * std::clamp<std::int64_t>(work / threads / (4 * work_for_a_thread), 1, draws_for_a_thread);
+    for_each_part(cpu, threads, draws, [&](std::int64_t draw) {
+        const Step own = step;
+        for (std::int64_t i = share_start(count, draw, draws), end = share_start(count, draw + 1, draws); i < end; ++i)
+            own(i);
+    });
+}
+
+/// @param largest the nodes of the largest part.
+template <class Task>
+void run_tasks(const backend& cpu, std::int64_t count, std::int32_t largest, const Task& task) {
+    constexpr std::int64_t nodes_for_a_thread = 1 << 11, draws_for_a_thread = 32;
+    const int threads = cpu.threads_for(std::min(count * largest, count * nodes_for_a_thread), nodes_for_a_thread);
+    const std::int64_t draws = std::min(count, threads * draws_for_a_thread);
+    for_each_part(cpu, threads, draws, [&](std::int64_t draw) {
+        const Task own = task;
+        one_thread_crew crew;
+        typename Task::memory memory;
+        for (std::int64_t k = share_start(count, draw, draws), end = share_start(count, draw + 1, draws); k < end; ++k)
+            own(static_cast<std::int32_t>(k), crew, memory);
+    });
+}
+
+/// Replaces each count by the sum of those before it.
+void scan_counts(const backend& cpu, std::int32_t* counts, std::int32_t size);
+
+/// A stable sort by keys from 0 to `most`. It may change the arrays that it reads.
+void sort_by_key(const backend& cpu, std::int32_t* keys, std::int32_t* values, std::int32_t* sorted_keys,
+                 std::int32_t* sorted_values, std::int32_t size, std::int32_t most);
+
+}  // namespace trivet::cpu

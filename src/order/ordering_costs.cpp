@@ -1,0 +1,66 @@
+#include "order/ordering_costs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/order/task.hpp"
+#include "order/host.hpp"
+#include "runtime/dispatch.hpp"
+
+namespace trivet::order {
+namespace {
+
+/// In the orderings a node takes as long as this many ends of edges.
+constexpr double ends_for_a_node = 15;
+
+double work_of(graph_view graph) { return ends_for_a_node * graph.nodes() + static_cast<double>(graph.neighbours.size()); }
+
+/// The depths of the dissection.
+double depths_of(graph_view graph) { return std::log2(1 + static_cast<double>(graph.nodes()) / core::dissection::leaf_size); }
+
+double factor_for(effort use) { return use == effort::kept ? 1.7 : 1; }
+
+}  // namespace
+
+machine machine_of(const context& ctx) {
+    machine found{host_of(ctx).threads()};
+#ifdef TRIVET_HAS_GPU
+    if (ctx.is_gpu()) {
+        const gpu::device_limits limits = gpu::backend(ctx).limits();
+        found.multiprocessors = limits.multiprocessors, found.double_slowdown = limits.double_slowdown;
+    }
+#endif
+    return found;
+}
+
+double ordering_costs::minimum_degree(graph_view graph) {
+    constexpr double for_unit = 20e-9;
+    return for_unit * work_of(graph);
+}
+
+double ordering_costs::on_host(graph_view graph, effort use) const {
+    constexpr double for_unit_and_depth = 9e-9, units_for_a_thread = 5e4, serial_share = 0.04;
+    const double work = work_of(graph), threads = std::clamp<double>(work / units_for_a_thread, 1, on_.threads);
+    return factor_for(use) * for_unit_and_depth * work * depths_of(graph) * (serial_share + (1 - serial_share) / threads);
+}
+
+double ordering_costs::on_gpu(graph_view graph, effort use) const {
+    constexpr double launches_for_a_depth = 0.9e-3, for_unit_and_depth = 14e-9;
+    return factor_for(use) * depths_of(graph) * (launches_for_a_depth + for_unit_and_depth * work_of(graph) / on_.multiprocessors);
+}
+
+bool ordering_costs::dissects_on_gpu(graph_view graph, effort use) const {
+    return on_.multiprocessors > 0 && on_gpu(graph, use) < on_host(graph, use);
+}
+
+double ordering_costs::dissection(graph_view graph, effort use) const {
+    return dissects_on_gpu(graph, use) ? on_gpu(graph, use) : on_host(graph, use);
+}
+
+double ordering_costs::factors(double flops) const {
+    constexpr double of_core = 20e9, of_multiprocessor_in_single = 100e9;
+    return flops / (on_.multiprocessors > 0 ? on_.multiprocessors * of_multiprocessor_in_single / on_.double_slowdown
+                                            : on_.threads * of_core);
+}
+
+}  // namespace trivet::order

@@ -1,0 +1,34 @@
+// What the orderings and the factors take, in seconds. The times were measured on an H100 and a Xeon of 2023.
+#pragma once
+
+#include "order/order.hpp"
+
+namespace trivet::order {
+
+struct machine {
+    int threads;
+    /// Zero without a GPU.
+    int multiprocessors = 0;
+    int double_slowdown = 1;
+};
+
+machine machine_of(const context& ctx);
+
+class ordering_costs {
+public:
+    explicit ordering_costs(machine on) : on_(on) {}
+
+    static double minimum_degree(graph_view graph);
+    /// On the quicker of the host and the GPU.
+    double dissection(graph_view graph, effort use) const;
+    bool dissects_on_gpu(graph_view graph, effort use) const;
+    double factors(double flops) const;
+
+private:
+    double on_host(graph_view graph, effort use) const;
+    double on_gpu(graph_view graph, effort use) const;
+
+    machine on_;
+};
+
+}  // namespace trivet::order
