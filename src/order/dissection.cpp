@@ -10,17 +10,14 @@
 #include "order/arena.hpp"
 #include "order/host.hpp"
 #include "runtime/dispatch.hpp"
-#ifndef KNOB
-#define KNOB(name, value) (value)
-#define PROFILE(what)
-#endif
 
 namespace trivet::order {
 namespace {
 
 using namespace core::dissection;
 
-/// Four modes are enough for three cuts, whatever a part's shape. A fourth cut from them cost a beam a third more flops.
+/// Four modes are enough for three cuts, whatever a part's shape. A fourth cut from them cost a beam a third more
+/// flops.
 constexpr int depths_for_fields = 3;
 
 struct settings {
@@ -30,8 +27,8 @@ struct settings {
 };
 
 settings settings_for(effort use) {
-    if (use == effort::kept) return {{int(KNOB("lay", 12)), KNOB("bf", 0.1)}, int(KNOB("rep", 2)), KNOB("fl", 0)};
-    return {{int(KNOB("lay", 2)), KNOB("bf", 0.1)}, int(KNOB("rep", 1)), KNOB("fl", 250)};
+    if (use == effort::kept) return {{12, 0.1}, 2, 0};
+    return {{2, 0.1}, 1, 250};
 }
 
 /// The nodes that still wait for their steps.
@@ -84,29 +81,25 @@ private:
 
     template <class Step>
     void run(std::int64_t count, const Step& step) const {
-        PROFILE(Step);
         run_uneven_step(on_, count, count, step);
     }
     /// For a step that reads the edges of `graph`.
     template <class Step>
     void run(std::int64_t count, weighted_graph graph, const Step& step) const {
-        PROFILE(Step);
         run_uneven_step(on_, count, count + graph.room, step);
     }
     template <class Task>
     void tasks(std::int64_t count, int32_t largest, const Task& task) const {
-        PROFILE(Task);
         run_tasks(on_, count, largest, task);
         report(on_, placed_, n_);
     }
     /// Turns `size` counts into starts, and returns their total. Waits.
     int32_t scan(int32_t* counts, int32_t size) const {
-        PROFILE(int);
         scan_counts(on_, counts, size + 1);
         return detail::read_value(on_, counts + size);
     }
-    void sort(int32_t* keys, int32_t* values, int32_t* sorted_keys, int32_t* sorted_values, int32_t size, int32_t most) {
-        PROFILE(long);
+    void sort(int32_t* keys, int32_t* values, int32_t* sorted_keys, int32_t* sorted_values, int32_t size,
+              int32_t most) {
         sort_by_key(on_, keys, values, sorted_keys, sorted_values, size, most);
     }
     template <class T>
@@ -119,15 +112,17 @@ private:
     int32_t* integers(std::int64_t count) { return scratch_.take<int32_t>(count); }
 
     subgraph adopt(graph_view graph, std::uint8_t* sides) {
-        PROFILE(char);
         const arena::scope own(scratch_);
         const auto here = [&](auto host, arena& in) { return on_.is_gpu() ? in.copy_of(host) : host.data(); };
         const auto array = [&] { return lasting_.take<int32_t>(n_); };
         auto* rows = lasting_.take<range>(n_);
         int32_t* ones = graph.weights.empty() ? array() : nullptr;
-        const weighted_graph adopted{rows, here(graph.neighbours, lasting_), ones ? ones : here(graph.weights, lasting_), nullptr, static_cast<int32_t>(graph.neighbours.size())};
+        const weighted_graph adopted{rows, here(graph.neighbours, lasting_),
+                                     ones ? ones : here(graph.weights, lasting_), nullptr,
+                                     static_cast<int32_t>(graph.neighbours.size())};
         subgraph all{n_, adopted, array(), array(), array()};
-        run_uneven_step(on_, n_, n_, adopt_graph{here(graph.offsets, scratch_), rows, ones, all.list, all.names, all.steps, sides});
+        run_uneven_step(on_, n_, n_,
+                        adopt_graph{here(graph.offsets, scratch_), rows, ones, all.list, all.names, all.steps, sides});
         return all;
     }
 
@@ -145,7 +140,8 @@ private:
         range *components = scratch_.take<range>(n), *parts = scratch_.take<range>(n / leaf_size);
         int32_t *numbers = roots, *starts = unsorted, *new_numbers = places;
         run(n, bound_components{n, keys, list, old.names, old.steps, components, order_});
-        run(n + 1, measure_components{old.graph, n, keys, list, old.steps, components, numbers, starts, leaves_, counts_});
+        run(n + 1,
+            measure_components{old.graph, n, keys, list, old.steps, components, numbers, starts, leaves_, counts_});
         const int32_t nodes = scan(numbers, n);
         placed_ = n_ - nodes;
         if (nodes == 0) return {};
@@ -158,8 +154,9 @@ private:
         subgraph next{nodes, {rows, neighbours, weights, nullptr, room}, array(), array(), array()};
         on_.fill_bytes(counts_ + 1, 0, sizeof(int32_t));
         run(n, number_nodes{keys, list, numbers, components, new_numbers, parts, counts_ + 1});
-        run(n, old.graph, copy_components{old.graph, list, old.names, old.steps, new_numbers, starts, rows, neighbours, weights,
-                               next.list, next.names, next.steps});
+        run(n, old.graph,
+            copy_components{old.graph, list, old.names, old.steps, new_numbers, starts, rows, neighbours, weights,
+                            next.list, next.names, next.steps});
         next.parts = to_host(parts, detail::read_value(on_, counts_ + 1));
         std::ranges::sort(next.parts, {}, &range::begin);
         return next;
@@ -189,14 +186,17 @@ private:
             auto* rows = scratch_.take<range>(coarse_n);
             auto* strengths = scratch_.take<float>(room);
             int32_t* neighbours = integers(room);
-            run(coarse_n, graph, contract_edges{graph, coarse, members, first_members, starts, rows, neighbours, weights, strengths});
-            const point* below = embed({rows, neighbours, weights, strengths, room}, coarse_n, coarse_parts, part_count, level + 1);
+            run(coarse_n, graph,
+                contract_edges{graph, coarse, members, first_members, starts, rows, neighbours, weights, strengths});
+            const point* below =
+                embed({rows, neighbours, weights, strengths, room}, coarse_n, coarse_parts, part_count, level + 1);
             run(n, prolong_points{coarse_n, coarse, below, points});
         }
         // Twice as many sweeps changed no separator much.
-        const int sweeps = level == 0 ? KNOB("sw", 3) : KNOB("sw1", 6);
+        const int sweeps = level == 0 ? 3 : 6;
         auto* other = scratch_.take<point>(n);
-        for (int sweep = 0; sweep < sweeps; ++sweep, std::swap(points, other)) run(n, graph, smooth_points{graph, points, other});
+        for (int sweep = 0; sweep < sweeps; ++sweep, std::swap(points, other))
+            run(n, graph, smooth_points{graph, points, other});
         return points;
     }
 
@@ -204,14 +204,21 @@ private:
     void divide(const subgraph& rest, std::uint8_t* sides) {
         const arena::scope own(scratch_);
         const std::int64_t n = rest.nodes, most_parts = n / leaf_size;
-        depth_view view{rest.graph, rest.nodes, 0, rest.list, scratch_.take<part>(most_parts),
-                        scratch_.take<interval>(all_fields * n), scratch_.take<field_cut>(all_fields * most_parts)};
+        depth_view view{rest.graph,
+                        rest.nodes,
+                        0,
+                        rest.list,
+                        scratch_.take<part>(most_parts),
+                        scratch_.take<interval>(all_fields * n),
+                        scratch_.take<field_cut>(all_fields * most_parts)};
         {
             const arena::scope of_levels(scratch_);
             const range* parts = scratch_.copy_of<range>(rest.parts);
-            run(n, rest.graph, make_smooth_fields{view, embed(rest.graph, rest.nodes, parts, std::ssize(rest.parts), 0)});
+            run(n, rest.graph,
+                make_smooth_fields{view, embed(rest.graph, rest.nodes, parts, std::ssize(rest.parts), 0)});
         }
-        const trial_space space{n, sides, scratch_.take<flow_node>(trials * n), integers(trials * trial_space::lists_each * n),
+        const trial_space space{n, sides, scratch_.take<flow_node>(trials * n),
+                                integers(trials * trial_space::lists_each * n),
                                 scratch_.take<double>(trials * most_parts)};
         auto* counts = scratch_.take<side_counts>(most_parts);
         on_.fill_bytes(sides, 0, trials * n);
@@ -219,13 +226,14 @@ private:
 
         std::vector<part> parts;
         for (const range places : rest.parts) parts.push_back({places, smooth_fields});
-        for (int depth = 0; depth < KNOB("re", depths_for_fields) && !parts.empty(); ++depth) {
+        for (int depth = 0; depth < depths_for_fields && !parts.empty(); ++depth) {
             const std::int64_t count = view.part_count = static_cast<int32_t>(parts.size());
             const int32_t largest = largest_of(parts);
             on_.copy(view.parts, parts.data(), count * sizeof(part));
             tasks(count * (depth == 0 ? smooth_fields : all_fields), largest, sweep_fields{view, 0});
             if (depth == 0) {
-                tasks(count * distance_fields, largest, make_distance_fields{view, settings_.least_flops_per_edge, space.lists});
+                tasks(count * distance_fields, largest,
+                      make_distance_fields{view, settings_.least_flops_per_edge, space.lists});
                 tasks(count * distance_fields, largest, sweep_fields{view, smooth_fields});
             }
             tasks(count * trials, largest, try_separators{view, space, settings_.band, settings_.passes});

@@ -13,10 +13,14 @@ namespace {
 /// In the orderings a node takes as long as this many ends of edges.
 constexpr double ends_for_a_node = 15;
 
-double work_of(graph_view graph) { return ends_for_a_node * graph.nodes() + static_cast<double>(graph.neighbours.size()); }
+double work_of(graph_view graph) {
+    return ends_for_a_node * graph.nodes() + static_cast<double>(graph.neighbours.size());
+}
 
 /// The depths of the dissection.
-double depths_of(graph_view graph) { return std::log2(1 + static_cast<double>(graph.nodes()) / core::dissection::leaf_size); }
+double depths_of(graph_view graph) {
+    return std::log2(1 + static_cast<double>(graph.nodes()) / core::dissection::leaf_size);
+}
 
 double factor_for(effort use) { return use == effort::kept ? 1.7 : 1; }
 
@@ -41,12 +45,14 @@ double ordering_costs::minimum_degree(graph_view graph) {
 double ordering_costs::on_host(graph_view graph, effort use) const {
     constexpr double for_unit_and_depth = 9e-9, units_for_a_thread = 5e4, serial_share = 0.04;
     const double work = work_of(graph), threads = std::clamp<double>(work / units_for_a_thread, 1, on_.threads);
-    return factor_for(use) * for_unit_and_depth * work * depths_of(graph) * (serial_share + (1 - serial_share) / threads);
+    return factor_for(use) * for_unit_and_depth * work * depths_of(graph) *
+           (serial_share + (1 - serial_share) / threads);
 }
 
 double ordering_costs::on_gpu(graph_view graph, effort use) const {
     constexpr double launches_for_a_depth = 0.9e-3, for_unit_and_depth = 14e-9;
-    return factor_for(use) * depths_of(graph) * (launches_for_a_depth + for_unit_and_depth * work_of(graph) / on_.multiprocessors);
+    return factor_for(use) * depths_of(graph) *
+           (launches_for_a_depth + for_unit_and_depth * work_of(graph) / on_.multiprocessors);
 }
 
 bool ordering_costs::dissects_on_gpu(graph_view graph, effort use) const {

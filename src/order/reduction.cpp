@@ -79,8 +79,8 @@ void reduction::copy_leaders(int threads) {
     offsets_.resize(leaders_.size() + 1);
     for_each_range(cpu_, threads, std::ssize(leaders_), [&](int32_t begin, int32_t end) {
         for (int32_t k = begin; k < end; ++k)
-            offsets_[k + 1] =
-                std::ranges::count_if(whole_.neighbours_of(leaders_[k]), [&](int32_t u) { return numbers[u] != dense; });
+            offsets_[k + 1] = std::ranges::count_if(whole_.neighbours_of(leaders_[k]),
+                                                    [&](int32_t u) { return numbers[u] != dense; });
     });
     std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
     neighbours_ = buffer<int32_t>(cpu_, offsets_.back());
@@ -102,8 +102,9 @@ std::vector<int32_t> reduction::expand(std::vector<int32_t> order) const {
     for (const int32_t group : order) step += std::exchange(next[group + 1], step);
     next[0] = step;
     for (int32_t v = 0; v < groups_.size(); ++v) whole[next[groups_[v] + 1]++] = v;
-    std::stable_sort(whole.begin() + step, whole.end(),
-                     [&](int32_t a, int32_t b) { return whole_.neighbours_of(a).size() < whole_.neighbours_of(b).size(); });
+    std::stable_sort(whole.begin() + step, whole.end(), [&](int32_t a, int32_t b) {
+        return whole_.neighbours_of(a).size() < whole_.neighbours_of(b).size();
+    });
     return whole;
 }
 

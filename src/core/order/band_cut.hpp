@@ -47,8 +47,8 @@ struct band_cut {
     TRIVET_HD range grow(int side, range layer, division weights, band_limits limits) const {
         constexpr double kept_of_balance = 0.8, kept_of_side = 0.7;
         const double total = weights.total();
-        const double spare =
-            weights.sides[side] - std::min(kept_of_balance * division::balance * total, kept_of_side * weights.sides[side]);
+        const double spare = weights.sides[side] -
+                             std::min(kept_of_balance * division::balance * total, kept_of_side * weights.sides[side]);
         int32_t end = crew.read(band_size), taken = 0;
         for (int count = 0; count < limits.layers && taken < limits.share * total && layer.size() > 0; ++count) {
             int32_t added = 0;

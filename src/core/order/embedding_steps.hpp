@@ -33,7 +33,8 @@ struct choose_neighbours {
         int32_t choice = v;
         for (int32_t e = row.begin; e < row.end; ++e) {
             const int32_t u = graph.neighbours[e];
-            const float tie = (graph.strengths ? graph.strengths[e] : 1) / static_cast<float>(weight + graph.weights[u]);
+            const float tie =
+                (graph.strengths ? graph.strengths[e] : 1) / static_cast<float>(weight + graph.weights[u]);
             // Among the edges of one node, no two draw the same lot.
             const std::uint32_t lot = scrambled(((u ^ v) + (level << 24)) * 0x9e3779b9U + (u & v));
             const std::uint64_t rank = std::uint64_t{std::bit_cast<std::uint32_t>(tie)} << 32 | lot;

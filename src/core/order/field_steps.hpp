@@ -61,7 +61,9 @@ struct depth_view {
     field_cut* cuts;
 
     TRIVET_HD interval* field(int k) const { return fields + std::int64_t{k} * nodes; }
-    TRIVET_HD field_cut& cut(int32_t part_index, int k) const { return cuts[std::int64_t{part_index} * all_fields + k]; }
+    TRIVET_HD field_cut& cut(int32_t part_index, int k) const {
+        return cuts[std::int64_t{part_index} * all_fields + k];
+    }
     /// The best of a part's fields from `first` to `last`.
     TRIVET_HD int best_field(int32_t part_index, int first, int last) const {
         double least = cut(part_index, first).weights.score();

@@ -67,7 +67,8 @@ struct order_leaves {
             bit_row& own = m.rows[i] = {{std::uint64_t{1} << i}};
             for (int32_t e = row.begin; e < row.end; ++e) {
                 const auto place = static_cast<std::uint32_t>(steps[graph.neighbours[e]] - leaf.begin);
-                const std::uint32_t bit = place < static_cast<std::uint32_t>(n) ? place : word_bits + scrambled(place) % outer_bits;
+                const std::uint32_t bit =
+                    place < static_cast<std::uint32_t>(n) ? place : word_bits + scrambled(place) % outer_bits;
                 own.bits[bit / word_bits] |= std::uint64_t{1} << bit % word_bits;
             }
             m.keys[i] = key_of(i, count(own) - 1, 0);

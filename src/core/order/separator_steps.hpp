@@ -61,8 +61,8 @@ struct try_separators {
         const interval* field = on.field(trial == 0 ? smooth : distance);
         std::uint8_t* sides = space.sides(trial);
         const auto list = [&](int k) { return space.list(trial, k) + own.begin; };
-        const band_cut<Crew> band{crew,    on.graph,     sides,     space.flow(trial), list(0), list(1),
-                                  list(2), &m.band_size, &m.queued, &m.exit_count};
+        const band_cut<Crew> band{crew,    on.graph, sides,        space.flow(trial), list(0),
+                                  list(1), list(2),  &m.band_size, &m.queued,         &m.exit_count};
         const auto start_band = [&](auto side_of) {
             if (crew.lane == 0) m.band_size = 0;
             crew.sync();
@@ -75,7 +75,8 @@ struct try_separators {
         for (int pass = 0; pass < passes; ++pass) {
             if (pass == 0)
                 start_band([field, threshold = cut.threshold](int32_t v) {
-                    return static_cast<std::uint8_t>(2 * (high_of(field[v]) >= threshold) - (low_of(field[v]) >= threshold));
+                    return static_cast<std::uint8_t>(2 * (high_of(field[v]) >= threshold) -
+                                                     (low_of(field[v]) >= threshold));
                 });
             else
                 start_band([sides](int32_t v) { return sides[v]; });
@@ -106,9 +107,8 @@ struct split_parts {
     template <class Crew>
     TRIVET_HD void mark_hubs(range own, Crew& crew) const {
         int32_t most = 0, sum = 0;
-        crew.each(own.begin, own.end, [&](int32_t v) {
-            most = std::max(most, on.graph.rows[v].size()), sum += on.graph.rows[v].size();
-        });
+        crew.each(own.begin, own.end,
+                  [&](int32_t v) { most = std::max(most, on.graph.rows[v].size()), sum += on.graph.rows[v].size(); });
         most = -crew.least(-most);
         const double square = static_cast<double>(crew.sum(sum)) / own.size() * most;
         crew.each(own.begin, own.end, [&](int32_t v) {
@@ -133,7 +133,8 @@ struct split_parts {
 
         // The first side moves up within the list. The others wait in lists of their own.
         const std::uint8_t* sides = space.sides(best);
-        int32_t *first = on.list + own.begin, *second = space.list(0, 0) + own.begin, *last = space.list(0, 1) + own.begin;
+        int32_t *first = on.list + own.begin, *second = space.list(0, 0) + own.begin,
+                *last = space.list(0, 1) + own.begin;
         constexpr int run = 8, half = 16;
         side_counts sizes{};
         for (int32_t start = 0; start < own.size(); start += run * crew.lanes) {

@@ -27,8 +27,9 @@ void scan_counts(const backend& cpu, std::int32_t* counts, std::int32_t size) {
 /// Deals the pairs into buckets by the keys' high bits, and sorts each bucket by counting.
 void sort_by_key(const backend& cpu, std::int32_t* keys, std::int32_t* values, std::int32_t* sorted_keys,
                  std::int32_t* sorted_values, std::int32_t size, std::int32_t most) {
-    const auto count_and_place = [](const std::int32_t* from_keys, const std::int32_t* from_values, std::int32_t* to_keys,
-                                    std::int32_t* to_values, std::int32_t count, std::int32_t first, std::int32_t span) {
+    const auto count_and_place = [](const std::int32_t* from_keys, const std::int32_t* from_values,
+                                    std::int32_t* to_keys, std::int32_t* to_values, std::int32_t count,
+                                    std::int32_t first, std::int32_t span) {
         std::vector<std::int32_t> next(span);
         for (std::int32_t i = 0; i < count; ++i) ++next[from_keys[i] - first];
         std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
@@ -57,7 +58,8 @@ void sort_by_key(const backend& cpu, std::int32_t* keys, std::int32_t* values, s
         std::int32_t& end = starts[bucket + 1] = starts[bucket];
         for (auto& own : next) end += std::exchange(own[bucket], end);
     }
-    for_each_pair([=](std::int64_t i, std::int32_t place) { sorted_keys[place] = keys[i], sorted_values[place] = values[i]; });
+    for_each_pair(
+        [=](std::int64_t i, std::int32_t place) { sorted_keys[place] = keys[i], sorted_values[place] = values[i]; });
     for_each_part(cpu, threads, buckets, [&](std::int64_t bucket) {
         const std::int32_t start = starts[bucket], count = starts[bucket + 1] - start;
         if (std::is_sorted(sorted_keys + start, sorted_keys + start + count)) return;

@@ -52,7 +52,8 @@ template <class Step>
 void run_uneven_step(const backend& cpu, std::int64_t count, std::int64_t work, const Step& step) {
     constexpr std::int64_t work_for_a_thread = 1 << 12, draws_for_a_thread = 4;
     const int threads = cpu.threads_for(work, work_for_a_thread);
-    const std::int64_t draws = threads * std::clamp<std::int64_t>(work / threads / (4 * work_for_a_thread), 1, draws_for_a_thread);
+    const std::int64_t draws =
+        threads * std::clamp<std::int64_t>(work / threads / (4 * work_for_a_thread), 1, draws_for_a_thread);
     for_each_part(cpu, threads, draws, [&](std::int64_t draw) {
         const Step own = step;
         for (std::int64_t i = share_start(count, draw, draws), end = share_start(count, draw + 1, draws); i < end; ++i)
