@@ -14,10 +14,7 @@ namespace {
 
 /// Checks a caller's arguments for a preconditioner of the list, and owns the matrix that it may borrow.
 template <class T, class I, class V = core::native<T>>
-class checked final : public basic_preconditioner<T>,
-                      public fused_operator<V>,
-                      public takes_any_layout,
-                      public precond::has_factors<T, I> {
+class checked final : public basic_preconditioner<T>, public fused_operator<V>, public takes_any_layout {
 public:
     checked(const context& ctx, csr_view<const T, I> a, const precond::entry& entry,
             const preconditioner_options& options)
@@ -62,7 +59,7 @@ public:
     }
     preconditioner_properties properties() const override { return m_->properties(); }
     preconditioner_report report() const override { return report_; }
-    std::optional<csr_view<const T, I>> factors() const override { return precond::factors_of<T, I>(*m_); }
+    std::optional<csr_view<const T, I>> factors() const { return precond::factors_of<T, I>(*m_); }
 
     /// Null if it always works in the matrix's precision.
     may_round* rounding() { return dynamic_cast<may_round*>(m_.get()); }
@@ -98,14 +95,14 @@ private:
 };
 
 /// What a caller gets. It works in the matrix's precision, but for the library's own methods, which call `multiply`.
-template <class T, class V = core::native<T>>
+template <class T, class I, class V = core::native<T>>
 class handed_out final : public basic_preconditioner<T>,
                          public forbids_rounding<T>,
                          public fused_operator<V>,
-                         public takes_any_layout {
+                         public takes_any_layout,
+                         public precond::has_factors<T, I> {
 public:
-    template <class I>
-    explicit handed_out(std::unique_ptr<checked<T, I>> m) : rounding_(m->rounding()), fused_(*m), m_(std::move(m)) {}
+    explicit handed_out(std::unique_ptr<checked<T, I>> m) : rounding_(m->rounding()), m_(std::move(m)) {}
 
     std::int64_t rows() const override { return m_->rows(); }
     void apply(vector_view<const T> x, vector_view<T> y) override {
@@ -120,10 +117,11 @@ public:
         const auto scope = without_rounding();
         m_->apply_block(x, y, adjoint);
     }
-    void multiply(const V* x, V* y, core::product_request<V> request) override { fused_.multiply(x, y, request); }
+    void multiply(const V* x, V* y, core::product_request<V> request) override { m_->multiply(x, y, request); }
     void update(vector_view<const T> values) override { m_->update(values); }
     preconditioner_properties properties() const override { return m_->properties(); }
     preconditioner_report report() const override { return m_->report(); }
+    std::optional<csr_view<const T, I>> factors() const override { return m_->factors(); }
     basic_preconditioner<T>& wrapped() override { return *m_; }
 
 private:
@@ -136,8 +134,7 @@ private:
     }
 
     may_round* rounding_;
-    fused_operator<V>& fused_;
-    std::unique_ptr<basic_preconditioner<T>> m_;
+    std::unique_ptr<checked<T, I>> m_;
 };
 
 }  // namespace
@@ -149,7 +146,7 @@ std::unique_ptr<basic_preconditioner<T>> make_preconditioner(const context& ctx,
     check_square("make_preconditioner", a);
     const precond::entry* entry = precond::registry::find(kind);
     require(entry, "make_preconditioner", "{} names no preconditioner of the library", name_of(kind));
-    return std::make_unique<handed_out<T>>(std::make_unique<checked<T, I>>(ctx, a, *entry, options));
+    return std::make_unique<handed_out<T, I>>(std::make_unique<checked<T, I>>(ctx, a, *entry, options));
 }
 
 #define INSTANTIATE(T, I) template decltype(make_preconditioner<T, I>) make_preconditioner<T, I>;
