@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numeric>
 
 #include "core/order/leaf_steps.hpp"
 #include "core/order/separator_steps.hpp"
@@ -22,13 +24,13 @@ constexpr int depths_for_fields = 3;
 
 struct settings {
     band_limits band;
-    int passes;
-    double least_flops_per_edge;
+    double flops_for_a_pass;
+    int trials;
 };
 
 settings settings_for(effort use) {
-    if (use == effort::kept) return {{12, 0.1}, 2, 0};
-    return {{2, 0.1}, 1, 250};
+    if (use == effort::kept) return {{12, 0.1}, 4, 4};
+    return {{4, 0.1}, 250, 2};
 }
 
 /// The nodes that still wait for their steps.
@@ -58,7 +60,8 @@ public:
     }
 
     std::vector<int32_t> dissect(graph_view graph) {
-        auto* sides = lasting_.take<std::uint8_t>(std::int64_t{trials} * n_);
+        mean_weight_ = graph.weights.empty() ? 1 : std::reduce(graph.weights.begin(), graph.weights.end(), 0.0) / n_;
+        auto* sides = lasting_.take<std::uint8_t>(std::int64_t{settings_.trials} * n_);
         subgraph rest = adopt(graph, sides);
         const weighted_graph whole = rest.graph;
         for (int turn = 0; (rest = components_of(rest, sides, graphs_[turn % 2])).nodes > 0; ++turn)
@@ -162,11 +165,17 @@ private:
         return next;
     }
 
+    /// From an estimate of a level's mean weight. It doubles at least, so that coarsening cannot stall.
+    float heavy_weight(int32_t n, int level) const {
+        const double members = std::max(static_cast<double>(n_ - placed_) / n, std::ldexp(1.0, level));
+        return static_cast<float>(choose_neighbours::heavy_factor * mean_weight_ * members);
+    }
+
     /// Smooth coordinates for the nodes of a level.
     const point* embed(weighted_graph graph, int32_t n, const range* parts, int32_t part_count, int level) {
         auto* points = scratch_.take<point>(n);
         int32_t *choices = integers(n + 1), *numbers = integers(n + 1);
-        run(n, graph, choose_neighbours{graph, static_cast<std::uint32_t>(level), choices});
+        run(n, graph, choose_neighbours{graph, static_cast<std::uint32_t>(level), heavy_weight(n, level), choices});
         if (level > 0) tasks(part_count, find_modes::most_nodes, find_modes{graph, parts, choices, points});
         run(n + 1, mark_roots{n, choices, numbers});
         const int32_t coarse_n = scan(numbers, n);
@@ -192,8 +201,8 @@ private:
                 embed({rows, neighbours, weights, strengths, room}, coarse_n, coarse_parts, part_count, level + 1);
             run(n, prolong_points{coarse_n, coarse, below, points});
         }
-        // Twice as many sweeps changed no separator much.
-        const int sweeps = level == 0 ? 3 : 6;
+        // More sweeps gain a mesh nothing, and wipe the modes out of a graph with short paths.
+        constexpr int sweeps = 2;
         auto* other = scratch_.take<point>(n);
         for (int sweep = 0; sweep < sweeps; ++sweep, std::swap(points, other))
             run(n, graph, smooth_points{graph, points, other});
@@ -204,20 +213,22 @@ private:
     void divide(const subgraph& rest, std::uint8_t* sides) {
         const arena::scope own(scratch_);
         const std::int64_t n = rest.nodes, most_parts = n / leaf_size;
+        const int trials = settings_.trials;
+        const point* points =
+            embed(rest.graph, rest.nodes, scratch_.copy_of<range>(rest.parts), std::ssize(rest.parts), 0);
         depth_view view{rest.graph,
                         rest.nodes,
                         0,
                         rest.list,
                         scratch_.take<part>(most_parts),
                         scratch_.take<interval>(all_fields * n),
-                        scratch_.take<field_cut>(all_fields * most_parts)};
-        {
-            const arena::scope of_levels(scratch_);
-            const range* parts = scratch_.copy_of<range>(rest.parts);
-            run(n, rest.graph,
-                make_smooth_fields{view, embed(rest.graph, rest.nodes, parts, std::ssize(rest.parts), 0)});
-        }
-        const trial_space space{n, sides, scratch_.take<flow_node>(trials * n),
+                        scratch_.take<field_cut>(all_fields * most_parts),
+                        settings_.flops_for_a_pass};
+        run(n, rest.graph, make_smooth_fields{view, points});
+        const trial_space space{trials,
+                                n,
+                                sides,
+                                scratch_.take<flow_node>(trials * n),
                                 integers(trials * trial_space::lists_each * n),
                                 scratch_.take<double>(trials * most_parts)};
         auto* counts = scratch_.take<side_counts>(most_parts);
@@ -232,20 +243,21 @@ private:
             on_.copy(view.parts, parts.data(), count * sizeof(part));
             tasks(count * (depth == 0 ? smooth_fields : all_fields), largest, sweep_fields{view, 0});
             if (depth == 0) {
-                tasks(count * distance_fields, largest,
-                      make_distance_fields{view, settings_.least_flops_per_edge, space.lists});
+                tasks(count * distance_fields, largest, make_distance_fields{view, space.lists});
                 tasks(count * distance_fields, largest, sweep_fields{view, smooth_fields});
             }
-            tasks(count * trials, largest, try_separators{view, space, settings_.band, settings_.passes});
+            tasks(count * trials, largest, try_separators{view, space, settings_.band, 4, 16});
             tasks(count, largest, split_parts{view, space, depth == 0, counts});
             const std::vector<side_counts> sizes = to_host(counts, count);
-            parts = sides_of(depth == 0 ? to_host(view.parts, count) : parts, sizes);
+            parts = sides_of(view, depth == 0 ? to_host(view.parts, count) : parts, sizes);
         }
     }
 
-    static std::vector<part> sides_of(const std::vector<part>& parts, const std::vector<side_counts>& sizes) {
+    static std::vector<part> sides_of(const depth_view& view, const std::vector<part>& parts,
+                                      const std::vector<side_counts>& sizes) {
         std::vector<part> sides;
         for (std::size_t k = 0; k < parts.size(); ++k) {
+            if (view.pays(cube(sizes[k].separator_weight), 256, parts[k].size())) continue;
             const int32_t middle = parts[k].begin + sizes[k].first;
             for (const range side : {range{parts[k].begin, middle}, range{middle, middle + sizes[k].second}})
                 if (side.size() > leaf_size) sides.push_back({side, parts[k].fields});
@@ -256,6 +268,7 @@ private:
     const Backend& on_;
     int32_t n_, placed_ = 0;
     settings settings_;
+    double mean_weight_ = 1;
     arena lasting_;
     /// Each subgraph is made from the one before.
     std::array<arena, 2> graphs_;

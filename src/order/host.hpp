@@ -40,4 +40,11 @@ void for_each_range(const cpu::backend& cpu, int threads, std::int64_t count, co
     });
 }
 
+template <class Body>
+void for_each_index(const cpu::backend& cpu, int threads, std::int64_t count, const Body& body) {
+    for_each_range(cpu, threads, count, [&](std::int32_t begin, std::int32_t end) {
+        for (std::int32_t i = begin; i < end; ++i) body(i);
+    });
+}
+
 }  // namespace trivet::order

@@ -1,11 +1,12 @@
 #include "order/reduction.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
+#include <mutex>
 #include <numeric>
 
 #include "core/team.hpp"
+#include "cpu/order/tasks.hpp"
 #include "order/host.hpp"
 
 namespace trivet::order {
@@ -26,85 +27,109 @@ double least_dense_degree(graph_view graph) {
 }  // namespace
 
 reduction::reduction(const cpu::backend& cpu, graph_view whole)
-    : cpu_(cpu), whole_(whole), reduced_(whole), groups_(cpu, whole.nodes()), neighbours_(cpu) {
-    const int threads = cpu.threads_for(whole.nodes() + std::ssize(whole.neighbours), edges_for_a_thread);
-    if (whole.nodes() > 0 && find_groups(threads))
-        copy_leaders(threads);
+    : cpu_(cpu),
+      whole_(whole),
+      reduced_(whole),
+      threads_(cpu.threads_for(whole.nodes() + std::ssize(whole.neighbours), edges_for_a_thread)),
+      leaders_(cpu, whole.nodes()),
+      names_(cpu),
+      sizes_(cpu),
+      weights_(cpu),
+      offsets_(cpu),
+      neighbours_(cpu) {
+    if (whole.nodes() > 0 && find_leaders())
+        copy_leaders();
     else
-        groups_ = buffer<int32_t>(cpu);
+        leaders_ = buffer<int32_t>(cpu);
 }
 
 /// Identical nodes are neighbours with the same sum of hashes. A pair that only seems so costs a little fill.
 /// Source: Ashcraft, SIAM J. Sci. Comput. 16(6), 1995.
-bool reduction::find_groups(int threads) {
+bool reduction::find_leaders() {
     const int32_t n = whole_.nodes();
     const double least_dense = least_dense_degree(whole_);
     const auto is_dense = [&](int32_t v) { return static_cast<double>(whole_.neighbours_of(v).size()) >= least_dense; };
     buffer<std::uint32_t> sums(cpu_, n);
-    for_each_range(cpu_, threads, n, [&](int32_t begin, int32_t end) {
-        for (int32_t v = begin; v < end; ++v) {
-            std::uint32_t sum = core::scrambled(v);
-            for (const int32_t u : whole_.neighbours_of(v)) sum += core::scrambled(u);
-            sums[v] = sum;
-        }
+    buffer<int32_t> first_alike(cpu_, n);
+    for_each_index(cpu_, threads_, n, [&](int32_t v) {
+        std::uint32_t sum = core::scrambled(v);
+        for (const int32_t u : whole_.neighbours_of(v)) sum += core::scrambled(u);
+        sums[v] = sum;
     });
+    for_each_index(cpu_, threads_, n, [&](int32_t v) {
+        int32_t first = v;
+        for (const int32_t u : whole_.neighbours_of(v))
+            if (sums[u] == sums[v] && u < first) first = u;
+        first_alike[v] = is_dense(v) ? dense : first;
+    });
+    int32_t followers = 0;
+    std::mutex one_at_a_time;
+    for_each_range(cpu_, threads_, n, [&](int32_t begin, int32_t end) {
+        std::vector<int32_t> dense_rows;
+        int32_t own_followers = 0;
+        for (int32_t v = begin; v < end; ++v) {
+            const int32_t first = first_alike[v];
+            leaders_[v] = first == dense || first_alike[first] == first ? first : v;
+            if (first == dense) dense_rows.push_back(v);
+            own_followers += leaders_[v] != v;
+        }
+        const std::lock_guard turn(one_at_a_time);
+        dense_rows_.insert(dense_rows_.end(), dense_rows.begin(), dense_rows.end());
+        followers += own_followers;
+    });
+    std::ranges::sort(dense_rows_, {}, [&](int32_t v) { return std::pair(whole_.neighbours_of(v).size(), v); });
     // A copy takes about as long as the dissection of this share of the nodes.
     constexpr int32_t share_worth_a_copy = 32;
-    std::atomic<int32_t> merged = 0, set_aside = 0;
-    for_each_range(cpu_, threads, n, [&](int32_t begin, int32_t end) {
-        int32_t followers = 0, dense_rows = 0;
-        for (int32_t v = begin; v < end; ++v) {
-            int32_t first = v;
-            for (const int32_t u : whole_.neighbours_of(v))
-                if (sums[u] == sums[v] && u < first && !is_dense(u)) first = u;
-            groups_[v] = is_dense(v) ? dense : first;
-            followers += first != v, dense_rows += is_dense(v);
-        }
-        merged += followers, set_aside += dense_rows;
-    });
-    return set_aside > 0 || merged > n / share_worth_a_copy;
+    return !dense_rows_.empty() || followers > n / share_worth_a_copy;
 }
 
-void reduction::copy_leaders(int threads) {
+void reduction::copy_leaders() {
     const int32_t n = whole_.nodes();
-    buffer<int32_t> numbers(cpu_, n);
-    leaders_.reserve(n), weights_.reserve(n);
-    for (int32_t v = 0; v < n; ++v) {
-        numbers[v] = groups_[v] == v ? static_cast<int32_t>(leaders_.size()) : dense;
-        if (groups_[v] == dense) continue;
-        if (groups_[v] == v) leaders_.push_back(v), weights_.push_back(0);
-        groups_[v] = groups_[v] == v ? numbers[v] : groups_[groups_[v]];
-        weights_[groups_[v]] += whole_.weights.empty() ? 1 : whole_.weights[v];
-    }
-    offsets_.resize(leaders_.size() + 1);
-    for_each_range(cpu_, threads, std::ssize(leaders_), [&](int32_t begin, int32_t end) {
-        for (int32_t k = begin; k < end; ++k)
-            offsets_[k + 1] = std::ranges::count_if(whole_.neighbours_of(leaders_[k]),
-                                                    [&](int32_t u) { return numbers[u] != dense; });
+    buffer<int32_t> numbers(cpu_, std::int64_t{n} + 1);
+    for_each_index(cpu_, threads_, n, [&](int32_t v) { numbers[v] = leaders_[v] == v; });
+    numbers[n] = 0;
+    cpu::scan_counts(cpu_, numbers.data(), n + 1);
+    const int32_t count = numbers[n];
+    for (buffer<int32_t>* array : {&names_, &sizes_, &weights_}) *array = buffer<int32_t>(cpu_, count);
+    offsets_ = buffer<std::int64_t>(cpu_, std::int64_t{count} + 1);
+    const auto weight_of = [&](int32_t v) { return whole_.weights.empty() ? 1 : whole_.weights[v]; };
+    for_each_index(cpu_, threads_, n, [&](int32_t v) {
+        if (leaders_[v] != v) return;
+        int32_t degree = 0, size = 1, weight = weight_of(v);
+        for (const int32_t u : whole_.neighbours_of(v)) {
+            degree += leaders_[u] == u;
+            if (leaders_[u] == v) ++size, weight += weight_of(u);
+        }
+        const int32_t k = numbers[v];
+        names_[k] = v, sizes_[k] = size, weights_[k] = weight, offsets_[k + 1] = degree;
     });
+    offsets_[0] = 0;
     std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
-    neighbours_ = buffer<int32_t>(cpu_, offsets_.back());
-    for_each_range(cpu_, threads, std::ssize(leaders_), [&](int32_t begin, int32_t end) {
-        int32_t* next = neighbours_.data() + offsets_[begin];
-        for (int32_t k = begin; k < end; ++k)
-            for (const int32_t u : whole_.neighbours_of(leaders_[k]))
-                if (numbers[u] != dense) *next++ = numbers[u];
+    neighbours_ = buffer<int32_t>(cpu_, offsets_[count]);
+    for_each_index(cpu_, threads_, count, [&](int32_t k) {
+        int32_t* next = neighbours_.data() + offsets_[k];
+        for (const int32_t u : whole_.neighbours_of(names_[k]))
+            if (leaders_[u] == u) *next++ = numbers[u];
     });
-    reduced_ = {offsets_, {neighbours_.begin(), neighbours_.end()}, weights_};
+    reduced_ = {offsets_, neighbours_, weights_};
 }
 
 std::vector<int32_t> reduction::expand(std::vector<int32_t> order) const {
-    if (groups_.size() == 0) return order;
-    // By group, with the dense rows' first.
-    std::vector<int32_t> next(order.size() + 1), whole(groups_.size());
-    for (const int32_t group : groups_) ++next[group + 1];
-    int32_t step = 0;
-    for (const int32_t group : order) step += std::exchange(next[group + 1], step);
-    next[0] = step;
-    for (int32_t v = 0; v < groups_.size(); ++v) whole[next[groups_[v] + 1]++] = v;
-    std::stable_sort(whole.begin() + step, whole.end(), [&](int32_t a, int32_t b) {
-        return whole_.neighbours_of(a).size() < whole_.neighbours_of(b).size();
+    if (leaders_.size() == 0) return order;
+    const auto count = static_cast<int32_t>(order.size());
+    buffer<int32_t> starts(cpu_, count);
+    for_each_index(cpu_, threads_, count, [&](int32_t k) { starts[k] = sizes_[order[k]]; });
+    cpu::scan_counts(cpu_, starts.data(), count);
+    std::vector<int32_t> whole(whole_.nodes());
+    for_each_index(cpu_, threads_, count, [&](int32_t k) {
+        int32_t* next = whole.data() + starts[k];
+        const int32_t leader = *next++ = names_[order[k]];
+        if (sizes_[order[k]] == 1) return;
+        for (const int32_t u : whole_.neighbours_of(leader))
+            if (leaders_[u] == leader) *next++ = u;
+        std::sort(whole.data() + starts[k], next);
     });
+    std::ranges::copy(dense_rows_, whole.end() - std::ssize(dense_rows_));
     return whole;
 }
 

@@ -22,17 +22,18 @@ public:
 
 private:
     /// Returns whether enough is gained to copy the graph for.
-    bool find_groups(int threads);
-    void copy_leaders(int threads);
+    bool find_leaders();
+    void copy_leaders();
 
     cpu::backend cpu_;
     graph_view whole_, reduced_;
-    /// For each node, the reduced node that it belongs to, or -1 for a dense row.
-    buffer<std::int32_t> groups_;
-    /// The first node of each group.
-    std::vector<std::int32_t> leaders_;
-    std::vector<std::int64_t> offsets_;
-    std::vector<std::int32_t> weights_;
+    int threads_;
+    /// For each node, the first that is identical to it, or -1 for a dense row. Empty if the graph stays whole.
+    buffer<std::int32_t> leaders_;
+    std::vector<std::int32_t> dense_rows_;
+    /// For each reduced node: its leader, and the nodes that it stands for, in number and in weight.
+    buffer<std::int32_t> names_, sizes_, weights_;
+    buffer<std::int64_t> offsets_;
     buffer<std::int32_t> neighbours_;
 };
 

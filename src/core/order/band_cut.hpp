@@ -34,6 +34,8 @@ struct band_limits {
 
 template <class Crew>
 struct band_cut {
+    static constexpr std::uint32_t certain = 0xffffffff;
+
     Crew& crew;
     weighted_graph graph;
     std::uint8_t* sides;
@@ -43,46 +45,51 @@ struct band_cut {
     /// In the crew's memory.
     int32_t *band_size, *queued, *exit_count;
 
-    /// Adds layers on one side, but leaves it enough weight for balance. Returns where the last layer begins and ends.
-    TRIVET_HD range grow(int side, range layer, division weights, band_limits limits) const {
-        constexpr double kept_of_balance = 0.8, kept_of_side = 0.7;
-        const double total = weights.total();
-        const double spare = weights.sides[side] -
-                             std::min(kept_of_balance * division::balance * total, kept_of_side * weights.sides[side]);
-        int32_t end = crew.read(band_size), taken = 0;
-        for (int count = 0; count < limits.layers && taken < limits.share * total && layer.size() > 0; ++count) {
-            int32_t added = 0;
-            crew.each_neighbour(graph, band + layer.begin, layer.size(), [&](int32_t /*v*/, int32_t u) {
-                if (sides[u] != side || flow[u].search == 0 || crew.exchange(&flow[u].search, 0) == 0) return;
-                band[crew.add(band_size, 1)] = u;
-                added += graph.weights[u];
-            });
-            taken += crew.sum(added);
-            const range next{end, crew.read(band_size)};
-            if (taken > spare) {
-                crew.each(next.begin, next.end, [&](int32_t i) { flow[band[i]] = {}; });
-                if (crew.lane == 0) *band_size = end;
-                break;
-            }
-            layer = next, end = next.end;
-        }
-        crew.sync();
-        return layer;
+    /// Adds to the band the neighbours of `layer` on one side: those whose lots are below `odds`. Returns their weight.
+    TRIVET_HD int32_t add_layer(int side, range layer, std::uint32_t odds, std::uint32_t seed) const {
+        int32_t added = 0;
+        crew.each_neighbour(graph, band + layer.begin, layer.size(), [&](int32_t /*v*/, int32_t u) {
+            if (sides[u] != side || flow[u].search == 0 || (odds != certain && scrambled(u + seed) >= odds)) return;
+            if (crew.exchange(&flow[u].search, 0) == 0) return;
+            band[crew.add(band_size, 1)] = u;
+            added += graph.weights[u];
+        });
+        return crew.sum(added);
     }
 
-    /// Paths start beside the rest of one side, and end beside the rest of the other.
-    TRIVET_HD void attach(int side, range layer, bool is_sink) const {
-        crew.each(layer.begin, layer.end, [&](int32_t i) {
-            const range row = graph.rows[band[i]];
-            bool beside = false;
-            for (int32_t e = row.begin; e < row.end && !beside; ++e)
-                beside = sides[graph.neighbours[e]] == side && flow[graph.neighbours[e]].search != 0;
-            if (!beside) return;
-            flow_node& own = flow[band[i]];
-            if (!is_sink || own.mate != flow_node::terminal) own.mate = is_sink ? none : flow_node::terminal;
-            own.partner = is_sink ? flow_node::terminal : none;
+    /// Adds layers on one side, but leaves it enough weight for balance. Of a layer that is too heavy for that, as the
+    /// first one is in a graph with short paths, it takes a sample.
+    TRIVET_HD void grow(int side, range layer, division weights, band_limits limits) const {
+        constexpr double kept_of_balance = 0.8, kept_of_side = 0.7;
+        const double total = weights.total(), own = weights.sides[side];
+        const double spare = own - std::min(kept_of_balance * division::balance * total, kept_of_side * own);
+        int32_t end = crew.read(band_size), taken = 0;
+        for (int count = 0; count < limits.layers && taken < limits.share * total && layer.size() > 0; ++count) {
+            const int32_t added = add_layer(side, layer, certain, 0);
+            const range next{end, crew.read(band_size)};
+            if (taken + added > spare) {
+                crew.each(next.begin, next.end, [&](int32_t i) { flow[band[i]] = {}; });
+                if (crew.lane == 0) *band_size = end;
+                crew.sync();
+                add_layer(side, layer, static_cast<std::uint32_t>((spare - taken) / added * certain), weights.sides[0]);
+                return;
+            }
+            layer = next, end = next.end, taken += added;
+        }
+    }
+
+    /// Paths start beside the rest of one side, and end beside the rest of the other. None is found yet.
+    TRIVET_HD void attach(int sink, int32_t size) const {
+        crew.each(0, size, [&](int32_t i) {
+            const int32_t v = band[i];
+            const range row = graph.rows[v];
+            int beside = 0;
+            for (int32_t e = row.begin; e < row.end; ++e)
+                beside |= (flow[graph.neighbours[e]].search != 0) << sides[graph.neighbours[e]];
+            const bool starts = beside >> (1 - sink) & 1, ends = beside >> sink & 1;
+            flow[v].mate = starts ? flow_node::terminal : ends ? none : v;
+            flow[v].partner = ends ? flow_node::terminal : none;
         });
-        crew.sync();
     }
 
     /// Labels the entrances exactly, and lists the unmatched exits that can still be matched. Returns the levels.
@@ -149,12 +156,9 @@ struct band_cut {
         crew.each(0, separator.end, [&](int32_t i) { flow[band[i]].search = 0; });
         // Of all smallest cuts it finds the one nearest to the sink, so that is the heavier side.
         const int sink = weights.sides[1] > weights.sides[0];
-        const range first = grow(1 - sink, separator, weights, limits), last = grow(sink, separator, weights, limits);
+        for (int side = 0; side < 2; ++side) grow(side, separator, weights, limits);
         const int32_t size = crew.read(band_size);
-        crew.each(0, size, [&](int32_t i) { flow[band[i]].mate = band[i]; });
-        crew.sync();
-        attach(1 - sink, first, false);
-        attach(sink, last, true);
+        attach(sink, size);
 
         int32_t number = 1;
         for (;; ++number) {

@@ -17,31 +17,35 @@ struct alignas(16) point {
     float x[modes];
 };
 
-/// Each node joins the neighbour to which it is tied most strongly, for their weight. All edges are ranked in one
-/// order, so the choices form trees, each around a pair that choose each other. A level has at most half the nodes of
-/// the one before, whatever the graph.
+/// Each node joins the neighbour to which it is tied most strongly, for their weights. All edges are ranked in one
+/// order, so the choices form trees, each around a pair that choose each other or a heavy node, which chooses itself.
 struct choose_neighbours {
+    /// Over the mean weight of a level's nodes. Without it, the hubs of a power-law graph grow into one node.
+    static constexpr double heavy_factor = 2;
+
     weighted_graph graph;
     std::uint32_t level;
+    float heavy;
     int32_t* choices;
 
     TRIVET_HD void operator()(std::int64_t index) const {
         const auto v = static_cast<int32_t>(index);
         const range row = graph.rows[v];
-        const int32_t weight = graph.weights[v];
+        const auto weight = static_cast<float>(graph.weights[v]);
         std::uint64_t best = 0;
         int32_t choice = v;
         for (int32_t e = row.begin; e < row.end; ++e) {
             const int32_t u = graph.neighbours[e];
-            const float tie =
-                (graph.strengths ? graph.strengths[e] : 1) / static_cast<float>(weight + graph.weights[u]);
-            // Among the edges of one node, no two draw the same lot.
+            const float strength = graph.strengths ? graph.strengths[e] : 1;
+            const float tie = strength * strength / (weight * static_cast<float>(graph.weights[u]));
             const std::uint32_t lot = scrambled(((u ^ v) + (level << 24)) * 0x9e3779b9U + (u & v));
             const std::uint64_t rank = std::uint64_t{std::bit_cast<std::uint32_t>(tie)} << 32 | lot;
-            const bool better = rank > best || (rank == best && u < choice);
-            best = better ? rank : best, choice = better ? u : choice;
+            if (rank == best) [[unlikely]]
+                choice = std::min(choice, u);
+            choice += (u - choice) * (rank > best);
+            best = std::max(best, rank);
         }
-        choices[v] = choice;
+        choices[v] = weight > heavy ? v : choice;
     }
 };
 

@@ -10,6 +10,7 @@
 namespace trivet::core::dissection {
 
 inline constexpr int smooth_fields = 6, distance_fields = 6, all_fields = smooth_fields + distance_fields;
+static_assert(smooth_fields == distance_fields);
 
 /// A node's own number in the low half, and the greatest among it and its neighbours in the high half.
 using interval = std::uint32_t;
@@ -18,6 +19,9 @@ inline constexpr int32_t highest = 0xffff;
 TRIVET_HD interval interval_of(int32_t low, int32_t high) { return low | static_cast<interval>(high) << 16; }
 TRIVET_HD int32_t low_of(interval both) { return static_cast<int32_t>(both & highest); }
 TRIVET_HD int32_t high_of(interval both) { return static_cast<int32_t>(both >> 16); }
+
+/// About the flops of the factors that a separator of this weight brings with it.
+TRIVET_HD double cube(double weight) { return weight * weight * weight; }
 
 /// Places in the list of nodes.
 struct part : range {
@@ -49,6 +53,7 @@ struct division {
 struct field_cut {
     division weights;
     int32_t threshold;
+    double score;
 };
 
 /// What the tasks of one depth work on.
@@ -59,18 +64,27 @@ struct depth_view {
     part* parts;
     interval* fields;
     field_cut* cuts;
+    /// Work that passes over a part's edges is worth doing if it may save so many flops for each.
+    double flops_for_a_pass;
 
+    /// Whether to spend `passes` over a part of so many nodes, to save so many flops.
+    TRIVET_HD bool pays(double flops, double passes, int32_t size) const {
+        return flops * nodes >= passes * flops_for_a_pass * size * graph.room;
+    }
     TRIVET_HD interval* field(int k) const { return fields + std::int64_t{k} * nodes; }
     TRIVET_HD field_cut& cut(int32_t part_index, int k) const {
         return cuts[std::int64_t{part_index} * all_fields + k];
     }
-    /// The best of a part's fields from `first` to `last`.
-    TRIVET_HD int best_field(int32_t part_index, int first, int last) const {
-        double least = cut(part_index, first).weights.score();
-        int best = first;
-        for (int k = first + 1; k < last; ++k)
-            if (const double score = cut(part_index, k).weights.score(); score < least) least = score, best = k;
-        return best;
+    /// Among a part's fields from `first` to `last`, the one that so many are better than.
+    TRIVET_HD int ranked_field(int32_t part_index, int first, int last, int rank) const {
+        int chosen = first;
+        for (unsigned taken = 0; rank >= 0; taken |= 1U << chosen, --rank) {
+            double least = division::worst;
+            for (int k = last - 1; k >= first; --k)
+                if (const double score = cut(part_index, k).score; score <= least && (taken >> k & 1) == 0)
+                    least = score, chosen = k;
+        }
+        return chosen;
     }
 };
 
@@ -111,18 +125,15 @@ struct make_distance_fields {
     };
 
     depth_view on;
-    /// Only for a part where the cube of the best separator so far is so many times its edges.
-    double least_flops_per_edge;
     int32_t* queues;
 
     template <class Crew>
     TRIVET_HD void operator()(int32_t index, Crew& crew, memory& m) const {
         const int32_t part_index = index % on.part_count, k = index / on.part_count;
         const range own = on.parts[part_index];
-        const division best = on.cut(part_index, on.best_field(part_index, 0, smooth_fields)).weights;
+        const division best = on.cut(part_index, on.ranked_field(part_index, 0, smooth_fields, 0)).weights;
         const double size = best.score() == division::worst ? best.total() : best.separator;
-        const int32_t edges = on.graph.rows[own.end - 1].end - on.graph.rows[own.begin].begin;
-        if (size * size * size < least_flops_per_edge * edges) return;
+        if (!on.pays(cube(size), 1, own.size())) return;
 
         const interval unreached = interval_of(highest, highest), *mode = on.field(k / 2);
         interval* distances = on.field(smooth_fields + k);
@@ -190,13 +201,12 @@ struct sweep_fields {
         });
         total = crew.sum(total);
         if (crew.lane > 0) return;
-        field_cut best{{{0, total}, 0}, least};
-        double best_score = division::worst;
+        field_cut best{{{0, total}, 0}, least, division::worst};
         for (int32_t bin = 0, below = 0, clear = 0; bin + 1 < bins; ++bin) {
             below += m.lows[bin], clear += m.highs[bin];
             const division weights_here{{clear, total - below}, below - clear};
-            if (const double score = weights_here.score(); score < best_score)
-                best_score = score, best = {weights_here, least + ((bin + 1) << shift)};
+            if (const double score = weights_here.score(); score < best.score)
+                best = {weights_here, least + ((bin + 1) << shift), score};
         }
         on.cut(part_index, k) = best;
     }

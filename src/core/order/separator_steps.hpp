@@ -6,14 +6,15 @@
 
 namespace trivet::core::dissection {
 
-/// A part tries the best of its smooth fields, and the best of its distances.
-inline constexpr int trials = 2;
+/// A part's trials take the best of its smooth fields and of its distances in turn.
+inline constexpr int kinds_of_field = 2;
 
 /// The arrays of the trials, one after the other.
 struct trial_space {
     static constexpr int lists_each = 3;
-    static_assert(trials * lists_each >= distance_fields, "the searches from landmarks borrow the lists");
+    static_assert(kinds_of_field * lists_each >= distance_fields, "the searches from landmarks borrow the lists");
 
+    int trials;
     std::int64_t nodes;
     std::uint8_t* all_sides;
     flow_node* all_flows;
@@ -39,28 +40,36 @@ struct try_separators {
     depth_view on;
     trial_space space;
     band_limits limits;
-    int passes;
+    double passes_for_a_cut, passes_for_a_trial;
+
+    TRIVET_HD int field_to_try(int32_t part_index, int trial) const {
+        const part own = on.parts[part_index];
+        const int first = trial % kinds_of_field * smooth_fields, rank = trial / kinds_of_field;
+        if (first >= own.fields) return none;
+        const int k = on.ranked_field(part_index, first, first + smooth_fields, rank);
+        const division weights = on.cut(part_index, k).weights;
+        const division best = on.cut(part_index, on.ranked_field(part_index, 0, own.fields, 0)).weights;
+        // A narrow band seldom takes more than this factor off one separator, and none off another.
+        constexpr double most_gain = 2;
+        if (weights.score() == division::worst || weights.score() / most_gain > best.score()) return none;
+        return rank == 0 || on.pays(cube(best.separator), passes_for_a_trial, own.size()) ? k : none;
+    }
 
     template <class Crew>
     TRIVET_HD void operator()(int32_t index, Crew& crew, memory& m) const {
         const int32_t part_index = index % on.part_count, trial = index / on.part_count;
         const part own = on.parts[part_index];
-        const int smooth = on.best_field(part_index, 0, smooth_fields);
-        const int distance = own.fields > smooth_fields ? on.best_field(part_index, smooth_fields, all_fields) : smooth;
-        const field_cut cut = on.cut(part_index, trial == 0 ? smooth : distance);
-        const double rival = on.cut(part_index, trial == 0 ? distance : smooth).weights.score();
-        double& score = space.scores[part_index * trials + trial];
-        // A narrow band seldom takes more than this factor off one separator, and none off the other.
-        constexpr double most_gain = 2;
-        const double first_score = cut.weights.score();
-        if ((trial > 0 && distance == smooth) || first_score == division::worst || first_score / most_gain > rival) {
+        double& score = space.scores[part_index * space.trials + trial];
+        const int k = field_to_try(part_index, trial);
+        if (k == none) {
             if (crew.lane == 0) score = division::worst;
             return;
         }
 
-        const interval* field = on.field(trial == 0 ? smooth : distance);
+        const field_cut cut = on.cut(part_index, k);
+        const interval* field = on.field(k);
         std::uint8_t* sides = space.sides(trial);
-        const auto list = [&](int k) { return space.list(trial, k) + own.begin; };
+        const auto list = [&](int which) { return space.list(trial, which) + own.begin; };
         const band_cut<Crew> band{crew,    on.graph, sides,        space.flow(trial), list(0),
                                   list(1), list(2),  &m.band_size, &m.queued,         &m.exit_count};
         const auto start_band = [&](auto side_of) {
@@ -72,7 +81,8 @@ struct try_separators {
             });
         };
         division weights = cut.weights;
-        for (int pass = 0; pass < passes; ++pass) {
+        constexpr int most_passes = 12;
+        for (int pass = 0; pass < most_passes; ++pass) {
             if (pass == 0)
                 start_band([field, threshold = cut.threshold](int32_t v) {
                     return static_cast<std::uint8_t>(2 * (high_of(field[v]) >= threshold) -
@@ -82,7 +92,8 @@ struct try_separators {
                 start_band([sides](int32_t v) { return sides[v]; });
             const division before = weights;
             weights = band.improve(before, limits);
-            if (weights.separator == before.separator) break;
+            const double saved = cube(before.separator) * (1 - cube(weights.score() / before.score()));
+            if (saved == 0 || !on.pays(saved, passes_for_a_cut, own.size())) break;
         }
         if (crew.lane == 0) score = weights.score();
     }
@@ -91,6 +102,7 @@ struct try_separators {
 /// How many nodes lie on each side of a part's separator.
 struct side_counts {
     int32_t first, second;
+    int32_t separator_weight;
 };
 
 /// Sorts each part's nodes by the sides of its best trial, with the separator last, and removes that. A part without a
@@ -121,8 +133,9 @@ struct split_parts {
     template <class Crew>
     TRIVET_HD void operator()(int32_t index, Crew& crew, memory& /*m*/) const {
         const range own = on.parts[index];
-        const double* scores = space.scores + index * trials;
-        const int best = scores[1] < scores[0];
+        const double* scores = space.scores + index * space.trials;
+        int best = 0;
+        for (int trial = 1; trial < space.trials; ++trial) best = scores[trial] < scores[best] ? trial : best;
         if (scores[best] == division::worst) {
             if (!fields_are_new) {
                 if (crew.lane == 0) counts[index] = {};
@@ -157,10 +170,13 @@ struct split_parts {
         crew.sync();
         const int32_t kept = sizes.first + sizes.second;
         crew.each(0, sizes.second, [&](int32_t i) { first[sizes.first + i] = second[i]; });
+        int32_t weight = 0;
         crew.each(0, own.size() - kept, [&](int32_t i) {
+            weight += on.graph.weights[last[i]];
             first[kept + i] = last[i];
-            for (int trial = 0; trial < trials; ++trial) space.sides(trial)[last[i]] = removed;
+            for (int trial = 0; trial < space.trials; ++trial) space.sides(trial)[last[i]] = removed;
         });
+        sizes.separator_weight = crew.sum(weight);
         if (crew.lane == 0) counts[index] = sizes;
     }
 };

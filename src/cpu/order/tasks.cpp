@@ -13,12 +13,14 @@ constexpr std::int64_t items_for_a_thread = 1 << 14;
 
 void scan_counts(const backend& cpu, std::int32_t* counts, std::int32_t size) {
     const int threads = cpu.threads_for(size, 2 * items_for_a_thread);
-    const auto start = [&](std::int64_t part) { return counts + share_start(size, part, threads); };
-    std::vector<std::int32_t> before(threads);
+    const auto start = [&](std::int64_t part) {
+        return reinterpret_cast<std::uint32_t*>(counts) + share_start(size, part, threads);
+    };
+    std::vector<std::uint32_t> before(threads);
     if (threads > 1)
         for_each_part(cpu, threads, threads,
                       [&](std::int64_t part) { before[part] = std::reduce(start(part), start(part + 1)); });
-    std::exclusive_scan(before.begin(), before.end(), before.begin(), 0);
+    std::exclusive_scan(before.begin(), before.end(), before.begin(), 0U);
     for_each_part(cpu, threads, threads, [&](std::int64_t part) {
         std::exclusive_scan(start(part), start(part + 1), start(part), before[part]);
     });

@@ -76,7 +76,7 @@ void run_tasks(const backend& cpu, std::int64_t count, std::int32_t largest, con
     });
 }
 
-/// Replaces each count by the sum of those before it.
+/// Replaces each count by the sum of those before it, modulo 2^32.
 void scan_counts(const backend& cpu, std::int32_t* counts, std::int32_t size);
 
 /// A stable sort by keys from 0 to `most`. It may change the arrays that it reads.
