@@ -14,7 +14,7 @@ export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 cd "$scratch"
 "${PYTHON:-/usr/bin/python3}" -m venv tools
 PATH=$scratch/tools/bin:$PATH
-pip install --no-compile 'auditwheel>=6.5,<7' patchelf wheel
+pip install --no-compile 'auditwheel>=6.5,<7' patchelf wheel 'nanobind>=3.1,<4'
 
 # A build folder as deep as the presets' lets a compiler cache recognise their objects.
 rm -rf "$checkout/build/wheel"
@@ -25,15 +25,29 @@ TRIVET_GPU=cuda CMAKE_ARGS="-DTRIVET_ALL_CARDS=ON ${CMAKE_ARGS:-}" SKBUILD_BUILD
 auditwheel repair --plat "manylinux_2_35_$(uname -m)" --only-plat --wheel-dir repaired plain/*.whl \
     --exclude 'libcudart.so.*' --exclude 'libcublas*.so.*' --exclude libscipy_openblas.so --exclude libblas.so.3
 
-# Their licences go with them.
 wheel unpack --dest unpacked repaired/*.whl
 # libtrivet-blas stands in for the system's BLAS.
 patchelf --remove-needed libblas.so.3 unpacked/*/trivet.libs/libsuperlu*
-metadata=$(echo unpacked/*/*.dist-info)
+
+# The licences of those libraries go with them, and those of the headers that are compiled in.
+licences=$(echo unpacked/*/*.dist-info)/licenses
+packages=(libcli11-dev nlohmann-json3-dev)
 for library in unpacked/*/trivet.libs/*; do
-    package=$(dpkg-query --search "*/$(basename "$library" | sed -E 's/-[0-9a-f]{8}[.]/./')" | sed -n '1s/:.*//p')
-    install -D --mode 644 "/usr/share/doc/$package/copyright" "$metadata/licenses/$package/copyright"
+    packages+=("$(dpkg-query --search "*/$(basename "$library" | sed -E 's/-[0-9a-f]{8}[.]/./')" | sed -n '1s/:.*//p')")
 done
+for package in "${packages[@]}"; do
+    install -D --mode 644 "/usr/share/doc/$package/copyright" "$licences/$package/copyright"
+done
+# Debian's files only refer to the common licences, such as Apache-2.0, which is also that of CUB's newer parts.
+grep -rhoP '/usr/share/common-licenses/[\w.-]*\w' "$licences" | cat - <(echo /usr/share/common-licenses/Apache-2.0) |
+    sort -u | xargs install -D --mode 644 --target-directory "$licences/common-licenses"
+install -D --mode 644 tools/lib/python3*/site-packages/nanobind-*.dist-info/licenses/LICENSE "$licences/nanobind/LICENSE"
+# notice NAME HEADER: these have their licence only at the top of each header.
+notice() { sed -E '/^(#|$)/Q' "$2" | install -D --mode 644 /dev/stdin "$licences/$1/LICENSE"; }
+notice robin-map tools/lib/python3*/site-packages/nanobind/ext/robin_map/include/tsl/robin_map.h
+nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$checkout/build/wheel/CMakeCache.txt")
+notice cub "$("$nvcc" -M -x cu -include cub/device/device_scan.cuh /dev/null | grep -om1 '[^ ]*/device_scan.cuh')"
+
 mkdir -p packed "$output"
 wheel pack --dest-dir packed unpacked/*
 

@@ -57,6 +57,14 @@ grep -q "libcudart.* => $scratch/" <<<"$libraries"
 if grep -F '=>' <<<"$libraries" | grep -vF "=> $scratch/" | grep -vP '^\s*lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so'; then
     exit 1
 fi
+echo "It has the licences of what it bundles or compiles in, and each text that those refer to"
+licences=$(echo venv/lib/python3*/site-packages/trivet-*.dist-info/licenses)
+for part in libcli11-dev nlohmann-json3-dev nanobind robin-map cub libzip libgomp; do
+    grep -qi copyright "$licences/$part"*/*
+done
+for text in common-licenses/Apache-2.0 $(grep -rhoP 'common-licenses/[\w.-]*\w' "$licences"); do
+    test -s "$licences/$text"
+done
 solves "$scratch/venv" trivet
 echo "It preloads its stand-in for cuSPARSE, which finds the rest of trivet"
 alone trivet run -- python - <<'END'
