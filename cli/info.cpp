@@ -5,6 +5,7 @@
 #include <cmath>
 #include <memory>
 
+#include "faces/internal.hpp"
 #include "files.hpp"
 #include "steps.hpp"
 #include "trivet/csr2bsr.hpp"
@@ -13,21 +14,36 @@
 namespace trivet::cli {
 namespace {
 
-/// By the values, whatever the file's banner says.
-const char* symmetry_of(const io::host_csr& a) {
-    if (a.rows != a.cols) return "general";
-    bool symmetric = true, hermitian = true, skew = true;
-    for (std::int64_t i = 0; i < a.rows && (symmetric || hermitian || skew); ++i)
-        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
-            const std::complex<double> mirrored = element(a, a.indices[k], i);
-            symmetric &= a.value(k) == mirrored;
-            hermitian &= a.value(k) == std::conj(mirrored);
-            skew &= a.value(k) == -mirrored;
-        }
-    return symmetric ? "symmetric" : hermitian ? "hermitian" : skew ? "skew-symmetric" : "general";
+/// As `solve` judges it, which allows for rounding.
+bool is_hermitian(const settings& s, const io::host_csr& a) {
+    return s.with_matrix(a, a.is_complex, [&](auto view) { return faces::is_hermitian(s.ctx, view); });
 }
 
-void describe(const io::host_csr& a, report& out) {
+/// A real matrix is symmetric if it is Hermitian, and skew-symmetric if i times it is. A complex one is either if the
+/// sum and the difference of its parts are.
+bool is_mirrored(const settings& s, const io::host_csr& a, bool skew) {
+    if (!a.is_complex && !skew) return is_hermitian(s, a);
+    io::host_csr b = a;
+    b.is_complex = skew;
+    b.real.assign(a.nnz(), 0);
+    b.imag.resize(skew ? a.nnz() : 0);
+    const auto holds_for = [&](double sign) {
+        for (std::int64_t k = 0; k < a.nnz(); ++k)
+            (skew ? b.imag : b.real)[k] = a.real[k] / 2 + sign * a.value(k).imag() / 2;
+        return is_hermitian(s, b);
+    };
+    return holds_for(1) && (!a.is_complex || holds_for(-1));
+}
+
+/// By the values, whatever the file's banner says.
+const char* symmetry_of(const settings& s, const io::host_csr& a) {
+    if (a.rows != a.cols) return "general";
+    if (a.nnz() == 0 || is_mirrored(s, a, false)) return "symmetric";
+    if (a.is_complex && is_hermitian(s, a)) return "hermitian";
+    return is_mirrored(s, a, true) ? "skew-symmetric" : "general";
+}
+
+void describe(const settings& s, const io::host_csr& a, report& out) {
     std::int64_t longest_row = 0, empty_rows = 0, stored_zeros = 0, zero_diagonal = 0, below = 0, above = 0;
     long double squares = 0;
     for (std::int64_t i = 0; i < a.rows; ++i) {
@@ -42,7 +58,7 @@ void describe(const io::host_csr& a, report& out) {
         }
     }
     const auto frobenius = static_cast<double>(std::sqrt(squares));
-    const char* symmetry = symmetry_of(a);
+    const char* symmetry = symmetry_of(s, a);
 
     out.line("symmetry", symmetry);
     out.line("rows", fmt::format("the longest has {} entries; {} are empty", longest_row, empty_rows));
@@ -100,7 +116,7 @@ action declare(options& o) {
     return [name](const settings& s, report& out) {
         if (name->empty()) return describe_installation(out);
         const io::host_csr a = load_matrix(s, *name, out);
-        describe(a, out);
+        describe(s, a, out);
         natural_block(s, a, out);
     };
 }

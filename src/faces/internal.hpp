@@ -68,6 +68,10 @@ void symmetric_spmv(const context& ctx, bool conjugate, multiplier<T> alpha, csr
 template <scalar T>
 basic_preconditioner<T>& for_own_solvers(basic_preconditioner<T>& m);
 
+/// Whether the solvers take the square matrix `a` for Hermitian, which allows for rounding. Waits.
+template <scalar T, sparse_index I>
+bool is_hermitian(const context& ctx, csr_view<const T, I> a);
+
 /// Of a CSR matrix.
 struct square_pattern {
     std::int64_t rows, nnz;
