@@ -25,6 +25,8 @@ namespace trivet::cli {
 struct settings {
     context ctx;
     bool single;
+    /// What a lone triangle in a file stands for, or nothing.
+    std::string symmetry = {};
 
     double epsilon() const {
         return single ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();

@@ -2,7 +2,6 @@
 #include <memory>
 
 #include "files.hpp"
-#include "io/file_format.hpp"
 #include "io/memory.hpp"
 #include "io/write.hpp"
 #include "steps.hpp"

@@ -1,12 +1,10 @@
 #include "files.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <list>
 #include <span>
 
-#include "io/byte_sink.hpp"
 #include "io/generate.hpp"
 #include "io/read.hpp"
 #include "io/write.hpp"
@@ -40,7 +38,7 @@ void round_values(const settings& s, const std::string& name, std::initializer_l
 
 /// The two ways in which a text file of the right column comes out in another shape.
 const char* misreading(const io::host_dense& v, std::int64_t size) {
-    if (v.rows == size && v.cols == 2) return "; keep one column, and write decimal points, not commas";
+    if (v.rows == size && v.cols == 2) return "; keep one column";
     const bool numbered_heading = v.rows == size + 1 && v.cols == 1 && v.value(0) == 0.0;
     return numbered_heading ? "; if its first 0 is a heading, as pandas writes one, remove it" : "";
 }
@@ -55,7 +53,7 @@ io::host_dense as_vector(io::host_dense v, const std::string& name, std::int64_t
 }
 
 io::host_csr load(const settings& s, const std::string& name, generator make, report& out) {
-    io::host_csr a = is_file(name) ? io::read_sparse(name) : generate(name, make);
+    io::host_csr a = is_file(name) ? io::read_sparse(name, s.symmetry) : generate(name, make);
     round_values(s, name, {a.real, a.imag});
     const char* field = a.is_complex ? "complex" : "real";
     out.line("matrix", fmt::format("{}: {} x {}, {} entries, {}", name, a.rows, a.cols, a.nnz(), field));
@@ -84,7 +82,8 @@ io::host_csr load_system(const settings& s, const std::string& name, report& out
 }
 
 io::host_tridiagonal load_tridiagonal(const settings& s, const std::string& name, report& out) {
-    io::host_tridiagonal t = is_file(name) ? io::read_tridiagonal(name) : io::as_tridiagonal(generate(name), name);
+    io::host_tridiagonal t =
+        is_file(name) ? io::read_tridiagonal(name, s.symmetry) : io::as_tridiagonal(generate(name), name);
     round_values(s, name, {t.diagonal, t.off_diagonal});
     out.line("matrix", fmt::format("{}: symmetric tridiagonal, of order {}", name, t.order()));
     out.field("matrix", name);
@@ -92,30 +91,21 @@ io::host_tridiagonal load_tridiagonal(const settings& s, const std::string& name
     return t;
 }
 
-io::host_dense load_array(const settings& s, const std::string& name) {
-    io::host_dense a = io::read_dense(name);
+io::host_dense load_array(const settings& s, const std::string& name, std::int64_t length) {
+    io::host_dense a = io::read_dense(name, length);
     round_values(s, name, {a.real, a.imag});
     return a;
 }
 
 io::host_dense load_vector(const settings& s, const std::string& name, std::int64_t size) {
     if (name.empty()) return {size, 1, std::vector<double>(size, 1.0)};
-    return as_vector(load_array(s, name), name, size);
+    return as_vector(load_array(s, name, size), name, size);
 }
 
 io::host_dense load_columns(const settings& s, const std::string& name, std::int64_t size) {
     if (name.empty()) return load_vector(s, name, size);
-    io::host_dense b = load_array(s, name);
-    if (b.rows != size || b.cols < 2) return as_vector(std::move(b), name, size);
-    const bool is_table = name.find(".mtx") == std::string::npos && name.find(".np") == std::string::npos;
-    const auto whole = [](double value) { return value == std::floor(value); };
-    if (is_table && b.cols == 2 && std::ranges::all_of(b.real, whole) &&
-        std::all_of(b.real.begin() + size, b.real.end(), [](double value) { return value >= 0; }))
-        refuse(
-            "{}: it is {} x 2, in whole numbers, and may be one column with decimal commas; write decimal points, not "
-            "commas, or save two such columns as .mtx or .npy",
-            name, size);
-    return b;
+    io::host_dense b = load_array(s, name, size);
+    return b.rows == size && b.cols > 1 ? b : as_vector(std::move(b), name, size);
 }
 
 index_range within(const std::optional<index_range>& range, std::int64_t size, std::string_view option,
@@ -147,9 +137,7 @@ void save(std::initializer_list<output> outputs, report& out) {
 
 void save_text(const std::string& name, std::string_view text, report& out) {
     io::staged_file file(name);
-    io::byte_sink sink(file);
-    sink.write(text);
-    sink.close();
+    io::write_text(file, text);
     file.commit();
     out.line("wrote", name);
 }

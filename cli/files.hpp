@@ -31,7 +31,8 @@ io::host_csr load_matrix(const settings& s, const std::string& name, report& out
 /// The same for a square matrix. The meshes are Laplacians.
 io::host_csr load_system(const settings& s, const std::string& name, report& out);
 io::host_tridiagonal load_tridiagonal(const settings& s, const std::string& name, report& out);
-io::host_dense load_array(const settings& s, const std::string& name);
+/// `length`, unless 0, says that it should hold vectors of so many elements.
+io::host_dense load_array(const settings& s, const std::string& name, std::int64_t length = 0);
 /// One row or one column of `size` elements, as a column. All ones if `name` is empty.
 io::host_dense load_vector(const settings& s, const std::string& name, std::int64_t size);
 /// The same, or several columns of `size` rows.

@@ -45,17 +45,19 @@ CLI::Option* add(CLI::App& app, const char* names, const std::string& shape, con
 
 /// The options that every subcommand takes.
 struct common {
-    std::string device = "auto", precision = "double";
+    std::string device = "auto", precision = "double", symmetry;
     bool json = false;
 
     void declare(options& o) {
         o.choice("--device", {"auto", "cpu", "gpu"}, device, "Where to work; auto takes a GPU if there is one");
         o.choice("--precision", {"single", "double"}, precision, "A complex file makes it complex");
+        o.text("--symmetry", "general|symmetric|skew-symmetric|hermitian", symmetry,
+               "What a file that holds one triangle of a matrix stands for");
         o.flag("--json", json, "Print the report as one JSON object");
     }
 
     settings open(report& out) const {
-        settings s{context::cpu(), precision == "single"};
+        settings s{context::cpu(), precision == "single", symmetry};
         std::string why = device == "auto" ? " (chosen by auto)" : "", no_gpu;
         try {
             if (device != "cpu") s.ctx = context::gpu();
@@ -107,9 +109,9 @@ int parse_and_run(int argc, char** argv) {
     app.set_version_flag("--version", fmt::format("trivet {}", version()));
     app.require_subcommand(0, 1);
     app.footer(fmt::format(
-        "A matrix is a Matrix Market, .npz or .npy file, or a generated problem:\n  {}\n"
+        "A matrix is a Matrix Market, .npz or .npy file, rows of 'row, column, value', or a generated problem:\n  {}\n"
         "A vector may also be a plain or CSV column. A result is written as its name says: .mtx, .npy, .csv or .tsv.\n"
-        "Files may be packed, as .gz or .bz2.\n"
+        "Files may be packed, as .gz or .bz2, and an input also as .tar.gz.\n"
         "Rows, columns and indices count from 1, and I:J includes both ends.\n"
         "Exit status: 0 done; 1 the mathematics failed; 2 bad usage or bad input.",
         io::generated_names()));

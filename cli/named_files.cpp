@@ -4,7 +4,6 @@
 #include <set>
 
 #include "files.hpp"
-#include "io/file_format.hpp"
 #include "io/staged_file.hpp"
 
 namespace trivet::cli {

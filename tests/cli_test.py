@@ -3,11 +3,14 @@
 import bz2
 import functools
 import gzip
+import io
 import json
 import os
 import resource
 import runpy
 import subprocess
+import sys
+import tarfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -602,6 +605,133 @@ def test_vectors_are_read_as_people_save_them(is_complex: bool) -> None:
         assert np.array_equal(np.load("y.npy"), b), name
     Path("b.csv").write_text("1,5\n" * 6)
     assert "write decimal points" in run("gemv", "a.mtx", "-x", "b.csv", status=2).stderr
+
+
+def test_loads_are_one_column_whatever_stands_beside_them() -> None:
+    Path("b.csv").write_text("node,load,remark\n,kN,\n2,4.5,free end\n1,1.5,\n3,-2,\n")
+    report("cpu", "solve laplace3d:3x1x1 -b b.csv -o x.npy --rtol 1e-12")
+    assert_close(
+        (6 * np.eye(3) - np.eye(3, k=1) - np.eye(3, k=-1)) @ np.load("x.npy"), np.array([1.5, 4.5, -2]), "single"
+    )
+    for text, words in {"1,50E-03\n" * 3: "decimal commas", "1,0.5\n2,0.5\n3,0.5\n": "labels"}.items():
+        Path("b.csv").write_text(text)
+        for option in ["-b", "--nullspace", "--coordinates"]:
+            assert words in run("solve", "laplace3d:3x1x1", option, "b.csv", status=2).stderr
+
+
+def test_a_lone_triangle_needs_the_option() -> None:
+    Path("k.txt").write_text("row col value\n1 1 2\n2 1 -1\n2 2 2\n")
+    for command in ["solve", "tridiag", "info"]:
+        assert "--symmetry" in run(command, "k.txt", status=2).stderr
+    assert report("cpu", "tridiag k.txt --symmetry symmetric")["eigenvalues"] == pytest.approx([1, 3])
+    assert report("cpu", "info k.txt --symmetry general")["nnz"] == 3
+
+
+def pack(mode: Any, members: dict[str, str], form: int = tarfile.GNU_FORMAT) -> bytes:  # noqa: ANN401
+    with tarfile.open("a.tgz", mode, format=form) as archive:
+        for name, text in members.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mtime = len(text), 0.5
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return Path("a.tgz").read_bytes()
+
+
+@pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT, tarfile.USTAR_FORMAT])
+def test_the_archives_of_suitesparse_are_read(form: int) -> None:
+    matrix, other = f"{GENERAL}1 2 1\n1 2 7\n" + "%\n" * 50_000, f"{GENERAL}1 1 0\n" + "%\n" * 70_000
+    collection = {"k/k_b.mtx": other, "k/k_coord.mtx": other, "k/k.mtx": matrix, "k/k_x.mtx": other}
+    for mode, members in [("w:bz2", collection), ("w", {"._a.mtx": "", "a.mtx": matrix}), ("w:gz", collection)]:
+        packed = pack(mode, members, form)
+        assert as_read("a.tgz").tolist() == [[0, 7]]
+    assert "4 files; unpack it, and give one: 'k_b.mtx'" in run("solve", "toeplitz-1", "-b", "a.tgz", status=2).stderr
+    Path("a.tgz").write_bytes(packed[:-8] + bytes(4) + packed[-4:])
+    assert "gzip data is damaged" in run("info", "a.tgz", status=2).stderr
+    for members in [{"k/k.mtx": matrix}, {"a.mtx": matrix}]:
+        Path("a.tgz").write_bytes(pack("w", members, form)[:9000])
+        assert "tar data is cut short" in run("info", "a.tgz", status=2).stderr
+
+
+def converted(contents: bytes, words: str, ending: str = "") -> Array:
+    """Runs the command that the refusal gives, on a file whose name is a trap for a shell and for Python."""
+    name = "a'; touch x; '\"$(touch x)`touch x`{0}\\ \u00e9"
+    Path(name).write_bytes(contents)
+    cause, command = run("info", name, status=2).stderr.splitlines()
+    assert words in cause
+    shell = functools.partial(subprocess.run, command.replace("python3", sys.executable, 1), shell=True)
+    assert shell().returncode == 0
+    assert not Path("x").exists()
+    return as_read(f"{name}{ending}.npz")
+
+
+def test_matlab_files_are_named_with_their_conversion() -> None:
+    a, file = random(5, 4, True, 0.5), io.BytesIO()
+    scipy.io.savemat(file, {"Problem": {"A": scipy.sparse.csc_matrix(a), "name": "text"}, "b": a[:, :1]})
+    assert np.array_equal(converted(file.getvalue(), "MATLAB", ".Problem.A"), a)
+    assert np.array_equal(as_read(str(next(Path().glob("*.b.npz")))), a[:, :1])
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "expected"),
+    [
+        ("RSA", " 4.0000D+00-1.0000E+00 2.5000-100", [[4, -1], [-1, 2.5e-100]]),
+        ("rua", " 4.0000E 00-1.0000E+00        2.5", [[4, 0], [-1, 2.5]]),
+        ("CHA", "".join(f"{x:11.4E}" for x in [4, 0, 1, 2, 5, 0]), [[4, 1 - 2j], [1 + 2j, 5]]),
+        ("PSA", "", [[1, 1], [1, 1]]),
+    ],
+)
+def test_harwell_boeing_files_are_named_with_their_conversion(kind: str, values: str, expected: object) -> None:
+    has_b = kind == "RSA"
+    counts = [3, 1, 1, int(bool(values))] + [1] * has_b
+    cards = ["A title", "".join(f"{n:14}" for n in counts), f"{kind:14}{2:14}{2:14}{3:14}{0:14}"]
+    cards += [f"{'(16I1)':16}{'(16I1)':16}{'(1P,6E11.4)' if values else ''}", *["F   1"] * has_b, "134", "122", values]
+    text = "\r\n".join([*cards, *[" 1.0 1.0"] * has_b, ""])
+    assert converted(text.encode(), "Harwell-Boeing").tolist() == expected
+
+
+@pytest.mark.parametrize(("index", "scalar"), [(">i4", ">f8"), (">i8", ">c16")])
+@pytest.mark.parametrize("is_matrix", [True, False])
+def test_petsc_files_are_named_with_their_conversion(index: str, scalar: str, is_matrix: bool) -> None:
+    a, b = scipy.sparse.csr_matrix(random(5, 4, "c" in scalar, 0.5)), random(5, 1, "c" in scalar)
+    pattern = np.concatenate([[1211216, 5, 4, a.nnz], np.diff(a.indptr), a.indices])
+    matrix = pattern.astype(index).tobytes() + a.data.astype(scalar).tobytes()
+    vector = np.array([1211214, 5], index).tobytes() + b.astype(scalar).tobytes()
+    assert np.array_equal(converted(matrix * is_matrix + vector, "PETSc"), a.toarray() if is_matrix else b)
+
+
+@pytest.mark.parametrize(("more", "above"), [("", -1), ("7,3, 12,1,  5.0e+00\n", 5)])
+def test_abaqus_files_are_named_with_their_conversion(more: str, above: int) -> None:
+    text = f"7,3, 7,3,  4.000000000000000e+00\n12,1, 7,3, -1.000000000000000e+00\n12,1, 12,1,  2.0e+00\n{more}"
+    assert converted(text.encode(), "Abaqus").tolist() == [[4, above], [-1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("start", "words"),
+    [
+        (b"MATLAB 7.3 MAT-file, Platform: GLNXA64", "with -v7"),
+        (gzip.compress(b"MATLAB 5.0 MAT-file"), "Unpack it to a FILE"),
+        (b"**\n** ELEMENT NUMBER 1\n*USER ELEMENT, NODES= 8, LINEAR\n", "*MATRIX GENERATE"),
+        (b"\x89HDF\r\n\x1a\n", "HDF5"),
+        (b"\xfd7zXZ\0", "xz"),
+    ],
+)
+def test_other_formats_are_named(start: bytes, words: str) -> None:
+    Path("a").write_bytes(start)
+    assert words in run("info", "a", status=2).stderr
+    assert words in run("solve", "toeplitz-1", "-b", "a", status=2).stderr
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_info_allows_for_rounding_as_solve_does(device: str, is_complex: bool) -> None:
+    half, noise = 2e11 * random(9, 9, is_complex), np.triu(np.ones((9, 9)), 1)
+    exact = {"symmetric": half + half.T, "skew-symmetric": half - half.T}
+    exact |= {"hermitian" if is_complex else "symmetric": half + half.conj().T + 4e12 * np.eye(9)}
+    for symmetry, a in exact.items():
+        for size, expected in [(1e-4, symmetry), (1e3, "general")]:
+            np.save("a.npy", a + size * noise)
+            assert report(device, "info a.npy")["symmetry"] == expected
+            if symmetry == ("hermitian" if is_complex else "symmetric"):
+                notes = report(device, "solve a.npy --method cg --precond none --rtol 1e-4").get("notes", [])
+                assert any("not symmetric" in note for note in notes) == (expected == "general")
 
 
 def test_a_residual_lost_in_rounding_proves_nothing(device: str) -> None:

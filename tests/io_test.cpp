@@ -5,7 +5,6 @@
 #include <map>
 #include <sstream>
 
-#include "io/matrix_market.hpp"
 #include "io/npy.hpp"
 #include "io/read.hpp"
 #include "io/text_reader.hpp"
@@ -119,8 +118,8 @@ TEST_F(files, ReadAlikeHoweverTheyAreSaved) {
 
 TEST_F(files, ThatAreBrokenGiveTheLineAndTheCause) {
     expect_broken("", "a.mtx, line 1: the file is empty");
-    expect_broken("\n2 2 1\n1 1 1\n", "line 2: found '2 2 1' where a Matrix Market file has a banner");
-    expect_broken("\x1b[2J\0"s, "found '\\x1b[2J\\x00'");
+    expect_broken("\n2 2 1\n1 1 1\n", "line 2: it may be the sizes or an entry; add a banner");
+    expect_broken(general + "\x1b[2J\0"s, "is '\\x1b[2J\\x00'");
     expect_broken("%%MatrixMarket matrix coordinate real\n", "line 1: the banner's symmetry is missing");
     expect_broken("%%MatrixMarket matrix sparse real general\n", "format is 'sparse'; use one of coordinate, array");
     expect_broken("%%MatrixMarket matrix array pattern general\n1 1\n", "line 1: an array has values");
@@ -243,20 +242,117 @@ TEST_F(files, HoldTablesAsProgramsAndSpreadsheetsSaveThem) {
 
     const std::map<std::string, std::string> broken = {
         {"b\n", "line 1: the file has no row of numbers"},
-        {"1,5\n2\n", "line 2: it has 1 cells, but line 1 has 2; a comma"},
-        {"1\n2,5\n", "line 2: cell 1 is '2,5', which is not a number"},
+        {"1,5\n2\n", "line 2: cell 2 is '', which is not a number; if a comma"},
+        {"1\n2,5\n3\n", "line 2: cell 2 is a number, but most of its column is not; if a comma"},
         {"\"1,234\"\n", "write a decimal point"},
         {"1,,2\n", "line 1: cell 2 is ''"},
         {"b\nNA\n2\n", "line 2: cell 1 is 'NA'"},
         {"1\n#DIV/0!\n2\n", "line 2: cell 1 is '#DIV/0!'"},
         {"(2.5)\n", "line 1: cell 1 is '(2.5)'"},
-        {"x,y\nabout 1,2\n3,4\n", "line 3: the row before this one mixes words and numbers"},
+        {"x,y\nabout 1,2\n3,4\n", "line 2: cell 1 is 'about 1'"},
         {"> " + general + "1 1 1\n1 1 1\n", "something before its Matrix Market banner"},
         {"1.5x\n2\n", "line 1: cell 1 is '1.5x'"},
         {"nan\n2\n", "line 1: cell 1 is 'nan', which is not finite"},
         {"1\ntotal\n", "line 2: cell 1 is 'total'"}};
     for (const auto& file : broken)
         EXPECT_THAT([&] { io::read_dense(save(file.first)); }, fails_with(errc::invalid_input, file.second));
+}
+
+TEST_F(files, HoldLoadsAmongLabelsRemarksAndUnits) {
+    for (const char* text :
+         {"node,load\n1,1.5\n2,-2\n3,3\n", "Load;Node ID\n3;2\n1,5;0\n-2;1\n", "# dof f\n1.0 1.5\n2.0 -2\n3.0 3\n",
+          "node,load\n-,kN\n3,3\n1,1.5\n2,-2\n", "node,load\n,1/s\n1,1.5\n2,-2\n3,3\n",
+          "load,remark\n1.5,\"left, see 2\"\n-2,\n3,2nd floor\n",
+          "```\nload,remark\n1.5,\"two\n2 lines\"\n-2,5\" nail\n3,\n```\n", "load,remark\n1.5\n-2,see a; b\n3\n",
+          "remark,load\nfixed,1.5\n,-2\nfree,3\n", "name,load,note\nN1,1.5,a\nN2,-2,\nN3,3,b\n",
+          "Node no.\tLoad (kN)\tNote\n1\t1.5\tleft, by node 3\n2\t-2\n3\t3\tend\n", "1.5 left end\n-2\n3 right\n",
+          "Run,7\n,load\n0,1.5\n10,-2\n20,3\n", ",,b\n,,1.5\n,,-2\n,,3\n", "1,50E+00;\n-2,00E+00;\n3,00E+00;\n"}) {
+        SCOPED_TRACE(text);
+        EXPECT_THAT(io::read_dense(save(text), 3).real, ElementsAre(1.5, -2, 3));
+    }
+    EXPECT_THAT(io::read_dense(save("b1,b2\n1,5e-05\n2,7\n"), 2).real, ElementsAre(1, 2, 5e-5, 7));
+    EXPECT_THAT(io::read_dense(save("b1,b2\n,kN\n1.5,3\n2,7\n"), 2).real, ElementsAre(1.5, 2, 3, 7));
+    EXPECT_THAT(io::read_dense(save("id,x,y\n2,1,0\n1,0,5\n")).real, ElementsAre(0, 1, 5, 0));
+    EXPECT_EQ(io::read_dense(save("0 0 0\n0 1 0\n1 0 0\n1 1 0\n")).cols, 3);
+    EXPECT_THAT(io::read_dense(save("0,0\n1,0\n0,1\n")).real, ElementsAre(0, 1, 0, 0, 0, 1));
+}
+
+TEST_F(files, ThatAreAmbiguousTablesAreRefused) {
+    const std::map<std::string, std::string> refused = {
+        {"1,50E-03\n-2,25E-03\n3,00E+01\n", "line 1: its commas may be decimal commas"},
+        {"Load, kN\n1,50E-03\n-2,25E-03\n3,00E+01\n", "line 2: its commas may be decimal commas"},
+        {"1,5\n-2,25\n3,1\n", "decimal commas"},
+        {"node,load\n1,7,5\n2,-2,25\n3,3,1\n", "decimal commas"},
+        {"1,5e0,2,5e0\n-2,25e0,1,0e0\n3,1e0,4,0e0\n", "decimal commas"},
+        {"1 1.5\n2 -2\n3 3\n", "line 1: its first numbers may be labels"},
+        {"2 1.5\n0 -2\n1 3\n", "may be labels"},
+        {"Knoten;Last\n101;1,5\n105;-2\n110;3\n", "line 2: its first numbers may be labels"},
+        {"1 1 1.5\n1 2 -2\n2 1 3\n", "may be labels"},
+        {"\"x\"\n\"1\" 1.5\n\"2\" -2\n\"3\" 3\n", "may be labels"},
+        {"node,load\n1,1.5\n2,-2\n7,3\n", "the column 'node' must hold each of 1 to 3"},
+        {"node,dof,load\n1,1,1.5\n1,2,-2\n2,1,3\n", "the column 'node' must hold"},
+        {"node,load\n1,$1.5\n2,$2\n3,$3\n", "beside a column of numbers"},
+        {"node,load\n1,1.5kN\n2,2kN\n3,3kN\n", "line 2: cell 2 is '1.5kN'"},
+        {"node,load,note\n1,1.5,a\n2,oops,b\n3,3,c\n", "line 3: cell 2 is 'oops'"},
+        {"name,load\nN1,1.5\nN2,oops\nN3,3\n", "line 3: cell 2 is 'oops'"},
+        {"node,load\n1,\n2,2.5\n3,3\n", "line 2: cell 2 is ''"},
+        {"load\noops\n-2\n3\n", "line 2: 'oops' was taken for no number"},
+        {"load\n1.5\n\"\"\n3\n", "line 3: '' was taken for no number"},
+        {"1,\"a\n2\n3\n", "line 1: a quotation mark is never closed"}};
+    for (const auto& file : refused)
+        EXPECT_THAT([&] { io::read_dense(save(file.first), 3); }, fails_with(errc::invalid_input, file.second))
+            << file.first;
+}
+
+TEST_F(files, HoldTripletsAsProgramsExportThem) {
+    for (int seed = 0; seed < 200; ++seed) {
+        dice roll(seed);
+        const std::int64_t rows = roll.between(2, 9), cols = roll.between(2, 9), base = roll.between(0, 1);
+        const std::string gap = std::array{" ", "\t", ",", ", ", ";"}[roll.between(0, 4)];
+        const std::int64_t heading = roll.between(0, 4);
+        std::vector<entry> entries{{0, 0, 0.5}, {rows - 1, 0, 1.5}, {0, cols - 1, 2.5}, {rows - 1, cols - 1, 3.5}};
+        while (!roll.one_in(9)) entries.push_back({roll.between(0, rows - 1), roll.between(0, cols - 1), roll.real()});
+        roll.shuffle(entries);
+        std::string text =
+            std::array{""s, fmt::format("row{0}column{0}value\n", gap), fmt::format("# v{0}j{0}i\n", gap),
+                       fmt::format("K from run 7\n\nI{0}J{0}K\n", gap),
+                       fmt::format("{1}{0}{2}{0}{3}\n", gap, rows, cols, entries.size())}[heading];
+        table expected(rows, std::vector<wide>(cols));
+        for (const auto& [i, j, value] : entries) {
+            expected[i][j] += value;
+            text += fmt::format(fmt::runtime(heading == 2 ? "{3}{0}{2}{0}{1}\n" : "{1}{0}{2}{0}{3}\n"), gap, i + base,
+                                j + base, value.real());
+        }
+        EXPECT_EQ(read(text), expected) << text;
+    }
+    EXPECT_EQ(read("# row col value\n2 2 2\n1 1 4\n2 2 5\n"), (table{{4, 0}, {0, 5}}));
+    const table z{{0, {1, 2}}, {3, 0}};
+    EXPECT_EQ(read("row,col,re,im\n1,2,1,2\n2,1,3,0\n"), z);
+    EXPECT_EQ(read(",row,col,data\n0,0,1,(1+2j)\n1,1,0,(3+0j)\n"), z);
+    EXPECT_EQ(read("%% MatrixMarket matrix array real general\n1 1\n7\n"), table{{7}});
+    EXPECT_EQ(read("% by a program\n%%Matrix Market matrix array real general\n1 1\n7\n"), table{{7}});
+    expect_broken("4 1 0\n1 4 1\n0 1 4\n", "line 1: it may be a dense 3 x 3 matrix");
+    expect_broken("4 1\n1 4\n", "it has 2 columns of numbers");
+    expect_broken("1 1 2\n1 2.5 1\n", "line 2: the column is no index");
+    expect_broken("2 2 5\n1 1 1\n1 2 1\n2 2 1\n", "line 1: it may be the sizes or an entry");
+    expect_broken("1 1 1\n1e15 1e15 1\n", "of memory", errc::too_large);
+}
+
+TEST_F(files, OfOneTriangleNeedASymmetry) {
+    const std::string lower = "1 1 4\n2 1 1+2j\n";
+    const auto as = [&](const std::string& text, const char* word) {
+        return rows_of(io::read_sparse(save(text), word));
+    };
+    expect_broken(lower + "2 2 5\n2 2 0\n", "only the lower triangle");
+    expect_broken("1 2 1\n2 2 5\n", "--symmetry symmetric or --symmetry general");
+    EXPECT_EQ(as("2 1 1+2j\n2 2 4\n", "general"), (table{{0, 0}, {{1, 2}, 4}}));
+    EXPECT_EQ(as("2 1 1+2j\n2 2 4\n", "hermitian"), (table{{0, {1, -2}}, {{1, 2}, 4}}));
+    EXPECT_EQ(as("2 1 3\n2 2 0\n", "skew-symmetric"), (table{{0, -3}, {3, 0}}));
+    for (const std::string& banner : {general, symmetric, ""s})
+        EXPECT_EQ(as(banner + "2 2 3\n1 1 0\n1 2 3\n2 2 4\n", "symmetric"), (table{{0, 3}, {3, 4}}));
+    EXPECT_THAT([&] { as("1 2 1\n2 1 1\n", "symmetric"); }, fails_with(errc::invalid_input, "more than one triangle"));
+    EXPECT_THAT([&] { as("2 1 3\n2 2 1\n", "skew-symmetric"); }, fails_with(errc::invalid_input, "diagonal"));
+    EXPECT_THAT([&] { as(lower, "lower"); }, fails_with(errc::invalid_input, "use one of general, symmetric"));
 }
 
 TEST_F(files, OfNumPyThatAreMangledAreReadOrRefusedCleanly) {
@@ -290,16 +386,16 @@ TEST_F(files, OfNumPyThatAreMangledAreReadOrRefusedCleanly) {
 
 TEST_F(files, GiveTheirEntriesAsTheyStand) {
     const std::string integers = "%%MatrixMarket matrix coordinate integer skew-symmetric\n";
-    const io::market_entries a = io::read_market_entries(
-        save(integers + "9000000000000 9000000000000 3\n2 1 9223372036854775807\n1 1 +4\n2 1 5.0\n"));
+    const io::entry_list a =
+        io::read_entries(save(integers + "9000000000000 9000000000000 3\n2 1 9223372036854775807\n1 1 +4\n2 1 5.0\n"));
     EXPECT_THAT(a.whole, ElementsAre(INT64_MAX, 4, 5, -INT64_MAX, -5));
     EXPECT_EQ(std::tuple(a.entries.size(), a.entries.back().row, a.entries.back().col), std::tuple(5U, 0, 1));
-    EXPECT_THAT([&] { io::read_market_entries(save(integers + "2 2 1\n2 1 9223372036854775808\n")); },
+    EXPECT_THAT([&] { io::read_entries(save(integers + "2 2 1\n2 1 9223372036854775808\n")); },
                 fails_with(errc::too_large, "line 3"));
     const std::string natural = "%%MatrixMarket matrix array unsigned-integer general\n1 1\n";
-    EXPECT_THAT(io::read_market_entries(save(natural + "18446744073709551615")).whole, ElementsAre(-1));
-    EXPECT_THAT([&] { io::read_market_entries(save(natural + "-1")); }, fails_with(errc::invalid_input, "unsigned"));
-    EXPECT_TRUE(std::isnan(io::read_market_entries(save(general + "1 1 1\n1 1 nan\n")).entries[0].value.real()));
+    EXPECT_THAT(io::read_entries(save(natural + "18446744073709551615")).whole, ElementsAre(-1));
+    EXPECT_THAT([&] { io::read_entries(save(natural + "-1")); }, fails_with(errc::invalid_input, "unsigned"));
+    EXPECT_TRUE(std::isnan(io::read_entries(save(general + "1 1 1\n1 1 nan\n")).entries[0].value.real()));
 }
 
 TEST_F(files, AreReplacedWholeOrNotAtAll) {

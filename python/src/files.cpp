@@ -1,7 +1,7 @@
-// Matrix Market files, as CSR or entry by entry.
+// Matrix files, as CSR or entry by entry.
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string_view.h>
 
-#include "io/matrix_market.hpp"
 #include "io/read.hpp"
 #include "matrix.hpp"
 
@@ -11,8 +11,8 @@ namespace {
 using std::int64_t;
 
 /// The matrix, whether it is complex, whether its indices have 64 bits, and whether the file is in array form.
-std::tuple<matrix, bool, bool, bool> read(const std::filesystem::path& path) {
-    const io::host_csr a = io::read_sparse(path);
+std::tuple<matrix, bool, bool, bool> read(const std::filesystem::path& path, std::string_view symmetry) {
+    const io::host_csr a = io::read_sparse(path, symmetry);
     const context ctx = context::cpu();
     const bool wide = !io::fits<std::int32_t>(a);
     const auto as = [&]<class T>(T) {
@@ -22,13 +22,13 @@ std::tuple<matrix, bool, bool, bool> read(const std::filesystem::path& path) {
 }
 
 /// NumPy's name for the type of the values.
-const char* type_of(const io::market_entries& file) {
-    switch (file.field) {
-        case io::market_field::complex:
+const char* type_of(const io::entry_list& file) {
+    switch (file.values) {
+        case io::field::complex:
             return "complex128";
-        case io::market_field::integer:
+        case io::field::integer:
             return "int64";
-        case io::market_field::unsigned_integer:
+        case io::field::unsigned_integer:
             return "uint64";
         default:
             return "float64";
@@ -42,7 +42,7 @@ void fill(const output& array, std::size_t count, Element element) {
     for (int64_t k = 0; k < out.size; ++k) out[k] = static_cast<T>(element(k));
 }
 
-void copy_entries(const io::market_entries& file, const output& rows, const output& columns, const output& values) {
+void copy_entries(const io::entry_list& file, const output& rows, const output& columns, const output& values) {
     const auto& entries = file.entries;
     with_one_of<std::int32_t, int64_t>(rows.dtype(), [&]<class I>() {
         fill<I>(rows, entries.size(), [&](int64_t k) { return entries[k].row; });
@@ -60,11 +60,11 @@ void copy_entries(const io::market_entries& file, const output& rows, const outp
 
 void bind_files(nb::module_& m) {
     m.def("read", read, without_gil());
-    nb::class_<io::market_entries>(m, "Entries")
-        .def_static("read", io::read_market_entries, without_gil())
-        .def_prop_ro("sizes", [](const io::market_entries& f) { return std::tuple(f.rows, f.cols, f.entries.size()); })
+    nb::class_<io::entry_list>(m, "Entries")
+        .def_static("read", io::read_entries, without_gil())
+        .def_prop_ro("sizes", [](const io::entry_list& f) { return std::tuple(f.rows, f.cols, f.entries.size()); })
         .def_prop_ro("type", type_of)
-        .def_ro("is_array", &io::market_entries::is_array)
+        .def_ro("is_array", &io::entry_list::is_array)
         .def("copy", copy_entries, without_gil());
 }
 

@@ -1,4 +1,4 @@
-"""Conversions between sparse formats, and Matrix Market files."""
+"""Conversions between sparse formats, and matrix files."""
 
 import os
 import shutil
@@ -109,8 +109,8 @@ def tobsr(A: Matrix, blocksize: int | tuple[int, int], *, device: str | None = N
     return kind.sparse(("bsr", offsets, indices, _restore(a, data)), shape, A)
 
 
-def _read_entries(path: str | bytes | os.PathLike[str], spmatrix: bool) -> Matrix:
-    entries = _core.Entries.read(path)
+def _read_entries(path: str | bytes | os.PathLike[str], spmatrix: bool, symmetry: str) -> Matrix:
+    entries = _core.Entries.read(path, symmetry)
     *shape, count = entries.sizes
     rows, columns = np.empty((2, count), np.int32 if max(shape) < 2**31 else np.int64)
     values = np.empty(count, entries.type)
@@ -119,13 +119,19 @@ def _read_entries(path: str | bytes | os.PathLike[str], spmatrix: bool) -> Matri
     return a.toarray() if entries.is_array else a
 
 
-def mmread(source: str | os.PathLike[str] | IO[bytes] | IO[str], *, spmatrix: bool | None = None) -> Matrix:
+def mmread(
+    source: str | os.PathLike[str] | IO[bytes] | IO[str], *, spmatrix: bool | None = None, symmetry: str | None = None
+) -> Matrix:
     """Reads a Matrix Market file, plain or packed by gzip or bzip2, by its name or from an open file.
 
     The coordinate form gives a ``csr_array``, with duplicates summed, and the array form an ``ndarray``. Values are
     float64 or complex128. With ``spmatrix`` the result is that of ``scipy.io.mmread``: a ``coo_matrix`` if it is true,
     else a ``coo_array``, with the file's own entries, and integers kept as such. A broken file raises ``ValueError``
     with the line and the cause.
+
+    It also reads the other matrix files of the command line, such as rows of "row, column, value" and SuiteSparse's
+    ``.tar.gz``. ``symmetry`` says what a file of one triangle stands for: "general", "symmetric", "skew-symmetric" or
+    "hermitian". Text with no banner that holds one triangle is refused without it.
 
     >>> import io
     >>> trivet.mmread(io.StringIO("%%MatrixMarket matrix coordinate real symmetric\\n2 2 1\\n2 1 5\\n")).toarray()
@@ -137,10 +143,10 @@ def mmread(source: str | os.PathLike[str] | IO[bytes] | IO[str], *, spmatrix: bo
         with tempfile.NamedTemporaryFile("w" if text else "wb", encoding="utf-8" if text else None) as copy:
             shutil.copyfileobj(source, copy)
             copy.flush()
-            return mmread(copy.name, spmatrix=spmatrix)
+            return mmread(copy.name, spmatrix=spmatrix, symmetry=symmetry)
     os.stat(source)  # for Python's own FileNotFoundError
     if spmatrix is not None:
-        return _read_entries(source, spmatrix)
-    matrix, is_complex, wide, is_array = _core.read(source)
+        return _read_entries(source, spmatrix, symmetry or "")
+    matrix, is_complex, wide, is_array = _core.read(source, symmetry or "")
     a = as_csr(matrix, HOST, _COMPLEX if is_complex else np.dtype(float), _INT64 if wide else np.dtype(np.int32))
     return a.toarray() if is_array else a

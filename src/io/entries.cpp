@@ -4,22 +4,38 @@
 #include <cmath>
 #include <numeric>
 #include <tuple>
-#include <utility>
 
+#include "io/byte_source.hpp"
 #include "io/memory.hpp"
 
 namespace trivet::io {
 
-void require_memory_for_entries(std::int64_t rows, std::int64_t cols, double count, std::string_view place) {
+void require_memory_for_entries(const entry_list& shape, double count, std::string_view place) {
     // An entry is held as read, as a place in the sorted order, and in the result. Each row and each column costs an
     // offset and an element of a vector or two, here or in whatever uses the matrix.
     constexpr double bytes_per_entry = sizeof(entry) + 8 + 24, bytes_per_line = 32;
-    require_memory(count * bytes_per_entry + (static_cast<double>(rows) + static_cast<double>(cols)) * bytes_per_line,
-                   fmt::format("{}: a {} x {} matrix with {:.0f} entries", place, rows, cols, count));
+    require_memory((1.0 * shape.rows + shape.cols) * bytes_per_line + count * bytes_per_entry,
+                   fmt::format("{}: a {} x {} matrix with {:.0f} entries", place, shape.rows, shape.cols, count));
 }
 
-host_csr compress(const std::vector<entry>& entries, host_csr empty, std::string_view file) {
-    host_csr a = std::move(empty);
+void add_mirror_images(entry_list& list) {
+    if (list.mirror <= symmetry::general) return;
+    const bool skew = list.mirror == symmetry::skew;
+    const std::size_t stored = list.entries.size();
+    list.entries.reserve(2 * stored);
+    for (std::size_t k = 0; k < stored; ++k) {
+        const auto [row, col, z] = list.entries[k];
+        if (row == col) continue;
+        list.entries.push_back({col, row, skew ? -z : list.mirror == symmetry::hermitian ? std::conj(z) : z});
+        if (!list.whole.empty()) list.whole.push_back(static_cast<std::uint64_t>(list.whole[k]) * (skew ? -1 : 1));
+    }
+}
+
+host_csr compress(const entry_list& list, std::string_view file) {
+    const std::vector<entry>& entries = list.entries;
+    require_memory_for_entries(list, static_cast<double>(entries.size()), file);
+    host_csr a{
+        .rows = list.rows, .cols = list.cols, .is_complex = list.values == field::complex, .from_array = list.is_array};
     std::vector<std::int64_t> ends(a.rows + 1), order(entries.size());
     for (const entry& e : entries) ++ends[e.row + 1];
     std::partial_sum(ends.begin(), ends.end(), ends.begin());
@@ -37,8 +53,7 @@ host_csr compress(const std::vector<entry>& entries, host_csr empty, std::string
             entry sum = entries[*next];
             while (++next != end && entries[*next].col == sum.col) sum.value += entries[*next].value;
             if (!std::isfinite(sum.value.real()) || !std::isfinite(sum.value.imag()))
-                throw error(errc::invalid_input,
-                            fmt::format("{}: the sum of the entries at ({}, {}) overflows", file, i + 1, sum.col + 1));
+                refuse(file, "the sum of the entries at ({}, {}) overflows", i + 1, sum.col + 1);
             a.indices.push_back(sum.col);
             a.real.push_back(sum.value.real());
             if (a.is_complex) a.imag.push_back(sum.value.imag());

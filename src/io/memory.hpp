@@ -1,10 +1,10 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <string_view>
 
+#include "trivet/devices.hpp"
 #include "trivet/error.hpp"
 
 namespace trivet::io {
@@ -13,11 +13,10 @@ namespace trivet::io {
 /// are doubles, whose products do not wrap.
 /// @throws error with errc::too_large: "`what` needs ...; `way_out`".
 inline void require_memory(double bytes, std::string_view what, std::string_view way_out = "") {
-    const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-    if (bytes > installed)
+    if (const double available = host_memory_bytes(); bytes > available)
         throw error(errc::too_large,
-                    fmt::format("{} needs about {:.3g} GiB of memory, and this machine has {:.3g} GiB{}{}", what,
-                                bytes / 0x1p30, installed / 0x1p30, way_out.empty() ? "" : "; ", way_out));
+                    fmt::format("{} needs about {:.3g} GiB of memory, and this process may take {:.3g} GiB{}{}", what,
+                                bytes / 0x1p30, available / 0x1p30, way_out.empty() ? "" : "; ", way_out));
 }
 
 }  // namespace trivet::io

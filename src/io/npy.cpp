@@ -9,7 +9,6 @@
 #include <type_traits>
 
 #include "io/memory.hpp"
-#include "io/text_reader.hpp"
 
 namespace trivet::io {
 namespace {
@@ -30,14 +29,9 @@ struct half {
 };
 
 /// Calls body(T{}) with the first of the types that has `width` bytes. False if none has.
-template <class T, class... Others, class Body>
+template <class... Types, class Body>
 bool with_width(std::size_t width, Body body) {
-    if (sizeof(T) == width) {
-        body(T{});
-        return true;
-    }
-    if constexpr (sizeof...(Others) > 0) return with_width<Others...>(width, body);
-    return false;
+    return ((sizeof(Types) == width && (body(Types{}), true)) || ...);
 }
 
 /// What follows 'key': in a Python dictionary, or nothing.
@@ -46,141 +40,113 @@ std::string_view value_of(std::string_view dictionary, std::string_view key) {
     return dictionary.substr(std::min(start, dictionary.size()));
 }
 
-}  // namespace
-
-npy_reader::npy_reader(source read, std::string name) : read_(std::move(read)), name_(std::move(name)) {
-    if (take(npy_signature.size()) != npy_signature) fail("it is not a NumPy array");
-    const int version = static_cast<unsigned char>(take(2)[0]);
-    if (version < 1 || version > 3) fail("its version of the .npy format is {}; versions 1 to 3 are known", version);
-    std::uint32_t length = 0;
-    const std::string digits = take(version == 1 ? 2 : 4);
-    std::memcpy(&length, digits.data(), digits.size());
-    if (length > text_reader::longest_line) fail("its header has {} bytes, too many for an array of numbers", length);
-    parse_header(take(length));
+std::string take_all(byte_source& in, std::size_t size) {
+    std::string bytes = in.take(size);
+    if (bytes.size() < size) refuse(in.name, "the array is cut short; save or fetch the file again");
+    return bytes;
 }
 
-void npy_reader::parse_header(std::string_view header) {
+/// Sets the shape and the order. Returns the type, which is as "<f8".
+std::string read_header(byte_source& in, npy_array& a) {
+    if (take_all(in, npy_signature.size()) != npy_signature) refuse(in.name, "it is not a NumPy array");
+    const int version = take_all(in, 2)[0] & 255;
+    if (version < 1 || version > 3) refuse(in.name, "it is .npy of version {}; versions 1 to 3 are known", version);
+    std::uint32_t length = 0;
+    take_all(in, version == 1 ? 2 : 4).copy(reinterpret_cast<char*>(&length), sizeof(length));
+    const std::string header = take_all(in, length);
     const std::string_view type = value_of(header, "descr"), order = value_of(header, "fortran_order");
     std::string_view sizes = value_of(header, "shape");
-    const auto damaged = [&] { fail("its header is damaged: {}", excerpt(header)); };
-    if (type.starts_with('[')) fail("its elements are records; save an array of plain numbers");
-    fortran_order_ = order.starts_with("True");
-    if (type.size() < 4 || !(fortran_order_ || order.starts_with("False")) || !sizes.starts_with('(')) damaged();
-    type_ = type.substr(1, type.find(type[0], 1) - 1);
-    if (type_.size() < 2) damaged();
-    kind_ = type_[1];
-    std::from_chars(type_.data() + 2, type_.data() + type_.size(), width_);
+    const auto damaged = [&] { refuse(in.name, "its header is damaged: {}", excerpt(header)); };
+    if (type.starts_with('[')) refuse(in.name, "its elements are records; save an array of plain numbers");
+    a.fortran_order = order.starts_with("True");
+    if (type.size() < 4 || type.find(type[0], 1) < 3 || !sizes.starts_with('(')) damaged();
+    if (!a.fortran_order && !order.starts_with("False")) damaged();
+    a.is_complex = type[2] == 'c';
 
     double elements = 1;
     for (;;) {
         // Python 2 wrote an L after each size.
         sizes.remove_prefix(std::min(sizes.find_first_not_of("(L, "), sizes.size()));
         if (sizes.starts_with(')')) break;
-        std::int64_t size = 0;
-        const auto [end, status] = std::from_chars(sizes.data(), sizes.data() + sizes.size(), size);
-        if (status != std::errc{} || size < 0) damaged();
+        const auto [end, status] = std::from_chars(sizes.begin(), sizes.end(), a.shape.emplace_back());
+        if (status != std::errc{} || a.shape.back() < 0) damaged();
         sizes.remove_prefix(end - sizes.data());
-        shape_.push_back(size);
-        elements *= static_cast<double>(std::max<std::int64_t>(size, 1));
+        elements *= static_cast<double>(std::max<std::int64_t>(a.shape.back(), 1));
     }
     // The elements as read, and once more in the order or the form of their use.
-    require_memory(2 * sizeof(double) * (is_complex() ? 2 : 1) * elements,
-                   fmt::format("{}: an array of {:.0f} elements", name_, elements));
-    for (const std::int64_t size : shape_) size_ *= size;
+    require_memory(2 * sizeof(double) * (a.is_complex ? 2 : 1) * elements,
+                   fmt::format("{}: an array of {:.0f} elements", in.name, elements));
+    return std::string(type.substr(1, type.find(type[0], 1) - 1));
 }
 
-std::string npy_reader::take(std::size_t size) {
-    std::string bytes(size, '\0');
-    if (read_(bytes.data(), size) < size) fail("the array is cut short; save or fetch the file again");
-    return bytes;
-}
-
-/// Reaching the end also has an archive test its checksum.
-void npy_reader::expect_end() {
-    if (char more = 0; read_(&more, 1) > 0) fail("more data follows the array; save each array to a file of its own");
-}
-
-/// Calls store(k, number) for each number. A complex element is two.
-template <class Store>
-void npy_reader::each_number(Store store) {
-    const std::int64_t parts = is_complex() ? 2 : 1, total = parts * size_;
-    const auto read_all = [&]<class T>(T) {
-        std::vector<T> chunk(std::min<std::int64_t>(total, 1 << 15));
-        char* bytes = reinterpret_cast<char*>(chunk.data());
-        for (std::int64_t first = 0; first < total; first += std::ssize(chunk)) {
-            const std::int64_t count = std::min(std::ssize(chunk), total - first);
-            if (read_(bytes, count * sizeof(T)) < count * sizeof(T))
-                fail("the array is cut short; save or fetch the file again");
-            if (type_[0] == '>')
-                for (std::int64_t k = 0; k < count; ++k)
-                    std::reverse(bytes + k * sizeof(T), bytes + (k + 1) * sizeof(T));
-            for (std::int64_t k = 0; k < count; ++k) store(first + k, chunk[k]);
+/// Reads `total` numbers of type T. A complex element is two.
+template <class T>
+void read_numbers(byte_source& in, npy_array& a, std::int64_t total, bool big_endian, npy_use use) {
+    const int shift = a.is_complex ? 1 : 0;
+    if (use == npy_use::integers && !std::is_integral_v<T>) refuse(in.name, "its elements must be integers");
+    use == npy_use::integers ? a.integers.resize(total) : a.real.resize(total >> shift);
+    a.imag.resize(a.is_complex ? total / 2 : 0);
+    double* const parts[] = {a.real.data(), a.imag.data()};
+    for (std::int64_t k = 0; k < total;) {
+        std::string bytes = take_all(in, std::min<std::int64_t>(total - k, 1 << 13) * sizeof(T));
+        for (char* next = bytes.data(); next < bytes.data() + bytes.size(); next += sizeof(T), ++k) {
+            if (big_endian) std::reverse(next, next + sizeof(T));
+            T number;
+            std::memcpy(&number, next, sizeof(T));
+            if (use == npy_use::integers) {
+                if constexpr (std::is_integral_v<T>) a.integers[k] = +number;
+            } else if (!std::isfinite(parts[k & shift][k >> shift] = static_cast<double>(number))) {
+                refuse(in.name, "element {} of {} is not finite in double precision", (k >> shift) + 1, total >> shift);
+            }
         }
-    };
-    const std::size_t width = width_ / parts;
-    bool known = false;
-    if (kind_ == 'i') known = with_width<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(width, read_all);
-    if (kind_ == 'u' || kind_ == 'b')
-        known = with_width<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(width, read_all);
-    if (kind_ == 'f' || kind_ == 'c') known = with_width<half, float, double, long double>(width, read_all);
-    if (!known)
-        fail("its elements have the type {}, and are not numbers{}", excerpt(type_),
-             kind_ == 'O' ? "; save a sparse matrix with scipy.sparse.save_npz" : "");
-    expect_end();
+    }
 }
 
-std::int64_t npy_reader::stride(std::size_t axis) const {
+}  // namespace
+
+std::int64_t npy_array::stride(std::size_t axis) const {
     std::int64_t distance = 1;
-    for (std::size_t other = 0; other < shape_.size(); ++other)
-        if (fortran_order_ ? other < axis : other > axis) distance *= shape_[other];
+    for (std::size_t other = 0; other < shape.size(); ++other)
+        if (fortran_order ? other < axis : other > axis) distance *= shape[other];
     return distance;
 }
 
-host_array<std::int64_t> npy_reader::integers() {
-    host_array<std::int64_t> found(size_);
-    each_number([&]<class T>(std::int64_t k, T number) {
-        if constexpr (std::is_integral_v<T>)
-            found[k] = static_cast<std::int64_t>(number);  // NOLINT(bugprone-signed-char-misuse): int8 is a number
-        else
-            fail("its elements have the type {}, but must be integers", excerpt(type_));
-    });
-    return found;
-}
-
-void npy_reader::numbers(host_array<double>& real, host_array<double>& imag) {
-    const int shift = is_complex() ? 1 : 0;
-    real.resize(size_);
-    imag.resize(is_complex() ? size_ : 0);
-    double* const parts[] = {real.data(), imag.data()};
-    each_number([&](std::int64_t k, auto number) {
-        const auto value = static_cast<double>(number);
-        if (!std::isfinite(value)) fail("element {} of {} is not finite in double precision", (k >> shift) + 1, size_);
-        parts[k & shift][k >> shift] = value;
-    });
-}
-
-std::string npy_reader::text() {
-    if ((kind_ != 'S' && kind_ != 'U') || size_ != 1 || width_ > text_reader::longest_line) fail("it is not a string");
-    std::string letters = take(kind_ == 'U' ? 4 * width_ : width_);
-    std::erase(letters, '\0');
-    expect_end();
-    return letters;
-}
-
-host_dense npy_reader::dense() {
-    if (shape_.size() > 2) fail("the array has {} dimensions; save a vector or a matrix", shape_.size());
-    shape_.resize(2, 1);
-    host_array<double> real, imag;
-    numbers(real, imag);
-    host_dense a{shape_[0], shape_[1], std::vector<double>(real.size()), std::vector<double>(imag.size()),
-                 is_complex()};
-    const std::int64_t down = stride(0), across = stride(1);
-    for (std::int64_t j = 0; j < a.cols; ++j)
-        for (std::int64_t i = 0; i < a.rows; ++i) {
-            a.real[i + j * a.rows] = real[i * down + j * across];
-            if (a.is_complex) a.imag[i + j * a.rows] = imag[i * down + j * across];
-        }
+npy_array read_npy(byte_source in, npy_use use) {
+    npy_array a;
+    const std::string type = read_header(in, a);
+    const char kind = type[1];
+    std::int64_t total = a.is_complex ? 2 : 1;
+    const std::size_t width = std::strtoull(type.c_str() + 2, nullptr, 10) / total;
+    for (const std::int64_t size : a.shape) total *= size;
+    const auto read = [&]<class T>(T) { read_numbers<T>(in, a, total, type[0] == '>', use); };
+    const bool known = use == npy_use::text ? (kind == 'S' || kind == 'U') && total == 1
+                       : kind == 'i' ? with_width<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(width, read)
+                       : kind == 'u' || kind == 'b'
+                           ? with_width<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(width, read)
+                           : (kind == 'f' || kind == 'c') && with_width<half, float, double, long double>(width, read);
+    if (!known)
+        refuse(in.name, "its elements have the type {}, and are not {}{}", excerpt(type),
+               use == npy_use::text ? "one string" : "numbers",
+               kind == 'O' ? "; save a sparse matrix with scipy.sparse.save_npz" : "");
+    if (use == npy_use::text) std::erase(a.text = take_all(in, kind == 'U' ? 4 * width : width), '\0');
+    // Reaching the end also has an archive test its checksum.
+    if (!in.take(1).empty()) refuse(in.name, "more data follows the array; save each array to a file of its own");
     return a;
+}
+
+host_dense read_dense_npy(const byte_source& in) {
+    npy_array a = read_npy(in, npy_use::numbers);
+    if (a.shape.size() > 2) refuse(in.name, "the array has {} dimensions; save a vector or a matrix", a.shape.size());
+    a.shape.resize(2, 1);
+    host_dense dense{a.shape[0], a.shape[1], std::vector<double>(a.real.size()), std::vector<double>(a.imag.size()),
+                     a.is_complex};
+    const std::int64_t down = a.stride(0), across = a.stride(1);
+    for (std::int64_t j = 0; j < dense.cols; ++j)
+        for (std::int64_t i = 0; i < dense.rows; ++i) {
+            dense.real[i + j * dense.rows] = a.real[i * down + j * across];
+            if (a.is_complex) dense.imag[i + j * dense.rows] = a.imag[i * down + j * across];
+        }
+    return dense;
 }
 
 std::string npy_header(std::string_view type, std::string_view shape, bool fortran_order) {

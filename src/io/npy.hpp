@@ -1,67 +1,33 @@
-// NumPy's file of one array, as numpy.lib.format describes it, in versions 1 to 3.
+// NumPy's file of one array, as numpy.lib.format describes it, in versions 1 to 3, and archives of such files.
 #pragma once
 
-#include <fmt/core.h>
-
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include "io/host_dense.hpp"
-#include "trivet/error.hpp"
+#include "io/byte_source.hpp"
+#include "io/entries.hpp"
 
 namespace trivet::io {
 
-inline constexpr std::string_view npy_signature = "\x93NUMPY";
+inline constexpr std::string_view npy_signature = "\x93NUMPY", npz_signature = "PK\x03\x04";
 
-/// Reads the header at once, and then the elements by one call of `integers`, `numbers`, `text` or `dense`.
-class npy_reader {
-public:
-    /// Fills the bytes, and returns fewer than were asked for only at the end.
-    using source = std::function<std::size_t(char*, std::size_t)>;
+/// Finite numbers of any type, integers, or one ASCII string.
+enum class npy_use { numbers, integers, text };
 
-    /// `name` stands for the array in an error.
-    npy_reader(source read, std::string name);
+/// The elements are in the order of the file, in the members that their use names.
+struct npy_array {
+    std::vector<std::int64_t> shape;
+    bool fortran_order = false, is_complex = false;
+    host_array<double> real, imag;
+    host_array<std::int64_t> integers;
+    std::string text;
 
-    const std::vector<std::int64_t>& shape() const { return shape_; }
-    bool is_complex() const { return kind_ == 'c'; }
     /// The distance between neighbours along `axis`, in elements.
     std::int64_t stride(std::size_t axis) const;
-
-    /// In the order of the file.
-    host_array<std::int64_t> integers();
-    /// In the order of the file, of any numeric type, and finite. `imag` stays empty unless they are complex.
-    void numbers(host_array<double>& real, host_array<double>& imag);
-    /// One ASCII string.
-    std::string text();
-    /// An array of at most two dimensions. A vector is one column.
-    host_dense dense();
-
-    /// Throws errc::invalid_input with "NAME: message".
-    template <class... Arguments>
-    [[noreturn]] void fail(fmt::format_string<Arguments...> message, Arguments&&... arguments) const {
-        throw error(errc::invalid_input, name_ + ": " + fmt::format(message, std::forward<Arguments>(arguments)...));
-    }
-
-private:
-    std::string take(std::size_t size);
-    void parse_header(std::string_view header);
-    void expect_end();
-    template <class Store>
-    void each_number(Store store);
-
-    source read_;
-    std::string name_, type_;
-    std::vector<std::int64_t> shape_;
-    std::int64_t size_ = 1;
-    bool fortran_order_ = false;
-    /// Of `type_`, which is as "<f8".
-    char kind_ = 0;
-    std::size_t width_ = 0;
 };
+
+npy_array read_npy(byte_source in, npy_use use);
+/// An array of at most two dimensions. A vector is one column.
+host_dense read_dense_npy(const byte_source& in);
+/// What scipy.sparse.save_npz writes, in any of its formats, or numpy.savez's archive of one array.
+contents read_npz(byte_source& source);
 
 /// What precedes the elements of a little-endian array. `shape` is the inside of a Python tuple.
 std::string npy_header(std::string_view type, std::string_view shape, bool fortran_order = false);

@@ -1,17 +1,9 @@
-#include "io/npz.hpp"
-
 #include <zip.h>
 
 #include <algorithm>
-#include <functional>
 #include <memory>
-#include <string>
-#include <utility>
 
-#include "io/entries.hpp"
-#include "io/memory.hpp"
 #include "io/npy.hpp"
-#include "io/text_reader.hpp"
 
 namespace trivet::io {
 namespace {
@@ -21,241 +13,169 @@ using index_array = host_array<std::int64_t>;
 /// A zip archive of .npy files.
 class archive {
 public:
-    explicit archive(byte_source& source) : name_(source.name()) {
-        // A zip file is read from its end, so a pipe, or an archive that is packed once more, goes through memory.
-        zip_error_t problem;
-        zip_error_init(&problem);
-        const bool in_place = source.is_plain_file();
-        if (!in_place) bytes_ = all_of(source);
-        zip_source_t* contents = in_place ? zip_source_file_create(name_.c_str(), 0, -1, &problem)
-                                          : zip_source_buffer_create(bytes_.data(), bytes_.size(), 0, &problem);
-        if (contents != nullptr) zip_.reset(zip_open_from_source(contents, ZIP_RDONLY, &problem));
+    // A zip file is read from its end, so a pipe, or an archive that is packed once more, goes through memory.
+    explicit archive(byte_source& in) : name(in.name), bytes_(in.take(in.is_plain_file ? 0 : std::string::npos)) {
+        zip_source_t* contents = in.is_plain_file ? zip_source_file_create(name.c_str(), 0, -1, nullptr)
+                                                  : zip_source_buffer_create(bytes_.data(), bytes_.size(), 0, nullptr);
+        if (contents != nullptr) zip_.reset(zip_open_from_source(contents, ZIP_RDONLY, nullptr));
         if (zip_) return;
         zip_source_free(contents);
-        const std::string cause = zip_error_strerror(&problem);
-        zip_error_fini(&problem);
-        fail("the archive is cut short or damaged ({}); save or fetch it again", cause);
+        refuse(name, "the archive is cut short or damaged; save or fetch it again");
     }
 
     std::int64_t size() const { return zip_get_num_entries(zip_.get(), 0); }
     std::string member(std::int64_t k) const { return zip_get_name(zip_.get(), k, ZIP_FL_ENC_RAW); }
-    bool has(const std::string& member) const { return zip_name_locate(zip_.get(), member.c_str(), 0) >= 0; }
-    const std::string& name() const { return name_; }
+    bool has(const char* member) const { return zip_name_locate(zip_.get(), member, 0) >= 0; }
 
-    npy_reader open(const std::string& member) const {
+    byte_source open(const std::string& member) const {
         zip_file_t* opened = zip_fopen(zip_.get(), member.c_str(), 0);
-        if (opened == nullptr) fail("cannot open its member {}: {}", excerpt(member), zip_strerror(zip_.get()));
-        const auto read = [this, file = std::shared_ptr<zip_file_t>(opened, zip_fclose)](char* bytes,
-                                                                                         std::size_t size) {
+        if (opened == nullptr) refuse(name, "cannot open its member {}: {}", excerpt(member), zip_strerror(&*zip_));
+        const auto supply = [this, file = std::shared_ptr<zip_file_t>(opened, zip_fclose)](char* bytes, auto size) {
             const zip_int64_t count = zip_fread(file.get(), bytes, size);
-            if (count < 0) fail("the archive is damaged ({}); save or fetch it again", zip_file_strerror(file.get()));
-            return static_cast<std::size_t>(count);
+            if (count < 0)
+                refuse(name, "the archive is damaged ({}); save or fetch it again", zip_file_strerror(&*file));
+            return count;
         };
-        return {read, fmt::format("{}, member {}", name_, excerpt(member))};
+        return {fmt::format("{}, member {}", name, excerpt(member)), supply};
     }
 
-    template <class... Arguments>
-    [[noreturn]] void fail(fmt::format_string<Arguments...> message, Arguments&&... arguments) const {
-        throw error(errc::invalid_input, name_ + ": " + fmt::format(message, std::forward<Arguments>(arguments)...));
+    /// The array `key`, which must have `length` elements, if that is not negative.
+    index_array indices(const std::string& key, std::int64_t length = -1) const {
+        index_array found = read_npy(open(key + ".npy"), npy_use::integers).integers;
+        if (length >= 0 && std::ssize(found) != length)
+            refuse(name, "'{}' has {} elements, but should have {}", key, found.size(), length);
+        return found;
     }
+
+    const std::string name;
 
 private:
-    static std::string all_of(byte_source& source) {
-        constexpr std::size_t chunk = 1 << 20;
-        std::string bytes;
-        for (std::size_t done = 0;;) {
-            require_memory(2.0 * static_cast<double>(done), source.name() + ": the archive", "give it as a file");
-            bytes.resize(done + chunk);
-            done += source.read(bytes.data() + done, chunk);
-            if (done < bytes.size()) return std::move(bytes.erase(done));
-        }
-    }
-
-    std::string name_, bytes_;
+    std::string bytes_;
     std::unique_ptr<zip_t, void (*)(zip_t*)> zip_{nullptr, zip_discard};
 };
 
 /// The arrays of one of SciPy's sparse formats. A sparse vector is read as a row.
-class sparse_reader {
-public:
-    sparse_reader(const archive& file, std::int64_t rows, std::int64_t cols)
-        : file_(file), rows_(rows), cols_(cols), data_(file.open("data.npy")) {
-        require_memory_for_entries(rows, cols, 0, file.name());
-        data_.numbers(stored_.real, stored_.imag);
-        stored_.is_complex = data_.is_complex();
-    }
+struct sparse_reader {
+    const archive& file;
+    npy_array data;
+    entry_list a;
 
-    host_csr from_csr() {
-        read_compressed(1, rows_, cols_);
-        if (!is_canonical())
-            return gather(stored_.nnz(),
-                          [&] { each_stored([&](std::int64_t i, std::int64_t j, std::int64_t k) { add(i, j, k); }); });
-        stored_.rows = rows_;
-        stored_.cols = cols_;
-        stored_.real.resize(stored_.nnz());
-        stored_.imag.resize(stored_.is_complex ? stored_.nnz() : 0);
-        return std::move(stored_);
-    }
-
-    host_csr from_csc() {
-        read_compressed(1, cols_, rows_);
-        return gather(stored_.nnz(),
-                      [&] { each_stored([&](std::int64_t j, std::int64_t i, std::int64_t k) { add(i, j, k); }); });
-    }
-
-    host_csr from_bsr() {
-        expect_dimensions(3);
-        const std::int64_t height = data_.shape()[1], width = data_.shape()[2];
-        if (height == 0 || width == 0 || rows_ % height != 0 || cols_ % width != 0)
-            file_.fail("blocks of {} x {} do not tile a {} x {} matrix", height, width, rows_, cols_);
-        read_compressed(3, rows_ / height, cols_ / width);
-        const std::int64_t next = data_.stride(0), down = data_.stride(1), across = data_.stride(2);
-        return gather(stored_.nnz() * height * width, [&] {
-            each_stored([&](std::int64_t i, std::int64_t j, std::int64_t k) {
+    /// CSC is `transposed`. CSR and CSC have blocks of 1 x 1.
+    host_csr from_compressed(bool in_blocks, bool transposed) {
+        expect_dimensions(in_blocks ? 3 : 1);
+        data.shape.resize(3, 1);
+        const std::int64_t height = data.shape[1], width = data.shape[2];
+        if (height == 0 || width == 0 || a.rows % height != 0 || a.cols % width != 0)
+            refuse(file.name, "blocks of {} x {} do not tile a {} x {} matrix", height, width, a.rows, a.cols);
+        const std::int64_t lines = transposed ? a.cols : a.rows / height;
+        index_array offsets = file.indices("indptr", lines + 1), indices = file.indices("indices", data.shape[0]);
+        if (offsets.front() != 0 || !std::ranges::is_sorted(offsets) || offsets.back() > std::ssize(indices))
+            refuse(file.name, "'indptr' must start at 0, never fall, and end at or before {}, the length of 'indices'",
+                   indices.size());
+        // SciPy allows spare room after the last entry.
+        bool is_canonical = !in_blocks && !transposed && offsets.back() == std::ssize(indices);
+        for (std::int64_t line = 0; line < lines; ++line)
+            for (std::int64_t k = offsets[line]; k < offsets[line + 1]; ++k) {
+                checked("indices", indices, k, transposed ? a.rows : a.cols / width);
+                is_canonical &= k == offsets[line] || indices[k - 1] < indices[k];
+            }
+        if (is_canonical)
+            return {a.rows,
+                    a.cols,
+                    std::move(offsets),
+                    std::move(indices),
+                    std::move(data.real),
+                    std::move(data.imag),
+                    data.is_complex};
+        const std::int64_t next = data.stride(0), down = data.stride(1), across = data.stride(2);
+        for (std::int64_t line = 0; line < lines; ++line)
+            for (std::int64_t k = offsets[line]; k < offsets[line + 1]; ++k)
                 for (std::int64_t p = 0; p < height; ++p)
                     for (std::int64_t q = 0; q < width; ++q)
-                        add(i * height + p, j * width + q, k * next + p * down + q * across);
-            });
-        });
+                        add(transposed ? indices[k] : line * height + p, transposed ? line : indices[k] * width + q,
+                            k * next + p * down + q * across);
+        return finish();
     }
 
     /// data[d, j] lies in column j of diagonal d. The format cannot tell a zero from padding.
     host_csr from_dia() {
         expect_dimensions(2);
-        const index_array offsets = file_.open("offsets.npy").integers();
-        expect_length("offsets", offsets, data_.shape()[0]);
-        const std::int64_t next = data_.stride(0), across = data_.stride(1), width = std::min(cols_, data_.shape()[1]);
-        return gather(std::ssize(stored_.real), [&] {
-            for (std::int64_t d = 0; d < std::ssize(offsets); ++d)
-                for (std::int64_t j = 0; j < width; ++j)
-                    if (offsets[d] <= j && offsets[d] > j - rows_ && stored_.value(d * next + j * across) != 0.0)
-                        add(j - offsets[d], j, d * next + j * across);
-        });
+        const index_array offsets = file.indices("offsets", data.shape[0]);
+        const std::int64_t next = data.stride(0), across = data.stride(1), width = std::min(a.cols, data.shape[1]);
+        for (std::int64_t d = 0; d < std::ssize(offsets); ++d)
+            for (std::int64_t j = 0; j < width; ++j)
+                if (offsets[d] <= j && offsets[d] > j - a.rows) add(j - offsets[d], j, d * next + j * across);
+        std::erase_if(a.entries, [](const entry& e) { return e.value == 0.0; });
+        return finish();
     }
 
     host_csr from_coo() {
         expect_dimensions(1);
-        const std::int64_t count = data_.shape()[0];
-        index_array rows, cols;
-        if (file_.has("coords.npy")) {
-            npy_reader coords = file_.open("coords.npy");
-            if (coords.shape() != std::vector<std::int64_t>{1, count} &&
-                coords.shape() != std::vector<std::int64_t>{2, count})
-                coords.fail("it must have one or two rows of {} indices, one for each value", count);
-            const index_array all = coords.integers();
-            const std::int64_t last = coords.shape()[0] - 1, next = coords.stride(1), down = coords.stride(0);
-            for (std::int64_t k = 0; k < count; ++k) {
-                rows.push_back(last > 0 ? all[k * next] : 0);
-                cols.push_back(all[k * next + last * down]);
-            }
-        } else {
-            rows = file_.open("row.npy").integers();
-            cols = file_.open("col.npy").integers();
+        const std::int64_t count = data.shape[0];
+        const bool joined = file.has("coords.npy");
+        index_array rows = joined ? index_array(count, 0) : file.indices("row", count);
+        index_array cols = joined ? rows : file.indices("col", count);
+        if (joined) {
+            const npy_array coords = read_npy(file.open("coords.npy"), npy_use::integers);
+            if (coords.shape.size() != 2 || coords.shape[0] < 1 || coords.shape[0] > 2 || coords.shape[1] != count)
+                refuse(file.name, "'coords' must have one or two rows of {} indices, one for each value", count);
+            const std::int64_t last = coords.shape[0] - 1, next = coords.stride(1), down = coords.stride(0);
+            for (std::int64_t k = 0; k < count; ++k)
+                rows[k] = last * coords.integers[k * next], cols[k] = coords.integers[k * next + last * down];
         }
-        expect_length("row", rows, count);
-        expect_length("col", cols, count);
-        expect_below("row", rows, rows_);
-        expect_below("col", cols, cols_);
-        return gather(count, [&] {
-            for (std::int64_t k = 0; k < count; ++k) add(rows[k], cols[k], k);
-        });
+        for (std::int64_t k = 0; k < count; ++k)
+            add(checked("row", rows, k, a.rows), checked("col", cols, k, a.cols), k);
+        return finish();
     }
 
-private:
     void expect_dimensions(std::size_t count) const {
-        if (data_.shape().size() != count)
-            data_.fail("it has {} dimensions, where this format has {}", data_.shape().size(), count);
+        if (data.shape.size() != count)
+            refuse(file.name, "'data' has {} dimensions, where this format has {}", data.shape.size(), count);
     }
 
-    void expect_length(std::string_view array, const index_array& indices, std::int64_t length) const {
-        if (std::ssize(indices) != length)
-            file_.fail("'{}' has {} elements, but should have {}", array, indices.size(), length);
+    std::int64_t checked(std::string_view key, const index_array& indices, std::int64_t k, std::int64_t end) const {
+        if (indices[k] < 0 || indices[k] >= end)
+            refuse(file.name, "{}[{}] is {}, outside 0 to {}", key, k, indices[k], end - 1);
+        return indices[k];
     }
 
-    void expect_below(std::string_view array, const index_array& indices, std::int64_t end) const {
-        const auto stray = std::ranges::find_if(indices, [&](std::int64_t index) { return index < 0 || index >= end; });
-        if (stray != indices.end())
-            file_.fail("{}[{}] is {}, outside 0 to {}", array, stray - indices.begin(), *stray, end - 1);
+    void add(std::int64_t row, std::int64_t col, std::int64_t k) {
+        if (a.entries.empty()) require_memory_for_entries(a, static_cast<double>(data.real.size()), file.name);
+        a.entries.reserve(data.real.size());
+        a.entries.push_back({row, col, {data.real[k], data.is_complex ? data.imag[k] : 0}});
     }
 
-    /// SciPy allows spare room after the last entry.
-    void read_compressed(std::size_t dimensions, std::int64_t lines, std::int64_t length) {
-        expect_dimensions(dimensions);
-        index_array &offsets = stored_.offsets, &indices = stored_.indices;
-        offsets = file_.open("indptr.npy").integers();
-        indices = file_.open("indices.npy").integers();
-        expect_length("indptr", offsets, lines + 1);
-        expect_length("indices", indices, data_.shape()[0]);
-        if (offsets.front() != 0 || !std::ranges::is_sorted(offsets) || offsets.back() > stored_.nnz())
-            file_.fail("'indptr' must start at 0, never fall, and end at or before {}, the length of 'indices'",
-                       stored_.nnz());
-        indices.resize(offsets.back());
-        expect_below("indices", indices, length);
+    host_csr finish() {
+        if (std::exchange(data, {}).is_complex) a.values = field::complex;
+        return compress(a, file.name);
     }
-
-    bool is_canonical() const {
-        for (std::int64_t i = 0; i < rows_; ++i) {
-            const auto end = stored_.indices.begin() + stored_.offsets[i + 1];
-            if (std::adjacent_find(stored_.indices.begin() + stored_.offsets[i], end, std::greater_equal()) != end)
-                return false;
-        }
-        return true;
-    }
-
-    /// Calls visit(line, index, position).
-    template <class Visit>
-    void each_stored(Visit visit) const {
-        for (std::int64_t line = 0; line + 1 < std::ssize(stored_.offsets); ++line)
-            for (std::int64_t k = stored_.offsets[line]; k < stored_.offsets[line + 1]; ++k)
-                visit(line, stored_.indices[k], k);
-    }
-
-    void add(std::int64_t row, std::int64_t col, std::int64_t position) {
-        entries_.push_back({row, col, stored_.value(position)});
-    }
-
-    /// The matrix of what `add_all` adds, which is at most `count` entries.
-    template <class AddAll>
-    host_csr gather(std::int64_t count, AddAll add_all) {
-        require_memory_for_entries(rows_, cols_, static_cast<double>(count), file_.name());
-        entries_.reserve(count);
-        add_all();
-        stored_ = {};
-        return compress(entries_, {.rows = rows_, .cols = cols_, .is_complex = data_.is_complex()}, file_.name());
-    }
-
-    const archive& file_;
-    std::int64_t rows_, cols_;
-    npy_reader data_;
-    /// The arrays as the file has them, whatever its format.
-    host_csr stored_;
-    std::vector<entry> entries_;
 };
 
 }  // namespace
 
-std::variant<host_csr, host_dense> parse_npz(byte_source& source) {
+contents read_npz(byte_source& source) {
     const archive file(source);
-    if (file.size() == 1 && file.member(0).ends_with(".npy")) return file.open(file.member(0)).dense();
+    if (file.size() == 1 && file.member(0).ends_with(".npy")) return read_dense_npy(file.open(file.member(0)));
+    if (file.has("xl/workbook.xml")) refuse(file.name, "it is an Excel workbook; save its sheet as CSV");
     if (!file.has("format.npy"))
-        file.fail(
-            "the archive holds {} files, and no 'format.npy'; save a matrix with scipy.sparse.save_npz, or an "
-            "array with numpy.save, or unpack the archive",
-            file.size());
+        refuse(file.name,
+               "the archive holds {} files, and no 'format.npy'; save a matrix with scipy.sparse.save_npz, or an "
+               "array with numpy.save, or unpack the archive",
+               file.size());
 
-    index_array shape = file.open("shape.npy").integers();
+    index_array shape = file.indices("shape");
     if (shape.size() == 1) shape.insert(shape.begin(), 1);
-    if (shape.size() != 2) file.fail("the array has {} dimensions; save a vector or a matrix", shape.size());
-    if (shape[0] < 0 || shape[1] < 0) file.fail("its shape is {} x {}; sizes cannot be negative", shape[0], shape[1]);
+    if (shape.size() != 2) refuse(file.name, "the array has {} dimensions; save a vector or a matrix", shape.size());
+    if (shape[0] < 0 || shape[1] < 0) refuse(file.name, "it is {} x {}; sizes cannot be negative", shape[0], shape[1]);
+    require_memory_for_entries({shape[0], shape[1]}, 0, file.name);
 
-    const std::string format = file.open("format.npy").text();
-    sparse_reader arrays(file, shape[0], shape[1]);
-    if (format == "csr") return arrays.from_csr();
-    if (format == "csc") return arrays.from_csc();
-    if (format == "bsr") return arrays.from_bsr();
+    const std::string format = read_npy(file.open("format.npy"), npy_use::text).text;
+    sparse_reader arrays{file, read_npy(file.open("data.npy"), npy_use::numbers), {shape[0], shape[1]}};
     if (format == "dia") return arrays.from_dia();
     if (format == "coo") return arrays.from_coo();
-    file.fail("its format is {}; use one of csr, csc, bsr, dia, coo", excerpt(format));
+    if (format != "csr" && format != "csc" && format != "bsr")
+        refuse(file.name, "its format is {}; use one of csr, csc, bsr, dia, coo", excerpt(format));
+    return arrays.from_compressed(format == "bsr", format == "csc");
 }
 
 }  // namespace trivet::io

@@ -1,7 +1,5 @@
 #include "io/patterns.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -10,6 +8,7 @@
 #include <vector>
 
 #include "io/generate.hpp"
+#include "trivet/coo2csr.hpp"
 
 namespace trivet::io {
 namespace {
@@ -20,43 +19,19 @@ struct edge {
     std::int32_t from, to;
 };
 
-/// The graph of edge_at(0), ..., edge_at(count - 1). Each thread deals its edges into buckets of rows that fit in
-/// cache, and then each bucket is sorted, so the result does not depend on the threads.
+/// The graph of edge_at(0), ..., edge_at(count - 1), which threads call.
 template <class EdgeAt>
 host_csr pattern_from_edges(std::int32_t order, std::int64_t count, EdgeAt edge_at) {
-    constexpr int bucket_rows = 2048;
-    const int buckets = order / bucket_rows + 1, threads = omp_get_max_threads();
-    std::vector<std::vector<std::vector<edge>>> dealt(threads, std::vector<std::vector<edge>>(buckets));
-    std::vector<std::vector<std::int32_t>> columns(buckets);
-    host_array<std::span<const std::int32_t>> rows(order);
-#pragma omp parallel
-    {
-        auto& mine = dealt[omp_get_thread_num()];
-#pragma omp for schedule(static)
-        for (std::int64_t k = 0; k < count; ++k) {
-            const edge e = edge_at(k);
-            mine[e.from / bucket_rows].push_back(e);
-        }
-#pragma omp for schedule(dynamic)
-        for (int b = 0; b < buckets; ++b) {
-            const int first = b * bucket_rows, height = std::min(bucket_rows, order - first);
-            const auto for_each_edge = [&](auto visit) {
-                for (int i = first; i < first + height; ++i) visit(edge{i, i});
-                for (const auto& hand : dealt) std::ranges::for_each(hand[b], visit);
-            };
-            std::vector<std::int64_t> place(height + 1);
-            for_each_edge([&](edge e) { ++place[e.from - first]; });
-            std::partial_sum(place.begin(), place.end(), place.begin());
-            columns[b].resize(place.back());
-            for_each_edge([&](edge e) { columns[b][--place[e.from - first]] = e.to; });
-            for (int i = 0; i < height; ++i) {
-                std::int32_t *begin = columns[b].data() + place[i], *end = columns[b].data() + place[i + 1];
-                std::sort(begin, end);
-                rows[first + i] = {begin, std::unique(begin, end)};
-            }
-        }
+    host_array<std::int32_t> from(count + order), to(count + order);
+#pragma omp parallel for schedule(static)
+    for (std::int64_t k = -order; k < count; ++k) {
+        const edge e = k < 0 ? edge{static_cast<std::int32_t>(~k), static_cast<std::int32_t>(~k)} : edge_at(k);
+        from[order + k] = e.from, to[order + k] = e.to;
     }
-    return pattern_from_rows(order, [&](std::int64_t i, auto emit) { std::ranges::for_each(rows[i], emit); });
+    const std::vector<float> zeros(count + order);
+    const coo_view<float, std::int32_t> edges{order, order, count + order, from.data(), to.data(), zeros.data()};
+    const auto a = coo2csr(context::cpu(), edges);
+    return {order, order, {a.offsets.begin(), a.offsets.end()}, {a.indices.begin(), a.indices.end()}};
 }
 
 /// Random points in the unit cube, numbered by the cell of a grid that they lie in.

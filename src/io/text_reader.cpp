@@ -5,14 +5,13 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <optional>
 
 namespace trivet::io {
 namespace {
 
 constexpr unsigned chunk_bytes = 1U << 18;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
+std::string_view from_word(std::string_view text) { return {std::ranges::find_if_not(text, is_blank), text.end()}; }
 
 /// Only ASCII means anything in these formats, so any other character may become '?'.
 void narrow_utf16(std::string& text, bool little_endian) {
@@ -37,8 +36,8 @@ std::optional<double> parse_real(std::string_view word) {
     if (const auto value = parse_plain<double>(word)) return value;
     std::string c_form;
     for (const char c : word) {
-        const bool bare_exponent =
-            (c == '+' || c == '-') && c_form.find('.') != std::string::npos && is_digit(c_form.back());
+        const bool bare_exponent = (c == '+' || c == '-') && c_form.find('.') != std::string::npos &&
+                                   c_form.back() >= '0' && c_form.back() <= '9';
         if (bare_exponent) c_form += 'e';
         c_form += c == 'd' || c == 'D' ? 'e' : c;
     }
@@ -50,10 +49,8 @@ std::optional<double> parse_real(std::string_view word) {
 }
 
 bool text_reader::refill() {
-    std::string chunk(chunk_bytes, '\0');
-    const std::size_t count = source_.read(chunk.data(), chunk_bytes);
-    if (count == 0) return false;
-    chunk.resize(count);
+    std::string chunk = source_.take(chunk_bytes);
+    if (chunk.empty()) return false;
     if (encoding_ == encoding::unknown) {
         encoding_ = chunk.starts_with("\xFF\xFE")   ? encoding::utf16_little
                     : chunk.starts_with("\xFE\xFF") ? encoding::utf16_big
@@ -77,42 +74,37 @@ bool text_reader::take_line() {
         const char* start = text_.data() + position_;
         const char* stop = text_.data() + text_.size();
         length = std::find_if(start + length, stop, [](char c) { return c == '\n' || c == '\r'; }) - start;
-        if (length > longest_line) {
-            ++line_number_;
-            fail("the line is longer than {} bytes; write one entry a line", longest_line);
-        }
+        if (length > longest_line)
+            refuse(place(line_number_ + 1), "the line is longer than {} bytes; write one entry a line", longest_line);
     } while (position_ + length == text_.size() && refill());
-    rest_ = std::string_view(text_).substr(position_, length);
+    rest_ = from_word(std::string_view(text_).substr(position_, length));
     position_ += length;
     if (position_ < text_.size()) after_carriage_return_ = text_[position_++] == '\r';
     ++line_number_;
     return true;
 }
 
-void text_reader::skip_blanks() {
-    while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
-}
-
-bool text_reader::next_line() {
+bool text_reader::next_record() {
     while (take_line()) {
-        skip_blanks();
-        if (!rest_.empty()) return true;
+        if (rest_.empty()) continue;
+        if (!is_comment(rest_) || (!started_ && at_banner())) return started_ = true;
+        comment_ = rest_.substr(std::min(rest_.find_first_not_of("%#"), rest_.size()));
     }
     rest_ = {};
     return false;
 }
 
-bool text_reader::next_record() {
-    while (next_line())
-        if (!is_comment(rest_)) return true;
-    return false;
+bool text_reader::at_banner() const {
+    std::string words = lower_case(rest_.substr(0, 80));
+    if (words.starts_with("%%matrixmarket")) return true;
+    std::erase_if(words, [](char c) { return c == '%' || is_blank(c); });
+    return words.starts_with("matrixmarketmatrix") || words.starts_with("matrixmarketvector");
 }
 
 std::string_view text_reader::word(std::string_view what) {
     if (rest_.empty()) fail("{} is missing", what);
-    const std::string_view found = rest_.substr(0, std::ranges::find_if(rest_, is_blank) - rest_.begin());
-    rest_.remove_prefix(found.size());
-    skip_blanks();
+    const std::string_view found(rest_.begin(), std::ranges::find_if(rest_, is_blank));
+    rest_ = from_word(rest_.substr(found.size()));
     return found;
 }
 
@@ -126,29 +118,23 @@ std::int64_t text_reader::integer(std::string_view what) {
     return static_cast<std::int64_t>(*value);
 }
 
-double text_reader::number(std::string_view what) {
+double text_reader::real(std::string_view what, bool finite) {
     const std::string_view text = word(what);
     const auto value = parse_real(text);
     if (!value)
         fail("{} is {}, which is not a number{}", what, excerpt(text),
              text.find(',') == std::string_view::npos ? "" : "; write a decimal point, and blanks between numbers");
+    if (finite && !std::isfinite(*value))
+        fail("{} is {}, which is not finite in double precision", what, excerpt(text));
     return *value;
-}
-
-double text_reader::real(std::string_view what) {
-    const std::string_view line = rest_;
-    const double value = number(what);
-    if (std::isfinite(value)) return value;
-    rest_ = line;
-    fail("{} is {}, which is not finite in double precision", what, excerpt(word(what)));
 }
 
 void text_reader::end_record(std::string_view what) {
     if (!rest_.empty() && !is_comment(rest_)) fail("{} follows {}, where the line should end", excerpt(rest_), what);
 }
 
-std::string text_reader::place() const {
-    return fmt::format("{}, line {}", name(), std::max<std::int64_t>(line_number_, 1));
+std::string text_reader::place(std::int64_t line) const {
+    return fmt::format("{}, line {}", name(), line > 0 ? line : std::max<std::int64_t>(line_number_, 1));
 }
 
 std::string lower_case(std::string_view text) {
@@ -157,12 +143,15 @@ std::string lower_case(std::string_view text) {
     return result;
 }
 
-std::string excerpt(std::string_view text) {
-    constexpr std::size_t longest = 40;
-    std::string shown = "'";
-    for (const char c : text.substr(0, longest))
-        shown += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
-    return shown + (text.size() > longest ? "...'" : "'");
+bool is_missing(std::string_view cell) {
+    constexpr std::string_view words = " na n/a null none #n/a #div/0! #name? #null! #num! #ref! #value! ";
+    return cell.find(' ') == std::string_view::npos &&
+           words.find(fmt::format(" {} ", lower_case(cell))) != std::string_view::npos;
+}
+
+bool is_comment(std::string_view text) {
+    if (!text.starts_with('#')) return text.starts_with('%') || text.starts_with("```");
+    return !is_missing(text.substr(0, text.find_first_of(",; \t")));
 }
 
 }  // namespace trivet::io

@@ -12,6 +12,16 @@
 
 namespace trivet::io {
 
+enum class packing { none, gzip, bzip2 };
+
+/// `unspecified` is a name such as x, x.out or x.txt. `foreign` is a well-known format that trivet does not write.
+enum class file_format { unspecified, matrix_market, npy, npz, csv, tsv, svg, foreign };
+
+/// By the last extension, in any letter case.
+packing packing_of(const std::filesystem::path& name);
+/// By the extension before that of the packing.
+file_format format_of(const std::filesystem::path& name);
+
 /// A .npy file tells a vector from a matrix of one column.
 enum class array_shape { vector, matrix };
 
@@ -21,6 +31,8 @@ void write_array(const staged_file& file, const host_dense& a, array_shape shape
 
 /// A Matrix Market file of the entries, row by row, packed likewise.
 void write_coordinates(const staged_file& file, const host_csr& a);
+
+void write_text(const staged_file& file, std::string_view text);
 
 /// Borrows an array, with NumPy's name for its type.
 struct numpy_array {

@@ -1,5 +1,6 @@
 import gzip
 import io
+import shutil
 
 import numpy as np
 import pytest
@@ -124,3 +125,26 @@ def test_mmread_takes_open_files_and_names_faults(tmp_path):
     (tmp_path / "bad.mtx").write_bytes(b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 \xff\n")
     with pytest.raises(ValueError, match=r"bad\.mtx.*3"):
         trivet.mmread(tmp_path / "bad.mtx")
+
+
+@pytest.mark.parametrize("spmatrix", [None, True])
+def test_mmread_reads_exported_matrices_and_refuses_ambiguous_ones(tmp_path, spmatrix):
+    def read(source, **keywords):
+        return trivet.mmread(source, spmatrix=spmatrix, **keywords).toarray().tolist()
+
+    lower = "i,j,value\n0,0,4\n1,0,-1.5\n1,1,3\n"
+    with pytest.raises(ValueError, match=r"lower triangle.*symmetry="):
+        read(io.StringIO(lower))
+    assert read(io.StringIO(lower), symmetry="symmetric") == [[4, -1.5], [-1.5, 3]]
+    assert read(io.StringIO(lower), symmetry="general") == [[4, 0], [-1.5, 3]]
+
+    (tmp_path / "k").mkdir()
+    (tmp_path / "k" / "k.mtx").write_text("%% MatrixMarket matrix coordinate integer general\n2 2 1\n2 1 7\n")
+    (tmp_path / "k" / "k_b.mtx").write_text("%%MatrixMarket matrix array real general\n2 1\n1\n1\n")
+    archive = shutil.make_archive(tmp_path / "k", "gztar", tmp_path, "k")
+    assert read(archive) == [[0, 0], [7, 0]]
+    assert read(archive, symmetry="skew-symmetric") == [[0, -7], [7, 0]]
+
+    scipy.io.savemat(tmp_path / "k.mat", {"K": np.eye(2)})
+    with pytest.raises(ValueError, match=r"a MATLAB file.*\npython3 -c .*loadmat"):
+        read(tmp_path / "k.mat")
