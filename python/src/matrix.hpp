@@ -49,6 +49,7 @@ void bind_files(nb::module_& m);
 void bind_spgemm(nb::module_& m);
 void bind_plans(nb::module_& m);
 void bind_multigrid(nb::module_& m);
+void bind_nested_dissection(nb::module_& m);
 void bind_lu(nb::module_& m);
 void bind_operators(nb::module_& m);
 void bind_solvers(nb::module_& m);

@@ -65,6 +65,7 @@ void bind_all(nb::module_& m) {
     bind_spgemm(m);
     bind_plans(m);
     bind_multigrid(m);
+    bind_nested_dissection(m);
     bind_lu(m);
     bind_operators(m);
     bind_solvers(m);

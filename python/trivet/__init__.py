@@ -22,6 +22,7 @@ from ._gemv import gemv
 from ._krylov import bicgstab, cg, gmres, minres
 from ._lu import LuFactors, factorized, spilu, splu, spsolve
 from ._modes import modes
+from ._nested_dissection import nested_dissection
 from ._place import gpu_available, release_gpu_memory
 from ._result import LuReport, SolveResult, Strategy
 from ._solve import Solver, solve
@@ -60,6 +61,7 @@ __all__ = [
     "minres",
     "mmread",
     "modes",
+    "nested_dissection",
     "release_gpu_memory",
     "solve",
     "spgemm",

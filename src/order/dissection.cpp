@@ -90,11 +90,13 @@ private:
     template <class Step>
     void run(std::int64_t count, weighted_graph graph, const Step& step) const {
         run_uneven_step(on_, count, count + graph.room, step);
+        report(on_, placed_, n_);
     }
     template <class Task>
     void tasks(std::int64_t count, int32_t largest, const Task& task) const {
-        run_tasks(on_, count, largest, task);
-        report(on_, placed_, n_);
+        const auto tell = [this] { report(on_, placed_, n_); };
+        run_tasks(on_, count, largest, task, tell);
+        tell();
     }
     /// Turns `size` counts into starts, and returns their total. Waits.
     int32_t scan(int32_t* counts, int32_t size) const {
@@ -246,7 +248,7 @@ private:
                 tasks(count * distance_fields, largest, make_distance_fields{view, space.lists});
                 tasks(count * distance_fields, largest, sweep_fields{view, smooth_fields});
             }
-            tasks(count * trials, largest, try_separators{view, space, settings_.band, 4, 16});
+            tasks(count * trials, largest, try_separators{view, space, settings_.band, 8, 16});
             tasks(count, largest, split_parts{view, space, depth == 0, counts});
             const std::vector<side_counts> sizes = to_host(counts, count);
             parts = sides_of(view, depth == 0 ? to_host(view.parts, count) : parts, sizes);

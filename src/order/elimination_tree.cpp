@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <ranges>
 #include <utility>
 
 #include "cpu/order/tasks.hpp"
@@ -52,6 +51,12 @@ private:
         });
     }
 
+    std::vector<int32_t> all_tops() const {
+        std::vector<int32_t> tops;
+        for (const auto& steps : tops_) tops.insert(tops.end(), steps.begin(), steps.end());
+        return tops;
+    }
+
     /// The steps before `step` at which the neighbours of `node` are eliminated. They lie in `room`.
     std::span<int32_t> earlier_steps(int32_t node, int32_t step, std::vector<int32_t>& room) const {
         const auto neighbours = graph_.neighbours_of(node);
@@ -82,11 +87,11 @@ private:
     /// Source: Liu, SIAM J. Matrix Anal. Appl. 11(1), 1990.
     void find_parents(std::span<const int32_t> nodes, int32_t* parent, int32_t* shortcut) {
         bool* on_top = on_top_.data();
-        // Makes `step` the parent of the roots below its neighbours, but of none that waits on top. Returns whether its
-        // subtree is now whole.
-        const auto adopt = [&](int32_t step, int32_t begin, bool tops_wait, std::vector<int32_t>& room) {
+        // Makes `step` the parent of the roots above some earlier steps, but of none that waits on top. Returns whether
+        // its subtree is now whole.
+        const auto adopt = [&](int32_t step, std::span<const int32_t> earlier, int32_t begin, bool tops_wait) {
             bool whole = true;
-            for (int32_t k : earlier_steps(nodes[step], step, room)) {
+            for (int32_t k : earlier) {
                 if (k >= begin)
                     while (shortcut[k] != k) k = shortcut[k] = shortcut[shortcut[k]];
                 if (k < begin || (tops_wait && on_top[k]))
@@ -101,13 +106,32 @@ private:
             std::vector<int32_t> room, tops;
             for (int32_t step = begin; step < end; ++step) {
                 shortcut[step] = step, on_top[step] = false;
-                if (!adopt(step, begin, true, room)) on_top[step] = true, tops.push_back(step);
+                if (!adopt(step, earlier_steps(nodes[step], step, room), begin, true))
+                    on_top[step] = true, tops.push_back(step);
             }
+            if (threads_ > 1)
+                for (int32_t k = end - 1; k >= begin; --k) shortcut[k] = shortcut[shortcut[k]];
             tops_[share] = std::move(tops);
         });
         on_top[n_] = true;
-        std::vector<int32_t> room;
-        for (const int32_t step : tops_ | std::views::join) adopt(step, 0, false, room);
+
+        // All threads list the roots that the steps on top touch, each list followed by its step's complement.
+        const std::vector<int32_t> tops = all_tops();
+        std::vector<std::vector<int32_t>> lists(threads_);
+        cpu::for_each_part(cpu_, threads_, threads_, [&](std::int64_t share) {
+            std::vector<int32_t> room, list;
+            const std::int64_t end = cpu::share_start(std::ssize(tops), share + 1, threads_);
+            for (std::int64_t i = cpu::share_start(std::ssize(tops), share, threads_); i < end; ++i) {
+                int32_t last = n_;
+                for (const int32_t k : earlier_steps(nodes[tops[i]], tops[i], room))
+                    if (std::exchange(last, shortcut[k]) != shortcut[k]) list.push_back(last);
+                list.push_back(~tops[i]);
+            }
+            lists[share] = std::move(list);
+        });
+        for (const auto& list : lists)
+            for (auto begin = list.begin(), end = begin; end != list.end(); ++end)
+                if (*end < 0) adopt(~*end, {begin, end}, 0, false), begin = end + 1;
     }
 
     /// Renumbers the steps so that each follows its descendants at once, and its largest subtree last. Leaves each new
@@ -129,7 +153,8 @@ private:
             for (int32_t k = begin; k < end; ++k) on_top[parent[k]] ? below_tops.push_back(k) : add_to_parent(k);
             tops_[share] = std::move(below_tops);
         });
-        for (const int32_t k : tops_ | std::views::join) add_to_parent(k);
+        const std::vector<int32_t> tops = all_tops();
+        for (const int32_t k : tops) add_to_parent(k);
 
         // Once a step has its place, `size` holds where the room for its lesser subtrees ends.
         place[n] = n;
@@ -143,8 +168,7 @@ private:
             first[place[k]] = place[k] + 1 - own;
             size[k] = place[k] - size[largest[k]];
         };
-        for (const auto& steps : tops_ | std::views::reverse)
-            for (const int32_t k : steps | std::views::reverse) find_place(k);
+        std::for_each(tops.rbegin(), tops.rend(), find_place);
         for_each_share([&](int /*share*/, int32_t begin, int32_t end) {
             for (int32_t k = end - 1; k >= begin; --k) {
                 if (!on_top[parent[k]]) find_place(k);
@@ -187,8 +211,7 @@ private:
             tops_[share] = std::move(tops);
         });
         marks[n] = 0;
-        std::vector<int32_t> tops;
-        for (const auto& steps : tops_) tops.insert(tops.end(), steps.begin(), steps.end());
+        const std::vector<int32_t> tops = all_tops();
         for_each_range(cpu_, threads_, std::ssize(tops), [&](int32_t begin, int32_t end) {
             std::vector<int32_t> room;
             for (int32_t i = begin; i < end; ++i)

@@ -1,5 +1,6 @@
 #include "order/order.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "order/dissection.hpp"
@@ -28,17 +29,6 @@ ordering by_dissection(const context& ctx, const reduction& reduced, const order
     return {reduced.expand(dissect(where, graph, use)), method::nested_dissection};
 }
 
-/// Whether the degrees deviate from their mean by more than the mean, as in a power-law graph and in no mesh.
-bool has_hubs(graph_view graph) {
-    double squares = 0;
-    for (std::int32_t v = 0; v < graph.nodes(); ++v) {
-        const auto degree = static_cast<double>(graph.neighbours_of(v).size());
-        squares += degree * degree;
-    }
-    const auto sum = static_cast<double>(graph.neighbours.size());
-    return squares * graph.nodes() > 2 * sum * sum;
-}
-
 }  // namespace
 
 ordering fill_reducing(const context& ctx, graph_view graph, method wanted, effort use) {
@@ -49,14 +39,17 @@ ordering fill_reducing(const context& ctx, graph_view graph, method wanted, effo
     if (!open) return by_dissection(ctx, reduced, costs, use);
     if (std::ssize(reduced.graph().neighbours) > most_edge_ends) return by_minimum_degree(ctx, graph);
 
-    // The quicker method goes first. The other follows if the half of the flops that it may save would repay it.
-    const double degree_time = costs.minimum_degree(graph), dissection_time = costs.dissection(reduced.graph(), use);
-    const bool degree_first = degree_time < dissection_time;
-    ordering first = degree_first ? by_minimum_degree(ctx, graph) : by_dissection(ctx, reduced, costs, use);
-    if (!degree_first && !has_hubs(reduced.graph())) return first;
+    const double dissection_time = costs.dissection(reduced.graph(), use);
+    // Minimum degree cannot report to the monitor.
+    constexpr double longest_silence = 1;
+    if (!ordering_costs::minimum_degree_within(std::min(dissection_time, longest_silence), graph, reduced.graph()))
+        return by_dissection(ctx, reduced, costs, use);
+
+    // Dissection follows if the half of the flops that it may save would repay it.
+    ordering first = by_minimum_degree(ctx, graph);
     const double flops = eliminate(ctx, graph, first.nodes).flops;
-    if (use == effort::one_solve && costs.factors(flops / 2) < std::max(degree_time, dissection_time)) return first;
-    ordering second = degree_first ? by_dissection(ctx, reduced, costs, use) : by_minimum_degree(ctx, graph);
+    if (use == effort::one_solve && costs.factors(flops / 2) < dissection_time) return first;
+    ordering second = by_dissection(ctx, reduced, costs, use);
     return std::move(eliminate(ctx, graph, second.nodes).flops < flops ? second : first);
 }
 

@@ -22,7 +22,7 @@ double depths_of(graph_view graph) {
     return std::log2(1 + static_cast<double>(graph.nodes()) / core::dissection::leaf_size);
 }
 
-double factor_for(effort use) { return use == effort::kept ? 1.7 : 1; }
+double factor_for(effort use) { return use == effort::kept ? 1.8 : 1; }
 
 }  // namespace
 
@@ -37,20 +37,29 @@ machine machine_of(const context& ctx) {
     return found;
 }
 
-double ordering_costs::minimum_degree(graph_view graph) {
-    constexpr double for_unit = 20e-9;
-    return for_unit * work_of(graph);
+/// It scans the list of each neighbour of a pivot, so hubs slow it down by the mean square of the degrees.
+bool ordering_costs::minimum_degree_within(double time, graph_view graph, graph_view reduced) {
+    constexpr double for_unit_and_depth = 1.6e-9;
+    const double without_hubs = for_unit_and_depth * work_of(graph) * depths_of(graph);
+    if (without_hubs > time) return false;
+    double squares = 0;
+    for (std::int32_t v = 0; v < reduced.nodes(); ++v) {
+        const auto degree = static_cast<double>(reduced.neighbours_of(v).size());
+        squares += degree * degree;
+    }
+    const auto sum = static_cast<double>(reduced.neighbours.size());
+    return without_hubs * squares * reduced.nodes() <= time * sum * sum;
 }
 
 double ordering_costs::on_host(graph_view graph, effort use) const {
-    constexpr double for_unit_and_depth = 9e-9, units_for_a_thread = 5e4, serial_share = 0.04;
+    constexpr double for_unit_and_depth = 9e-9, units_for_a_thread = 8e4, serial_share = 0.1;
     const double work = work_of(graph), threads = std::clamp<double>(work / units_for_a_thread, 1, on_.threads);
     return factor_for(use) * for_unit_and_depth * work * depths_of(graph) *
            (serial_share + (1 - serial_share) / threads);
 }
 
 double ordering_costs::on_gpu(graph_view graph, effort use) const {
-    constexpr double launches_for_a_depth = 0.9e-3, for_unit_and_depth = 14e-9;
+    constexpr double launches_for_a_depth = 0.7e-3, for_unit_and_depth = 14e-9;
     return factor_for(use) * depths_of(graph) *
            (launches_for_a_depth + for_unit_and_depth * work_of(graph) / on_.multiprocessors);
 }

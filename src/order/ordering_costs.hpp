@@ -18,7 +18,8 @@ class ordering_costs {
 public:
     explicit ordering_costs(machine on) : on_(on) {}
 
-    static double minimum_degree(graph_view graph);
+    /// @param reduced the graph without its dense rows, which minimum degree also sets aside.
+    static bool minimum_degree_within(double time, graph_view graph, graph_view reduced);
     /// On the quicker of the host and the GPU.
     double dissection(graph_view graph, effort use) const;
     bool dissects_on_gpu(graph_view graph, effort use) const;

@@ -1,6 +1,7 @@
 #include "order/reduction.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <mutex>
 #include <numeric>
@@ -16,12 +17,17 @@ using std::int32_t;
 
 constexpr int32_t dense = -1;
 
-/// AMD's rule is ten times the root of n. Far above the mean degree, a row as long as a plane mesh's separator already
-/// belongs in the first separators, and would only hide the graph's shape.
-double least_dense_degree(graph_view graph) {
+/// AMD's rule is ten times the root of n. But rows of a tenth of that, if far above the mean and no more in number than
+/// a plane mesh's separator, also belong in the first separators, and would only hide the graph's shape.
+double least_dense_degree(const cpu::backend& cpu, int threads, graph_view graph) {
     constexpr double factor = 10;
     const double root = std::sqrt(graph.nodes()), mean = static_cast<double>(graph.neighbours.size()) / graph.nodes();
-    return std::clamp(factor * (mean + 1), root, factor * root);
+    const double lower = std::clamp(factor * (mean + 1), root, factor * root);
+    std::atomic<int32_t> count = 0;
+    for_each_index(cpu, threads, graph.nodes(), [&](int32_t v) {
+        if (static_cast<double>(graph.neighbours_of(v).size()) >= lower) ++count;
+    });
+    return count <= root ? lower : factor * root;
 }
 
 }  // namespace
@@ -47,7 +53,7 @@ reduction::reduction(const cpu::backend& cpu, graph_view whole)
 /// Source: Ashcraft, SIAM J. Sci. Comput. 16(6), 1995.
 bool reduction::find_leaders() {
     const int32_t n = whole_.nodes();
-    const double least_dense = least_dense_degree(whole_);
+    const double least_dense = least_dense_degree(cpu_, threads_, whole_);
     const auto is_dense = [&](int32_t v) { return static_cast<double>(whole_.neighbours_of(v).size()) >= least_dense; };
     buffer<std::uint32_t> sums(cpu_, n);
     buffer<int32_t> first_alike(cpu_, n);

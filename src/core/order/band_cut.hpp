@@ -164,6 +164,7 @@ struct band_cut {
         for (;; ++number) {
             const int32_t levels = search(number, size), count = crew.read(exit_count);
             if (count == 0) break;
+            crew.pause();
             push_all(count, size / crew.lanes + levels);
         }
 

@@ -42,13 +42,17 @@ struct try_separators {
     band_limits limits;
     double passes_for_a_cut, passes_for_a_trial;
 
+    TRIVET_HD const field_cut& best_field(int32_t part_index) const {
+        return on.cut(part_index, on.ranked_field(part_index, 0, on.parts[part_index].fields, 0));
+    }
+
     TRIVET_HD int field_to_try(int32_t part_index, int trial) const {
         const part own = on.parts[part_index];
         const int first = trial % kinds_of_field * smooth_fields, rank = trial / kinds_of_field;
         if (first >= own.fields) return none;
         const int k = on.ranked_field(part_index, first, first + smooth_fields, rank);
         const division weights = on.cut(part_index, k).weights;
-        const division best = on.cut(part_index, on.ranked_field(part_index, 0, own.fields, 0)).weights;
+        const division best = best_field(part_index).weights;
         // A narrow band seldom takes more than this factor off one separator, and none off another.
         constexpr double most_gain = 2;
         if (weights.score() == division::worst || weights.score() / most_gain > best.score()) return none;
@@ -92,8 +96,12 @@ struct try_separators {
                 start_band([sides](int32_t v) { return sides[v]; });
             const division before = weights;
             weights = band.improve(before, limits);
-            const double saved = cube(before.separator) * (1 - cube(weights.score() / before.score()));
-            if (saved == 0 || !on.pays(saved, passes_for_a_cut, own.size())) break;
+            // The next pass may gain half as much as this one did. That counts as far as it beats the best known.
+            const double expected = weights.score() * std::sqrt(weights.score() / before.score());
+            const double gain = expected / std::min(weights.score(), best_field(part_index).score);
+            if (weights.score() == before.score() || gain >= 1 ||
+                !on.pays(cube(weights.separator) * (1 - cube(gain)), passes_for_a_cut, own.size()))
+                break;
         }
         if (crew.lane == 0) score = weights.score();
     }

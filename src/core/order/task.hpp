@@ -5,7 +5,8 @@
 //   memory                                  the type of what the crew's lanes share,
 //   operator()(index, crew, memory)         the work, which all lanes enter.
 // A crew offers `lane` and `lanes`, and to any lane alone
-//   add(place, v), exchange(place, v), replace(place, old, v)     atomic within the crew,
+//   add(place, v), exchange(place, v)       atomic within the crew,
+//   pause()                                 in a long task: where a CPU reports its progress, and may throw,
 //   each(begin, end, f)                     f(i) for this lane's share of the range,
 //   each_bit(bits, f)                       f(i) for its share of the bits that are set,
 //   each_neighbour(graph, nodes, count, f)  f(v, u) for its share of the pairs in which u is v or a neighbour of v,

@@ -1,7 +1,11 @@
 #include "cpu/order/tasks.hpp"
 
 #include <array>
+#include <atomic>
+#include <chrono>
+#include <exception>
 #include <numeric>
+#include <thread>
 #include <vector>
 
 namespace trivet::cpu {
@@ -9,7 +13,34 @@ namespace {
 
 constexpr std::int64_t items_for_a_thread = 1 << 14;
 
+struct cancelled : std::exception {};
+
 }  // namespace
+
+void run_crews(const backend& cpu, int threads, std::int64_t draws, const std::function<void()>& report,
+               const std::function<void(std::int64_t, one_thread_crew&)>& body) {
+    using clock = std::chrono::steady_clock;
+    constexpr std::chrono::milliseconds interval(100);
+    const std::thread::id caller = std::this_thread::get_id();
+    clock::time_point due = clock::now() + interval;
+    std::atomic<std::int64_t> next = 0, done = 0;
+    std::atomic<bool> stopped = false;
+    std::exception_ptr thrown;
+    for_each_part(cpu, threads, threads, [&](std::int64_t /*thread*/) {
+        const bool reports = std::this_thread::get_id() == caller;
+        one_thread_crew crew{[&] {
+            if (stopped.load(std::memory_order_relaxed)) throw cancelled();
+            if (reports && clock::now() >= due) report(), due = clock::now() + interval;
+        }};
+        try {
+            for (std::int64_t draw = 0; (draw = next++) < draws; ++done) crew.pause(), body(draw, crew);
+            while (reports && done < draws) crew.pause(), std::this_thread::yield();
+        } catch (...) {
+            if (!stopped.exchange(true)) thrown = std::current_exception();
+        }
+    });
+    if (thrown) std::rethrow_exception(thrown);
+}
 
 void scan_counts(const backend& cpu, std::int32_t* counts, std::int32_t size) {
     const int threads = cpu.threads_for(size, 2 * items_for_a_thread);

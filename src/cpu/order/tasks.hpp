@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <functional>
 #include <utility>
 
 #include "core/order/task.hpp"
@@ -11,6 +12,8 @@ namespace trivet::cpu {
 
 struct one_thread_crew {
     static constexpr int lane = 0, lanes = 1;
+
+    std::function<void()> pause = [] {};
 
     static std::int32_t add(std::int32_t* place, std::int32_t value) { return std::exchange(*place, *place + value); }
     template <class T>
@@ -61,15 +64,20 @@ void run_uneven_step(const backend& cpu, std::int64_t count, std::int64_t work, 
     });
 }
 
+/// Calls body(draw, crew) for each draw. The calling thread calls `report` about ten times a second, at its crew's
+/// pauses and while it waits for the others. An exception from that ends them all at their next pauses.
+void run_crews(const backend& cpu, int threads, std::int64_t draws, const std::function<void()>& report,
+               const std::function<void(std::int64_t, one_thread_crew&)>& body);
+
 /// @param largest the nodes of the largest part.
 template <class Task>
-void run_tasks(const backend& cpu, std::int64_t count, std::int32_t largest, const Task& task) {
+void run_tasks(const backend& cpu, std::int64_t count, std::int32_t largest, const Task& task,
+               const std::function<void()>& report) {
     constexpr std::int64_t nodes_for_a_thread = 1 << 11, draws_for_a_thread = 32;
     const int threads = cpu.threads_for(std::min(count * largest, count * nodes_for_a_thread), nodes_for_a_thread);
     const std::int64_t draws = std::min(count, threads * draws_for_a_thread);
-    for_each_part(cpu, threads, draws, [&](std::int64_t draw) {
+    run_crews(cpu, threads, draws, report, [&](std::int64_t draw, one_thread_crew& crew) {
         const Task own = task;
-        one_thread_crew crew;
         typename Task::memory memory;
         for (std::int64_t k = share_start(count, draw, draws), end = share_start(count, draw + 1, draws); k < end; ++k)
             own(static_cast<std::int32_t>(k), crew, memory);

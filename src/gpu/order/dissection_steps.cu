@@ -22,6 +22,7 @@ struct block_crew {
     __device__ static T exchange(T* place, std::type_identity_t<T> value) {
         return atomicExch(place, value);
     }
+    __device__ static void pause() {}
     template <class Body>
     __device__ void each(int begin, int end, Body body) const {
         for (int i = begin + lane; i < end; i += lanes) body(i);
@@ -80,14 +81,16 @@ __global__ void __launch_bounds__(most_lanes) task_kernel(Task task) {
 }  // namespace
 
 template <class Task>
-void run_tasks(const backend& gpu, std::int64_t count, std::int32_t largest, const Task& task) {
+void run_tasks(const backend& gpu, std::int64_t count, std::int32_t largest, const Task& task,
+               const std::function<void()>& /*report*/) {
     constexpr int nodes_for_a_lane = 16;
     const auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(largest / nodes_for_a_lane)));
     launch(gpu, task_kernel<Task>, {count, std::clamp(lanes, warp_size, most_lanes), 0, true}, task);
 }
 
-#define TRIVET_GPU_TASK(name) \
-    template void run_tasks(const backend&, std::int64_t, std::int32_t, const core::dissection::name&);
+#define TRIVET_GPU_TASK(name)                                                                          \
+    template void run_tasks(const backend&, std::int64_t, std::int32_t, const core::dissection::name&, \
+                            const std::function<void()>&);
 
 TRIVET_GPU_STEP(dissection::adopt_graph)
 TRIVET_GPU_STEP(dissection::locate_nodes)

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <functional>
 
 #include "gpu/primitives.hpp"
 #include "gpu/step.hpp"
@@ -16,7 +17,8 @@ void run_uneven_step(const backend& gpu, std::int64_t count, std::int64_t /*work
 
 /// dissection_steps.cu instantiates it.
 template <class Task>
-void run_tasks(const backend& gpu, std::int64_t count, std::int32_t largest, const Task& task);
+void run_tasks(const backend& gpu, std::int64_t count, std::int32_t largest, const Task& task,
+               const std::function<void()>& report);
 
 inline void scan_counts(const backend& gpu, std::int32_t* counts, std::int32_t size) {
     exclusive_sum(gpu, counts, counts, size);
