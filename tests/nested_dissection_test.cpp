@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <numeric>
 #include <random>
 #include <set>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
 #include "core/order/band_cut.hpp"
@@ -15,6 +17,7 @@
 #include "order/order.hpp"
 #include "support/backends.hpp"
 #include "trivet/buffer.hpp"
+#include "trivet/trivet.h"
 
 namespace trivet::test {
 namespace {
@@ -334,6 +337,27 @@ TEST_P(NestedDissection, RefusesBadArguments) {
     EXPECT_THAT(huge, fails_with(errc::too_large, "the limit is"));
 }
 
+TEST_P(NestedDissection, GivesCTheSameOrder) {
+    const graph g = grid(40, 30);
+    const arrays a(g);
+    buffer<std::int64_t> offsets(ctx, a.offsets), order(ctx, g.size());
+    buffer<std::int64_t> indices(ctx, std::vector<std::int64_t>(a.neighbours.begin(), a.neighbours.end()));
+    const trivet_csr matrix{TRIVET_FLOAT,   TRIVET_INT64,   g.size(), g.size(), indices.size(),
+                            offsets.data(), indices.data(), nullptr,  0};
+    trivet_context* made = nullptr;
+    ASSERT_EQ(ctx.is_gpu() ? trivet_context_create_gpu(nullptr, -1, &made) : trivet_context_create_cpu(1, &made),
+              TRIVET_SUCCESS);
+    const std::unique_ptr<trivet_context, void (*)(trivet_context*)> own(made, trivet_context_destroy);
+    for (const auto& [tag, effort] : {std::pair(TRIVET_DISSECTION_LEAST_FILL, dissection_effort::least_fill),
+                                      std::pair(TRIVET_DISSECTION_QUICK, dissection_effort::quick)}) {
+        ASSERT_EQ(trivet_nested_dissection(made, &matrix, tag, order.data()), TRIVET_SUCCESS);
+        EXPECT_THAT(order.to_host(), testing::ElementsAreArray(dissect(ctx, g, effort)));
+    }
+    EXPECT_EQ(trivet_nested_dissection(made, &matrix, 2, order.data()), TRIVET_INVALID_ARGUMENT);
+    EXPECT_THAT(trivet_last_error(), testing::HasSubstr("2 is not a trivet_dissection_effort"));
+    EXPECT_EQ(trivet_nested_dissection(made, nullptr, 0, order.data()), TRIVET_INVALID_ARGUMENT);
+}
+
 TEST_P(NestedDissection, TheAutomaticChoiceKeepsTheBetterOrder) {
     using order::method;
     std::mt19937 random(2);
@@ -386,6 +410,21 @@ TEST(EliminationTree, AgreesWithTheWrittenFactor) {
         }
         for (int k = 0; k < g.size(); ++k)
             ASSERT_TRUE(tree.parent[k] == g.size() || size[k] <= size[tree.parent[k] - 1]);
+    }
+}
+
+TEST(Crews, ReportWhileTasksRunAndEndOnTheException) {
+    for (const int threads : {1, 3}) {
+        const auto report = [caller = std::this_thread::get_id()] {
+            EXPECT_EQ(std::this_thread::get_id(), caller);
+            throw std::domain_error("enough");
+        };
+        const auto endless = [](std::int64_t /*draw*/, cpu::one_thread_crew& crew) {
+            for (;; std::this_thread::yield()) crew.pause();
+        };
+        for (const int draws : {1, 5})
+            EXPECT_THROW(cpu::run_crews(cpu::backend(context::cpu(threads)), threads, draws, report, endless),
+                         std::domain_error);
     }
 }
 

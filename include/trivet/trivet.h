@@ -181,6 +181,12 @@ trivet_status trivet_spgemm_update(trivet_spgemm_plan* plan, const void* a_value
 trivet_status trivet_spgemm_get(trivet_spgemm_plan* plan, trivet_csr* c);
 void trivet_spgemm_destroy(trivet_spgemm_plan* plan);
 
+/* A fill-reducing order of a square matrix, whose values may be null: a->rows numbers of its index type. Waits. */
+typedef int32_t trivet_dissection_effort;
+enum { TRIVET_DISSECTION_LEAST_FILL = 0, TRIVET_DISSECTION_QUICK = 1 };
+trivet_status trivet_nested_dissection(trivet_context* ctx, const trivet_csr* a, trivet_dissection_effort effort,
+                                       void* order);
+
 /* Preconditioners, and the solution of A x = b. */
 typedef int32_t trivet_method, trivet_preconditioner, trivet_ordering, trivet_factor_form, trivet_solve_stop,
     trivet_spectrum_end;

@@ -24,13 +24,17 @@ constexpr int depths_for_fields = 3;
 
 struct settings {
     band_limits band;
+    /// One pass over an edge takes as long as some hundred flops of a factorisation, on a CPU as on a GPU. Factors that
+    /// are kept count as some hundred factorisations.
     double flops_for_a_pass;
     int trials;
 };
 
+/// Beyond four layers, only plane meshes and networks still gain: a tenth of their flops.
 settings settings_for(effort use) {
-    if (use == effort::kept) return {{12, 0.1}, 4, 4};
-    return {{4, 0.1}, 250, 2};
+    constexpr settings kept{.band = {.layers = 12, .share = 0.1}, .flops_for_a_pass = 1, .trials = 4};
+    constexpr settings one_solve{.band = {.layers = 4, .share = 0.1}, .flops_for_a_pass = 250, .trials = 2};
+    return use == effort::kept ? kept : one_solve;
 }
 
 /// The nodes that still wait for their steps.
@@ -74,6 +78,7 @@ public:
     }
 
 private:
+    /// An arena's usual needs.
     static std::int64_t bytes_for(graph_view graph, std::int64_t for_node, std::int64_t for_edge_end) {
         constexpr std::int64_t padding = 1 << 16;
         return for_node * graph.nodes() + for_edge_end * std::ssize(graph.neighbours) + padding;
@@ -188,6 +193,7 @@ private:
             auto* coarse_parts = scratch_.take<range>(part_count);
             run(std::max(n, part_count),
                 find_coarse_nodes{n, part_count, choices, numbers, parts, coarse, indices, coarse_parts});
+            // The sort may change its keys.
             on_.copy(choices, coarse, n * sizeof(int32_t));
             sort(choices, indices, sorted, members, n, coarse_n);
 
@@ -248,18 +254,19 @@ private:
                 tasks(count * distance_fields, largest, make_distance_fields{view, space.lists});
                 tasks(count * distance_fields, largest, sweep_fields{view, smooth_fields});
             }
-            tasks(count * trials, largest, try_separators{view, space, settings_.band, 8, 16});
+            tasks(count * trials, largest, try_separators{view, space, settings_.band});
             tasks(count, largest, split_parts{view, space, depth == 0, counts});
             const std::vector<side_counts> sizes = to_host(counts, count);
             parts = sides_of(view, depth == 0 ? to_host(view.parts, count) : parts, sizes);
         }
     }
 
+    /// The sides that are cut next, with the same fields.
     static std::vector<part> sides_of(const depth_view& view, const std::vector<part>& parts,
                                       const std::vector<side_counts>& sizes) {
         std::vector<part> sides;
         for (std::size_t k = 0; k < parts.size(); ++k) {
-            if (view.pays(cube(sizes[k].separator_weight), 256, parts[k].size())) continue;
+            if (view.pays(cube(sizes[k].separator_weight), price::new_fields, parts[k].size())) continue;
             const int32_t middle = parts[k].begin + sizes[k].first;
             for (const range side : {range{parts[k].begin, middle}, range{middle, middle + sizes[k].second}})
                 if (side.size() > leaf_size) sides.push_back({side, parts[k].fields});

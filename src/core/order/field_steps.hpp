@@ -23,6 +23,14 @@ TRIVET_HD int32_t high_of(interval both) { return static_cast<int32_t>(both >> 1
 /// About the flops of the factors that a separator of this weight brings with it.
 TRIVET_HD double cube(double weight) { return weight * weight * weight; }
 
+/// What optional work takes, in passes over a part, divided by the share of its stake that it tends to win.
+namespace price {
+/// The stake is the flops of the separator.
+inline constexpr double distances = 1, trial = 64, new_fields = 1024;
+/// The stake is the gain that is expected.
+inline constexpr double further_cut = 8;
+}  // namespace price
+
 /// Places in the list of nodes.
 struct part : range {
     /// How many of the fields it has.
@@ -67,7 +75,7 @@ struct depth_view {
     /// Work that passes over a part's edges is worth doing if it may save so many flops for each.
     double flops_for_a_pass;
 
-    /// Whether to spend `passes` over a part of so many nodes, to save so many flops.
+    /// Whether so many flops at stake repay a `price` on a part of so many nodes.
     TRIVET_HD bool pays(double flops, double passes, int32_t size) const {
         return flops * nodes >= passes * flops_for_a_pass * size * graph.room;
     }
@@ -133,7 +141,7 @@ struct make_distance_fields {
         const range own = on.parts[part_index];
         const division best = on.cut(part_index, on.ranked_field(part_index, 0, smooth_fields, 0)).weights;
         const double size = best.score() == division::worst ? best.total() : best.separator;
-        if (!on.pays(cube(size), 1, own.size())) return;
+        if (!on.pays(cube(size), price::distances, own.size())) return;
 
         const interval unreached = interval_of(highest, highest), *mode = on.field(k / 2);
         interval* distances = on.field(smooth_fields + k);

@@ -32,6 +32,7 @@ struct clear_flows {
     TRIVET_HD void operator()(std::int64_t i) const { flows[i] = {}; }
 };
 
+/// For each part and trial: the separator of a field, refined for as long as that pays.
 struct try_separators {
     struct memory {
         int32_t band_size, queued, exit_count;
@@ -40,7 +41,6 @@ struct try_separators {
     depth_view on;
     trial_space space;
     band_limits limits;
-    double passes_for_a_cut, passes_for_a_trial;
 
     TRIVET_HD const field_cut& best_field(int32_t part_index) const {
         return on.cut(part_index, on.ranked_field(part_index, 0, on.parts[part_index].fields, 0));
@@ -56,7 +56,7 @@ struct try_separators {
         // A narrow band seldom takes more than this factor off one separator, and none off another.
         constexpr double most_gain = 2;
         if (weights.score() == division::worst || weights.score() / most_gain > best.score()) return none;
-        return rank == 0 || on.pays(cube(best.separator), passes_for_a_trial, own.size()) ? k : none;
+        return rank == 0 || on.pays(cube(best.separator), price::trial, own.size()) ? k : none;
     }
 
     template <class Crew>
@@ -100,14 +100,14 @@ struct try_separators {
             const double expected = weights.score() * std::sqrt(weights.score() / before.score());
             const double gain = expected / std::min(weights.score(), best_field(part_index).score);
             if (weights.score() == before.score() || gain >= 1 ||
-                !on.pays(cube(weights.separator) * (1 - cube(gain)), passes_for_a_cut, own.size()))
+                !on.pays(cube(weights.separator) * (1 - cube(gain)), price::further_cut, own.size()))
                 break;
         }
         if (crew.lane == 0) score = weights.score();
     }
 };
 
-/// How many nodes lie on each side of a part's separator.
+/// How many nodes lie on each side of a part's separator. All is zero for a part that waits.
 struct side_counts {
     int32_t first, second;
     int32_t separator_weight;
