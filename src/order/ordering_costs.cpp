@@ -39,7 +39,7 @@ machine machine_of(const context& ctx) {
 
 /// It scans the list of each neighbour of a pivot, so hubs slow it down by the mean square of the degrees.
 bool ordering_costs::minimum_degree_within(double time, graph_view graph, graph_view reduced) {
-    constexpr double for_unit_and_depth = 1.6e-9;
+    constexpr double for_unit_and_depth = 2.5e-9;
     const double without_hubs = for_unit_and_depth * work_of(graph) * depths_of(graph);
     if (without_hubs > time) return false;
     double squares = 0;
