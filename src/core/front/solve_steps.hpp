@@ -1,0 +1,169 @@
+// The passes around a substitution: into the factors' order and scale, out of them, and the backward error.
+#pragma once
+
+#include "core/front/value_steps.hpp"
+
+namespace trivet::core {
+
+/// i^turns.
+template <class V>
+TRIVET_HD V shear_weight(int turns) {
+    const real<V> sign = turns < 2 ? 1 : -1;
+    if constexpr (is_complex<V>)
+        return turns % 2 == 0 ? V{sign, 0} : V{0, sign};
+    else
+        return sign;
+}
+
+/// A step of a 2 x 2 pivot. That is factored as two pivots after a shear: the first column gains the second times a
+/// `shear_weight`, and the first row likewise. It makes the first pivot as large as the block.
+struct shear {
+    std::int32_t partner;
+    std::int8_t turns;
+    bool is_first;
+};
+
+/// One side of the change of variables. An index is a number of a `substitution_job`'s vector.
+struct step_variables {
+    std::int32_t steps;
+    int width;
+    /// A's row or column of each step, and the scale of each row or column.
+    const std::int32_t* lines;
+    const double* scales;
+    /// Null if there are none. A partner is negative where a step has none.
+    const shear* shears;
+    bool conjugate_shear;
+
+    struct place {
+        std::int32_t step, column;
+    };
+    TRIVET_HD place place_of(std::int64_t i) const {
+        if (width == 1) return {static_cast<std::int32_t>(i), 0};
+        const std::int64_t row = i / group_columns;
+        const auto group = static_cast<std::int32_t>(row < steps ? 0 : row / steps);
+        return {static_cast<std::int32_t>(row - std::int64_t{group} * steps),
+                group * group_columns + static_cast<std::int32_t>(i % group_columns)};
+    }
+    template <class V>
+    TRIVET_HD V weight(std::int32_t step) const {
+        return conjugate_shear ? conj(shear_weight<V>(shears[step].turns)) : shear_weight<V>(shears[step].turns);
+    }
+};
+
+template <class V>
+struct enter_factors {
+    step_variables with;
+    matrix_view<const V> b;
+    bool conjugate;
+    V* to;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        const step_variables::place at = with.place_of(i);
+        const auto of = [&](std::int32_t step) {
+            const V value = times_scale(b(with.lines[step], at.column), with.scales[with.lines[step]]);
+            return conjugate ? conj(value) : value;
+        };
+        V value = at.column < b.cols ? of(at.step) : V{0};
+        if (with.shears && at.column < b.cols && with.shears[at.step].is_first)
+            value += with.weight<V>(at.step) * of(with.shears[at.step].partner);
+        to[i] = value;
+    }
+};
+
+/// Of one column, as `upper_bits`. They start as zeros.
+struct column_measures {
+    /// The largest entries of x and of its last correction, in the factors' scale.
+    std::uint32_t solution, correction;
+    /// Oettli and Prager's backward error, and Arioli, Demmel and Duff's.
+    std::uint32_t strict, lenient;
+    std::uint32_t b_not_finite;
+};
+
+template <class V>
+struct leave_factors {
+    step_variables with;
+    const V* from;
+    bool conjugate, adds;
+    matrix_view<V> x;
+    /// May be null.
+    column_measures* measures;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        const step_variables::place at = with.place_of(i);
+        if (at.column >= x.cols) return;
+        V value = from[i];
+        if (const std::int32_t partner = with.shears ? with.shears[at.step].partner : -1;
+            partner >= 0 && !with.shears[at.step].is_first)
+            value += with.weight<V>(at.step) * from[i + std::int64_t{partner - at.step} * with.width];
+        const std::int32_t line = with.lines[at.step];
+        const double scale = with.scales[line];
+        V whole = times_scale(conjugate ? conj(value) : value, scale);
+        if (adds) whole += x(line, at.column);
+        x(line, at.column) = whole;
+        if (!measures) return;
+        raise_to(&measures[at.column].solution, upper_bits(adds ? abs1(whole) / scale : abs1(value)));
+        if (adds) raise_to(&measures[at.column].correction, upper_bits(abs1(value)));
+    }
+};
+
+/// r = b - A x for Width columns that stand side by side, with their backward errors. A row whose terms are only the
+/// rounding of x's largest entry cannot be small beside them, so the lenient measure sets it beside that entry.
+/// Source: Arioli, Demmel and Duff, SIAM J. Matrix Anal. Appl. 10(2), 1989.
+template <class V, int Width>
+struct backward_error {
+    static constexpr int blocks = Width == 1 ? 6 : 2;
+    pattern<std::int32_t> a;
+    const V *values, *b, *x;
+    V* r;
+    std::int64_t ld;
+    const double* row_scales;
+    /// The share of that entry below which terms count as its rounding.
+    double negligible;
+    column_measures* measures;
+
+    struct partial {
+        V product[Width];
+        real<V> magnitude[Width];
+
+        TRIVET_HD void merge(const partial& other) {
+            for (int c = 0; c < Width; ++c) product[c] += other.product[c], magnitude[c] += other.magnitude[c];
+        }
+    };
+    TRIVET_HD partial gather(std::int64_t /*row*/, entry_range range) const {
+        partial sum{};
+        for (std::int64_t k = range.first; k < range.end; k += range.stride) {
+            const V value = values[k];
+            const V* known = x + a.column(k) * ld;
+            for (int c = 0; c < Width; ++c) {
+                const V term = value * known[c];
+                sum.product[c] += term, sum.magnitude[c] += abs1(term);
+            }
+        }
+        return sum;
+    }
+    TRIVET_HD void operator()(std::int64_t row, const partial& sum) const {
+        for (int c = 0; c < Width; ++c) {
+            const V given = b[row * ld + c], residual = given - sum.product[c];
+            r[row * ld + c] = residual;
+            if (!is_finite(given)) raise_to(&measures[c].b_not_finite, 1U);
+            if (residual == V{0}) continue;
+            const double terms = double{sum.magnitude[c]} + abs1(given), error = abs1(residual) / terms;
+            const double largest = from_upper_bits(measures[c].solution);
+            raise_to(&measures[c].strict, upper_bits(error));
+            const bool is_rounding = terms * row_scales[row] < negligible * largest;
+            raise_to(&measures[c].lenient,
+                     upper_bits(is_rounding ? abs1(residual) * row_scales[row] / largest : error));
+        }
+    }
+};
+
+/// Numbers that look random, each over its scale, which may be null.
+template <class V>
+struct scaled_noise {
+    const double* scales;
+    V* x;
+
+    TRIVET_HD void operator()(std::int64_t i) const { x[i] = real<V>(noise(1, i) / (scales ? scales[i] : 1)); }
+};
+
+}  // namespace trivet::core

@@ -1,0 +1,201 @@
+// The passes over A's values before a factorisation, and over the pivots after it. Scales are powers of two, so they
+// round nothing. They only give "small" a meaning, and keep products in range.
+#pragma once
+
+#include <cstring>
+#include <limits>
+
+#include "core/front/plan.hpp"
+#include "core/row_step.hpp"
+
+namespace trivet::core {
+
+/// A power of two within a factor of 1.5 of 1 / size; 1 if the size is zero.
+TRIVET_HD double scale_for(double size) {
+    const double inverse = size > 0 ? std::min(std::max(1.4 / size, 0x1p-1020), 0x1p1020) : 1;
+    std::uint64_t bits = 0;
+    memcpy(&bits, &inverse, sizeof bits);
+    bits &= std::uint64_t{0x7ff} << 52;
+    memcpy(&size, &bits, sizeof bits);
+    return size;
+}
+
+template <class V>
+TRIVET_HD V times_scale(V value, double scale) {
+    return convert<V>(scaled(convert<in_precision<V, double>>(value), scale));
+}
+
+/// Each stored entry is a sum of given ones. A negative source is the complement of one that is to be conjugated.
+template <class V>
+struct sum_given_entries {
+    vector_view<const V> given;
+    const std::int32_t *starts, *sources;
+    V* stored;
+
+    TRIVET_HD void operator()(std::int64_t k) const {
+        V sum = 0;
+        for (std::int32_t term = starts[k]; term < starts[k + 1]; ++term)
+            sum += sources[term] < 0 ? conj(given[~sources[term]]) : given[sources[term]];
+        stored[k] = sum;
+    }
+};
+
+struct largest_size {
+    double size;
+
+    TRIVET_HD void merge(const largest_size& other) { size = std::max(size, other.size); }
+};
+
+/// The roots of the diagonal's sizes, once A is scaled on both sides by `base`, which may be null.
+template <class V>
+struct diagonal_roots {
+    const V* values;
+    const std::int32_t* diagonal;
+    const double* base;
+    double* roots;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        roots[i] = diagonal[i] < 0 ? 0 : std::sqrt(double{abs1(values[diagonal[i]])}) * (base ? base[i] : 1);
+    }
+};
+
+/// One scale for each row and its column, after which no entry is much above 1. A definite matrix gets a diagonal of
+/// ones. An entry that is too large for that is charged to the row with the smaller diagonal, or evenly if it dwarfs
+/// both. In a `saddle` point, the rows without a diagonal bear it all, whatever their units.
+/// Source: the sequential form is Bunch's, J. ACM 18(4), 1971.
+template <class V>
+struct symmetric_scales {
+    using partial = largest_size;
+    pattern<std::int32_t> a;
+    const V* values;
+    const double *base, *roots;
+    bool saddle;
+    double* scales;
+
+    TRIVET_HD partial gather(std::int64_t row, entry_range range) const {
+        const double own = roots[row];
+        double divisor = own;
+        for (std::int64_t k = range.first; k < range.end && !(saddle && own == 0); k += range.stride) {
+            const std::int64_t j = a.column(k);
+            const double size = base ? abs1(values[k]) * base[row] * base[j] : abs1(values[k]), other = roots[j];
+            if (size > own * other && !(saddle && other == 0))
+                divisor = std::max(divisor, size / std::max(other, std::sqrt(size)));
+        }
+        for (std::int64_t k = range.first; k < range.end && saddle && own == 0; k += range.stride) {
+            const std::int64_t j = a.column(k);
+            const double size = base ? abs1(values[k]) * base[row] * base[j] : abs1(values[k]), other = roots[j];
+            if (size > 0) divisor = std::max(divisor, size / (other > 0 ? other : std::sqrt(size)));
+        }
+        return {divisor};
+    }
+    TRIVET_HD void operator()(std::int64_t row, partial divisor) const {
+        scales[row] = scale_for(base ? divisor.size / base[row] : divisor.size);
+    }
+};
+
+/// Gives each row the size 1, once the columns are scaled.
+template <class V>
+struct row_scales {
+    using partial = largest_size;
+    pattern<std::int32_t> a;
+    const V* values;
+    const double* column_scales;
+    double* scales;
+
+    TRIVET_HD partial gather(std::int64_t /*row*/, entry_range range) const {
+        partial largest{};
+        for (std::int64_t k = range.first; k < range.end; k += range.stride)
+            largest.merge({abs1(values[k]) * column_scales[a.column(k)]});
+        return largest;
+    }
+    TRIVET_HD void operator()(std::int64_t row, partial largest) const { scales[row] = scale_for(largest.size); }
+};
+
+/// Also names the first row that is not finite, and the first that is not symmetric but for rounding.
+template <class V>
+struct scale_values {
+    enum : int { not_finite, not_symmetric, findings };
+    /// What assembly, or a product such as P^T A P, leaves of asymmetry in a matrix of size 1.
+    static constexpr double asymmetry = 100 * std::numeric_limits<real<V>>::epsilon();
+    entry_walk<std::int32_t> walk;
+    const V* values;
+    const double *row_scales, *column_scales;
+    symmetry kind;
+    const std::int32_t* mirrors;
+    V* result;
+    std::uint32_t* first_rows;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        walk(i, [&](std::int64_t row, std::int64_t k) {
+            const double across = column_scales[walk.a.column(k)];
+            const V value = values[k];
+            result[k] = convert<V>(scaled(scaled(convert<in_precision<V, double>>(value), across), row_scales[row]));
+            if (!is_finite(value)) name_row(first_rows + not_finite, row);
+            if (kind == symmetry::general) return;
+            const V mirror = mirrors[k] < 0 ? V{0} : values[mirrors[k]];
+            if (abs1(value - (kind == symmetry::hermitian ? conj(mirror) : mirror)) * across * row_scales[row] >
+                asymmetry)
+                name_row(first_rows + not_symmetric, row);
+        });
+    }
+};
+
+/// The upper half of a double that is not negative. These order as the numbers do, with NaN last.
+TRIVET_HD std::uint32_t upper_bits(double size) {
+    std::uint64_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    return static_cast<std::uint32_t>(bits >> 32) & 0x7fffffffU;
+}
+TRIVET_HD double from_upper_bits(std::uint32_t upper) {
+    const std::uint64_t bits = std::uint64_t{upper} << 32;
+    double size = 0;
+    memcpy(&size, &bits, sizeof bits);
+    return size;
+}
+
+/// Keeps the greatest of the numbers that any thread offers.
+template <class Word>
+TRIVET_HD void raise_to(Word* greatest, Word offered) {
+#ifdef __CUDA_ARCH__
+    if (offered > __ldcg(greatest)) atomicMax(greatest, offered);
+#else
+    const std::atomic_ref kept(*greatest);
+    for (Word seen = kept.load(std::memory_order_relaxed);
+         offered > seen && !kept.compare_exchange_weak(seen, offered);) {
+    }
+#endif
+}
+
+/// It starts as zeros.
+struct pivot_survey {
+    /// The first two count the pivots that are not small.
+    enum : int { positive, negative, replaced, not_finite, counts };
+    double of[counts];
+    /// The complement of the least pivot's `upper_bits` and its step.
+    unsigned long long least_key;
+
+    double least() const { return from_upper_bits(~least_key >> 32); }
+    std::int32_t least_step() const { return static_cast<std::int32_t>(~least_key & 0xffffffffU); }
+};
+
+template <class V>
+struct survey_pivots {
+    static constexpr int sums = pivot_survey::counts;
+    const V* pivots;
+    real<V> small, replacement;
+    pivot_survey* result;
+
+    TRIVET_HD void operator()(std::int64_t i, double* totals) const {
+        const V pivot = pivots[i];
+        totals[pivot_survey::positive] += real_part(pivot) >= small;
+        totals[pivot_survey::negative] += real_part(pivot) <= -small;
+        totals[pivot_survey::replaced] += abs1(pivot) == replacement;
+        totals[pivot_survey::not_finite] += !is_finite(pivot);
+        raise_to(&result->least_key, ~(static_cast<unsigned long long>(upper_bits(abs1(pivot))) << 32 | i));
+    }
+    TRIVET_HD void finish(const double* totals) const {
+        for (int s = 0; s < sums; ++s) result->of[s] = totals[s];
+    }
+};
+
+}  // namespace trivet::core

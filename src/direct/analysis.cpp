@@ -1,0 +1,296 @@
+#include "direct/analysis.hpp"
+
+#include <numeric>
+
+#include "cpu/front/front.hpp"
+#include "direct/sheared_matrix.hpp"
+#include "gpu/front/front.hpp"
+#include "order/order.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/instantiate.hpp"
+#include "trivet/devices.hpp"
+
+namespace trivet::direct {
+namespace {
+
+using core::symmetry;
+
+/// The rest is for the caller, and for the analysis itself.
+constexpr double share_of_host_memory = 0.75;
+/// Asking the system for its limits takes longer than a job of this size.
+constexpr double bytes_that_always_fit = 1 << 20;
+/// Where so few entries lack a mirror, moving rows would spoil a pattern that is worth keeping.
+constexpr double nearly_symmetric = 0.1;
+
+double host_budget() { return share_of_host_memory * host_memory_bytes(); }
+
+/// Refuses a job of so many bytes if its `share` does not fit.
+void check_room(const problem& of, double bytes, double share = 1) {
+    const std::optional<double> limit = of.options.lu.max_bytes;
+    if (limit && share * bytes > *limit) refuse_size(bytes, limit);
+    if (bytes < bytes_that_always_fit || (limit && !of.ctx.is_gpu()) || share * bytes <= host_budget()) return;
+    if (!of.ctx.is_gpu()) refuse_size(bytes, host_budget());
+    // The analysis grows with the factors, so a size that the host could not hold is tried on the GPU at once.
+    try {
+        const buffer<char> room(of.ctx, static_cast<int64_t>(std::min(bytes, 0x1p62)));
+    } catch (const error& e) {
+        if (e.code() != errc::out_of_memory) throw;
+        refuse_size(bytes, {});
+    }
+}
+
+template <class T>
+class analyser {
+public:
+    using V = core::native<T>;
+
+    analyser(std::shared_ptr<const problem> of, const buffer<T>& values)
+        : of_(std::move(of)),
+          on_(of_->ctx),
+          a_(of_->pattern.on_host()),
+          values_(values),
+          scaled_(of_->ctx, of_->pattern) {}
+
+    std::shared_ptr<const analysis> plan(factorization_kind wanted) {
+        const double threshold =
+            std::min(of_->options.lu.pivot_threshold.value_or(default_pivot_threshold), default_pivot_threshold);
+        pivot_graph graph = graph_of(on_, a_);
+        std::optional<scaling_rule> rule = find_symmetry(graph, wanted);
+        if (!rule) scaled_.assign(rule.emplace(general_rule(graph, equal_columns())), values_);
+        pivot_sequence sequence;
+        const graph_values<V> entries{graph, scaled_on_host(), rule->kind};
+        std::vector<int32_t> weak;
+        if (wanted != factorization_kind::cholesky) weak = weak_nodes(entries, threshold);
+        // An order that the caller names is that of the columns, and the rows follow it.
+        const bool may_wait = graph.unmirrored <= nearly_symmetric * a_.nnz && of_->permutation.empty() &&
+                              of_->options.lu.order != lu_ordering::natural;
+        if (rule->kind == symmetry::general && !weak.empty() && !(may_wait && can_wait(entries, weak, threshold))) {
+            order::matching matched = match(on_, a_, given_on_host());
+            rule = general_rule(graph, matched.column_scales);
+            graph = graph_of(on_, a_, sequence.row_of = std::move(matched.row_of));
+            weak.clear();
+        }
+        const lu_ordering used = find_order(graph, sequence.nodes);
+        plan_weak_pivots(entries, weak, threshold, sequence);
+        const auto made = complete(std::move(*rule), std::move(sequence), std::move(graph));
+        made->prediction.order = used;
+        made->prediction.predicted_entries = made->prediction.entries;
+        if (wanted == factorization_kind::cholesky) made->prediction.kind = wanted;
+        return made;
+    }
+
+    /// The matching's scales make the threshold independent of the units of rows and columns.
+    searched_analysis search(const std::shared_ptr<const analysis>& planned, double threshold) {
+        const symmetry kind = planned->kind();
+        const std::vector<int32_t>& row_of = planned->sequence.row_of;
+        order::matching matched = match(on_, a_, given_on_host());
+        for (int32_t i = 0; i < a_.rows && kind != symmetry::general; ++i)
+            matched.column_scales[i] =
+                core::scale_for(1 / std::sqrt(matched.row_scales[i]) / std::sqrt(matched.column_scales[i]));
+        pivot_graph graph = graph_of(on_, a_, row_of);
+        scaling_rule rule = make_scaling_rule(on_, graph, a_.nnz, kind, false, matched.column_scales);
+        scaled_.assign(rule, values_);
+        const assembly_tree tree = assemble_tree(
+            on_, graph, order::eliminate(on_, graph.view(), planned->sequence.nodes), cpu::grain_of<V>(on_));
+        const double budget = of_->ctx.is_gpu() ? host_budget() : of_->options.lu.max_bytes.value_or(host_budget());
+        search_result found = search_pivots<V>(on_, {graph, scaled_on_host(), kind}, tree, threshold, budget);
+
+        for (int32_t& row : found.sequence.row_of) row = row_of.empty() ? row : row_of[row];
+        for (int32_t& node : found.zero_pivots) node = found.sequence.row_of[node];
+        if (kind == symmetry::general)
+            graph = graph_of(on_, a_, found.sequence.row_of);
+        else
+            found.sequence.row_of.clear();
+        const auto made = complete(std::move(rule), std::move(found.sequence), std::move(graph));
+        made->planned = planned;
+        made->prediction.order = planned->prediction.order;
+        made->prediction.predicted_entries = planned->prediction.entries;
+        return {made,
+                std::move(matched.unmatched.size() > found.zero_pivots.size() ? matched.unmatched : found.zero_pivots)};
+    }
+
+private:
+    const V* given_on_host() {
+        if (!given_) given_ = on_.fetch(values_.data(), a_.nnz, given_copy_);
+        return core::to_native(given_);
+    }
+    const V* scaled_on_host() { return core::to_native(on_.fetch(scaled_.view().values, a_.nnz, scaled_copy_)); }
+    scaling_rule general_rule(const pivot_graph& graph, const std::vector<double>& columns) const {
+        return make_scaling_rule(on_, graph, a_.nnz, symmetry::general, false, columns);
+    }
+
+    /// Leaves A scaled by the rule that it returns.
+    std::optional<scaling_rule> find_symmetry(const pivot_graph& graph, factorization_kind wanted) {
+        if (wanted == factorization_kind::lu) return {};
+        const factorize_options& options = of_->options;
+        const bool transposes = core::is_complex<T> && options.triangle && options.complex_symmetric &&
+                                wanted != factorization_kind::cholesky;
+        scaling_rule rule = make_scaling_rule(
+            on_, graph, a_.nnz, transposes ? symmetry::symmetric : symmetry::hermitian, is_saddle_point(graph), {});
+        std::optional<int64_t> row = scaled_.assign(rule, values_);
+        if (row && core::is_complex<T> && wanted != factorization_kind::cholesky) {
+            rule.kind = symmetry::symmetric;
+            row = scaled_.assign(rule, values_);
+        }
+        if (row && wanted != factorization_kind::automatic) refuse_asymmetry(wanted, *row);
+        return row ? std::nullopt : std::optional(std::move(rule));
+    }
+
+    /// Whether no two rows without a diagonal are coupled.
+    bool is_saddle_point(const pivot_graph& graph) {
+        const graph_values<V> a{graph, given_on_host(), symmetry::general};
+        std::atomic<bool> apart = true;
+        on_.for_ranges(a_.rows, a_.nnz, [&](int32_t first, int32_t end) {
+            for (int32_t i = first; i < end; ++i)
+                for (int64_t e = graph.offsets[i]; a.diagonal(i) == V{0} && e < graph.offsets[i + 1]; ++e)
+                    if (a.diagonal(graph.neighbours[e]) == V{0} && a.at(graph.along[e]) != V{0}) apart = false;
+        });
+        return apart;
+    }
+
+    /// The scales that give each column the size 1, once each row has it.
+    std::vector<double> equal_columns() {
+        const V* values = given_on_host();
+        std::vector<double> columns(a_.rows);
+        for (int32_t i = 0; i < a_.rows; ++i) {
+            double largest = 0;
+            for (int64_t k = a_.begin(i); k < a_.end(i); ++k)
+                largest = std::max<double>(largest, core::abs1(values[k]));
+            const double scale = core::scale_for(largest);
+            for (int64_t k = a_.begin(i); k < a_.end(i); ++k)
+                columns[a_.column(k)] = std::max(columns[a_.column(k)], core::abs1(values[k]) * scale);
+        }
+        std::ranges::transform(columns, columns.begin(), core::scale_for);
+        return columns;
+    }
+
+    lu_ordering find_order(const pivot_graph& graph, std::vector<int32_t>& nodes) const {
+        using order::method;
+        const lu_ordering wanted = of_->options.lu.order;
+        if (nodes = of_->permutation; !nodes.empty()) return lu_ordering::automatic;
+        if (wanted == lu_ordering::natural) {
+            nodes.resize(a_.rows);
+            std::iota(nodes.begin(), nodes.end(), 0);
+            return wanted;
+        }
+        order::ordering found =
+            order::fill_reducing(of_->ctx, graph.view(),
+                                 wanted == lu_ordering::minimum_degree      ? method::minimum_degree
+                                 : wanted == lu_ordering::nested_dissection ? method::nested_dissection
+                                                                            : method::automatic,
+                                 of_->options.one_solve ? order::effort::one_solve : order::effort::kept);
+        nodes = std::move(found.nodes);
+        return found.used == method::nested_dissection ? lu_ordering::nested_dissection : lu_ordering::minimum_degree;
+    }
+
+    /// From the pivots to the tasks. `graph` has the sequence's rows.
+    std::shared_ptr<analysis> complete(scaling_rule rule, pivot_sequence sequence, pivot_graph graph) {
+        const context& ctx = of_->ctx;
+        const auto made = std::make_shared<analysis>(analysis{of_, std::move(rule), std::move(sequence)});
+        const std::vector<pivot_pair>& pairs = made->sequence.pairs;
+        double copies = 2 * static_cast<double>(a_.nnz) * sizeof(T);
+        if (!pairs.empty()) {
+            const sheared_matrix<T> sheared(ctx, scaled_.view(), pairs, made->kind());
+            const csr_view<const T, int32_t> b = sheared.view();
+            buffer<int32_t> offsets(on_), indices(on_);
+            graph = graph_of(on_, {b.rows, b.rows, b.nnz, on_.fetch(b.offsets, b.rows + 1, offsets),
+                                   on_.fetch(b.indices, b.nnz, indices), 0});
+            copies += 2 * static_cast<double>(b.nnz) * (sizeof(T) + sizeof(int32_t));
+        }
+        const order::elimination_tree elimination = order::eliminate(on_, graph.view(), made->sequence.nodes);
+        const int sides = made->sides();
+        // Far past the limit, the analysis would itself take too much. Nearer, it goes on to the true figure.
+        check_room(*of_, sides * elimination.entries * sizeof(T), 0.25);
+        const core::front_grain grain = dispatch(ctx, [](const auto& on) { return grain_for(on); });
+        assembly_tree tree = assemble_tree(on_, graph, elimination, grain);
+        int64_t entries = 0;
+        for (const core::front& f : tree.fronts)
+            entries +=
+                sides * (core::packed_entries(f.size) - core::packed_entries(f.update_rows()) - f.pivots) + f.pivots;
+        schedule& work = made->work = make_schedule(on_, graph, tree, grain, sides);
+        made->tile = grain.tile;
+        map_variables(*made, tree);
+
+        const double numbers =
+            sides * static_cast<double>(work.factor_entries) + static_cast<double>(work.update_entries) +
+            static_cast<double>(grain.subtree_threads) * static_cast<double>(work.plan.stack_entries) +
+            vectors_of_a_solve * static_cast<double>(a_.rows) + static_cast<double>(work.plan.update_rows);
+        made->prediction = {.kind = sides == 2 ? factorization_kind::lu : factorization_kind::ldl,
+                            .hermitian = made->kind() == symmetry::hermitian,
+                            .entries = entries,
+                            .flops = (core::is_complex<T> ? 4 : 1) * sides * work.flops,
+                            .bytes = numbers * sizeof(T) + copies + work.bytes + of_->pattern.bytes() +
+                                     static_cast<double>(made->scaling.mirrors.bytes()),
+                            .two_by_two_pivots = std::ssize(pairs)};
+        check_room(*of_, made->prediction.bytes);
+        return made;
+    }
+
+    static core::front_grain grain_for(const cpu::backend& on) { return cpu::grain_of<V>(on); }
+    static core::front_grain grain_for(const gpu::backend& /*on*/) { return gpu::front_grain<V>; }
+
+    void map_variables(analysis& made, assembly_tree& tree) const {
+        if (const std::vector<pivot_pair>& pairs = made.sequence.pairs; !pairs.empty()) {
+            std::vector<core::shear> shears(a_.rows, {none, 0, false});
+            for (const pivot_pair& pair : pairs) {
+                shears[tree.steps[pair.first]] = {tree.steps[pair.second], pair.turns, true};
+                shears[tree.steps[pair.second]] = {tree.steps[pair.first], pair.turns, false};
+            }
+            made.shears = made.work.keep(on_.hand_over(shears));
+        }
+        if (const std::vector<int32_t>& row_of = made.sequence.row_of; !row_of.empty()) {
+            buffer<int32_t> rows(on_, a_.rows);
+            std::ranges::transform(tree.nodes, rows.begin(), [&](int32_t node) { return row_of[node]; });
+            made.rows = made.work.keep(on_.hand_over(std::move(rows)));
+        }
+        made.columns = made.work.keep(on_.hand_over(std::move(tree.nodes)));
+        if (!made.rows) made.rows = made.columns;
+    }
+
+    /// The pivots and the scales; b, x and the residual in A's order; and three in the factors'.
+    static constexpr double vectors_of_a_solve = 9;
+
+    std::shared_ptr<const problem> of_;
+    host on_;
+    core::pattern<int32_t> a_;
+    const buffer<T>& values_;
+    scaled_matrix<T> scaled_;
+    const T* given_ = nullptr;
+    buffer<T> given_copy_{on_}, scaled_copy_{on_};
+};
+
+}  // namespace
+
+void refuse_asymmetry(factorization_kind kind, int64_t row) {
+    throw error(
+        errc::invalid_input,
+        fmt::format("trivet::{}: {} needs a {} matrix, but row {} of A differs from its column; use lu, or name "
+                    "the triangle if only one is given",
+                    routine, name_of(kind),
+                    kind == factorization_kind::cholesky ? "Hermitian" : "symmetric or Hermitian", row),
+        row);
+}
+
+void refuse_size(double bytes, std::optional<double> limit) {
+    fail(errc::out_of_memory, routine, "the factors need {:.0f} bytes ({:.3g} GiB), {}; use amg or ilut", bytes,
+         bytes / 0x1p30, limit ? fmt::format("but may take {:.0f}", *limit) : "which are not free");
+}
+
+template <scalar T>
+std::shared_ptr<const analysis> analyse(std::shared_ptr<const problem> of, const buffer<T>& values,
+                                        factorization_kind kind) {
+    return analyser<T>(std::move(of), values).plan(kind);
+}
+
+template <scalar T>
+searched_analysis analyse_by_search(const std::shared_ptr<const analysis>& earlier, const buffer<T>& values,
+                                    double threshold) {
+    return analyser<T>(earlier->of, values).search(earlier->planned ? earlier->planned : earlier, threshold);
+}
+
+#define INSTANTIATE(T)                        \
+    template decltype(analyse<T>) analyse<T>; \
+    template decltype(analyse_by_search<T>) analyse_by_search<T>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::direct

@@ -1,0 +1,74 @@
+#include "direct/pivot_graph.hpp"
+
+#include <mutex>
+#include <numeric>
+
+namespace trivet::direct {
+namespace {
+
+/// Bisects without branches.
+int32_t position_of(core::pattern<int32_t> a, int32_t row, int32_t column) {
+    int32_t first = a.offsets[row], count = a.offsets[row + 1] - first;
+    if (count == 0) return none;
+    for (; count > 1; count -= count / 2) first += a.indices[first + count / 2] <= column ? count / 2 : 0;
+    return a.indices[first] == column ? first : none;
+}
+
+struct lone_entry {
+    int32_t row, column, position;
+};
+
+}  // namespace
+
+pivot_graph graph_of(const host& on, core::pattern<int32_t> a, std::span<const int32_t> row_of) {
+    const auto n = static_cast<int32_t>(a.rows);
+    const auto row = [&](int32_t node) { return row_of.empty() ? node : row_of[node]; };
+    buffer<int64_t> offsets(on, int64_t{n} + 1);
+    buffer<int32_t> mirrors(on, a.nnz), diagonal(on, n);
+    std::vector<std::vector<lone_entry>> lone;
+    std::mutex one_at_a_time;
+    on.for_ranges(n, a.nnz, [&](int32_t first, int32_t end) {
+        std::vector<lone_entry> found;
+        for (int32_t i = first; i < end; ++i) {
+            const int32_t start = a.offsets[row(i)], stop = a.offsets[row(i) + 1];
+            diagonal[i] = none;
+            for (int32_t k = start; k < stop; ++k) {
+                const int32_t j = a.indices[k];
+                if (j == i)
+                    diagonal[i] = k;
+                else if ((mirrors[k] = position_of(a, row(j), i)) == none)
+                    found.push_back({i, j, k});
+            }
+            offsets[i + 1] = stop - start - (diagonal[i] != none);
+        }
+        const std::scoped_lock lock(one_at_a_time);
+        if (!found.empty()) lone.push_back(std::move(found));
+    });
+    std::ranges::sort(lone, {}, [](const auto& part) { return part.front().row; });
+    int64_t unmirrored = 0;
+    for (const auto& part : lone)
+        for (const lone_entry& entry : part) ++offsets[entry.column + 1], ++unmirrored;
+    offsets[0] = 0;
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+
+    const int64_t edges = offsets[n];
+    pivot_graph g{std::move(offsets),         buffer<int32_t>(on, edges), buffer<int32_t>(on, edges),
+                  buffer<int32_t>(on, edges), std::move(diagonal),        unmirrored};
+    buffer<int64_t> next(on, unmirrored > 0 ? n : 0);
+    on.for_ranges(n, a.nnz, [&](int32_t first, int32_t end) {
+        for (int32_t i = first; i < end; ++i) {
+            int64_t e = g.offsets[i];
+            for (int32_t k = a.offsets[row(i)], stop = a.offsets[row(i) + 1]; k < stop; ++k)
+                if (a.indices[k] != i) g.neighbours[e] = a.indices[k], g.along[e] = k, g.against[e++] = mirrors[k];
+            if (unmirrored > 0) next[i] = e;
+        }
+    });
+    for (const auto& part : lone)
+        for (const lone_entry& entry : part) {
+            const int64_t e = next[entry.column]++;
+            g.neighbours[e] = entry.row, g.along[e] = none, g.against[e] = entry.position;
+        }
+    return g;
+}
+
+}  // namespace trivet::direct

@@ -1,0 +1,50 @@
+// Iterative refinement in the working precision, which makes a solve stable entry by entry.
+// Source: Skeel, Math. Comp. 35(151), 1980.
+#pragma once
+
+#include "direct/factors.hpp"
+
+namespace trivet::direct {
+
+/// The worst of the columns whose b is finite.
+struct refinement_outcome : refinement_report {
+    /// The largest entry of x in the factors' scale, and the share of it that the last correction had.
+    double solution = 0, correction = 0;
+};
+
+/// Holds some right-hand sides, their solutions and their residuals.
+template <scalar T>
+class refiner {
+public:
+    refiner(const stored_pattern& pattern, const buffer<T>& values)
+        : pattern_(pattern), values_(values), work_(values.context()), measures_(values.context()) {}
+
+    /// To be called when the values have changed.
+    void forget_transpose() { transposed_.reset(); }
+
+    /// Takes at most `factors::most_columns`.
+    void set(matrix_view<const T> b, op operation);
+    /// Takes one column of random numbers of size 1 in the factors' scale.
+    void set_noise(const factors<T>& m);
+    /// Solves from zero, and refines until the strict measure meets the tolerance or both stop falling. Waits.
+    refinement_outcome solve(factors<T>& m, double tolerance, int most_refinements = 20);
+    void get(matrix_view<T> x);
+
+private:
+    enum part { right_sides, solutions, residuals, parts };
+    void make_room(int64_t columns, op operation);
+    matrix_view<T> block(part which) {
+        return {work_.data() + which * pattern_.rows() * ld_, pattern_.rows(), columns_, ld_, layout::row_major};
+    }
+    std::vector<core::column_measures> measure(const factors<T>& m);
+
+    const stored_pattern& pattern_;
+    const buffer<T>& values_;
+    std::optional<csr_matrix<T>> transposed_;
+    buffer<T> work_;
+    buffer<core::column_measures> measures_;
+    int64_t columns_ = 0, ld_ = 1;
+    op operation_ = op::none;
+};
+
+}  // namespace trivet::direct

@@ -1,0 +1,46 @@
+// A scaled to size 1, on the caller's device.
+#pragma once
+
+#include "core/front/plan.hpp"
+#include "direct/pivot_graph.hpp"
+#include "direct/stored_pattern.hpp"
+
+namespace trivet::direct {
+
+/// The part of a scaling that stays from one set of values to the next. Its arrays are in the caller's memory.
+struct scaling_rule {
+    core::symmetry kind;
+    /// As in `core::symmetric_scales`.
+    bool saddle;
+    /// The columns' scales. With symmetry they are only the start for rows and columns alike, and may be empty.
+    buffer<double> base;
+    /// With symmetry, the position of each row's diagonal entry and of each entry's mirror.
+    buffer<int32_t> diagonal, mirrors;
+};
+
+/// `graph` is that of A itself, and is read only with symmetry.
+scaling_rule make_scaling_rule(const host& on, const pivot_graph& graph, int64_t entries, core::symmetry kind,
+                               bool saddle, const std::vector<double>& base);
+
+template <scalar T>
+class scaled_matrix {
+public:
+    scaled_matrix(const context& ctx, const stored_pattern& a)
+        : a_(&a), values_(ctx, a.entries()), scales_(ctx, a.rows()) {}
+
+    /// Waits, and returns the first row that lacks the rule's symmetry. The rule must outlast the use of the scales.
+    /// @throws error with errc::invalid_input if a value is not finite.
+    std::optional<int64_t> assign(const scaling_rule& rule, const buffer<T>& stored);
+
+    csr_view<const T, int32_t> view() const { return a_->with(values_.data()); }
+    const double* row_scales() const { return scales_.data(); }
+    const double* column_scales() const { return column_scales_; }
+
+private:
+    const stored_pattern* a_;
+    buffer<T> values_;
+    buffer<double> scales_;
+    const double* column_scales_ = nullptr;
+};
+
+}  // namespace trivet::direct

@@ -1,0 +1,58 @@
+// Decides when factors may be believed, and what to try when they may not.
+#pragma once
+
+#include "direct/refinement.hpp"
+
+namespace trivet::direct {
+
+/// The members are those of `factorization`, which checks their arguments.
+template <scalar T>
+class solver {
+public:
+    explicit solver(const std::shared_ptr<const analysis>& plan);
+
+    void update(vector_view<const T> values);
+    refinement_report solve(matrix_view<const T> b, matrix_view<T> x, op operation, bool accept_nearly_singular);
+    void apply(matrix_view<const T> b, matrix_view<T> x, op operation);
+    matrix_inertia inertia();
+
+    /// Factors whose product is A but for rounding.
+    factors<T>& stable_factors();
+    /// The same, as L and U alone.
+    factors<T>& triangular_factors();
+
+    const problem& of() const { return *plan_->of; }
+    const buffer<T>& values() const { return values_; }
+    const factorization_report& report() const { return report_; }
+    /// @throws error unless the last update succeeded.
+    void check_ready() const;
+    /// @throws error if A is exactly singular or, unless that is accepted, nearly so.
+    void check_regular(bool accept_nearly_singular) const;
+
+private:
+    using V = core::native<T>;
+    using sizes = pivot_sizes<real_of<T>>;
+
+    void follow(std::shared_ptr<const analysis> plan);
+    void factor_as_planned();
+    void factor(core::pivot_floor<V> floor);
+    bool settle_as_semidefinite();
+    bool probe_finds_regular();
+    bool pivot();
+    void classify_pivots();
+    bool passes_without_refinement(bool for_inertia);
+
+    std::shared_ptr<const analysis> plan_;
+    buffer<T> values_;
+    std::optional<factors<T>> factors_;
+    refiner<T> refiner_;
+    core::pivot_survey survey_{};
+    factorization_report report_;
+    /// Once the small pivots have been looked at.
+    std::optional<matrix_inertia> signs_;
+    /// That of the last search on the present values; 0 if there has been none.
+    double threshold_ = 0;
+    bool ready_ = false, stable_ = false;
+};
+
+}  // namespace trivet::direct

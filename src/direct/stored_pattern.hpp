@@ -1,0 +1,46 @@
+// A's pattern in the one form that the direct solver reads.
+#pragma once
+
+#include "direct/host.hpp"
+#include "trivet/factorize.hpp"
+
+namespace trivet::direct {
+
+/// Whole, counted from 0, with sorted rows, no duplicates and 32-bit indices.
+class stored_pattern {
+public:
+    /// Waits.
+    template <sparse_index I>
+    stored_pattern(const host& on, core::pattern<I> given, const factorize_options& options);
+
+    int32_t rows() const { return rows_; }
+    int64_t entries() const { return indices_.size(); }
+    int64_t given_entries() const { return given_entries_; }
+    core::pattern<int32_t> on_host() const { return {rows_, rows_, entries(), offsets_.data(), indices_.data(), 0}; }
+    /// In the caller's memory.
+    core::pattern<int32_t> on_device() const {
+        return device_offsets_.size() == 0
+                   ? on_host()
+                   : core::pattern<int32_t>{rows_, rows_, entries(), device_offsets_.data(), device_indices_.data(), 0};
+    }
+    template <class T>
+    csr_view<const T, int32_t> with(const T* values) const {
+        return {rows_, rows_, entries(), on_device().offsets, on_device().indices, values};
+    }
+    double bytes() const {
+        return static_cast<double>(offsets_.bytes() + indices_.bytes() + starts_.bytes() + sources_.bytes());
+    }
+
+    /// Queues the move of values from the order of the given matrix to this one.
+    template <scalar T>
+    void store(vector_view<const T> given, buffer<T>& stored) const;
+
+private:
+    int32_t rows_;
+    int64_t given_entries_;
+    buffer<int32_t> offsets_, indices_, device_offsets_, device_indices_;
+    /// As `core::sum_given_entries` takes them; empty if the given form was this one.
+    buffer<int32_t> starts_, sources_;
+};
+
+}  // namespace trivet::direct

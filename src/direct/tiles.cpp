@@ -1,0 +1,128 @@
+// The maps that assemble each tile: its entries of A, and its pieces of the children's updates.
+#include <numeric>
+
+#include "direct/schedule.hpp"
+
+namespace trivet::direct::scheduling {
+namespace {
+
+class tile_cutter {
+public:
+    tile_cutter(const pivot_graph& graph, const assembly_tree& tree, int tile, int sides)
+        : graph_(graph), t_(tree), tile_(tile), sides_(sides) {}
+
+    /// Calls visit(task, piece) for the pieces of a front, one child after another. Tasks count from the front's first.
+    template <class Visit>
+    void for_pieces(int32_t k, const Visit& visit) {
+        const int32_t count = core::ceil_div(t_.fronts[k].size, tile_);
+        for (const int32_t number : t_.children_of(k)) {
+            const core::front& child = t_.fronts[number];
+            runs_.clear();
+            for_each_run(t_.places_of(child), tile_, [&](int32_t block, int32_t first, int32_t length) {
+                runs_.push_back({block, first, static_cast<std::uint16_t>(length)});
+            });
+            for (auto column = runs_.begin(); column != runs_.end(); ++column)
+                for (auto row = column; row != runs_.end(); ++row)
+                    for (int side = 0; side < (row == column ? 1 : sides_); ++side)
+                        visit(tile_number(count, sides_, row->block, column->block, side),
+                              core::update_piece{child.update, child.rows, child.update_rows(), row->first,
+                                                 column->first, row->length, column->length});
+        }
+    }
+
+    /// The same for its entries.
+    template <class Visit>
+    void for_entries(const core::front& f, const int32_t* place_of, const Visit& visit) const {
+        const int32_t count = core::ceil_div(f.size, tile_);
+        for (int32_t pivot = 0; pivot < f.pivots; ++pivot) {
+            const int32_t node = t_.nodes[f.first + pivot], column = pivot / tile_;
+            const auto across = static_cast<std::uint16_t>(pivot - column * tile_);
+            const int64_t diagonal = tile_number(count, sides_, column, column, 0);
+            if (graph_.diagonal[node] != none) visit(diagonal, core::tile_entry{graph_.diagonal[node], across, across});
+            for (int64_t e = graph_.offsets[node], end = graph_.offsets[node + 1]; e < end; ++e) {
+                const int32_t step = t_.steps[graph_.neighbours[e]];
+                if (step <= f.first + pivot) continue;
+                const int32_t row = count == 1 ? 0 : place_of[step] / tile_;
+                const auto down = static_cast<std::uint16_t>(place_of[step] - row * tile_);
+                const int64_t below = row == column ? diagonal : diagonal + 1 + (row - column - 1) * sides_;
+                if (graph_.against[e] != none) visit(below, core::tile_entry{graph_.against[e], down, across});
+                if (sides_ == 1 || graph_.along[e] == none) continue;
+                if (row == column)
+                    visit(diagonal, core::tile_entry{graph_.along[e], across, down});
+                else
+                    visit(below + 1, core::tile_entry{graph_.along[e], down, across});
+            }
+        }
+    }
+
+private:
+    struct run {
+        int32_t block, first;
+        std::uint16_t length;
+    };
+
+    const pivot_graph& graph_;
+    const assembly_tree& t_;
+    int tile_, sides_;
+    std::vector<run> runs_;
+};
+
+/// Sorts what `for_items` visits by task, into `items` from `start` on, and tells each task of its own.
+template <class Item, class ForItems>
+void deal_out(std::span<core::tile_task> tasks, int32_t core::tile_task::*first, int32_t core::tile_task::*count,
+              int64_t start, Item* items, const ForItems& for_items) {
+    if (tasks.size() > 1) for_items([&](int64_t task, const Item& /*item*/) { ++(tasks[task].*count); });
+    for (core::tile_task& task : tasks) {
+        task.*first = static_cast<int32_t>(start);
+        start += std::exchange(task.*count, 0);
+    }
+    for_items([&](int64_t task, const Item& item) { items[tasks[task].*first + (tasks[task].*count)++] = item; });
+}
+
+}  // namespace
+
+void cut_into_tiles(const host& on, const pivot_graph& graph, const assembly_tree& tree,
+                    std::span<const int32_t> first_task, int tile, int sides, std::span<core::tile_task> tasks,
+                    schedule& made) {
+    const int64_t work = graph.neighbours.size() + tree.row_steps.size();
+    std::vector<int64_t> entry_starts(tree.count() + 1), piece_starts(tree.count() + 1);
+    on.for_ranges(tree.count(), work, [&](int32_t first, int32_t end) {
+        for (int32_t k = first; k < end; ++k) {
+            entry_starts[k + 1] = tree.fronts[k].pivots + int64_t{sides} * tree.edges[k];
+            for (const int32_t child : tree.children_of(k)) {
+                int64_t runs = 0;
+                for_each_run(tree.places_of(tree.fronts[child]), tile, [&](auto... /*run*/) { ++runs; });
+                piece_starts[k + 1] += tiles_in(runs, sides);
+            }
+        }
+    });
+    for (auto* starts : {&entry_starts, &piece_starts})
+        std::partial_sum(starts->begin(), starts->end(), starts->begin());
+    buffer<core::tile_entry> entries(on, counted(entry_starts.back()));
+    buffer<core::update_piece> pieces(on, counted(piece_starts.back()));
+
+    thread_maps places(on, graph.nodes());
+    on.for_ranges(tree.count(), work, [&](int32_t first, int32_t end) {
+        tile_cutter cutter(graph, tree, tile, sides);
+        int32_t* place_of = places.own();
+        for (int32_t k = first; k < end; ++k) {
+            const core::front& f = tree.fronts[k];
+            const int32_t count = core::ceil_div(f.size, tile);
+            const auto own = tasks.subspan(first_task[k], tiles_in(count, sides));
+            auto next = own.begin();
+            for (int32_t column = 0; column < count; ++column)
+                for (int32_t row = column; row < count; ++row)
+                    for (int side = 0; side < (row == column ? 1 : sides); ++side)
+                        *next++ = {k, row, column, side, 0, 0, 0, 0};
+            tree.map_steps(f, place_of);
+            deal_out(own, &core::tile_task::first_entry, &core::tile_task::entries, entry_starts[k], entries.data(),
+                     [&](const auto& visit) { cutter.for_entries(f, place_of, visit); });
+            deal_out(own, &core::tile_task::first_piece, &core::tile_task::pieces, piece_starts[k], pieces.data(),
+                     [&](const auto& visit) { cutter.for_pieces(k, visit); });
+        }
+    });
+    made.plan.entries = made.keep(on.hand_over(std::move(entries)));
+    made.plan.pieces = made.keep(on.hand_over(std::move(pieces)));
+}
+
+}  // namespace trivet::direct::scheduling

@@ -1,0 +1,22 @@
+// The steps around a factorisation and a substitution.
+#include "core/front/solve_steps.hpp"
+#include "gpu/row_step.cuh"
+#include "runtime/instantiate.hpp"
+
+namespace trivet::gpu {
+
+#define INSTANTIATE(T)                                      \
+    TRIVET_GPU_STEP(sum_given_entries<core::native<T>>)     \
+    TRIVET_GPU_STEP(diagonal_roots<core::native<T>>)        \
+    TRIVET_GPU_ROW_STEP(symmetric_scales<core::native<T>>)  \
+    TRIVET_GPU_ROW_STEP(row_scales<core::native<T>>)        \
+    TRIVET_GPU_STEP(scale_values<core::native<T>>)          \
+    TRIVET_GPU_STEP(survey_pivots<core::native<T>>)         \
+    TRIVET_GPU_STEP(enter_factors<core::native<T>>)         \
+    TRIVET_GPU_STEP(leave_factors<core::native<T>>)         \
+    TRIVET_GPU_STEP(scaled_noise<core::native<T>>)          \
+    TRIVET_GPU_ROW_STEP(backward_error<core::native<T>, 1>) \
+    TRIVET_GPU_ROW_STEP(backward_error<core::native<T>, core::group_columns>)
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace trivet::gpu
