@@ -1,16 +1,16 @@
 #include "gpu/front/front.hpp"
-#include "runtime/checks.hpp"
 #include "runtime/instantiate.hpp"
+#include "trivet/error.hpp"
 
 namespace trivet::gpu {
 
 template <class V>
 void factor_fronts(const backend&, const core::factor_job<V>&, std::span<const std::int32_t>) {
-    fail(errc::invalid_argument, "factorize", "it has no kernels for a GPU");
+    throw error(errc::invalid_argument, "trivet::factorize: it has no kernels for a GPU");
 }
 template <class V>
 void substitute_fronts(const backend&, const core::substitution_job<V>&) {
-    fail(errc::invalid_argument, "factorize", "it has no kernels for a GPU");
+    throw error(errc::invalid_argument, "trivet::factorize: it has no kernels for a GPU");
 }
 
 #define INSTANTIATE(T)                                                                \
