@@ -22,10 +22,11 @@ struct pivot_sizes {
     static core::pivot_floor<V> perturbing() {
         return {static_cast<R>(std::pow(epsilon, 5.0 / 6)), static_cast<R>(odd * small)};
     }
-    /// For pivots that are stable however small they are. It only keeps a zero from dividing.
+    /// For pivots that are stable however small they are. It only keeps the rounding in a column of zeros from being
+    /// divided by something smaller still.
     template <class V>
     static core::pivot_floor<V> faithful() {
-        return {static_cast<R>(epsilon * epsilon), static_cast<R>(odd * epsilon)};
+        return {static_cast<R>(epsilon), static_cast<R>(odd * epsilon)};
     }
 };
 
