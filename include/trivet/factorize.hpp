@@ -42,6 +42,10 @@ struct factorize_options {
     bool accept_nearly_singular = false;
 };
 
+/// Sets `kind`, `triangle`, `complex_symmetric`, `one_solve`, `tolerance`, `accept_nearly_singular` or one of `lu`.
+/// @throws error with errc::invalid_argument, which lists what there is to choose from.
+void set_option(factorize_options& options, std::string_view name, std::string_view value);
+
 /// Rows count from 0.
 struct factorization_report {
     factorization_kind kind = factorization_kind::automatic;

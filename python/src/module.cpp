@@ -67,6 +67,7 @@ void bind_all(nb::module_& m) {
     bind_multigrid(m);
     bind_nested_dissection(m);
     bind_lu(m);
+    bind_factorize(m);
     bind_operators(m);
     bind_solvers(m);
     bind_eigen(m);

@@ -17,6 +17,7 @@ from ._amg import Multigrid, MultigridReport, amg
 from ._convert import BlockArrays, mmread, tobsr, tocsc
 from ._eigsh import eigsh, lobpcg
 from ._factor import FactorReport, IncompleteFactor, ic0, ilu0
+from ._factorize import Factorization, FactorizationReport, Inertia, LogDeterminant, factorize
 from ._failure import ConvergenceWarning
 from ._gemv import gemv
 from ._krylov import bicgstab, cg, gmres, minres
@@ -35,7 +36,11 @@ __all__ = [
     "BlockArrays",
     "ConvergenceWarning",
     "FactorReport",
+    "Factorization",
+    "FactorizationReport",
     "IncompleteFactor",
+    "Inertia",
+    "LogDeterminant",
     "LuFactors",
     "LuReport",
     "Multigrid",
@@ -51,6 +56,7 @@ __all__ = [
     "eigh_tridiagonal",
     "eigsh",
     "eigvalsh_tridiagonal",
+    "factorize",
     "factorized",
     "gemv",
     "gmres",

@@ -52,7 +52,7 @@ def hierarchy_of(r: _core.AmgReport) -> MultigridReport:
     return MultigridReport(levels, *choices, r.grid_complexity, r.operator_complexity, r.table.rstrip())
 
 
-_Options = TypeVar("_Options", _core.AmgOptions, _core.LuOptions)
+_Options = TypeVar("_Options", _core.AmgOptions, _core.LuOptions, _core.FactorizeOptions)
 
 
 def with_settings(options: _Options, settings: Mapping[str, Setting]) -> _Options:

@@ -35,6 +35,9 @@ class Origin:
     given: Matrix | None
     #: As it was then.
     entries: Sparse
+    #: The caller's index arrays, once they are known to be those of `entries` and in order. Sorting leaves them alone,
+    #: and other changes replace them, so they need not be compared again. On a GPU that would stall each update.
+    settled: tuple[Array, Array] | tuple[None, None] = (None, None)
 
     @classmethod
     def of(cls, a: Matrix, name: str = "A", *, square: bool = True) -> Self:
@@ -52,19 +55,20 @@ class Origin:
             new = dataclasses.replace(new, first=old.first, second=old.second) if same else new.with_own_pattern()
             origin = Origin(self.name, argument if hasattr(argument, "sum_duplicates") else None, new)
         elif old.as_given:
-            origin, new = self, self._with_values(Dense(argument, "values", old.data.ndim))
+            origin, new = self._with_values(Dense(argument, "values", old.data.ndim))
         else:
             raise TypeError("values alone need a plan that was made from a CSR, CSC, COO or BSR matrix; pass a matrix")
         if float_type(new.dtype).kind == "c" and dtype.kind != "c":
             raise TypeError("the values are complex, but the plan is real")
         return origin, new
 
-    def _with_values(self, values: Dense) -> Sparse:
+    def _with_values(self, values: Dense) -> tuple["Origin", Sparse]:
         name, old = self.name, self.entries
         present = old if self.given is None else Sparse.of(self.given, name, square=False)
-        reordered = present.shape == old.shape and not present.has_pattern_of(old)
+        settled = present.first is self.settled[0] and present.second is self.settled[1]
+        reordered = not settled and present.shape == old.shape and not present.has_pattern_of(old)
         if reordered and _is_multiple(values, present):
-            return present.with_own_pattern().with_data(present.kind.array(values.array))
+            return self, present.with_own_pattern().with_data(present.kind.array(values.array))
         if (shape := tuple(values.array.shape)) != old.data.shape:
             raise ValueError(
                 f"values has the shape {shape}, but {name}'s had {tuple(old.data.shape)}; pass the whole matrix"
@@ -74,4 +78,6 @@ class Origin:
                 f"{name} was reordered in place since the plan got it, as even {name}.sum() does, so the order of these"
                 " values is unknown; pass the whole matrix"
             )
-        return old.with_data(old.kind.array(values.array))
+        settles = not settled and present.shape == old.shape and getattr(self.given, "has_canonical_format", False)
+        origin = dataclasses.replace(self, settled=(present.first, present.second)) if settles else self
+        return origin, old.with_data(old.kind.array(values.array))

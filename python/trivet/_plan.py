@@ -48,9 +48,14 @@ class Plan(abc.ABC):
 
     def _take(self, new: Sparse) -> None:
         self._home.follow(new.kind)
-        take = self._refresh if new.has_pattern_of(self._source) else self._analyse
-        take(new.load(self._home.context, self.dtype))
+        if new.has_pattern_of(self._source):
+            self._take_values(new)
+        else:
+            self._analyse(new.load(self._home.context, self.dtype))
         self._source = new
+
+    def _take_values(self, new: Sparse) -> None:
+        self._refresh(new.load(self._home.context, self.dtype))
 
     def _check(self) -> None:  # noqa: B027 (most plans cannot fail)
         """Raises if the latest values have left the plan unusable."""

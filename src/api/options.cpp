@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "runtime/checks.hpp"
+#include "trivet/factorize.hpp"
 #include "trivet/solve.hpp"
 
 namespace trivet {
@@ -30,6 +31,9 @@ auto values_of(factor_form /*tag*/) { return up_to(factor_form::eisenstat); }
 auto values_of(amg_coarsening /*tag*/) { return up_to(amg_coarsening::aggregation); }
 auto values_of(amg_smoother /*tag*/) { return up_to(amg_smoother::ilu0); }
 auto values_of(lu_ordering /*tag*/) { return up_to(lu_ordering::nested_dissection); }
+auto values_of(factorization_kind /*tag*/) { return up_to(factorization_kind::lu); }
+auto values_of(uplo /*tag*/) { return up_to(uplo::upper); }
+const char* name_of(uplo part) { return part == uplo::lower ? "lower" : "upper"; }
 
 /// Is shown every option in turn, and sets the one that has its name.
 class setter {
@@ -99,6 +103,16 @@ void show(lu_options& o, setter& set) {
     set("max_bytes", o.max_bytes, "The memory that the factors may take");
 }
 
+void show(factorize_options& o, setter& set) {
+    set("kind", o.kind);
+    set("triangle", o.triangle);
+    set("complex_symmetric", o.complex_symmetric);
+    set("one_solve", o.one_solve);
+    set("tolerance", o.tolerance);
+    set("accept_nearly_singular", o.accept_nearly_singular);
+    show(o.lu, set);
+}
+
 template <class Options>
 std::vector<option_info> names_in(Options unused) {
     setter set("", "");
@@ -119,6 +133,9 @@ std::vector<option_info> amg_option_names() { return names_in(amg_options{}); }
 std::vector<option_info> lu_option_names() { return names_in(lu_options{}); }
 void set_option(amg_options& options, std::string_view name, std::string_view value) { set_in(options, name, value); }
 void set_option(lu_options& options, std::string_view name, std::string_view value) { set_in(options, name, value); }
+void set_option(factorize_options& options, std::string_view name, std::string_view value) {
+    set_in(options, name, value);
+}
 
 void set_option(solve_options& options, std::string_view name, std::string_view value) {
     if (constexpr std::string_view prefix = "amg_"; name.starts_with(prefix))

@@ -1,0 +1,178 @@
+// The direct solver.
+#include "trivet/factorize.hpp"
+
+#include "linear_map.hpp"
+#include "matrix.hpp"
+#include "watch.hpp"
+
+namespace trivet::python {
+namespace {
+
+/// What the factors of every scalar type do. All of it runs without the GIL.
+class any_factorization {
+public:
+    any_factorization() = default;
+    any_factorization(const any_factorization&) = delete;
+    any_factorization& operator=(const any_factorization&) = delete;
+    virtual ~any_factorization() = default;
+
+    virtual void take(const matrix& a) = 0;
+    virtual void take(const input& values) = 0;
+    virtual void solve(const input& b, const output& x, op operation, bool refine) = 0;
+    virtual const factorization_report& outcome() const = 0;
+    virtual matrix_inertia inertia() = 0;
+    virtual std::tuple<std::complex<double>, double> slogdet() = 0;
+    virtual double rcond() = 0;
+    /// L and U. Fills in the orders of the rows and the columns.
+    virtual std::tuple<matrix, matrix> triangles(const output& rows, const output& columns) = 0;
+
+    refinement_report last_solve;
+};
+
+template <class T>
+class typed_factorization final : public any_factorization, public basic_preconditioner<T> {
+public:
+    template <class I>
+    typed_factorization(const context& ctx, csr_view<const T, I> a, const factorize_options& options)
+        : ctx_(ctx), factors_(ctx, a, options) {}
+
+    std::int64_t rows() const override { return factors_.rows(); }
+    void apply(vector_view<const T> x, vector_view<T> y) override { factors_.apply(x, y); }
+    void apply_adjoint(vector_view<const T> x, vector_view<T> y) override {
+        factors_.apply(x, y, op::conjugate_transpose);
+    }
+    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool adjoint) override {
+        factors_.apply(x, y, adjoint ? op::conjugate_transpose : op::none);
+    }
+
+    void take(const matrix& a) override {
+        last_solve = {};
+        a.visit_as<T>([&](auto view) { factors_.update({view.values, view.nnz}); });
+    }
+    void take(const input& values) override {
+        last_solve = {};
+        factors_.update(staged<const T>(ctx_, values).vector());
+    }
+    void solve(const input& b, const output& x, op operation, bool refine) override {
+        const staged<const T> from(ctx_, b);
+        const staged<T> to(ctx_, x);
+        if (refine)
+            last_solve = factors_.solve(from.matrix(), to.matrix(), operation);
+        else
+            factors_.apply(from.matrix(), to.matrix(), operation);
+        to.deliver();
+    }
+    const factorization_report& outcome() const override { return factors_.report(); }
+    matrix_inertia inertia() override { return factors_.inertia(); }
+    std::tuple<std::complex<double>, double> slogdet() override {
+        const log_determinant<T> found = factors_.slogdet();
+        return {found.sign, found.log_modulus};
+    }
+    double rcond() override { return factors_.rcond(); }
+    std::tuple<matrix, matrix> triangles(const output& rows, const output& columns) override {
+        triangular_factors<T> f = factors_.factors();
+        const context host = f.lower.values.context();
+        copy_out(host, f.row_order.data(), f.row_order.size(), rows);
+        copy_out(host, f.column_order.data(), f.column_order.size(), columns);
+        return {owning(host, std::move(f.lower)), owning(host, std::move(f.upper))};
+    }
+
+private:
+    context ctx_;
+    factorization<T> factors_;
+};
+
+/// While it lasts, a context's monitor reports to a callable too, unless that is None.
+class listening {
+public:
+    listening(const context& ctx, nb::handle listener) : ctx_(ctx) { ctx.set_monitor(watch(listener)); }
+    listening(const listening&) = delete;
+    listening& operator=(const listening&) = delete;
+    ~listening() { ctx_.set_monitor(watch(Py_None)); }
+
+private:
+    const context& ctx_;
+};
+
+struct held_factorization {
+    context ctx;
+    std::shared_ptr<any_factorization> factors;
+    linear_map map;
+};
+
+held_factorization factorize(const matrix& a, factorize_options options, const std::optional<input>& permutation,
+                             nb::handle listener) {
+    if (permutation) {
+        const vector_view<const std::int32_t> rows = staged<const std::int32_t>(context::cpu(1), *permutation).vector();
+        options.permutation = {rows.data, permutation->size()};
+    }
+    const listening scope(a.ctx, listener);
+    return a.visit([&]<class T, class I>(csr_view<const T, I> view) {
+        const auto made = std::make_shared<typed_factorization<T>>(a.ctx, view, options);
+        return held_factorization{a.ctx, made, {made}};
+    });
+}
+
+template <class Source>
+void update(const held_factorization& f, const Source& values, nb::handle listener) {
+    const listening scope(f.ctx, listener);
+    f.factors->take(values);
+}
+
+}  // namespace
+
+void bind_factorize(nb::module_& m) {
+    using self = const held_factorization&;
+    using report = factorization_report;
+    nb::class_<factorize_options>(m, "FactorizeOptions")
+        .def(nb::init<>())
+        .def("set",
+             [](factorize_options& o, const std::string& name, const std::string& text) { set_option(o, name, text); });
+    nb::class_<report>(m, "FactorizationReport")
+        .def_prop_ro("kind", [](const report& r) { return name_of(r.kind); })
+        .def_prop_ro("ordering", [](const report& r) { return name_of(r.order); })
+        .def_ro("hermitian", &report::hermitian)
+        .def_ro("entries", &report::entries)
+        .def_ro("predicted_entries", &report::predicted_entries)
+        .def_ro("flops", &report::flops)
+        .def_ro("bytes", &report::bytes)
+        .def_ro("two_by_two_pivots", &report::two_by_two_pivots)
+        .def_ro("perturbed_pivots", &report::perturbed_pivots)
+        .def_ro("pivoted", &report::pivoted)
+        .def_ro("least_pivot", &report::least_pivot)
+        .def_ro("least_pivot_row", &report::least_pivot_row)
+        .def_ro("singular_row", &report::singular_row)
+        .def_ro("rank_deficiency", &report::rank_deficiency)
+        .def_ro("exactly_singular", &report::exactly_singular);
+    nb::class_<held_factorization>(m, "Factorization")
+        .def_static("analyse", factorize, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), without_gil())
+        .def_ro("map", &held_factorization::map)
+        .def("update", update<matrix>, nb::arg(), nb::arg().none(), without_gil())
+        .def("update_values", update<input>, nb::arg(), nb::arg().none(), without_gil())
+        .def(
+            "solve",
+            [](self f, const input& b, const output& x, op operation, bool refine) {
+                f.factors->solve(b, x, operation, refine);
+            },
+            without_gil())
+        .def("report", [](self f) { return f.factors->outcome(); })
+        .def("last_solve",
+             [](self f) { return std::tuple(f.factors->last_solve.backward_error, f.factors->last_solve.refinements); })
+        .def(
+            "inertia",
+            [](self f) {
+                const matrix_inertia signs = f.factors->inertia();
+                return std::tuple(signs.positive, signs.negative, signs.zero);
+            },
+            without_gil())
+        .def(
+            "slogdet", [](self f) { return f.factors->slogdet(); }, without_gil())
+        .def(
+            "rcond", [](self f) { return f.factors->rcond(); }, without_gil())
+        .def(
+            "triangles",
+            [](self f, const output& rows, const output& columns) { return f.factors->triangles(rows, columns); },
+            without_gil());
+}
+
+}  // namespace trivet::python
