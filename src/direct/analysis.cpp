@@ -54,7 +54,9 @@ public:
     std::shared_ptr<const analysis> plan(factorization_kind wanted) {
         const double threshold =
             std::min(of_->options.lu.pivot_threshold.value_or(default_pivot_threshold), default_pivot_threshold);
+        on_.begin("graph");
         pivot_graph graph = graph_of(on_, a_);
+        on_.begin("scaling");
         std::optional<scaling_rule> rule = find_symmetry(graph, wanted);
         if (!rule) scaled_.assign(rule.emplace(general_rule(graph, equal_columns())), values_);
         pivot_sequence sequence;
@@ -70,7 +72,9 @@ public:
             graph = graph_of(on_, a_, sequence.row_of = std::move(matched.row_of));
             weak.clear();
         }
+        on_.begin("ordering");
         const lu_ordering used = find_order(graph, sequence.nodes);
+        on_.begin("pivots");
         plan_weak_pivots(entries, weak, threshold, sequence);
         const auto made = complete(std::move(*rule), std::move(sequence), std::move(graph));
         made->prediction.order = used;
@@ -197,16 +201,19 @@ private:
                                    on_.fetch(b.indices, b.nnz, indices), 0});
             copies += 2 * static_cast<double>(b.nnz) * (sizeof(T) + sizeof(int32_t));
         }
+        on_.begin("tree");
         const order::elimination_tree elimination = order::eliminate(on_, graph.view(), made->sequence.nodes);
         const int sides = made->sides();
         // Far past the limit, the analysis would itself take too much. Nearer, it goes on to the true figure.
         check_room(*of_, sides * elimination.entries * sizeof(T), 0.25);
         const core::front_grain grain = dispatch(ctx, [](const auto& on) { return grain_for(on); });
+        on_.begin("supernodes");
         assembly_tree tree = assemble_tree(on_, graph, elimination, grain);
         int64_t entries = 0;
         for (const core::front& f : tree.fronts)
             entries +=
                 sides * (core::packed_entries(f.size) - core::packed_entries(f.update_rows()) - f.pivots) + f.pivots;
+        on_.begin("schedule");
         schedule& work = made->work = make_schedule(on_, graph, tree, grain, sides);
         made->tile = grain.tile;
         map_variables(*made, tree);
@@ -227,7 +234,7 @@ private:
     }
 
     static core::front_grain grain_for(const cpu::backend& on) { return cpu::grain_of<V>(on); }
-    static core::front_grain grain_for(const gpu::backend& /*on*/) { return gpu::front_grain<V>; }
+    static core::front_grain grain_for(const gpu::backend& on) { return gpu::grain_of<V>(on); }
 
     void map_variables(analysis& made, assembly_tree& tree) const {
         if (const std::vector<pivot_pair>& pairs = made.sequence.pairs; !pairs.empty()) {

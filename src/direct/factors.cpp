@@ -6,6 +6,18 @@
 #include "runtime/instantiate.hpp"
 
 namespace trivet::direct {
+namespace {
+
+template <class V>
+void factor_fronts(const gpu::backend& gpu, const core::factor_job<V>& job, std::span<const int32_t> stages) {
+    for (std::size_t k = 1; k < stages.size(); ++k) {
+        if (k > 1) gpu.synchronize();
+        if (const monitor& listener = order::monitor_of(gpu)) listener("factors", stages[k - 1], stages.back());
+        gpu::queue_fronts(gpu, job, stages[k - 1], stages[k]);
+    }
+}
+
+}  // namespace
 
 template <scalar T>
 factors<T>::factors(std::shared_ptr<const analysis> plan)
@@ -69,7 +81,7 @@ template <scalar T>
 core::substitution_job<core::native<T>> factors<T>::prepare(int64_t columns, bool transposed) {
     const int width = columns == 1 ? 1 : core::group_columns, groups = static_cast<int>(core::ceil_div(columns, width));
     core::substitution_job<V> job{plan_->work.plan, arrays(), transposed, width, groups, nullptr, nullptr, nullptr};
-    if (const int64_t size = groups * (2 * job.x_length() + job.y_length()); vectors_.size() < size) {
+    if (const int64_t size = groups * (2 * job.x_length() + job.y_length()) + 1; vectors_.size() < size) {
         vectors_ = buffer<T>(ctx_);
         vectors_ = buffer<T>(ctx_, size);
     }

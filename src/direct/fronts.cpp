@@ -165,7 +165,8 @@ assembly_tree assemble_tree(const host& on, const pivot_graph& graph, const orde
     std::vector<supernode> supernodes = find_supernodes(tree);
     amalgamate(supernodes, grain);
     assembly_tree t = number_fronts(on, supernodes, tree);
-    for_fronts_upward(on, t, graph, "analysis",
+    on.begin("fronts");
+    for_fronts_upward(on, t, graph, "fronts",
                       [&](int32_t* marks, bool /*alone*/) { return row_finder(graph, t, marks); });
     return t;
 }

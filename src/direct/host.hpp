@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "cpu/shares.hpp"
+#include "order/host.hpp"
 #include "runtime/checks.hpp"
 #include "trivet/buffer.hpp"
 
@@ -18,11 +18,14 @@ inline constexpr std::string_view routine = "factorize";
 /// The host's threads, and the caller's monitor.
 class host : public cpu::backend {
 public:
-    explicit host(const context& ctx) : cpu::backend(ctx.is_gpu() ? context::cpu() : ctx), caller_(ctx) {}
+    explicit host(const context& ctx) : cpu::backend(order::host_of(ctx)), caller_(ctx) {}
 
     const context& caller() const { return caller_; }
     /// May throw. Only the calling thread may report.
-    void report(const char* stage, int64_t done, int64_t total) const { caller_.report(stage, done, total); }
+    void report(const char* stage, int64_t done, int64_t total) const {
+        if (device().listener) device().listener(stage, done, total);
+    }
+    void begin(const char* stage) const { report(stage, 0, 1); }
 
     /// Calls body(first, end) on equal ranges of `count` items, which together are `work` entries of a matrix.
     template <class Body>
@@ -57,13 +60,7 @@ public:
     }
 
 private:
-    struct monitored : context {
-        explicit monitored(const context& ctx) : context(ctx) {}
-        void report(const char* stage, int64_t done, int64_t total) const {
-            if (device().listener) device().listener(stage, done, total);
-        }
-    };
-    monitored caller_;
+    context caller_;
 };
 
 /// For each thread of a parallel region, a number for each row: made when first asked for, and filled with `none`.

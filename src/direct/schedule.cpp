@@ -14,8 +14,6 @@ using namespace scheduling;
 constexpr double subtrees_for_a_thread = 8;
 /// In entries of a factor. Less than the first does not repay a thread. The second is a twentieth of a second of one.
 constexpr double least_subtree_cost = 2e4, most_subtree_cost = 5e7;
-/// A tenth of a second of a GPU that is slow in double precision, and less of any other.
-constexpr double flops_in_a_stage = 5e10;
 /// More arenas let levels overlap further. They may take this share of the factors' memory.
 constexpr int most_arenas = 8;
 constexpr double arenas_share = 0.5;
@@ -33,8 +31,11 @@ public:
         find_levels();
         place_updates();
         buffer<core::tile_task> tasks(on_, list_jobs());
+        on_.begin("tiles");
         cut_into_tiles(on_, graph, t_, first_task_, grain_.tile, sides_, {tasks.data(), tasks.end()}, made_);
+        on_.begin("strips");
         cut_into_strips(on_, t_, grain_.strip, made_);
+        on_.begin("plan");
 
         core::front_plan& plan = made_.plan;
         plan.steps = graph.nodes();
@@ -47,8 +48,8 @@ public:
         plan.level_tasks = keep(level_tasks_);
         plan.front_list = keep(std::move(t_.fronts));
         plan.row_steps = keep(std::move(t_.row_steps));
-        plan.places = keep(std::move(t_.places));
         if (grain_.subtree_threads > 0) {
+            plan.places = keep(std::move(t_.places));
             plan.child_starts = keep(std::move(t_.child_starts));
             plan.children = keep(std::move(t_.children));
         }
@@ -215,7 +216,7 @@ private:
                 jobs_.push_back({static_cast<int32_t>(first_task_[k] + number), 1});
                 in_stage_ += 2.0 * grain_.tile * grain_.tile * std::min(f.pivots, (column + 1) * grain_.tile);
             }
-        if (in_stage_ < flops_in_a_stage) return;
+        if (in_stage_ < grain_.stage_flops) return;
         in_stage_ = 0;
         made_.stages.push_back(counted(std::ssize(jobs_)));
     }

@@ -81,5 +81,11 @@ void for_each_run(std::span<const int32_t> places, int width, const Visit& visit
     }
 }
 
+inline std::uint64_t mask_of(std::span<const int32_t> places, int32_t first) {
+    std::uint64_t mask = 0;
+    for (const int32_t place : places) mask |= std::uint64_t{1} << (place - first);
+    return mask;
+}
+
 }  // namespace scheduling
 }  // namespace trivet::direct

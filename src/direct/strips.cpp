@@ -24,9 +24,8 @@ buffer<core::strip_piece> find_pieces(const host& on, const assembly_tree& tree,
         task.first_piece = counted(std::exchange(total, total + std::exchange(task.pieces, 0)));
     buffer<core::strip_piece> pieces(on, total);
     for_runs([&](core::strip_task& task, int64_t source, int count) {
-        std::uint32_t rows = 0;
-        for (int i = 0; i < count; ++i) rows |= 1U << (tree.places[source + i] - task.number * strip);
-        pieces[task.first_piece + task.pieces++] = {source, rows};
+        const std::uint64_t rows = mask_of(std::span(tree.places.data() + source, count), task.number * strip);
+        pieces[task.first_piece + task.pieces++] = {source, static_cast<std::uint32_t>(rows)};
     });
     return pieces;
 }

@@ -12,21 +12,30 @@ public:
         : graph_(graph), t_(tree), tile_(tile), sides_(sides) {}
 
     /// Calls visit(task, piece) for the pieces of a front, one child after another. Tasks count from the front's first.
-    template <class Visit>
+    template <class Piece, class Visit>
     void for_pieces(int32_t k, const Visit& visit) {
+        constexpr bool masked = std::is_same_v<Piece, core::masked_piece>;
         const int32_t count = core::ceil_div(t_.fronts[k].size, tile_);
         for (const int32_t number : t_.children_of(k)) {
             const core::front& child = t_.fronts[number];
+            const std::span places = t_.places_of(child);
             runs_.clear();
-            for_each_run(t_.places_of(child), tile_, [&](int32_t block, int32_t first, int32_t length) {
-                runs_.push_back({block, first, static_cast<std::uint16_t>(length)});
+            for_each_run(places, tile_, [&](int32_t block, int32_t first, int32_t length) {
+                runs_.push_back({block, first, static_cast<std::uint16_t>(length),
+                                 masked ? mask_of(places.subspan(first, length), block * tile_) : 0});
             });
+            const auto piece = [&, size = child.update_rows()](const run& row, const run& column, int side) -> Piece {
+                if constexpr (masked)
+                    return {child.update + side * core::packed_entries(size) + core::packed_column(size, column.first) +
+                                row.first,
+                            size, size - column.first, row.mask, column.mask};
+                else
+                    return {child.update, child.rows, size, row.first, column.first, row.length, column.length};
+            };
             for (auto column = runs_.begin(); column != runs_.end(); ++column)
                 for (auto row = column; row != runs_.end(); ++row)
                     for (int side = 0; side < (row == column ? 1 : sides_); ++side)
-                        visit(tile_number(count, sides_, row->block, column->block, side),
-                              core::update_piece{child.update, child.rows, child.update_rows(), row->first,
-                                                 column->first, row->length, column->length});
+                        visit(tile_number(count, sides_, row->block, column->block, side), piece(*row, *column, side));
         }
     }
 
@@ -59,6 +68,7 @@ private:
     struct run {
         int32_t block, first;
         std::uint16_t length;
+        std::uint64_t mask;
     };
 
     const pivot_graph& graph_;
@@ -79,11 +89,10 @@ void deal_out(std::span<core::tile_task> tasks, int32_t core::tile_task::*first,
     for_items([&](int64_t task, const Item& item) { items[tasks[task].*first + (tasks[task].*count)++] = item; });
 }
 
-}  // namespace
-
-void cut_into_tiles(const host& on, const pivot_graph& graph, const assembly_tree& tree,
-                    std::span<const int32_t> first_task, int tile, int sides, std::span<core::tile_task> tasks,
-                    schedule& made) {
+template <class Piece>
+const Piece* cut(const host& on, const pivot_graph& graph, const assembly_tree& tree,
+                 std::span<const int32_t> first_task, int tile, int sides, std::span<core::tile_task> tasks,
+                 schedule& made) {
     const int64_t work = graph.neighbours.size() + tree.row_steps.size();
     std::vector<int64_t> entry_starts(tree.count() + 1), piece_starts(tree.count() + 1);
     on.for_ranges(tree.count(), work, [&](int32_t first, int32_t end) {
@@ -99,7 +108,7 @@ void cut_into_tiles(const host& on, const pivot_graph& graph, const assembly_tre
     for (auto* starts : {&entry_starts, &piece_starts})
         std::partial_sum(starts->begin(), starts->end(), starts->begin());
     buffer<core::tile_entry> entries(on, counted(entry_starts.back()));
-    buffer<core::update_piece> pieces(on, counted(piece_starts.back()));
+    buffer<Piece> pieces(on, counted(piece_starts.back()));
 
     thread_maps places(on, graph.nodes());
     on.for_ranges(tree.count(), work, [&](int32_t first, int32_t end) {
@@ -118,11 +127,22 @@ void cut_into_tiles(const host& on, const pivot_graph& graph, const assembly_tre
             deal_out(own, &core::tile_task::first_entry, &core::tile_task::entries, entry_starts[k], entries.data(),
                      [&](const auto& visit) { cutter.for_entries(f, place_of, visit); });
             deal_out(own, &core::tile_task::first_piece, &core::tile_task::pieces, piece_starts[k], pieces.data(),
-                     [&](const auto& visit) { cutter.for_pieces(k, visit); });
+                     [&](const auto& visit) { cutter.for_pieces<Piece>(k, visit); });
         }
     });
     made.plan.entries = made.keep(on.hand_over(std::move(entries)));
-    made.plan.pieces = made.keep(on.hand_over(std::move(pieces)));
+    return made.keep(on.hand_over(std::move(pieces)));
+}
+
+}  // namespace
+
+void cut_into_tiles(const host& on, const pivot_graph& graph, const assembly_tree& tree,
+                    std::span<const int32_t> first_task, int tile, int sides, std::span<core::tile_task> tasks,
+                    schedule& made) {
+    if (on.caller().is_gpu())
+        made.plan.masked_pieces = cut<core::masked_piece>(on, graph, tree, first_task, tile, sides, tasks, made);
+    else
+        made.plan.pieces = cut<core::update_piece>(on, graph, tree, first_task, tile, sides, tasks, made);
 }
 
 }  // namespace trivet::direct::scheduling

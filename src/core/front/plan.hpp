@@ -74,6 +74,16 @@ struct alignas(8) update_piece {
     std::uint16_t rows, columns;
 };
 
+/// The same for a GPU, whose tiles are small enough for masks.
+struct alignas(16) masked_piece {
+    /// The place of its first entry among the updates.
+    std::int64_t source;
+    /// The rows of the child's update: all of them, and those from the piece's first column on.
+    std::int32_t size, height;
+    /// The tile's rows and columns that take it.
+    std::uint64_t rows, columns;
+};
+
 /// Tasks that one draw of a ticket hands out. A job never waits for a later one.
 struct alignas(8) front_job {
     std::int32_t first, count;
@@ -104,6 +114,8 @@ struct front_grain {
     int subtree_threads;
     /// What a front, an entry of an update and a flop cost, each counted in entries of a factor.
     double front_cost, update_cost, flop_cost;
+    /// Between two reports to the monitor, where a running job cannot make them.
+    double stage_flops = HUGE_VAL;
 };
 
 /// The right-hand sides of a block stand side by side in groups of so many.
@@ -122,6 +134,7 @@ struct front_plan {
     const tile_task* tasks;
     const tile_entry* entries;
     const update_piece* pieces;
+    const masked_piece* masked_pieces;
     /// The first `subtrees` jobs are whole subtrees.
     std::int32_t subtrees, job_count;
     const front_job* jobs;
@@ -186,7 +199,7 @@ struct substitution_job {
     bool transposed;
     int width, groups;
     V *b, *y;
-    /// It follows y in memory. Null ends the job at y.
+    /// It follows y in memory, and a number for tickets follows it. Null ends the job at y.
     V* x;
 
     TRIVET_HD const V* triangle(bool back) const { return factors.side(back != transposed); }
@@ -203,6 +216,7 @@ struct tile_shape {
     std::int32_t earlier;
     std::int32_t first_row, first_column;
 
+    tile_shape() = default;
     TRIVET_HD tile_shape(const front& f, const tile_task& task, int tile)
         : rows(std::min(tile, f.size - task.row * tile)),
           columns(std::min(tile, f.size - task.column * tile)),

@@ -130,6 +130,23 @@ __device__ inline void fence() {
 #endif
 }
 
+/// Reads a counter that others raise after a `fence`. What they wrote before that is then visible.
+__device__ inline std::int32_t acquire(const std::int32_t* counter) {
+    std::int32_t count = 0;
+#ifdef __CUDA_ARCH__
+    asm volatile("ld.acquire.gpu.global.b32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
+#else
+    count = *counter;
+#endif
+    return count;
+}
+
+/// Returns the count once it is at least `least`.
+__device__ inline std::int32_t await_count(const std::int32_t* counter, std::int32_t least) {
+    for (;;)
+        if (const std::int32_t count = acquire(counter); count >= least) return count;
+}
+
 /// The number of the next block in order, from a counter that starts as "not yet" does, at -1. The block calls it, and
 /// passes a barrier.
 __device__ inline unsigned draw_ticket(unsigned* ticket) {

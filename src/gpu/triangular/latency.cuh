@@ -11,6 +11,33 @@ __device__ inline void prefetch_to_l1([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// Starts a copy of 4, 8 or 16 bytes from global memory.
+template <class T>
+__device__ void copy_to_shared(T* to, const T* from) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+                 "l"(from), "n"(sizeof(T))
+                 : "memory");
+#else
+    *to = *from;
+#endif
+}
+
+/// Makes a group of the thread's copies since the last.
+__device__ inline void end_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/// Waits for all the thread's groups but the Latest.
+template <int Latest>
+__device__ void await_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_group %0;" ::"n"(Latest) : "memory");
+#endif
+}
+
 /// `value`, computed here: the compiler would otherwise move the work to its first use, past a wait.
 template <class T>
 __device__ T pinned(T value) {
