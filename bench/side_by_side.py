@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
+clock: Callable[[], float] = time.perf_counter
+
 
 @contextlib.contextmanager
 def deadline(seconds: float) -> Iterator[None]:
@@ -31,9 +33,9 @@ def best_ms(work: Callable[[], Result], enough_ms: float = 300) -> tuple[float, 
     """The least time of up to nine runs, which end once they have taken ``enough_ms``."""
     times: list[float] = []
     while True:
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        times.append(1e3 * (time.perf_counter() - start))
+        times.append(1e3 * (clock() - start))
         if len(times) == 9 or sum(times) > enough_ms:
             return min(times), result
 
@@ -59,7 +61,8 @@ class Table:
             least = min(ratios, key=ratios.__getitem__)
             mean = statistics.geometric_mean(ratios.values())
             print(
-                f"{routine} beside {peer}: {mean:.2f}x on {len(ratios)}; the least is {ratios[least]:.2f}x, on {least}"
+                f"{routine} beside {peer}: {mean:.2f}x on {len(ratios)}, with a median of "
+                f"{statistics.median(ratios.values()):.2f}x; the least is {ratios[least]:.2f}x, on {least}"
             )
         if file:
             file.write_text(json.dumps({"device": self.device, "rows": self.rows}, indent=1))
