@@ -115,6 +115,7 @@ void bind_solve_types(nb::module_& m) {
         .def_ro("iterations", &solve_result::iterations)
         .def_ro("relative_residual", &solve_result::relative_residual)
         .def_ro("scaled_residual", &solve_result::scaled_residual)
+        .def_ro("error_estimate", &solve_result::error_estimate)
         .def_ro("history", &solve_result::history)
         .def_prop_ro("strategy", strategy_of)
         .def_ro("hierarchy", &solve_result::hierarchy)

@@ -47,18 +47,20 @@ class SolveResult:
     """What `solve` returns. For a block it tells of the column that fared worst, and ``columns`` of each."""
 
     x: Array
-    #: "converged", "limit", "stagnation", "breakdown" or "bad pivot".
+    #: "converged", "limit", "stagnation", "breakdown", "bad pivot" or "inaccurate".
     stop: str
     iterations: int
     #: |b - A x| / |b|, recomputed from x.
     relative_residual: float
+    #: An estimate of the relative error in x, in the 2-norm, which errs on the high side. Infinite if nothing is known.
+    error_estimate: float
     #: The relative residual at the start and after each iteration.
     history: np.ndarray[tuple[int], np.dtype[np.float64]] = dataclasses.field(repr=False)
     strategy: Strategy
     factors: FactorReport = dataclasses.field(repr=False)
     #: For people: the automatic choice, shifts, breakdowns and changes of method. They count rows from 1.
     notes: list[str]
-    #: The relative residual with the rows of A scaled to equal size; 0 for an operator.
+    #: The relative residual with the rows of A scaled to equal size.
     scaled_residual: float = dataclasses.field(default=0.0, repr=False)
     #: If multigrid ran last.
     hierarchy: MultigridReport | None = dataclasses.field(default=None, repr=False)
@@ -69,7 +71,7 @@ class SolveResult:
 
     @property
     def converged(self) -> bool:
-        """Whether the true residual meets the tolerance."""
+        """Whether the true residual meets the tolerance, and ``error_estimate`` its square root."""
         return self.stop == "converged"
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -85,7 +87,7 @@ class SolveResult:
 
 
 def _of_column(x: Array, r: _core.SolveResult) -> SolveResult:
-    outcome = r.stop, r.iterations, r.relative_residual, np.array(r.history), Strategy(*r.strategy)
+    outcome = r.stop, r.iterations, r.relative_residual, r.error_estimate, np.array(r.history), Strategy(*r.strategy)
     hierarchy = hierarchy_of(r.hierarchy) if r.hierarchy.levels else None
     lu = lu_report_of(r.lu) if r.lu.ordering != "auto" else None
     return SolveResult(x, *outcome, report_of(r.factors), r.notes, r.scaled_residual, hierarchy, lu)
@@ -101,4 +103,5 @@ def result_of(x: Array, kind: Kind, results: list[_core.SolveResult]) -> SolveRe
     whole = _of_column(kind.result(x), worst_of(results))
     columns = [_of_column(kind.result(x[:, j]), r) for j, r in enumerate(results)]
     notes = list(dict.fromkeys(note for column in columns for note in column.notes))
-    return dataclasses.replace(whole, iterations=max(r.iterations for r in results), notes=notes, columns=columns)
+    iterations, error = max(r.iterations for r in results), max(r.error_estimate for r in results)
+    return dataclasses.replace(whole, iterations=iterations, error_estimate=error, notes=notes, columns=columns)

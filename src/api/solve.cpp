@@ -3,7 +3,6 @@
 #include "api/callable.hpp"
 #include "krylov/matrix_solver.hpp"
 #include "krylov/options.hpp"
-#include "krylov/turns.hpp"
 
 namespace trivet {
 namespace {
@@ -96,21 +95,15 @@ solve_result solve(const context& ctx, basic_operator<T>& a, in_vector<T> b, in<
     solvers::check_options(options, m != nullptr, false);
     precond::operator_system<T> system(ctx, a);
     system.m = m;
-    const auto meter = solvers::meter_of(ctx, a);
+    const auto meter = solvers::meter_of(ctx, a, options.check_scaled_residual);
+    std::optional<solvers::null_space<T>> given;
+    solvers::null_space<T>* null = options.nullspace.index() > 0 ? &given.emplace(ctx, rows, options.nullspace) : nullptr;
+    solvers::error_estimator<T> estimator({*meter, null, null, null ? null->check(*meter) : 0});
     const preconditioner_report report = m ? m->report() : preconditioner_report{};
-    const auto solve_consistent = [&](vector_view<const T> side, vector_view<T> to,
-                                      const solvers::head_start<T>* start) {
-        solvers::iteration<T> work(ctx, *meter, side, to, options, start);
-        if (start && start->is_final) return work.finish(start->so_far.stop, start->so_far.strategy, report);
-        solvers::chooser choice(options, m ? solvers::callers_preconditioner(m->properties()) : std::nullopt, {}, 1);
-        const solve_stop stop =
-            try_in_turn(work, choice, [&] { return take_turn(work, system, choice, report, true); });
-        return work.finish(stop, choice.current(), report);
-    };
-    if (options.nullspace.index() == 0) return solve_consistent(b, x, nullptr);
-    solvers::null_space<T> null(ctx, rows, options.nullspace);
-    null.check(*meter);
-    return solvers::solve_least_squares<T>(ctx, null, null, b, x, solve_consistent);
+    solvers::chooser choice(options, m ? solvers::callers_preconditioner(m->properties()) : std::nullopt, {}, 1);
+    solvers::iteration<T> work(estimator, b, x, options);
+    const solve_stop reason = work.run([&] { return work.introduce(&system, choice, report, true); }, &choice);
+    return work.finish(reason, choice.current(), report);
 }
 
 template <scalar T>

@@ -7,6 +7,7 @@
 #include "krylov/method.hpp"
 #include "krylov/notes.hpp"
 #include "krylov/options.hpp"
+#include "krylov/policy.hpp"
 #include "precond/registry.hpp"
 
 namespace trivet::solvers {
@@ -27,7 +28,7 @@ bool colours_pay(const matrix_facts& a, int colours) {
 }
 
 /// Stencils with more than seven points have triangles, and need about a colour for every three.
-int hoped_colours(const matrix_facts& a) {
+int fewest_colours(const matrix_facts& a) {
     return a.entries <= 7 * a.rows ? 2 : static_cast<int>(std::min<std::int64_t>(1 + a.entries / a.rows / 3, 1000));
 }
 
@@ -48,10 +49,10 @@ void chooser::add(krylov method, preconditioner precond, bool fast) {
     if (asked.method != krylov::automatic && method != asked.method) return;
     candidate c{{method, precond}};
     solve_strategy& s = c.strategy;
-    const int hoped = by_cost_ ? hoped_colours(*facts_) : 0;
+    const int fewest = by_cost_ ? fewest_colours(*facts_) : 0;
     if (has_factors(s)) {
         s.order = asked.order;
-        if (s.order == ordering::automatic && fast && colours_pay(*facts_, by_cost_ ? hoped : facts_->colours()))
+        if (s.order == ordering::automatic && fast && colours_pay(*facts_, by_cost_ ? fewest : facts_->colours()))
             s.order = ordering::multicolour;
         if (s.order == ordering::automatic || (!by_cost_ && s.order == ordering::multicolour && facts_->colours() < 1))
             s.order = ordering::natural;
@@ -60,8 +61,8 @@ void chooser::add(krylov method, preconditioner precond, bool fast) {
                                                                : factor_form::substitution;
     }
     if (by_cost_) {
-        c.hopeful = pivots(s) || s.order == ordering::multicolour;
-        c.predicted = cost_of(*facts_, s, *options_, hoped, hoped_fill(*facts_));
+        c.is_lower_bound = pivots(s) || s.order == ordering::multicolour;
+        c.predicted = cost_of(*facts_, s, *options_, fewest, hoped_fill(*facts_));
         if (pivots(s))
             c.predicted.set_up +=
                 precond::lu::time_to_analyse(static_cast<double>(facts_->rows), static_cast<double>(facts_->entries));
@@ -121,21 +122,21 @@ void chooser::list_all() {
 }
 
 void chooser::expect(bool definite) {
-    const double tolerance = options_->rtol.value_or(facts_->epsilon > 1e-10 ? 1e-4 : 1e-8);
-    for (int kin = 0; kin < families; ++kin)
-        expected_[kin] = std::max(expected_[kin], expected_iterations(*facts_, family(kin), tolerance, definite));
+    const double tolerance = relative_tolerance(*options_, facts_->epsilon);
+    for (int family = 0; family < families; ++family)
+        expected_[family] = std::max(expected_[family], expected_iterations(*facts_, cost_family(family), tolerance, definite));
 }
 
 double chooser::total(const candidate& c, const expectations& expected) const {
-    const double iterations = std::max(1.0, c.predicted.share * expected[c.predicted.kin]);
+    const double iterations = std::max(1.0, c.predicted.share * expected[c.predicted.family]);
     // A guess may have to be given up, and then its set-up is lost. That never happens to exact factors.
-    const double at_risk = c.predicted.kin == plain && !facts_->on_gpu ? 2 : 1;
+    const double at_risk = c.predicted.family == plain && !facts_->on_gpu ? 2 : 1;
     const double time = at_risk * c.predicted.set_up / solves_ + iterations * c.predicted.iteration;
     return iterations > static_cast<double>(options_->max_iterations.value_or(INT64_MAX)) ? past_limit * time : time;
 }
 
 std::optional<std::size_t> chooser::cheapest(const expectations& expected, std::optional<std::size_t> besides) const {
-    const auto rank = [&](const candidate& c) { return std::tuple(c.last_resort, c.outpaced, total(c, expected)); };
+    const auto rank = [&](const candidate& c) { return std::tuple(c.last_resort, c.gave_way, total(c, expected)); };
     std::optional<std::size_t> best;
     for (std::size_t k = 0; k < candidates_.size(); ++k)
         if (!candidates_[k].out && k != besides &&
@@ -144,8 +145,8 @@ std::optional<std::size_t> chooser::cheapest(const expectations& expected, std::
     return best;
 }
 
-void chooser::look_closer(candidate& c) {
-    c.hopeful = false;
+void chooser::refine_prediction(candidate& c) {
+    c.is_lower_bound = false;
     if (!pivots(c.strategy)) {
         const int colours = facts_->colours();
         if (!colours_pay(*facts_, colours)) c.strategy.order = ordering::natural;
@@ -153,7 +154,7 @@ void chooser::look_closer(candidate& c) {
     } else if (const auto fill = facts_->fill()) {
         c.predicted = cost_of(*facts_, c.strategy, *options_, 0, *fill);
         c.out =
-            c.predicted.kin == exact && fill->entries > precond::lu::most_entries(options_->lu, facts_->scalar_bytes);
+            c.predicted.family == exact && fill->entries > precond::lu::most_entries(options_->lu, facts_->scalar_bytes);
     } else {
         c.out = true;
     }
@@ -163,11 +164,11 @@ bool chooser::pick(std::optional<std::size_t> besides) {
     for (;;) {
         const auto best = cheapest(expected_, besides);
         if (!best) return false;
-        if (!candidates_[*best].hopeful) {
+        if (!candidates_[*best].is_lower_bound) {
             current_ = *best;
             return true;
         }
-        look_closer(candidates_[*best]);
+        refine_prediction(candidates_[*best]);
     }
 }
 
@@ -176,10 +177,10 @@ void chooser::choose_first() {
     pick();
     const candidate& chosen = candidates_[current_];
     reason_.clear();
-    if (!by_cost_ || chosen.predicted.kin == plain) return;
+    if (!by_cost_ || chosen.predicted.family == plain) return;
     const candidate* next = nullptr;
     for (const candidate& c : candidates_)
-        if (!c.out && c.predicted.kin == plain && (!next || total(c, expected_) < total(*next, expected_))) next = &c;
+        if (!c.out && c.predicted.family == plain && (!next || total(c, expected_) < total(*next, expected_))) next = &c;
     reason_ = fmt::format("auto chose {}", describe(chosen.strategy));
     if (facts_->survey.of[survey::zero] > 0)
         reason_ += ", as the diagonal has zeros";
@@ -187,7 +188,7 @@ void chooser::choose_first() {
         reason_ += ", as A is not definite";
     if (next)
         reason_ += fmt::format("; {} was predicted to cost {}{:.2g} times as much", describe(next->strategy),
-                               next->hopeful ? "at least " : "", total(*next, expected_) / total(chosen, expected_));
+                               next->is_lower_bound ? "at least " : "", total(*next, expected_) / total(chosen, expected_));
 }
 
 void chooser::follow(const chooser& earlier) {
@@ -197,12 +198,12 @@ void chooser::follow(const chooser& earlier) {
     expected_ = earlier.expected_;
     for (candidate& c : candidates_) {
         // A hierarchy that exists takes new values for a part of its set-up.
-        if (c.predicted.kin == multigrid && earlier.current().precond == preconditioner::amg) c.predicted.set_up *= 0.4;
+        if (c.predicted.family == multigrid && earlier.current().precond == preconditioner::amg) c.predicted.set_up *= 0.4;
     }
     choose_first();
 }
 
-bool chooser::impatient() const {
+bool chooser::has_alternative() const {
     const auto others = std::ranges::count(candidates_, false, &candidate::out) - 1;
     return others > 0 || candidates_.front().strategy.method != candidates_.back().strategy.method;
 }
@@ -213,29 +214,29 @@ bool chooser::impatient() const {
 bool chooser::gives_way(std::int64_t spent, double remaining, std::int64_t left) {
     const cost own = candidates_[current_].predicted;
     const auto done = static_cast<double>(spent);
-    if (!by_cost_ || own.kin == exact || 2 * done * own.iteration < own.set_up / solves_) return false;
+    if (!by_cost_ || own.family == exact || 2 * done * own.iteration < own.set_up / solves_) return false;
     remaining_ = std::min(remaining, 30 * done);
     expectations revised = expected_;
-    revised[own.kin] = std::max(revised[own.kin], (done + remaining_) / own.share);
+    revised[own.family] = std::max(revised[own.family], (done + remaining_) / own.share);
     // Multigrid that is slow has met a matrix on which the plain family is far slower.
-    if (own.kin != plain) revised[plain] = std::max(revised[plain], 10 * revised[own.kin]);
+    if (own.family != plain) revised[plain] = std::max(revised[plain], 10 * revised[own.family]);
     const double to_go = remaining_ * own.iteration * (remaining_ > static_cast<double>(left) ? past_limit : 1);
     for (;;) {
         const auto best = cheapest(revised, current_);
-        if (!best || candidates_[*best].last_resort || candidates_[*best].outpaced) return false;
+        if (!best || candidates_[*best].last_resort || candidates_[*best].gave_way) return false;
         candidate& rival = candidates_[*best];
         const double price = total(rival, revised);
-        // Residuals often fall fast at first, so the more has been spent, the less a hopeful rate is believed.
+        // Residuals often fall fast at first, so the more has been spent, the less a promising rate is believed.
         const double share_spent = done * own.iteration / price, lead = to_go / price * (1 + 3 * share_spent);
         const bool seen_enough =
             share_spent * std::clamp(lead, 4.0, 10.0) > 1 || done * own.iteration > rival.predicted.set_up / solves_;
         if (lead < 1.25 || !seen_enough) return false;
-        if (!rival.hopeful) {
+        if (!rival.is_lower_bound) {
             expected_ = revised;
             rival_ = best;
             return true;
         }
-        look_closer(rival);
+        refine_prediction(rival);
     }
 }
 
@@ -246,7 +247,7 @@ std::optional<std::string> chooser::move_on(const setback& end) {
     time_spent_ += ended.predicted.set_up + spent * ended.predicted.iteration;
     if (const auto rival = std::exchange(rival_, std::nullopt)) {
         current_ = *rival;
-        candidates_[last].outpaced = true;
+        candidates_[last].gave_way = true;
         reason_ = fmt::format("auto chose {}, as {} was too slow", describe(current()), describe(ended.strategy));
         return fmt::format(
             "after {} iterations {} seemed to need {:.0f} more, so {} took over, which was predicted "
@@ -261,9 +262,12 @@ std::optional<std::string> chooser::move_on(const setback& end) {
         const bool needs_definite = c.strategy.method == krylov::cg && options_->strategy.method != krylov::cg;
         if ((end.stop == solve_stop::bad_pivot && c.strategy == same) || (by_cost_ && end.indefinite && needs_definite))
             c.out = true;
+        // A small singular value that hides from one member of a family hides from the others.
+        if (by_cost_ && end.stop == solve_stop::inaccurate && c.predicted.family == ended.predicted.family)
+            c.last_resort = true;
     }
     if (by_cost_) {
-        double& expected = expected_[ended.predicted.kin];
+        double& expected = expected_[ended.predicted.family];
         expected = 4 * std::max(expected, spent / ended.predicted.share);
         if (end.indefinite) expect(false);
     }
@@ -282,7 +286,7 @@ void chooser::factors_failed(bool singular) {
     deferred_ = singular && by_cost_ && !own.last_resort;
     own.last_resort = singular;
     for (candidate& c : candidates_)
-        if (&c != &own && (!singular || c.predicted.kin != plain)) c.out = true;
+        if (&c != &own && (!singular || c.predicted.family != plain)) c.out = true;
     const auto spare = cheapest(expected_, current_);
     if (!by_cost_ || !spare) return;
     const krylov asked = options_->strategy.method;
@@ -295,15 +299,16 @@ void chooser::factors_failed(bool singular) {
 
 void chooser::converged(std::int64_t iterations) {
     const cost& own = candidates_[current_].predicted;
-    if (by_cost_ && iterations > 0) expected_[own.kin] = static_cast<double>(iterations) / own.share;
-    for (candidate& c : candidates_) c.outpaced = false;
+    if (by_cost_ && iterations > 0) expected_[own.family] = static_cast<double>(iterations) / own.share;
+    for (candidate& c : candidates_) c.gave_way = false;
+    rival_.reset();
     time_spent_ = 0;
 }
 
 void chooser::start_again() {
     for (candidate& c : candidates_) {
-        c.hopeful = c.hopeful || (by_cost_ && pivots(c.strategy) && c.out);
-        c.out = c.last_resort = c.outpaced = false;
+        c.is_lower_bound = c.is_lower_bound || (by_cost_ && pivots(c.strategy) && c.out);
+        c.out = c.last_resort = c.gave_way = false;
     }
     expected_ = {};
     rival_.reset();

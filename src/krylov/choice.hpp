@@ -29,8 +29,8 @@ public:
 
     /// With nothing left open.
     const solve_strategy& current() const { return candidates_[current_].strategy; }
-    /// Whether it should give up early, since it is only a guess.
-    bool impatient() const;
+    /// Whether another could take over, or has been tried.
+    bool has_alternative() const;
     /// Why it is the present one, if it was chosen by cost and is not the usual start.
     const std::string& reason() const { return reason_; }
 
@@ -50,11 +50,11 @@ private:
     struct candidate {
         solve_strategy strategy;
         cost predicted = {};
-        /// Whether the prediction still rests on a hope about the colours or the fill.
-        bool hopeful = false;
+        /// Whether the prediction still assumes the fewest colours or the least fill.
+        bool is_lower_bound = false;
         bool out = false, last_resort = false;
         /// It gave way in this solve, and runs again only if the others fail.
-        bool outpaced = false;
+        bool gave_way = false;
     };
     using expectations = std::array<double, families>;
 
@@ -64,7 +64,7 @@ private:
     void expect(bool definite);
     double total(const candidate& c, const expectations& expected) const;
     std::optional<std::size_t> cheapest(const expectations& expected, std::optional<std::size_t> besides) const;
-    void look_closer(candidate& c);
+    void refine_prediction(candidate& c);
     bool pick(std::optional<std::size_t> besides = {});
     void choose_first();
 

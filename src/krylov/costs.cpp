@@ -35,13 +35,13 @@ bool matrix_facts::seems_definite() const {
     return sign != 0 && !(sign * survey.of[survey::total] < -100 * epsilon * survey.of[survey::moduli]);
 }
 
-double expected_iterations(const matrix_facts& a, family kin, double tolerance, bool definite) {
+double expected_iterations(const matrix_facts& a, cost_family family, double tolerance, bool definite) {
     const double digits = std::log(2 / std::clamp(tolerance, a.epsilon, 0.5)) / std::log(2e8);
     const double across = std::sqrt(static_cast<double>(a.rows));
-    if (kin == exact) return 1;
-    if (kin == threshold) return 60 * digits;
+    if (family == exact) return 1;
+    if (family == threshold) return 60 * digits;
     const bool dominant = a.everywhere(survey::dominant);
-    if (kin == multigrid) return digits * (!definite ? 200 : dominant ? 14 : a.favours_constants() ? 30 : 100);
+    if (family == multigrid) return digits * (!definite ? 200 : dominant ? 14 : a.favours_constants() ? 30 : 100);
     if (!definite && !dominant) return digits * (a.survey.of[survey::zero] > 0 ? 5 : 1) * (100 + 10 * across);
 
     // The rows' mean excess is the Rayleigh quotient of constants, which bounds the least eigenvalue of D^-1 A. If a
@@ -89,8 +89,8 @@ cost cost_of(const matrix_facts& a, const solve_strategy& s, const solve_options
         c = {(a.favours_constants() ? 1 : 2.5) * (120 * m.pass + 600 * m.launch), 0, multigrid};
         application += 4 * m.pass + 25 * m.launch;
     } else if (s.precond == preconditioner::lu || s.precond == preconditioner::ilut) {
-        c.kin = s.precond == preconditioner::lu ? exact : threshold;
-        if (const double most = options.lu.fill_factor * m.entries; c.kin == threshold) {
+        c.family = s.precond == preconditioner::lu ? exact : threshold;
+        if (const double most = options.lu.fill_factor * m.entries; c.family == threshold) {
             // Dropping costs more than it saves on each entry that stays, and the factors may well not serve.
             fill.entries = std::min(fill.entries, most);
             fill.flops = 0;
@@ -111,7 +111,7 @@ cost cost_of(const matrix_facts& a, const solve_strategy& s, const solve_options
     }
 
     c.iteration = application + vectors;
-    if (c.kin == exact) return c;
+    if (c.family == exact) return c;
     if (s.method == krylov::bicgstab) {
         c.iteration *= 2;
         c.share *= 0.7;
@@ -120,7 +120,7 @@ cost cost_of(const matrix_facts& a, const solve_strategy& s, const solve_options
     } else if (s.method != krylov::cg) {
         // Four passes over half the basis. Restarts slow all but a short iteration.
         c.iteration += 2 * static_cast<double>(std::min(options.restart, a.rows)) * m.vector + 6 * m.launch;
-        c.share *= c.kin == plain ? 3 : 1.5;
+        c.share *= c.family == plain ? 3 : 1.5;
     }
     return c;
 }

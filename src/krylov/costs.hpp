@@ -37,17 +37,17 @@ struct matrix_facts {
 };
 
 /// Strategies of a family need iterations in fixed proportion, so what one of them shows holds for all.
-enum family : int { plain, multigrid, threshold, exact, families };
+enum cost_family : int { plain, multigrid, threshold, exact, families };
 
 struct cost {
     double set_up = 0, iteration = 0;
-    family kin = plain;
+    cost_family family = plain;
     /// Its iterations, for each that its family is expected to need.
     double share = 1;
 };
 
 /// For the plain family these are CG's with Jacobi's preconditioner.
-double expected_iterations(const matrix_facts& a, family kin, double tolerance, bool definite);
+double expected_iterations(const matrix_facts& a, cost_family family, double tolerance, bool definite);
 
 /// The iterations that remain until `goal`, at the rate between the second quarter of the `residuals` so far and the
 /// last. They are four at least.

@@ -2,7 +2,6 @@
 
 #include "krylov/options.hpp"
 #include "krylov/stack.hpp"
-#include "krylov/turns.hpp"
 #include "matrix/blocks.hpp"
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
@@ -44,6 +43,23 @@ private:
 
 bool is_about_size(const error& e) { return e.code() == errc::out_of_memory || e.code() == errc::too_large; }
 
+/// If exact factors have a pivot that is zero or only rounding: what to say of it, beyond their own notes.
+std::optional<std::string> sign_of_singularity(const lu_report& factors, int64_t rows, double eps) {
+    if (factors.singular_row) return "";
+    // Rounding leaves about so much of a pivot that should be zero, in the caller's values and in the elimination.
+    const auto n = static_cast<double>(rows);
+    if (!(factors.least_pivot < std::max(16 * std::sqrt(n) * eps, n * epsilon<double>))) return {};
+    return fmt::format("A is singular to working precision: row {} is a combination of other rows",
+                       factors.least_pivot_row + 1);
+}
+
+/// "lower" or "upper" if A has entries on only that side of its diagonal, and some there; else null.
+const char* lone_triangle(const core::matrix_survey& s, int64_t rows, int64_t entries) {
+    const double excess = s.of[core::matrix_survey::lower_excess];
+    if (s.hermitian() || std::abs(excess) != static_cast<double>(entries - rows)) return nullptr;
+    return excess > 0 ? "lower" : "upper";
+}
+
 }  // namespace
 
 template <scalar T, sparse_index I>
@@ -66,6 +82,7 @@ void matrix_solver<T, I>::update(vector_view<const T> values) {
     const std::optional<chooser> earlier = std::exchange(choice_, std::nullopt);
     refreshed_ = false;
     adjoint_.reset();
+    widened_.reset();
     a_.assign(values);
     if (m_) m_->update(values);
     choose("solver::update", static_cast<double>(std::max<int64_t>(1, std::exchange(solves_, 0))), earlier);
@@ -92,7 +109,16 @@ std::optional<precond::lu::fill> matrix_solver<T, I>::fill() {
 template <scalar T, sparse_index I>
 void matrix_solver<T, I>::choose(std::string_view routine, double solves, const std::optional<chooser>& earlier) {
     survey_ = survey(routine, a_);
-    if (right_null_) find_left_null_space(*right_null_);
+    meter_ = meter_of(a_, survey_.of[core::matrix_survey::moduli] / static_cast<double>(a_.view().nnz));
+    projected_matrix<T> projected{*meter_};
+    if (right_null_) {
+        projected.defect = right_null_->check(*meter_);
+        find_left_null_space(*right_null_, projected.defect);
+        projected.right = &*right_null_;
+        projected.left = left_null_ ? &*left_null_ : projected.right;
+    }
+    estimator_.emplace(projected, survey_.hermitian(), a_.view().nnz);
+    if (may_widen()) estimator_->defer_singular();
     const matrix_facts facts{a_.rows(),
                              a_.view().nnz,
                              survey_,
@@ -137,12 +163,12 @@ matrix_solver<T, I>& matrix_solver<T, I>::adjoint() {
 
 /// For any w, and any y with A^H y = A^H w, the difference is a null vector of A^H.
 template <scalar T, sparse_index I>
-void matrix_solver<T, I>::find_left_null_space(const null_space<T>& right) {
+void matrix_solver<T, I>::find_left_null_space(const null_space<T>& right, double defect) {
     left_null_.reset();
-    right.check(*meter_of(ctx_, a_.view()));
     if (survey_.hermitian()) return;
     const csr_matrix<T, I> adjoint = adjoint_matrix();
-    if (!right.stranger(*meter_of(ctx_, adjoint.cview()))) return;
+    const sorted_matrix<T, I> sorted(ctx_, adjoint.cview(), {}, ownership::borrow);
+    if (right.defect(*meter_of(sorted)).first <= std::max(std::sqrt(epsilon<T>), 10 * defect)) return;
 
     const int64_t n = a_.rows(), count = right.basis().cols;
     buffer<T> w(ctx_, n * count), y(ctx_, n);
@@ -150,7 +176,7 @@ void matrix_solver<T, I>::find_left_null_space(const null_space<T>& right) {
     const auto length = static_cast<real_of<T>>(4 * std::sqrt(static_cast<double>(n)));
     update_vector<T>(ctx_, core::update_kind::axpy, length, {right.basis().data, w.size()}, w);
     const matrix_view<T> found{w.data(), n, count, n};
-    matrix_solver other(ctx_, adjoint.cview(), {.rtol = 100 * epsilon<T>, .lu = options_.lu}, nullptr,
+    matrix_solver other(ctx_, adjoint.cview(), {.rtol = 100 * epsilon<T>, .check_scaled_residual = false, .lu = options_.lu}, nullptr,
                         ownership::borrow, static_cast<double>(count));
     for (int64_t j = 0; j < count; ++j) {
         spmv<T>(ctx_, op::none, 1, adjoint.cview(), found.column(j), 0, y);
@@ -202,50 +228,82 @@ void matrix_solver<T, I>::prepare_or_decline() {
 }
 
 template <scalar T, sparse_index I>
-solve_stop matrix_solver<T, I>::try_current(iteration<T>& work) {
-    chooser& choice = choice_.value();
-    const solve_strategy s = choice.current();
+prepared_strategy<T> matrix_solver<T, I>::present_strategy(iteration<T>& work) {
     prepare_or_decline();
-    if (!system_) {
-        work.note_once(report_.notes.front());
-        return solve_stop::bad_pivot;
-    }
-    if (options_.strategy.order == ordering::multicolour && s.order == ordering::natural)
+    if (options_.strategy.order == ordering::multicolour && choice_.value().current().order == ordering::natural)
         work.note_once(
             fmt::format("{} colours are too few for A, so the order is the natural one", core::most_colours));
-    // Rounding leaves about so much of a pivot that should be zero, in the caller's values and in the elimination.
-    const auto n = static_cast<double>(a_.rows());
-    const bool exact = s.precond == preconditioner::lu;
-    const bool singular =
-        exact && (report_.lu.singular_row ||
-                  report_.lu.least_pivot < std::max(16 * std::sqrt(n) * epsilon<T>, n * epsilon<double>));
-    const solve_stop stop =
-        take_turn(work, *system_, choice, report_, survey_.hermitian(), singular && choice.has_last_resort_ahead());
-    if (!exact || (stop != solve_stop::stagnation && stop != solve_stop::breakdown)) return stop;
-    work.note_on_failure("");
-    choice.factors_failed(singular);
-    if (singular && !report_.lu.singular_row)
-        work.note_on_failure(fmt::format("A is singular to working precision: row {} is a combination of other rows",
-                                         report_.lu.least_pivot_row + 1));
-    return stop;
+    prepared_strategy<T> s = work.introduce(system_.get(), choice_.value(), report_, survey_.hermitian());
+    if (s.exact && s.system) s.singular = sign_of_singularity(report_.lu, a_.rows(), epsilon<T>);
+    return s;
 }
 
 template <scalar T, sparse_index I>
-solve_result matrix_solver<T, I>::solve_consistent(vector_view<const T> b, vector_view<T> x,
-                                                   const head_start<T>* start) {
+solve_result matrix_solver<T, I>::solve_from(vector_view<const T> b, vector_view<T> x, const head_start<T>* start) {
     chooser& choice = choice_.value();
-    const auto meter = meter_of(ctx_, a_.view());
-    iteration<T> work(ctx_, *meter, b, x, options_, start);
-    if (start && start->is_final)
-        return work.finish(work.converged() ? solve_stop::converged : start->so_far.stop, start->so_far.strategy,
-                           report_);
-    const solve_stop stop = try_in_turn(work, choice, [&] { return try_current(work); });
+    iteration<T> work(estimator_.value(), b, x, options_, start);
+    if (start && start->so_far.stop == solve_stop::cancelled)
+        return work.finish(solve_stop::cancelled, start->so_far.strategy, report_);
+    if (const char* side = lone_triangle(survey_, a_.rows(), a_.view().nnz))
+        work.note_once(fmt::format(
+            "A is {} triangular; if it is one triangle of a symmetric matrix, add the other, which is not implied", side));
+
+    const solve_stop reason = work.run([&] { return present_strategy(work); }, &choice, may_widen());
+    const bool cut_short = reason == solve_stop::limit || reason == solve_stop::cancelled;
     solve_strategy used = choice.current();
     if (report_.factors.sweeps_diverge) used.form = factor_form::substitution;
-    solve_result result = work.finish(stop, used, report_);
     // The next solve starts with what worked, if anything did.
-    if (stop != solve_stop::converged) choice.start_again();
-    return result;
+    if (verdict(work.best(), work.asked(), reason) != solve_stop::converged) choice.start_again();
+    const bool precision_failed = settled(work.best(), work.asked()) || used.precond == preconditioner::lu ||
+                                  options_.strategy.precond == preconditioner::automatic;
+    if (may_widen() && !cut_short && precision_failed && !is_final(work.best(), work.asked()))
+        if (std::optional<solve_result> better = solve_widened(work, x)) return std::move(*better);
+    return work.finish(reason, used, report_);
+}
+
+template <scalar T, sparse_index I>
+bool matrix_solver<T, I>::may_widen() const {
+    return !std::is_same_v<T, wide> && !m_ && !right_null_ && options_.check_scaled_residual && !options_.run_to_limit;
+}
+
+/// Past a condition number of 1 / eps no product in single precision sees the error, yet the stored entries still
+/// determine x. Returns nothing unless double precision does better.
+template <scalar T, sparse_index I>
+std::optional<solve_result> matrix_solver<T, I>::solve_widened(const iteration<T>& failed, vector_view<T> x) {
+    const int64_t n = a_.rows();
+    buffer<wide> b(ctx_, n), y(ctx_, n);
+    copy_values(ctx_, failed.b(), b.view());
+    ctx_.fill_bytes(y.data(), 0, y.bytes());
+    head_start<wide> start{y, failed.so_far()};
+    start.so_far.stop = solve_stop::limit;
+    start.so_far.notes.emplace_back("single precision could not bound the error in x, so double precision took over");
+    try {
+        if (!widened_) {
+            const csr_view<const T, I> a = a_.view();
+            buffer<wide> values(ctx_, a.nnz);
+            copy_values(ctx_, vector_view(a.values, a.nnz), values.view());
+            solve_options options = options_;
+            // Half the tolerance is left for the rounding of x.
+            options.rtol = relative_tolerance(options_, epsilon<T>) / 2;
+            options.atol /= 2;
+            options.on_iterate = {};
+            widened_ = std::make_unique<matrix_solver<wide, I>>(
+                ctx_, csr_view<const wide, I>{n, n, a.nnz, a.offsets, a.indices, values.data()}, options, nullptr,
+                ownership::copy, 1);
+        }
+        start.so_far = widened_->solve_from(b, y, &start);
+    } catch (const error& e) {
+        if (!is_about_size(e)) throw;
+        return {};
+    }
+    const solve_result& found = start.so_far;
+    buffer<T> rounded(ctx_, n);
+    copy_values(ctx_, y.cview(), rounded.view());
+    const bool better = found.error_estimate < std::min(failed.best().error, 1.0);
+    if (!(better || found.stop == solve_stop::cancelled) || !std::isfinite(norm2<T>(ctx_, rounded))) return {};
+    const head_start<T> narrowed{rounded, found, found.error_estimate + epsilon<T>};
+    return iteration<T>(estimator_.value(), failed.b(), x, options_, &narrowed)
+        .finish(found.stop, found.strategy, {.factors = found.factors, .hierarchy = found.hierarchy, .lu = found.lu});
 }
 
 template <scalar T, sparse_index I>
@@ -254,9 +312,7 @@ solve_result matrix_solver<T, I>::solve(vector_view<const T> b, vector_view<T> x
     check_vector("solve", "x", x, a_.rows(), "columns");
     require(choice_.has_value(), "solve", "the last update failed; call update again");
     ++solves_;
-    if (!right_null_) return solve_consistent(b, x, nullptr);
-    return solve_least_squares<T>(ctx_, *right_null_, left_null_ ? *left_null_ : *right_null_, b, x,
-                                  [this](auto... operands) { return solve_consistent(operands...); });
+    return solve_from(b, x, nullptr);
 }
 
 template <scalar T, sparse_index I>
@@ -291,9 +347,9 @@ void matrix_solver<T, I>::solve_together(matrix_view<const T> b, matrix_view<T> 
     so_far.strategy = s;
     so_far.notes = results.back().notes;
     for (int64_t j = 0; j < b.cols; ++j, ++solves_) {
-        const head_start<T> start{columns.column(j), so_far, so_far.stop == solve_stop::cancelled};
+        const head_start<T> start{columns.column(j), so_far};
         const bool finite = s.precond != preconditioner::lu || std::isfinite(norm2(ctx_, start.x));
-        results.push_back(solve_consistent(b.column(j), x.column(j), finite ? &start : nullptr));
+        results.push_back(solve_from(b.column(j), x.column(j), finite ? &start : nullptr));
     }
 }
 
@@ -312,11 +368,11 @@ std::vector<solve_result> matrix_solver<T, I>::solve_columns(matrix_view<const T
         const int64_t count = std::min(most, b.cols - j);
         if (j > 0 && results.back().stop == solve_stop::cancelled) {
             const head_start<T> none{
-                x.column(j), {.stop = solve_stop::cancelled, .strategy = results.back().strategy}, true};
+                x.column(j), {.stop = solve_stop::cancelled, .strategy = results.back().strategy}};
             buffer<T> side(ctx_, b.rows);
             copy_values(ctx_, b.column(j), side.view());
             if (!options_.use_guess) update_vector<T>(ctx_, core::update_kind::fill, 0, {}, x.column(j));
-            results.push_back(solve_consistent(side, x.column(j), &none));
+            results.push_back(solve_from(side, x.column(j), &none));
         } else if (j > 0 && count > 2 && results.back().converged() && results.back().iterations > 0 &&
                    takes_blocks()) {
             solve_together(b.block(0, j, b.rows, count), x.block(0, j, b.rows, count), std::span(norms).subspan(j),

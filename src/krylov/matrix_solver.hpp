@@ -2,8 +2,7 @@
 #pragma once
 
 #include "core/factor/colouring.hpp"
-#include "krylov/choice.hpp"
-#include "krylov/null_space.hpp"
+#include "krylov/driver.hpp"
 #include "matrix/sorted_matrix.hpp"
 
 namespace trivet::solvers {
@@ -31,15 +30,21 @@ public:
     matrix_solver& adjoint();
 
 private:
+    template <scalar, sparse_index>
+    friend class matrix_solver;
+    using wide = std::conditional_t<core::is_complex<T>, std::complex<double>, double>;
+
     csr_matrix<T, I> adjoint_matrix() const;
     const core::colouring& colours();
     std::optional<precond::lu::fill> fill();
     void choose(std::string_view routine, double solves, const std::optional<chooser>& earlier = {});
-    void find_left_null_space(const null_space<T>& right);
+    void find_left_null_space(const null_space<T>& right, double defect);
     void prepare();
     void prepare_or_decline();
-    solve_stop try_current(iteration<T>& work);
-    solve_result solve_consistent(vector_view<const T> b, vector_view<T> x, const head_start<T>* start);
+    prepared_strategy<T> present_strategy(iteration<T>& work);
+    solve_result solve_from(vector_view<const T> b, vector_view<T> x, const head_start<T>* start);
+    bool may_widen() const;
+    std::optional<solve_result> solve_widened(const iteration<T>& failed, vector_view<T> x);
     bool takes_blocks() const;
     void solve_together(matrix_view<const T> b, matrix_view<T> x, std::span<const double> norms,
                         std::vector<solve_result>& results);
@@ -53,6 +58,8 @@ private:
     std::optional<precond::lu::analysis> analysis_;
     /// The second is empty if it is the first.
     std::optional<null_space<T>> right_null_, left_null_;
+    std::unique_ptr<residual_meter<T>> meter_;
+    std::optional<error_estimator<T>> estimator_;
     /// Empty after an update that failed halfway.
     std::optional<chooser> choice_;
     /// Since the last update.
@@ -65,6 +72,8 @@ private:
     preconditioner_report report_;
     std::unique_ptr<basic_preconditioner<T>> adjoint_m_;
     std::unique_ptr<matrix_solver> adjoint_;
+    /// For the same values in double precision, once single precision has failed.
+    std::unique_ptr<matrix_solver<wide, I>> widened_;
 };
 
 }  // namespace trivet::solvers

@@ -25,7 +25,7 @@ std::vector<std::string> notes_on(const solve_strategy& s, const preconditioner_
     return notes;
 }
 
-std::optional<std::string> note_on_misfit(const solve_strategy& s, bool hermitian, preconditioner_properties m) {
+std::optional<std::string> note_on_unsuitable(const solve_strategy& s, bool hermitian, preconditioner_properties m) {
     const method_entry& method = *method_registry::find(s.method);
     if (!hermitian && (method.needs_hermitian || precond::has(s.precond, &precond::entry::needs_hermitian)))
         return fmt::format("A is not symmetric or Hermitian, as {} and ic0 need",
@@ -37,8 +37,30 @@ std::optional<std::string> note_on_misfit(const solve_strategy& s, bool hermitia
 }
 
 std::string note_on_change(const solve_strategy& from, solve_stop why, const solve_strategy& to) {
+    if (why == solve_stop::inaccurate)
+        return fmt::format("{} met the tolerance with an x that may be wrong, so {} took over", describe(from),
+                           describe(to));
     return fmt::format("{} ended in {}{}, so {} took over", describe(from), why == solve_stop::bad_pivot ? "a " : "",
                        name_of(why), describe(to));
+}
+
+std::string note_on_new_shadow(krylov method) {
+    return fmt::format("{} broke down, and went on with another shadow vector", method_registry::find(method)->title);
+}
+
+std::string note_on_indefinite(krylov method) {
+    return fmt::format("{} found that A is not definite", method_registry::find(method)->title);
+}
+
+std::string note_on_inaccurate(const quality& x, const tolerances& t) {
+    const std::string start = "the residual meets the tolerance, but ";
+    if (goal_of(x, t) == goal::scaled_residual)
+        return start + fmt::format(
+                           "with the rows scaled to equal size it is {:.2g}: large rows hide small ones, where x may "
+                           "be wrong",
+                           x.scaled);
+    if (std::isfinite(x.error)) return start + fmt::format("the relative error in x may be {:.2g}", x.error);
+    return start + "A is too ill-conditioned for this strategy to bound the error in x";
 }
 
 }  // namespace trivet::solvers

@@ -1,11 +1,19 @@
 #include "krylov/null_space.hpp"
 
 #include "matrix/blocks.hpp"
+#include "matrix/contiguous.hpp"
 #include "matrix/vector.hpp"
+#include "runtime/instantiate.hpp"
 
 namespace trivet::solvers {
+namespace {
 
 using std::int64_t;
+
+template <class T>
+constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
+
+}  // namespace
 
 template <scalar T>
 null_space<T>::null_space(const context& ctx, int64_t rows, const any_matrix_view& columns) : rows_(rows), basis_(ctx) {
@@ -25,31 +33,35 @@ null_space<T>::null_space(const context& ctx, int64_t rows, const any_matrix_vie
             fail(errc::invalid_input, "solve", "column {} of nullspace holds NaN or Inf", count_);
         take_off(v);
         const real_of<T> after = norm2<T>(ctx, v);
-        if (!(after > std::sqrt(std::numeric_limits<real_of<T>>::epsilon()) * before))
+        if (!(after > std::sqrt(epsilon<T>) * before))
             fail(errc::invalid_input, "solve", "column {} of nullspace is zero, or depends on the others", count_);
         update_vector<T>(ctx, core::update_kind::scale, 1 / after, {}, v);
     }
 }
 
 template <scalar T>
-std::optional<int64_t> null_space<T>::stranger(residual_meter<T>& meter) const {
-    using V = core::native<T>;
+std::pair<double, int64_t> null_space<T>::defect(residual_meter<T>& meter) const {
     const context& ctx = basis_.context();
-    buffer<V> zeros(ctx, rows_), r(ctx, rows_);
+    buffer<T> zeros(ctx, rows_), r(ctx, rows_);
     ctx.fill_bytes(zeros.data(), 0, zeros.bytes());
-    const double slack = std::pow(std::numeric_limits<real_of<T>>::epsilon(), -0.5);
+    std::pair<double, int64_t> worst{};
     for (int64_t j = 0; j < count_; ++j) {
-        const residual_norms found =
-            meter.measure({zeros.data(), 1, 0}, core::to_native(basis().column(j).data), r.data(), true);
-        if (found.plain > slack * found.rounding.value_or(HUGE_VAL)) return j;
+        const quality found = meter.measure({zeros.data()}, basis().column(j).data, r.data(), find_rounding::always);
+        // The meter may have raised the norm to its rounding.
+        const double share = epsilon<T> * norm2<T>(ctx, r) / found.rounding.value_or(0);
+        if (share > worst.first) worst = {share, j};
     }
-    return {};
+    return worst;
 }
 
 template <scalar T>
-void null_space<T>::check(residual_meter<T>& meter) const {
-    if (const auto j = stranger(meter))
-        fail(errc::invalid_input, "solve", "A times column {} of nullspace is not zero, nor nearly so", *j);
+double null_space<T>::check(residual_meter<T>& meter) const {
+    // Printing to six digits, as C's %g does, changes both A and the vectors by up to half of this.
+    constexpr double printed = 1e-5;
+    const auto [share, column] = defect(meter);
+    if (share > std::max(printed, std::sqrt(epsilon<T>)))
+        fail(errc::invalid_input, "solve", "A times column {} of nullspace is not zero, nor nearly so", column);
+    return share;
 }
 
 template <scalar T>
@@ -58,32 +70,47 @@ void null_space<T>::take_off(vector_view<T> v) {
 }
 
 template <scalar T>
-solve_result solve_least_squares(const context& ctx, null_space<T>& right, null_space<T>& left, vector_view<const T> b,
-                                 vector_view<T> x, const consistent_solver<T>& solve) {
-    buffer<T> in_range(ctx, b.size), work(ctx, b.size);
-    copy_values(ctx, b, in_range.view());
-    left.take_off(in_range);
-    copy_values(ctx, b, work.view());
-    update_vector<T>(ctx, core::update_kind::axpy, -1, in_range, work);
-    const double outside = norm2<T>(ctx, work) / norm2(ctx, b);
+void projected_matrix<T>::measure(right_side<T> side, iterate<T>& it, find_rounding when) const {
+    buffer<T> reachable(ctx(), right ? rows() : 0);
+    if (right) {
+        // b, less the part of the residual that no x removes: b - (r - P r).
+        right->take_off(it.x);
+        meter.measure({side.b, side.norm, HUGE_VAL}, it.x.data(), it.r.data(), find_rounding::never);
+        copy_values(ctx(), it.r.cview(), reachable.view());
+        left->take_off(reachable);
+        update_vector<T>(ctx(), core::update_kind::axpy, -1, it.r, reachable);
+        update_vector<T>(ctx(), core::update_kind::axpy, 1, {side.b, rows()}, reachable);
+        side.b = reachable.data();
+    }
+    static_cast<quality&>(it) = meter.measure(side, it.x.data(), it.r.data(), when);
+    if (left) left->take_off(it.r);
+    it.precise = false;
+}
 
-    // The null vectors may be a little off, so the residual is taken again without them.
-    head_start<T> start{work, solve(in_range, x, nullptr)};
-    start.is_final = !start.so_far.converged();
-    copy_values(ctx, x, work.view());
-    right.take_off(work);
-    solve_result result = solve(in_range, x, &start);
-    if (outside > std::sqrt(std::numeric_limits<real_of<T>>::epsilon()))
-        result.notes.push_back(
-            fmt::format("no x has a relative residual below {:.3g}, the part of b outside the range of A; the "
-                        "residuals leave it out",
-                        outside));
-    return result;
+template <scalar T>
+void projected_matrix<T>::sharpen(const T* b, iterate<T>& it) const {
+    if (it.precise) return;
+    it.precise = meter.measure_precisely(b, it.x.data(), it.r.data());
+    if (it.precise && left) left->take_off(it.r);
+}
+
+template <scalar T>
+double projected_matrix<T>::keep_range(vector_view<T> b) const {
+    // Rounding b and the basis, and the projection itself, each leave about eps |b|.
+    constexpr double roundings = 8;
+    if (!left) return 0;
+    buffer<T> outside(ctx(), b.size);
+    copy_values(ctx(), b, outside.view());
+    const double whole = norm2<T>(ctx(), b);
+    left->take_off(b);
+    if (norm2<T>(ctx(), b) <= roundings * epsilon<T> * whole) update_vector<T>(ctx(), core::update_kind::fill, 0, {}, b);
+    update_vector<T>(ctx(), core::update_kind::axpy, -1, b, outside);
+    return whole > 0 ? norm2<T>(ctx(), outside) / whole : 0;
 }
 
 #define INSTANTIATE(T)            \
     template class null_space<T>; \
-    template decltype(solve_least_squares<T>) solve_least_squares<T>;
+    template struct projected_matrix<T>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace trivet::solvers

@@ -1,7 +1,7 @@
-// Singular systems, in the least-squares sense.
+// The null spaces of a singular matrix, with which it is solved in the least-squares sense.
 #pragma once
 
-#include "krylov/driver.hpp"
+#include "krylov/residual.hpp"
 #include "matrix/gram_schmidt.hpp"
 
 namespace trivet::solvers {
@@ -14,10 +14,11 @@ public:
     null_space(const context& ctx, std::int64_t rows, const any_matrix_view& columns);
 
     matrix_view<const T> basis() const { return {basis_.data(), rows_, count_, std::max<std::int64_t>(rows_, 1)}; }
-    /// The first column that the meter's matrix does not annihilate.
-    std::optional<std::int64_t> stranger(residual_meter<T>& meter) const;
-    /// @throws error if there is one.
-    void check(residual_meter<T>& meter) const;
+    /// The greatest |A v| / | |A| |v| | of the columns, for the meter's matrix, and the column that has it.
+    std::pair<double, std::int64_t> defect(residual_meter<T>& meter) const;
+    /// Returns that defect.
+    /// @throws error if it is more than printed values explain.
+    double check(residual_meter<T>& meter) const;
     /// Takes the part in this space off a contiguous vector.
     void take_off(vector_view<T> v);
 
@@ -27,13 +28,24 @@ private:
     std::optional<gram_schmidt<T>> passes_;
 };
 
-/// Solves a system that has a solution, from a head start if that is not null.
+/// A, as far as the true residual goes. With null spaces it is P A Q, where Q takes `right` off x and P takes `left`
+/// off the residual. That is singular exactly, even where rounding has left A a little off.
 template <scalar T>
-using consistent_solver = std::function<solve_result(vector_view<const T> b, vector_view<T> x, const head_start<T>*)>;
+struct projected_matrix {
+    residual_meter<T>& meter;
+    /// Both are null or neither, and they may be the same.
+    null_space<T>*right = nullptr, *left = nullptr;
+    /// Of `right`.
+    double defect = 0;
 
-/// `left` is the null space of the adjoint, and may be `right` itself.
-template <scalar T>
-solve_result solve_least_squares(const context& ctx, null_space<T>& right, null_space<T>& left, vector_view<const T> b,
-                                 vector_view<T> x, const consistent_solver<T>& solve);
+    const context& ctx() const { return meter.ctx(); }
+    std::int64_t rows() const { return meter.rows(); }
+    /// Projects x, and writes its residual and its quality.
+    void measure(right_side<T> side, iterate<T>& it, find_rounding when) const;
+    /// Takes the residual again in doubled precision, if it can and has not.
+    void sharpen(const T* b, iterate<T>& it) const;
+    /// Projects b, and returns the share of its norm that went. What is left may be only rounding, and is then zero.
+    double keep_range(vector_view<T> b) const;
+};
 
 }  // namespace trivet::solvers

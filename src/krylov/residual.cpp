@@ -4,38 +4,19 @@
 #include <cmath>
 #include <limits>
 
-#include "core/krylov/residual_steps.hpp"
 #include "core/krylov/state.hpp"
 #include "core/krylov/system_steps.hpp"
 #include "matrix/vector.hpp"
-#include "runtime/device.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::solvers {
 namespace {
 
+using core::to_native;
 using std::int64_t;
 
 template <class T>
 constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
-
-/// Runs the steps of core/krylov/residual_steps.hpp.
-class summing {
-public:
-    summing(const context& ctx, int64_t rows) : rows_(rows), add_(ctx), sums_(ctx, 1) {}
-
-    template <class Step>
-    core::residual_sums operator()(Step step) {
-        step.result = sums_.data();
-        add_(rows_, step);
-        return detail::read_value(sums_.context(), sums_.data());
-    }
-
-private:
-    int64_t rows_;
-    reducer add_;
-    buffer<core::residual_sums> sums_;
-};
 
 double or_infinite(double norm) { return std::isnan(norm) ? HUGE_VAL : norm; }
 
@@ -43,93 +24,153 @@ template <class T, class I>
 class matrix_meter final : public residual_meter<T> {
 public:
     using V = core::native<T>;
-    using typename residual_meter<T>::right_side;
 
-    matrix_meter(const context& ctx, csr_view<const T, I> a)
-        : ctx_(ctx), a_(core::pattern_of(a)), values_(core::to_native(a.values)), sums_of_(ctx, a.rows) {}
+    matrix_meter(const sorted_matrix<T, I>& a, double typical)
+        : residual_meter<T>(a.ctx(), a.rows()), a_(a), typical_(std::isnormal(typical) ? typical : 1) {}
 
-    residual_norms measure(right_side side, const V* x, V* r, std::optional<bool> /*careful*/) override {
-        const core::residual_sums sums = take(side, x, r, nullptr);
-        residual_norms found{or_infinite(sums.norm(0) / side.norm),
-                             sums.norm(1) == 0 ? 0 : or_infinite(sums.norm(1) / sums.norm(2)),
-                             std::sqrt(sums.of[sums.count - 1])};
-        if (*found.rounding > std::max(side.tolerance, found.plain)) {
-            const double precise = sums_of_(core::take_precise_residual<V, I>{a_, values_, side.b, x, r, {}}).norm(0);
-            found.plain = std::max(found.plain, or_infinite(precise / side.norm));
-        }
+    quality measure(right_side<T> side, const T* x, T* r, find_rounding /*when*/) override {
+        const core::residual_sums sums = this->sums_of(core::take_residual<V, I>{
+            a_.pattern(), a_.values(), to_native(side.b), to_native(x), to_native(r), epsilon<T> / side.norm, {}});
+        quality found{or_infinite(sums.norm(0) / side.norm),
+                      sums.norm(1) == 0 ? 0 : or_infinite(sums.norm(1) / sums.norm(2)),
+                      std::sqrt(sums.of[sums.count - 1])};
+        if (found.rounding > std::max(side.tolerance, found.residual))
+            found.residual = std::max(found.residual, or_infinite(precise_norm(side.b, x, r) / side.norm));
         return found;
     }
-
-    unsolved_rows isolate(right_side side, const V* x, V* r) override {
-        buffer<real_of<T>> largest(ctx_, a_.rows);
-        const double root = std::sqrt(static_cast<double>(a_.rows));
-        const double allowed = side.tolerance * take(side, x, r, largest.data()).norm(2);
-        const core::residual_sums sums = sums_of_(core::clear_solved_rows<V>{largest.data(), allowed / root, r, {}});
-        return {sums.norm(0) / side.norm, allowed / (sums.norm(1) / root) / side.norm};
+    bool measure_precisely(const T* b, const T* x, T* r) override {
+        precise_norm(b, x, r);
+        return true;
     }
 
 private:
-    core::residual_sums take(right_side side, const V* x, V* r, real_of<T>* largest) {
-        return sums_of_(core::take_residual<V, I>{a_, values_, side.b, x, r, epsilon<T> / side.norm, largest, {}});
+    double precise_norm(const T* b, const T* x, T* r) {
+        using step = core::take_precise_residual<V, I>;
+        return this->sums_of(step{a_.pattern(), a_.values(), to_native(b), to_native(x), to_native(r), {}}).norm(0);
+    }
+    void find_sizes() override {
+        this->margins_ = buffer<real_of<T>>(this->ctx_, this->rows_);
+        this->found_ = buffer<core::row_survey>(this->ctx_, 1);
+        this->add_(this->rows_,
+                   core::survey_couplings<V, I>{a_.pattern(), a_.pattern().middle, a_.values(), 1 / typical_,
+                                                this->sizes_.data(), this->margins_.data(), this->found_.data()});
     }
 
-    context ctx_;
-    core::pattern<I> a_;
-    const V* values_;
-    summing sums_of_;
+    const sorted_matrix<T, I>& a_;
+    double typical_;
 };
 
 template <class T>
 class operator_meter final : public residual_meter<T> {
 public:
     using V = core::native<T>;
-    using typename residual_meter<T>::right_side;
 
-    operator_meter(const context& ctx, basic_operator<T>& a) : ctx_(ctx), a_(a), sums_of_(ctx, a.rows()) {}
+    operator_meter(const context& ctx, basic_operator<T>& a, bool scales)
+        : residual_meter<T>(ctx, a.rows()), a_(a), scales_(scales) {}
 
-    residual_norms measure(right_side side, const V* x, V* r, std::optional<bool> careful) override {
-        a_.apply({reinterpret_cast<const T*>(x), a_.rows()}, {reinterpret_cast<T*>(r), a_.rows()});
-        const double plain = or_infinite(sums_of_(core::complete_residual<V>{side.b, x, r, {}}).norm(0) / side.norm);
-        if (!std::isfinite(plain) || !careful.value_or(plain <= side.tolerance)) return {plain, plain, std::nullopt};
+    quality measure(right_side<T> side, const T* x, T* r, find_rounding when) override {
+        a_.apply({x, a_.rows()}, {r, a_.rows()});
+        const core::complete_residual<V> step{to_native(side.b), to_native(x), to_native(r), {}};
+        const double norm = or_infinite(this->sums_of(step).norm(0) / side.norm);
+        quality found{norm, norm, std::nullopt};
+        if (!std::isfinite(norm)) return found;
+        if (scales_) {
+            // As for a matrix, the rows are excused their rounding.
+            const weighted_norms own = this->weigh(x, r);
+            const double beyond = own.residual - core::excused_roundings * epsilon<T> * own.x;
+            found.scaled = beyond > 0 ? beyond / this->weigh(x, side.b).residual : 0;
+        }
+        if (when == find_rounding::never || (when == find_rounding::if_met && norm > side.tolerance)) return found;
         // The estimate is rough, and a residual below it may well be right. It overrules one only if x is huge.
         const double rounding = rounding_of(x) / side.norm;
-        const double known = rounding > std::cbrt(epsilon<T>) ? std::max(plain, rounding) : plain;
-        return {known, known, rounding};
+        found.rounding = rounding;
+        if (rounding > std::cbrt(epsilon<T>)) found.residual = std::max(norm, rounding);
+        return found;
     }
 
 private:
     /// Random errors in x have about a third of the effect that errors with the worst signs have.
-    double rounding_of(const V* x) {
-        buffer<T> errors(ctx_, a_.rows()), effect(ctx_, a_.rows());
-        V* error = core::to_native(errors.data());
-        ctx_.fill_bytes(effect.data(), 0, effect.bytes());
-        run(ctx_, a_.rows(), core::fill_with_noise<V>{error, 1});
-        run(ctx_, a_.rows(), core::add_scaled<V>{core::to_native(effect.data()), error, x, error});
+    double rounding_of(const T* x) {
+        const context& ctx = this->ctx_;
+        buffer<T> errors(ctx, a_.rows()), effect(ctx, a_.rows());
+        V* error = to_native(errors.data());
+        ctx.fill_bytes(effect.data(), 0, effect.bytes());
+        run(ctx, a_.rows(), core::fill_with_noise<V>{error, 1});
+        run(ctx, a_.rows(), core::add_scaled<V>{to_native(effect.data()), error, to_native(x), error});
         a_.apply(errors, effect);
-        return 3 * epsilon<T> * norm2<T>(ctx_, effect);
+        return 3 * epsilon<T> * norm2<T>(ctx, effect);
+    }
+    /// The largest of three random sums of a row is under a tenth of its largest entry once in a thousand rows.
+    void find_sizes() override {
+        constexpr std::uint64_t samples = 3;
+        const context& ctx = this->ctx_;
+        buffer<T> v(ctx, a_.rows()), product(ctx, a_.rows());
+        ctx.fill_bytes(this->sizes_.data(), 0, this->sizes_.bytes());
+        for (std::uint64_t seed = 1; seed <= samples; ++seed) {
+            run(ctx, a_.rows(), core::fill_with_noise<V>{to_native(v.data()), seed});
+            a_.apply(v, product);
+            run(ctx, a_.rows(), core::keep_larger<V>{to_native(product.data()), this->sizes_.data()});
+        }
     }
 
-    context ctx_;
     basic_operator<T>& a_;
-    summing sums_of_;
+    bool scales_;
 };
 
 }  // namespace
 
-template <scalar T, sparse_index I>
-std::unique_ptr<residual_meter<T>> meter_of(const context& ctx, csr_view<const T, I> a) {
-    return std::make_unique<matrix_meter<T, I>>(ctx, a);
+template <scalar T>
+const real_of<T>* residual_meter<T>::sizes() {
+    if (!has_sizes_) {
+        sizes_ = buffer<real_of<T>>(ctx_, rows_);
+        find_sizes();
+        has_sizes_ = true;
+    }
+    return sizes_.data();
 }
 
 template <scalar T>
-std::unique_ptr<residual_meter<T>> meter_of(const context& ctx, basic_operator<T>& a) {
-    return std::make_unique<operator_meter<T>>(ctx, a);
+const std::optional<core::row_survey>& residual_meter<T>::survey() {
+    sizes();
+    if (!survey_ && found_.size() > 0) survey_ = detail::read_value(ctx_, found_.data());
+    return survey_;
 }
 
-#define INSTANTIATE_OPERATOR(T) \
-    template std::unique_ptr<residual_meter<T>> meter_of(const context&, basic_operator<T>&);
+template <scalar T>
+weighted_norms residual_meter<T>::weigh(const T* x, const T* r, double noise) {
+    const real_of<T>* known = sizes();
+    const core::residual_sums sums = sums_of(core::weigh_residual<V>{
+        to_native(x), to_native(r), known, margins_.size() > 0 ? margins_.data() : nullptr, noise, {}});
+    return {sums.norm(0), or_infinite(sums.norm(1)), or_infinite(sums.norm(2))};
+}
+
+template <scalar T>
+void residual_meter<T>::unweigh(const T* v, T* to) {
+    run(ctx_, rows_, core::scale_by_sizes<V>{to_native(v), sizes(), to_native(to)});
+}
+
+template <scalar T>
+unsolved_rows residual_meter<T>::isolate(T* r, double enough) {
+    const double root = std::sqrt(static_cast<double>(rows_));
+    const core::residual_sums sums = sums_of(core::clear_solved_rows<V>{sizes(), enough / root, to_native(r), {}});
+    return {sums.norm(0), enough / (sums.norm(1) / root)};
+}
+
+template <scalar T, sparse_index I>
+std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>& a, double typical) {
+    return std::make_unique<matrix_meter<T, I>>(a, typical);
+}
+
+template <scalar T>
+std::unique_ptr<residual_meter<T>> meter_of(const context& ctx, basic_operator<T>& a, bool scales) {
+    return std::make_unique<operator_meter<T>>(ctx, a, scales);
+}
+
+#define INSTANTIATE_OPERATOR(T)       \
+    template class residual_meter<T>; \
+    template std::unique_ptr<residual_meter<T>> meter_of(const context&, basic_operator<T>&, bool);
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE_OPERATOR)
-#define INSTANTIATE(T, I) template std::unique_ptr<residual_meter<T>> meter_of(const context&, csr_view<const T, I>);
+#define INSTANTIATE(T, I) template std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>&, double);
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::solvers

@@ -1,6 +1,7 @@
 #include "krylov/stack.hpp"
 
 #include "krylov/driver.hpp"
+#include "krylov/options.hpp"
 #include "matrix/blocks.hpp"
 
 namespace trivet::solvers {
@@ -29,7 +30,7 @@ solve_result solve_stacked(const context& ctx, basic_operator<T>& a, basic_preco
                            solve_options options, matrix_view<const T> b, std::span<const double> norms,
                            matrix_view<T> x) {
     // Each column is divided by the residual that it is allowed. They all pass once their norms together are 1.
-    const double rtol = options.rtol.value_or(sizeof(real_of<T>) == 4 ? 1e-4 : 1e-8);
+    const double rtol = relative_tolerance(options, std::numeric_limits<real_of<T>>::epsilon());
     std::vector<double> factors(2 * b.cols);
     for (std::int64_t j = 0; j < b.cols; ++j) {
         const double allowed =
@@ -46,14 +47,16 @@ solve_result solve_stacked(const context& ctx, basic_operator<T>& a, basic_preco
 
     options.rtol = 0;
     options.atol = 1;
-    options.max_iterations = options.max_iterations.value_or(1000 + 10 * b.rows);
+    options.check_scaled_residual = false;
+    options.max_iterations = options.max_iterations.value_or(default_limit(b.rows));
     stacked<T> whole(a, x.cols), inverse(m, x.cols);
     precond::operator_system<T> system(ctx, whole);
     system.m = &inverse;
-    const auto meter = meter_of(ctx, static_cast<basic_operator<T>&>(whole));
-    iteration<T> work(ctx, *meter, sides, {x.data, sides.size()}, options);
+    const auto meter = meter_of(ctx, static_cast<basic_operator<T>&>(whole), false);
+    error_estimator<T> estimator({*meter});
+    iteration<T> work(estimator, sides, {x.data, sides.size()}, options);
     sides = buffer<T>(ctx);
-    const solve_stop stop = work.converged() ? solve_stop::converged : work.run(system, {method, true});
+    const solve_stop stop = work.run([&] { return prepared_strategy<T>{&system, method, true}; });
     solve_result result = work.finish(stop, {}, {});
     copy_block<T>(ctx, own, own, {.factors = scales.data() + b.cols});
     result.notes.clear();

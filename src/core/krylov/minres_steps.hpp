@@ -13,6 +13,8 @@ struct minres_scalars {
     double cosine, sine, near, far;
     /// The residual's norm in M^-1.
     double norm;
+    /// A lower bound on |A|, and the least |A r| / (|A| |r|) so far, which is negative once that is final.
+    double a_norm = 0, least_normal = 1;
 };
 
 /// After the second dots hold q^H z for the first vector. It has one index.
@@ -99,6 +101,16 @@ struct minres_update : krylov_step<V> {
         const double row = std::abs(m->alpha) + (this->number > 0 ? m->beta : 0);
         return std::abs(of_z) * m->beta * row * epsilon < 0.1 && next_squares() >= -epsilon * row * row;
     }
+    /// Where there is no solution, |A r| / (|A| |r|) falls to about the root of eps. Then it rises again, and x runs away
+    /// while the recurrence for the residual still falls. This column shows that ratio for the last iterate.
+    TRIVET_HD void watch_normal_equations(minres_scalars& now, double pivot) const {
+        constexpr double steep_rise = 100;
+        const double small = 10 * std::sqrt(double{std::numeric_limits<real<V>>::epsilon()});
+        now.a_norm = std::max(m->a_norm, pivot);
+        const double ratio = std::hypot(now.cosine * pivot, now.near) / now.a_norm, least = m->least_normal;
+        now.least_normal = least < small && ratio > steep_rise * least ? -1 : std::min(least, ratio);
+        if (ratio < std::min(least, small)) this->state->least_squares_steps = this->state->steps;
+    }
     TRIVET_HD void operator()(std::int64_t i, double* totals) const {
         if (!is_sound) return;
         const V next = scaled(z[i], of_z) - scaled(last_direction[i], of_last) - scaled(direction[i], of_earlier);
@@ -110,7 +122,9 @@ struct minres_update : krylov_step<V> {
         krylov_state<V>& s = *this->state;
         if (!is_sound) return void(s.stop = s.broke_down);
         double pivot = 0;
-        *m = rotated(pivot);
+        minres_scalars now = rotated(pivot);
+        watch_normal_equations(now, pivot);
+        *m = now;
         s.squares = totals[0];
         s.record(std::sqrt(totals[1]));
     }

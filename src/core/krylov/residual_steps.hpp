@@ -12,6 +12,8 @@ namespace trivet::core {
 
 /// The sums that one norm takes, as in `sum_of_squares`.
 inline constexpr int norm_sums = 3;
+/// A row of the scaled residual is excused so many times eps |A| |x|.
+inline constexpr double excused_roundings = 4;
 
 template <class V>
 TRIVET_HD void add_square(double* sums, V value) {
@@ -46,7 +48,6 @@ struct take_residual {
     const V *values, *b, *x;
     V* r;
     double unit;
-    real<V>* largest;  ///< if given, takes each row's largest entry
     residual_sums* result;
 
     struct partial {
@@ -77,11 +78,10 @@ struct take_residual {
     TRIVET_HD void operator()(std::int64_t row, partial whole, double* totals) const {
         const V given = b[row], residual = given - whole.product;
         r[row] = residual;
-        if (largest) largest[row] = whole.largest;
         add_square(totals, residual);
         totals[3 * norm_sums] += squared(unit * whole.magnitude);
         if (whole.largest == 0) return;
-        const double rounding = 4.0 * std::numeric_limits<real<V>>::epsilon() * whole.magnitude;
+        const double rounding = excused_roundings * std::numeric_limits<real<V>>::epsilon() * whole.magnitude;
         add_square(totals + norm_sums, std::max(abs(residual) - rounding, 0.0) / whole.largest);
         add_square(totals + 2 * norm_sums, double{abs(given)} / whole.largest);
     }

@@ -19,6 +19,8 @@ struct krylov_progress {
     double unit, aim, estimate;
     /// Of the residual as the method sees it.
     double squares;
+    /// For MINRES: the steps to the iterate that best solved the normal equations, or 0 if none nearly did.
+    std::int64_t least_squares_steps;
     double history[window];
 
     TRIVET_HD void record(double norm) {
