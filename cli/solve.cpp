@@ -36,6 +36,9 @@ std::string obstacle(const settings& s, const solve_result& r) {
     if (r.stop == solve_stop::limit)
         return "the iteration limit was reached; raise --maxiter, or try another --precond";
     const bool factored = r.strategy.precond == preconditioner::lu;
+    if (r.stop == solve_stop::inaccurate)
+        return fmt::format("that meets the tolerance, but x may be wrong; {}",
+                           factored ? "A is too ill-conditioned" : "try --precond lu");
     if (!factored && r.relative_residual > std::cbrt(s.epsilon()))
         return fmt::format("{}; try --precond lu", name_of(r.stop));
     return s.single ? "stagnation; raise --rtol, or use --precision double" : "stagnation; raise --rtol";

@@ -63,6 +63,9 @@ void describe(const solve_result& r, report& out) {
     out.field("stop", name_of(r.stop));
     out.field("iterations", r.iterations);
     out.field("relative_residual", r.relative_residual);
+    if (std::isfinite(r.error_estimate))
+        out.line("error", fmt::format("estimated at {:.2g} of x or less", r.error_estimate));
+    out.field("error_estimate", r.error_estimate);
     out.field("history", r.history);
 }
 
@@ -76,6 +79,7 @@ void describe_columns(const std::vector<solve_result>& results, report& out) {
         item.field("stop", name_of(r.stop));
         item.field("iterations", r.iterations);
         item.field("relative_residual", r.relative_residual);
+        item.field("error_estimate", r.error_estimate);
         out.item("columns", item);
     }
 }
@@ -178,6 +182,7 @@ system_solution solve_system(const settings& s, const io::host_csr& a, const sys
     });
     found.result = std::ranges::max(
         results, {}, [](const solve_result& r) { return std::pair(!r.converged(), r.relative_residual); });
+    found.result.error_estimate = std::ranges::max(results, {}, &solve_result::error_estimate).error_estimate;
     describe(found.result, out);
     if (b.cols > 1) describe_columns(results, out);
     out.time("ms", found.milliseconds, "to set up and solve");

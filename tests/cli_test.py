@@ -770,6 +770,15 @@ def test_a_few_huge_rows_do_not_hide_the_others(device: str) -> None:
     assert "warning" not in report(device, "solve a.mtx -b b.npy")
 
 
+def test_a_small_residual_with_a_wrong_x_is_a_failure(device: str) -> None:
+    write("a.mtx", np.diag([1.0, 1.0, 0.0]), sparse=True)
+    np.save("b.npy", [1e10, 1e10, 1.0])
+    found = report(device, "solve a.mtx -b b.npy", status=1)
+    assert (found["stop"], found["converged"]) == ("inaccurate", False)
+    write("a.mtx", np.diag([1.0, 2.0, 4.0]), sparse=True)
+    assert 0 < report(device, "solve a.mtx -b b.npy")["error_estimate"] <= 1e-4
+
+
 def test_missing_card_is_never_a_silent_switch() -> None:
     hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     assert "no GPU" in run("trsv", "laplace2d:2", "--device", "gpu", status=2, env=hidden).stderr

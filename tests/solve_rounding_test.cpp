@@ -91,7 +91,8 @@ TEST_P(SolveRounding, MeasuresSymmetryAgainstTheRowAndTheColumn) {
             for (int64_t j = 0; j < 12; ++j)
                 coarse.entries.push_back(
                     {i, j, std::inner_product(p[i].begin(), p[i].end(), product(a, p[j]).begin(), wide())});
-        const outcome o = run(context_for(seed), coarse, product(coarse, numbers(12, 1)));
+        const outcome o =
+            run(context_for(seed), coarse, product(coarse, numbers(12, 1)), {.check_scaled_residual = false});
         EXPECT_EQ(o.strategy.method, krylov::cg) << seed;
     }
 }
@@ -147,7 +148,11 @@ TEST_P(SolveRounding, BelievesNoResidualThatRoundingHides) {
             // No x of moderate size leaves less than 0.9.
             for (const outcome& o : {run(ctx, a, {1, 0}, options), run_as_operator(ctx, a, {1, 0}, options)}) {
                 EXPECT_FALSE(o.converged());
-                EXPECT_GT(o.relative_residual, 0.01);
+                // The stored entries are regular by 1e-17, so a huge x may do better, if that is no illusion.
+                __float128 r[2] = {1, 0};
+                for (const entry& e : a.entries) r[e.row] -= __float128{e.value.real()} * o.x[e.col].real();
+                EXPECT_GE(o.relative_residual, 0.99 * std::hypot(double(r[0]), double(r[1])));
+                EXPECT_TRUE(o.relative_residual > 0.01 || distance(o.x) > 1e15);
             }
         }
     // A large x is no fault where it is right.
@@ -176,7 +181,7 @@ TEST_P(SolveRounding, ReturnsTheBestIterateOfASingularSystem) {
     for (wide& z : b) z -= 1e-6;
     const outcome consistent = run(ctx, a, b);
     EXPECT_TRUE(consistent.converged());
-    EXPECT_THAT(consistent.notes, testing::Each(testing::Not(HasSubstr("singular"))));
+    EXPECT_THAT(consistent.notes, Contains(HasSubstr("one of many solutions")));
 }
 
 TEST_P(SolveRounding, GmresDropsAColumnThatIsOnlyRounding) {

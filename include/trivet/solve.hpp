@@ -35,8 +35,8 @@ struct solve_strategy {
 
 struct solve_options {
     solve_strategy strategy = {};
-    /// Stop once |b - A x| is at most max(rtol |b|, atol), in 2-norms. The default is 1e-8, or 1e-4 in single
-    /// precision.
+    /// Stop once |b - A x| / |b| is at most max(rtol, atol / |b|), in 2-norms, and `error_estimate` is at most the
+    /// square root of that. The default is 1e-8, or 1e-4 in single precision.
     std::optional<double> rtol = {};
     double atol = 0;
     /// Over all the methods that are tried. The default is 1000 + 10 n.
@@ -57,8 +57,7 @@ struct solve_options {
     std::function<void()> on_iterate = {};
     /// For preconditioner::amg, which coordinates or a near-null space also choose.
     amg_options amg = {};
-    /// Goes on until `scaled_residual` is within ten times the tolerance too, so that a few huge rows cannot hide the
-    /// others. A residual within `atol` needs no such test.
+    /// False leaves SciPy's test, the residual alone. Then no product goes to `scaled_residual` or `error_estimate`.
     bool check_scaled_residual = true;
     /// As SciPy's methods do: slow progress ends nothing, and x is the last finite iterate, not the best.
     bool run_to_limit = false;
@@ -72,7 +71,8 @@ struct solve_options {
 enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled, inaccurate };
 
 struct solve_result {
-    /// `converged` only if the true residual meets the tolerance.
+    /// `converged` only if the true residual and `error_estimate` meet their tolerances; `inaccurate` if only the
+    /// first can.
     solve_stop stop = solve_stop::limit;
     std::int64_t iterations = 0;
     /// |b - A x| / |b|, recomputed from x; 0 if b is zero.
@@ -88,11 +88,12 @@ struct solve_result {
     /// Has no levels, unless multigrid ran last.
     amg_report hierarchy = {};
     /// The relative residual with each row divided by its largest entry, less what rounding leaves in it. For an
-    /// operator it is `relative_residual`.
+    /// operator, products with random vectors give the rows' sizes.
     double scaled_residual = 0;
     /// Has no order, unless `lu` or `ilut` ran last.
     lu_report lu = {};
-    /// An estimate of |x - the solution| / |the solution|, in 2-norms. Infinite where nothing is known.
+    /// An estimate of |x - the solution| / |the solution|, in 2-norms, which errs on the high side. For a singular A
+    /// it is to the nearest solution. Infinite where nothing is known.
     double error_estimate = std::numeric_limits<double>::infinity();
 
     bool converged() const { return stop == solve_stop::converged; }
@@ -137,8 +138,8 @@ public:
     /// If it throws, `solve` uses the old values or the new ones throughout, or throws until an update succeeds.
     void update(vector_view<const T> values);
 
-    /// Waits. `x` may be `b` itself. Short of convergence, x is finite, and has about the least residual of any
-    /// iterate. CG that is cut short gives its last, which has the least error, unless another has half the residual.
+    /// Waits. `x` may be `b` itself. Short of convergence, x is finite, and has the least estimated error or else
+    /// about the least residual. CG that is cut short gives its last, unless another has half the residual.
     /// @throws error with errc::invalid_input if b or the guess is not finite.
     solve_result solve(vector_view<const T> b, vector_view<T> x);
     /// The same for every column, with a verdict for each. Multigrid and exact factors take the columns together. The

@@ -97,7 +97,8 @@ solve_result solve(const context& ctx, basic_operator<T>& a, in_vector<T> b, in<
     system.m = m;
     const auto meter = solvers::meter_of(ctx, a, options.check_scaled_residual);
     std::optional<solvers::null_space<T>> given;
-    solvers::null_space<T>* null = options.nullspace.index() > 0 ? &given.emplace(ctx, rows, options.nullspace) : nullptr;
+    solvers::null_space<T>* null =
+        options.nullspace.index() > 0 ? &given.emplace(ctx, rows, options.nullspace) : nullptr;
     solvers::error_estimator<T> estimator({*meter, null, null, null ? null->check(*meter) : 0});
     const preconditioner_report report = m ? m->report() : preconditioner_report{};
     solvers::chooser choice(options, m ? solvers::callers_preconditioner(m->properties()) : std::nullopt, {}, 1);

@@ -124,7 +124,8 @@ void chooser::list_all() {
 void chooser::expect(bool definite) {
     const double tolerance = relative_tolerance(*options_, facts_->epsilon);
     for (int family = 0; family < families; ++family)
-        expected_[family] = std::max(expected_[family], expected_iterations(*facts_, cost_family(family), tolerance, definite));
+        expected_[family] =
+            std::max(expected_[family], expected_iterations(*facts_, cost_family(family), tolerance, definite));
 }
 
 double chooser::total(const candidate& c, const expectations& expected) const {
@@ -153,8 +154,8 @@ void chooser::refine_prediction(candidate& c) {
         c.predicted = cost_of(*facts_, c.strategy, *options_, colours, {});
     } else if (const auto fill = facts_->fill()) {
         c.predicted = cost_of(*facts_, c.strategy, *options_, 0, *fill);
-        c.out =
-            c.predicted.family == exact && fill->entries > precond::lu::most_entries(options_->lu, facts_->scalar_bytes);
+        c.out = c.predicted.family == exact &&
+                fill->entries > precond::lu::most_entries(options_->lu, facts_->scalar_bytes);
     } else {
         c.out = true;
     }
@@ -180,15 +181,17 @@ void chooser::choose_first() {
     if (!by_cost_ || chosen.predicted.family == plain) return;
     const candidate* next = nullptr;
     for (const candidate& c : candidates_)
-        if (!c.out && c.predicted.family == plain && (!next || total(c, expected_) < total(*next, expected_))) next = &c;
+        if (!c.out && c.predicted.family == plain && (!next || total(c, expected_) < total(*next, expected_)))
+            next = &c;
     reason_ = fmt::format("auto chose {}", describe(chosen.strategy));
     if (facts_->survey.of[survey::zero] > 0)
         reason_ += ", as the diagonal has zeros";
     else if (!facts_->seems_definite())
         reason_ += ", as A is not definite";
     if (next)
-        reason_ += fmt::format("; {} was predicted to cost {}{:.2g} times as much", describe(next->strategy),
-                               next->is_lower_bound ? "at least " : "", total(*next, expected_) / total(chosen, expected_));
+        reason_ +=
+            fmt::format("; {} was predicted to cost {}{:.2g} times as much", describe(next->strategy),
+                        next->is_lower_bound ? "at least " : "", total(*next, expected_) / total(chosen, expected_));
 }
 
 void chooser::follow(const chooser& earlier) {
@@ -198,7 +201,8 @@ void chooser::follow(const chooser& earlier) {
     expected_ = earlier.expected_;
     for (candidate& c : candidates_) {
         // A hierarchy that exists takes new values for a part of its set-up.
-        if (c.predicted.family == multigrid && earlier.current().precond == preconditioner::amg) c.predicted.set_up *= 0.4;
+        if (c.predicted.family == multigrid && earlier.current().precond == preconditioner::amg)
+            c.predicted.set_up *= 0.4;
     }
     choose_first();
 }

@@ -98,7 +98,7 @@ void iteration<T>::end_turn(const turn<T>& ended, const prepared_strategy<T>& st
     const iterate<T>& made = *ended.best();
     // Singular factors make x huge where there is no solution. Their x waits until the others have had their turn.
     const bool provisional = strategy.singular && choice && choice->has_last_resort_ahead();
-    if (provisional && made.residual > t.residual && !(made.error < 1))
+    if (provisional && !(made.error < 1) && !is_final(made, t))
         state_.ran_away = true;
     else if (!strategy.exact || !is_better(*best_, made, t))
         best_ = ended.best();
@@ -166,9 +166,10 @@ void iteration<T>::explain(solve_stop stop) {
             note_once("A looks singular, and b not in its range: x grew without lowering the residual");
     }
     if (outside_ > std::sqrt(t.epsilon))
-        note_once(fmt::format(
-            "no x has a relative residual below {:.3g}, the part of b outside the range of A; the residuals leave it out",
-            outside_));
+        note_once(
+            fmt::format("no x has a relative residual below {:.3g}, the part of b outside the range of A; the "
+                        "residuals leave it out",
+                        outside_));
 }
 
 template <scalar T>

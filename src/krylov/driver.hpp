@@ -33,7 +33,7 @@ public:
                                    const preconditioner_report& report, bool hermitian);
     void note_once(std::string text);
 
-    const quality& best() const { return *best_; }
+    const iterate<T>& best() const { return *best_; }
     const tolerances& asked() const { return state_.asked; }
     /// With the part outside the range taken off, if there is a null space.
     vector_view<const T> b() const { return state_.b.cview(); }

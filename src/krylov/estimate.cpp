@@ -73,7 +73,6 @@ bool error_estimator<T>::suits_multigrid(const row_survey& s) const {
     const bool resolved = contrast_of(s) * std::sqrt(n) * epsilon<T> < weakest_resolved;
     const bool even = spread_of(s) <= even_rows &&
                       std::max(s.of[row_survey::deficient], s.of[row_survey::excess_squares]) <= boundary_share * n;
-    if (getenv("TVD")) fprintf(stderr, "contrast %g spread %g def %g nd %g sq %g n %g\n", contrast_of(s), spread_of(s), s.of[row_survey::deficient], s.of[row_survey::not_diffusive], s.of[row_survey::excess_squares], n);
     return grounded && resolved && (s.of[row_survey::not_diffusive] == 0 || even);
 }
 
@@ -131,16 +130,17 @@ std::optional<double> error_estimator<T>::solve_for_noise(const estimate_tools<T
     reducer{ctx}(n, core::take_dots<V>{{core::to_native(noise.data()), found.data()}, core::to_native(y.x.data())});
     const core::product_dots<V> dots = detail::read_value(ctx, found.data());
     const double sample = std::sqrt(dots.with_y) / (factor * norm2<T>(ctx, noise));
-    if (!(sample * null_roundings * epsilon<T> * least_safety < 1)) return {};
+    if (!std::isfinite(sample)) return {};
     // Where the sample is small by bad luck, the Rayleigh quotient of y still shows an isolated eigenvalue.
-    return sample > 0 ? std::clamp(dots.with_y / core::abs(dots.with_w), least_safety * sample, most_safety * sample) : 0;
+    return sample > 0 ? std::clamp(dots.with_y / core::abs(dots.with_w), least_safety * sample, most_safety * sample)
+                      : 0;
 }
 
 /// Solving A y = A v, and taking y off v, leaves the part of a random v that the strategy cannot see. If that ends as
 /// a null vector, the steps on the way show how A^-1 acts on the range.
 /// Source: the idea is that of Avron, Druinsky and Toledo, Numer. Linear Algebra Appl. 26(3), 2019.
 template <scalar T>
-void error_estimator<T>::seek_null_vector(const estimate_tools<T>& tools) {
+bool error_estimator<T>::seek_null_vector(const estimate_tools<T>& tools) {
     // Each round takes six digits, and two reach the floor. The others make up for the shrinking of v.
     constexpr int most_rounds = 5;
     const context& ctx = a_.ctx();
@@ -150,23 +150,24 @@ void error_estimator<T>::seek_null_vector(const estimate_tools<T>& tools) {
     ctx.fill_bytes(zeros.data(), 0, zeros.bytes());
     run(ctx, n, core::fill_with_noise<core::native<T>>{core::to_native(v.x.data()), noise_seed});
     double gain = 0;
-    for (int round = 0; round <= most_rounds; ++round) {
+    for (int round = 0;; ++round) {
         a_.measure({zeros.data()}, v, find_rounding::always);
         const weighted_norms left = a_.meter.weigh(v.x.data(), v.r.data());
         const double plain = norm2<T>(ctx, v.r), floor = v.rounding.value_or(0);
-        if (left.x <= noise_tolerance<T>) return;
-        const bool null = left.residual <= null_roundings * epsilon<T> * left.x && plain <= null_roundings * floor;
-        if (null && !defers_) {
-            singular_ = true;
-            inverse_norm_ = most_safety * gain;
-            return;
+        if (left.x <= noise_tolerance<T>) return false;
+        // Unless the terms of A v cancel, its columns are merely small, or else zero.
+        const double share = left.residual / (epsilon<T> * left.x);
+        if (share <= (plain <= null_roundings * floor ? null_roundings : epsilon<T>)) {
+            singular_ = singular_ || !defers_;
+            inverse_norm_ = defers_ ? std::nullopt : std::optional(most_safety * gain);
+            return true;
         }
-        if (null || round == most_rounds || !std::isfinite(plain)) return;
+        if (round == most_rounds || !std::isfinite(plain)) return false;
         // A v is consistent only down to its rounding.
         const double tolerance = std::clamp(floor / plain, noise_tolerance<T>, 0.1);
         tools.solve(v.r, y, tolerance);
         const double step = norm2<T>(ctx, y);
-        if (step == 0) return;
+        if (step == 0) return false;
         gain = std::max(gain, step / left.residual);
         update_vector<T>(ctx, core::update_kind::axpy, 1, y, v.x);
     }
@@ -175,9 +176,10 @@ void error_estimator<T>::seek_null_vector(const estimate_tools<T>& tools) {
 template <scalar T>
 void error_estimator<T>::measure_inverse(const estimate_tools<T>& tools) {
     if (inverse_norm_ || failed_ || !tools.solve) return;
-    if (getenv("TVD")) fprintf(stderr, "PROBE\n");
     if (!singular_) inverse_norm_ = solve_for_noise(tools);
-    if (!inverse_norm_) seek_null_vector(tools);
+    // A pivot that is only rounding makes a singular A seem regular, with an inverse of about 1 / eps.
+    const double reach = inverse_norm_.value_or(HUGE_VAL) * epsilon<T>;
+    if (reach * most_safety > 1 && !seek_null_vector(tools) && reach > 1) inverse_norm_.reset();
     failed_ = !inverse_norm_;
 }
 
@@ -201,7 +203,7 @@ void error_estimator<T>::estimate(const T* b, iterate<T>& it, const tolerances& 
     // Where A may be singular, a residual that is small only beside a huge x proves nothing.
     const auto is_plausible = [&](double factor) {
         const double side = a_.meter.weigh(b, b).residual;
-        return own.residual <= 2 * std::max(t.scaled, it.scaled) * side ||
+        return own.residual + later_rounding_ * own.x <= 2 * std::max(t.scaled, it.scaled) * side ||
                (std::isfinite(factor) && own.x <= runaway * factor * side);
     };
 
@@ -220,6 +222,8 @@ void error_estimator<T>::estimate(const T* b, iterate<T>& it, const tolerances& 
             buffer<T> d(a_.ctx(), a_.rows());
             const double length = condition * length_of_correction(*tools.cycle, it.r, d);
             take(length / own.residual, own.residual, dominant ? 0 : it.scaled);
+            // The residuals of stiff rows cancel in the correction, so they count as those of the softest would.
+            it.enough /= spread_of(*rows);
             if (std::isfinite(it.error)) return;
         }
         if (std::isfinite(on_mesh) && is_plausible(on_mesh)) take(on_mesh, own.residual, it.scaled);

@@ -39,6 +39,8 @@ public:
     bool singular() const { return singular_; }
     /// Leaves the error unknown where A is only singular to working precision, since a higher one can tell.
     void defer_singular() { defers_ = true; }
+    /// Says that x will be rounded to a lower precision.
+    void expect_rounding(double epsilon) { later_rounding_ = epsilon; }
 
 private:
     bool is_floating(const core::row_survey& s) const;
@@ -49,7 +51,7 @@ private:
     double residual_of_correction(const estimate_tools<T>& tools) const;
     void measure_inverse(const estimate_tools<T>& tools);
     std::optional<double> solve_for_noise(const estimate_tools<T>& tools) const;
-    void seek_null_vector(const estimate_tools<T>& tools);
+    bool seek_null_vector(const estimate_tools<T>& tools);
 
     projected_matrix<T> a_;
     bool hermitian_;
@@ -57,6 +59,7 @@ private:
     /// A likely bound on the error for each unit of weighted residual.
     std::optional<double> inverse_norm_;
     std::optional<double> cycle_condition_;
+    double later_rounding_ = 0;
     bool failed_ = false, singular_ = false, defers_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "krylov/matrix_solver.hpp"
 
+#include "krylov/bordered.hpp"
 #include "krylov/options.hpp"
 #include "krylov/stack.hpp"
 #include "matrix/blocks.hpp"
@@ -83,6 +84,7 @@ void matrix_solver<T, I>::update(vector_view<const T> values) {
     refreshed_ = false;
     adjoint_.reset();
     widened_.reset();
+    bordered_.reset();
     a_.assign(values);
     if (m_) m_->update(values);
     choose("solver::update", static_cast<double>(std::max<int64_t>(1, std::exchange(solves_, 0))), earlier);
@@ -109,7 +111,7 @@ std::optional<precond::lu::fill> matrix_solver<T, I>::fill() {
 template <scalar T, sparse_index I>
 void matrix_solver<T, I>::choose(std::string_view routine, double solves, const std::optional<chooser>& earlier) {
     survey_ = survey(routine, a_);
-    meter_ = meter_of(a_, survey_.of[core::matrix_survey::moduli] / static_cast<double>(a_.view().nnz));
+    meter_ = meter_of(a_, typical_entry(), survey_.hermitian());
     projected_matrix<T> projected{*meter_};
     if (right_null_) {
         projected.defect = right_null_->check(*meter_);
@@ -168,7 +170,10 @@ void matrix_solver<T, I>::find_left_null_space(const null_space<T>& right, doubl
     if (survey_.hermitian()) return;
     const csr_matrix<T, I> adjoint = adjoint_matrix();
     const sorted_matrix<T, I> sorted(ctx_, adjoint.cview(), {}, ownership::borrow);
-    if (right.defect(*meter_of(sorted)).first <= std::max(std::sqrt(epsilon<T>), 10 * defect)) return;
+    const auto meter = meter_of(sorted);
+    // The two null spaces of printed values are about equally far off.
+    const double allowed = std::max(std::sqrt(epsilon<T>), 10 * defect);
+    if (defect_of(*meter, right.basis()).first <= allowed) return;
 
     const int64_t n = a_.rows(), count = right.basis().cols;
     buffer<T> w(ctx_, n * count), y(ctx_, n);
@@ -176,12 +181,26 @@ void matrix_solver<T, I>::find_left_null_space(const null_space<T>& right, doubl
     const auto length = static_cast<real_of<T>>(4 * std::sqrt(static_cast<double>(n)));
     update_vector<T>(ctx_, core::update_kind::axpy, length, {right.basis().data, w.size()}, w);
     const matrix_view<T> found{w.data(), n, count, n};
-    matrix_solver other(ctx_, adjoint.cview(), {.rtol = 100 * epsilon<T>, .check_scaled_residual = false, .lu = options_.lu}, nullptr,
-                        ownership::borrow, static_cast<double>(count));
+    const solve_options options{.rtol = 100 * epsilon<T>, .check_scaled_residual = false, .lu = options_.lu};
+    matrix_solver other(ctx_, adjoint.cview(), options, nullptr, ownership::borrow, static_cast<double>(count));
     for (int64_t j = 0; j < count; ++j) {
         spmv<T>(ctx_, op::none, 1, adjoint.cview(), found.column(j), 0, y);
         other.solve(y, y);
         update_vector<T>(ctx_, core::update_kind::axpy, -1, y, found.column(j));
+    }
+    if (!(defect_of<T>(*meter, found).first <= allowed) || !(norm2<T>(ctx_, w) > allowed * length)) {
+        // With any border R, [A^H N; R^H 0] [u; t] = [0; e] has t = 0, since N is at right angles to A^H u.
+        buffer<T> noise(ctx_, n * count), side(ctx_, n + count);
+        run(ctx_, noise.size(), core::fill_with_noise<core::native<T>>{core::to_native(noise.data()), 1});
+        const auto regular =
+            bordered<T>(ctx_, adjoint.cview(), right.basis(), {noise.data(), n, count, n}, typical_entry());
+        matrix_solver<T, int64_t> solver(ctx_, regular.cview(), options, nullptr, ownership::borrow, 1);
+        for (int64_t j = 0; j < count; ++j) {
+            ctx_.fill_bytes(side.data(), 0, side.bytes());
+            update_vector<T>(ctx_, core::update_kind::fill, typical_entry(), {}, {side.data() + n + j, 1});
+            if (solver.solve(side, side).relative_residual <= allowed)
+                copy_values(ctx_, vector_view(side.data(), n), found.column(j));
+        }
     }
     left_null_.emplace(ctx_, n, matrix_view<const T>(found));
 }
@@ -246,7 +265,8 @@ solve_result matrix_solver<T, I>::solve_from(vector_view<const T> b, vector_view
         return work.finish(solve_stop::cancelled, start->so_far.strategy, report_);
     if (const char* side = lone_triangle(survey_, a_.rows(), a_.view().nnz))
         work.note_once(fmt::format(
-            "A is {} triangular; if it is one triangle of a symmetric matrix, add the other, which is not implied", side));
+            "A is {} triangular; if it is one triangle of a symmetric matrix, add the other, which is not implied",
+            side));
 
     const solve_stop reason = work.run([&] { return present_strategy(work); }, &choice, may_widen());
     const bool cut_short = reason == solve_stop::limit || reason == solve_stop::cancelled;
@@ -254,11 +274,27 @@ solve_result matrix_solver<T, I>::solve_from(vector_view<const T> b, vector_view
     if (report_.factors.sweeps_diverge) used.form = factor_form::substitution;
     // The next solve starts with what worked, if anything did.
     if (verdict(work.best(), work.asked(), reason) != solve_stop::converged) choice.start_again();
-    const bool precision_failed = settled(work.best(), work.asked()) || used.precond == preconditioner::lu ||
-                                  options_.strategy.precond == preconditioner::automatic;
-    if (may_widen() && !cut_short && precision_failed && !is_final(work.best(), work.asked()))
-        if (std::optional<solve_result> better = solve_widened(work, x)) return std::move(*better);
-    return work.finish(reason, used, report_);
+    if (cut_short || is_final(work.best(), work.asked())) return work.finish(reason, used, report_);
+
+    // Another form of the same problem may yet succeed.
+    const bool may_factor =
+        !m_ && (used.precond == preconditioner::lu || options_.strategy.precond == preconditioner::automatic);
+    const bool widens = may_widen() && (may_factor || settled(work.best(), work.asked()));
+    if (!widens && !(right_null_ && may_factor && options_.check_scaled_residual))
+        return work.finish(reason, used, report_);
+    buffer<T> other(ctx_, a_.rows());
+    head_start<T> found{other, {}};
+    try {
+        found.so_far = widens ? solve_widened(work, other) : solve_bordered(work, other);
+    } catch (const error& e) {
+        if (!is_about_size(e)) throw;
+    }
+    found.error = found.so_far.error_estimate + epsilon<T>;
+    const solve_result& r = found.so_far;
+    if (!(found.error < std::min(work.best().error, 1.0)) || !std::isfinite(norm2(ctx_, found.x)))
+        return work.finish(r.stop == solve_stop::cancelled ? r.stop : reason, used, report_);
+    return iteration<T>(estimator_.value(), b, x, options_, &found)
+        .finish(r.stop, r.strategy, {.factors = r.factors, .hierarchy = r.hierarchy, .lu = r.lu});
 }
 
 template <scalar T, sparse_index I>
@@ -267,43 +303,64 @@ bool matrix_solver<T, I>::may_widen() const {
 }
 
 /// Past a condition number of 1 / eps no product in single precision sees the error, yet the stored entries still
-/// determine x. Returns nothing unless double precision does better.
+/// determine x.
 template <scalar T, sparse_index I>
-std::optional<solve_result> matrix_solver<T, I>::solve_widened(const iteration<T>& failed, vector_view<T> x) {
+solve_result matrix_solver<T, I>::solve_widened(const iteration<T>& failed, vector_view<T> x) {
     const int64_t n = a_.rows();
+    if (!widened_) {
+        const csr_view<const T, I> a = a_.view();
+        buffer<wide> values(ctx_, a.nnz);
+        copy_values(ctx_, vector_view(a.values, a.nnz), values.view());
+        solve_options options = options_;
+        // Half the tolerance is left for the rounding of x.
+        options.rtol = relative_tolerance(options_, epsilon<T>) / 2;
+        options.atol /= 2;
+        options.on_iterate = {};
+        widened_ = std::make_unique<matrix_solver<wide, I>>(
+            ctx_, csr_view<const wide, I>{n, n, a.nnz, a.offsets, a.indices, values.data()}, options, nullptr,
+            ownership::copy, 1);
+        widened_->estimator_.value().expect_rounding(epsilon<T>);
+    }
     buffer<wide> b(ctx_, n), y(ctx_, n);
     copy_values(ctx_, failed.b(), b.view());
-    ctx_.fill_bytes(y.data(), 0, y.bytes());
+    // If A is singular, an x that meets the tolerance may be as good as any.
+    if (failed.best().residual <= failed.asked().residual)
+        copy_values(ctx_, failed.best().x.cview(), y.view());
+    else
+        ctx_.fill_bytes(y.data(), 0, y.bytes());
     head_start<wide> start{y, failed.so_far()};
-    start.so_far.stop = solve_stop::limit;
     start.so_far.notes.emplace_back("single precision could not bound the error in x, so double precision took over");
-    try {
-        if (!widened_) {
-            const csr_view<const T, I> a = a_.view();
-            buffer<wide> values(ctx_, a.nnz);
-            copy_values(ctx_, vector_view(a.values, a.nnz), values.view());
-            solve_options options = options_;
-            // Half the tolerance is left for the rounding of x.
-            options.rtol = relative_tolerance(options_, epsilon<T>) / 2;
-            options.atol /= 2;
-            options.on_iterate = {};
-            widened_ = std::make_unique<matrix_solver<wide, I>>(
-                ctx_, csr_view<const wide, I>{n, n, a.nnz, a.offsets, a.indices, values.data()}, options, nullptr,
-                ownership::copy, 1);
-        }
-        start.so_far = widened_->solve_from(b, y, &start);
-    } catch (const error& e) {
-        if (!is_about_size(e)) throw;
-        return {};
+    solve_result result = widened_->solve_from(b, y, &start);
+    copy_values(ctx_, y.cview(), x);
+    return result;
+}
+
+/// Where the range of A meets its null space, no Krylov space need hold a solution, and factors may not exist.
+template <scalar T, sparse_index I>
+solve_result matrix_solver<T, I>::solve_bordered(const iteration<T>& failed, vector_view<T> x) {
+    const projected_matrix<T>& a = estimator_.value().matrix();
+    if (!bordered_) {
+        solve_options options = options_;
+        options.on_iterate = {};
+        bordered_ = std::make_unique<matrix_solver<T, int64_t>>(
+            ctx_, bordered<T>(ctx_, a_.view(), a.left->basis(), a.right->basis(), typical_entry()).cview(), options,
+            nullptr, ownership::copy, 1);
     }
-    const solve_result& found = start.so_far;
-    buffer<T> rounded(ctx_, n);
-    copy_values(ctx_, y.cview(), rounded.view());
-    const bool better = found.error_estimate < std::min(failed.best().error, 1.0);
-    if (!(better || found.stop == solve_stop::cancelled) || !std::isfinite(norm2<T>(ctx_, rounded))) return {};
-    const head_start<T> narrowed{rounded, found, found.error_estimate + epsilon<T>};
-    return iteration<T>(estimator_.value(), failed.b(), x, options_, &narrowed)
-        .finish(found.stop, found.strategy, {.factors = found.factors, .hierarchy = found.hierarchy, .lu = found.lu});
+    buffer<T> b(ctx_, x.size + a.right->basis().cols), y(ctx_, b.size());
+    for (buffer<T>* v : {&b, &y}) ctx_.fill_bytes(v->data(), 0, v->bytes());
+    copy_values(ctx_, failed.b(), vector_view(b.data(), x.size));
+    head_start<T> start{y, failed.so_far()};
+    start.so_far.notes.emplace_back("A with its null spaces as a border took over");
+    solve_result result = bordered_->solve_from(b, y, &start);
+    copy_values(ctx_, vector_view(y.data(), x.size), x);
+    return result;
+}
+
+template <scalar T, sparse_index I>
+real_of<T> matrix_solver<T, I>::typical_entry() const {
+    const auto mean =
+        static_cast<real_of<T>>(survey_.of[core::matrix_survey::moduli] / static_cast<double>(a_.view().nnz));
+    return std::isnormal(mean) ? mean : 1;
 }
 
 template <scalar T, sparse_index I>
@@ -367,8 +424,7 @@ std::vector<solve_result> matrix_solver<T, I>::solve_columns(matrix_view<const T
     for (int64_t j = 0; j < b.cols; j = std::ssize(results)) {
         const int64_t count = std::min(most, b.cols - j);
         if (j > 0 && results.back().stop == solve_stop::cancelled) {
-            const head_start<T> none{
-                x.column(j), {.stop = solve_stop::cancelled, .strategy = results.back().strategy}};
+            const head_start<T> none{x.column(j), {.stop = solve_stop::cancelled, .strategy = results.back().strategy}};
             buffer<T> side(ctx_, b.rows);
             copy_values(ctx_, b.column(j), side.view());
             if (!options_.use_guess) update_vector<T>(ctx_, core::update_kind::fill, 0, {}, x.column(j));

@@ -44,7 +44,9 @@ private:
     prepared_strategy<T> present_strategy(iteration<T>& work);
     solve_result solve_from(vector_view<const T> b, vector_view<T> x, const head_start<T>* start);
     bool may_widen() const;
-    std::optional<solve_result> solve_widened(const iteration<T>& failed, vector_view<T> x);
+    solve_result solve_widened(const iteration<T>& failed, vector_view<T> x);
+    solve_result solve_bordered(const iteration<T>& failed, vector_view<T> x);
+    real_of<T> typical_entry() const;
     bool takes_blocks() const;
     void solve_together(matrix_view<const T> b, matrix_view<T> x, std::span<const double> norms,
                         std::vector<solve_result>& results);
@@ -74,6 +76,8 @@ private:
     std::unique_ptr<matrix_solver> adjoint_;
     /// For the same values in double precision, once single precision has failed.
     std::unique_ptr<matrix_solver<wide, I>> widened_;
+    /// For A with its null spaces as a border, once A itself has failed.
+    std::unique_ptr<matrix_solver<T, std::int64_t>> bordered_;
 };
 
 }  // namespace trivet::solvers

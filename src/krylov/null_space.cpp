@@ -40,13 +40,13 @@ null_space<T>::null_space(const context& ctx, int64_t rows, const any_matrix_vie
 }
 
 template <scalar T>
-std::pair<double, int64_t> null_space<T>::defect(residual_meter<T>& meter) const {
-    const context& ctx = basis_.context();
-    buffer<T> zeros(ctx, rows_), r(ctx, rows_);
+std::pair<double, int64_t> defect_of(residual_meter<T>& meter, matrix_view<const T> columns) {
+    const context& ctx = meter.ctx();
+    buffer<T> zeros(ctx, columns.rows), r(ctx, columns.rows);
     ctx.fill_bytes(zeros.data(), 0, zeros.bytes());
     std::pair<double, int64_t> worst{};
-    for (int64_t j = 0; j < count_; ++j) {
-        const quality found = meter.measure({zeros.data()}, basis().column(j).data, r.data(), find_rounding::always);
+    for (int64_t j = 0; j < columns.cols; ++j) {
+        const quality found = meter.measure({zeros.data()}, columns.column(j).data, r.data(), find_rounding::always);
         // The meter may have raised the norm to its rounding.
         const double share = epsilon<T> * norm2<T>(ctx, r) / found.rounding.value_or(0);
         if (share > worst.first) worst = {share, j};
@@ -58,7 +58,7 @@ template <scalar T>
 double null_space<T>::check(residual_meter<T>& meter) const {
     // Printing to six digits, as C's %g does, changes both A and the vectors by up to half of this.
     constexpr double printed = 1e-5;
-    const auto [share, column] = defect(meter);
+    const auto [share, column] = defect_of(meter, basis());
     if (share > std::max(printed, std::sqrt(epsilon<T>)))
         fail(errc::invalid_input, "solve", "A times column {} of nullspace is not zero, nor nearly so", column);
     return share;
@@ -103,13 +103,15 @@ double projected_matrix<T>::keep_range(vector_view<T> b) const {
     copy_values(ctx(), b, outside.view());
     const double whole = norm2<T>(ctx(), b);
     left->take_off(b);
-    if (norm2<T>(ctx(), b) <= roundings * epsilon<T> * whole) update_vector<T>(ctx(), core::update_kind::fill, 0, {}, b);
+    if (norm2<T>(ctx(), b) <= roundings * epsilon<T> * whole)
+        update_vector<T>(ctx(), core::update_kind::fill, 0, {}, b);
     update_vector<T>(ctx(), core::update_kind::axpy, -1, b, outside);
     return whole > 0 ? norm2<T>(ctx(), outside) / whole : 0;
 }
 
-#define INSTANTIATE(T)            \
-    template class null_space<T>; \
+#define INSTANTIATE(T)                            \
+    template class null_space<T>;                 \
+    template decltype(defect_of<T>) defect_of<T>; \
     template struct projected_matrix<T>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -6,6 +6,10 @@
 
 namespace trivet::solvers {
 
+/// The greatest |A v| / | |A| |v| | of some contiguous columns, for the meter's matrix, and the column that has it.
+template <scalar T>
+std::pair<double, std::int64_t> defect_of(residual_meter<T>& meter, matrix_view<const T> columns);
+
 /// An orthonormal basis. Everything here waits.
 template <scalar T>
 class null_space {
@@ -14,9 +18,7 @@ public:
     null_space(const context& ctx, std::int64_t rows, const any_matrix_view& columns);
 
     matrix_view<const T> basis() const { return {basis_.data(), rows_, count_, std::max<std::int64_t>(rows_, 1)}; }
-    /// The greatest |A v| / | |A| |v| | of the columns, for the meter's matrix, and the column that has it.
-    std::pair<double, std::int64_t> defect(residual_meter<T>& meter) const;
-    /// Returns that defect.
+    /// Returns its defect.
     /// @throws error if it is more than printed values explain.
     double check(residual_meter<T>& meter) const;
     /// Takes the part in this space off a contiguous vector.

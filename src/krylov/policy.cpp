@@ -32,12 +32,19 @@ double gain_of(const observation& seen, const tolerances& t) {
     return measure_of(pursued, seen.best, t) / measure_of(pursued, seen.start, t);
 }
 
+/// The residual at which the next goal would be met, if all measures fell together.
+double residual_needed(const quality& q, const tolerances& t) {
+    const goal next = goal_of(q, t);
+    if (!meets_residual(q, t)) return residual_margin * t.residual;
+    return error_margin * q.residual * (next == goal::error ? t.error / q.error : t.scaled / q.scaled);
+}
+
 bool should_resume(const observation& seen, const tolerances& t) {
-    if (!seen.resumable || goal_of(seen.start, t) != goal::residual) return false;
-    if (!meets_residual(seen.trial, t)) return true;
-    // Below the floor only a new start, from a residual in doubled precision, lowers the error.
-    return goal_of(seen.trial, t) == goal::error &&
-           seen.trial.residual * t.error / seen.trial.error > floor_scatter * seen.trial.rounding.value_or(0);
+    if (!seen.resumable || goal_of(seen.start, t) != goal::residual || goal_of(seen.trial, t) == goal::none)
+        return false;
+    // Below the floor only a new start helps: on the unsolved rows, or from a residual in doubled precision.
+    const double floor = std::max(seen.trial.rounding.value_or(0), t.epsilon);
+    return !meets_residual(seen.trial, t) || residual_needed(seen.trial, t) > floor_scatter * floor;
 }
 
 }  // namespace
@@ -105,9 +112,7 @@ bool is_poor(const observation& seen, const tolerances& t) {
 }
 
 double aim_on_resuming(const quality& trial, const tolerances& t) {
-    const double wanted =
-        meets_residual(trial, t) ? error_margin * trial.residual * t.error / trial.error : residual_margin * t.residual;
-    return std::max(wanted, longest_resumption * trial.residual);
+    return std::max(residual_needed(trial, t), longest_resumption * trial.residual);
 }
 
 decision decide(const observation& seen, const tolerances& t, const method_rules& rules, int poor_starts) {

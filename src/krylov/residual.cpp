@@ -25,8 +25,8 @@ class matrix_meter final : public residual_meter<T> {
 public:
     using V = core::native<T>;
 
-    matrix_meter(const sorted_matrix<T, I>& a, double typical)
-        : residual_meter<T>(a.ctx(), a.rows()), a_(a), typical_(std::isnormal(typical) ? typical : 1) {}
+    matrix_meter(const sorted_matrix<T, I>& a, double typical, bool hermitian)
+        : residual_meter<T>(a.ctx(), a.rows()), a_(a), typical_(typical), hermitian_(hermitian) {}
 
     quality measure(right_side<T> side, const T* x, T* r, find_rounding /*when*/) override {
         const core::residual_sums sums = this->sums_of(core::take_residual<V, I>{
@@ -51,13 +51,14 @@ private:
     void find_sizes() override {
         this->margins_ = buffer<real_of<T>>(this->ctx_, this->rows_);
         this->found_ = buffer<core::row_survey>(this->ctx_, 1);
-        this->add_(this->rows_,
-                   core::survey_couplings<V, I>{a_.pattern(), a_.pattern().middle, a_.values(), 1 / typical_,
-                                                this->sizes_.data(), this->margins_.data(), this->found_.data()});
+        this->add_(this->rows_, core::survey_couplings<V, I>{a_.pattern(), a_.pattern().middle, a_.values(),
+                                                             1 / typical_, hermitian_, this->sizes_.data(),
+                                                             this->margins_.data(), this->found_.data()});
     }
 
     const sorted_matrix<T, I>& a_;
     double typical_;
+    bool hermitian_;
 };
 
 template <class T>
@@ -157,8 +158,8 @@ unsolved_rows residual_meter<T>::isolate(T* r, double enough) {
 }
 
 template <scalar T, sparse_index I>
-std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>& a, double typical) {
-    return std::make_unique<matrix_meter<T, I>>(a, typical);
+std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>& a, double typical, bool hermitian) {
+    return std::make_unique<matrix_meter<T, I>>(a, typical, hermitian);
 }
 
 template <scalar T>
@@ -170,7 +171,8 @@ std::unique_ptr<residual_meter<T>> meter_of(const context& ctx, basic_operator<T
     template class residual_meter<T>; \
     template std::unique_ptr<residual_meter<T>> meter_of(const context&, basic_operator<T>&, bool);
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE_OPERATOR)
-#define INSTANTIATE(T, I) template std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>&, double);
+#define INSTANTIATE(T, I) \
+    template std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>&, double, bool);
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::solvers

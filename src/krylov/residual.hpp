@@ -103,7 +103,7 @@ private:
 
 /// `a` outlives the meter, and keeps its values meanwhile. `typical` is about the size of its entries.
 template <scalar T, sparse_index I>
-std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>& a, double typical = 1);
+std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>& a, double typical = 1, bool hermitian = false);
 
 /// Unless it `scales`, which costs a few products, the scaled residual is the plain one.
 template <scalar T>

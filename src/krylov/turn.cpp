@@ -122,9 +122,8 @@ ending turn<T>::iterate_until_pause() {
         if (may_stall && trend_.stalled(now.steps, whole_.a().rows(), kind_->lowers_error)) return ending::stalled;
         // The residual of CG rises by no more than the root of the condition number.
         const bool soared = kind_->lowers_error && trend_.rise() * trend_.rise() * whole_.asked.epsilon > 1;
-        if (whole_.auxiliary && (soared || now.least_squares_steps > 0) && pursued_ == goal::residual &&
-            trend_.stalled(now.steps, whole_.a().rows(), false))
-            return ending::stalled;
+        const bool has_no_solution = (whole_.auxiliary && soared) || now.least_squares_steps > 0;
+        if (has_no_solution && trend_.stalled(now.steps, whole_.a().rows(), false)) return ending::stalled;
         if (too_slow()) return ending::too_slow;
         batch = next_batch(batch, before.estimate, now);
     }
@@ -138,7 +137,8 @@ bool turn<T>::too_slow() {
     const int64_t done = whole_.result.iterations, seen = done - history_from_;
     if (!strategy_.gives_way || whole_.options.run_to_limit || seen < rate_window || done < next_look_) return false;
     next_look_ = done + 1 + seen / rate_window;
-    const double aim = method_->now().aim, goal = pursued_ == goal::residual ? std::min(aim, whole_.asked.residual) : aim;
+    const double aim = method_->now().aim,
+                 goal = pursued_ == goal::residual ? std::min(aim, whole_.asked.residual) : aim;
     return strategy_.gives_way(iterations(), iterations_to(goal, std::span(whole_.result.history).last(seen)),
                                whole_.limit - done);
 }

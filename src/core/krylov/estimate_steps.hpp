@@ -11,10 +11,10 @@ struct row_survey {
     enum : int {
         not_diffusive,  ///< rows with a coupling of the diagonal's sign, or a negative excess
         deficient,      ///< rows with a negative excess
-        excess,         ///< summed over the rows that have couplings
+        excess,         ///< summed over the rows
         excess_squares,
-        /// Three maxima over those rows, each as two sums: of the largest coupling, of one over it, and of one over
-        /// the least coupling or excess.
+        /// Three maxima over the rows with couplings, each as two sums: of the largest coupling, of one over it, and of
+        /// one over the least coupling or excess.
         stiffest,
         softest = stiffest + 2,
         weakest = softest + 2,
@@ -29,7 +29,9 @@ struct row_survey {
         sums[1] += eighth;
     }
     double maximum(int which) const {
-        return of[which + 1] == 0 ? 1 : std::isfinite(of[which]) ? std::pow(of[which] / of[which + 1], 0.125) : HUGE_VAL;
+        return of[which + 1] == 0         ? 1
+               : std::isfinite(of[which]) ? std::pow(of[which] / of[which + 1], 0.125)
+                                          : HUGE_VAL;
     }
 };
 
@@ -44,6 +46,8 @@ struct survey_couplings {
     const V* values;
     /// One over a typical entry, which keeps the powers in range.
     double unit;
+    /// Then a row without couplings is a system of its own. Otherwise it may be a boundary of the others.
+    bool hermitian;
     real<V>*sizes, *margins;
     row_survey* result;
 
@@ -77,15 +81,21 @@ struct survey_couplings {
         const double pivot = abs(d), size = std::max(pivot, rest.largest);
         sizes[row] = static_cast<real<V>>(size);
         margins[row] = static_cast<real<V>>(std::max(0.0, pivot - rest.moduli - exact * size));
-        if (rest.least == 0) return;
+        if (rest.largest == 0) {
+            if (!hermitian && pivot > 0) totals[row_survey::excess] += 1, totals[row_survey::excess_squares] += 1;
+            return;
+        }
 
-        const double excess = pivot > 0 ? 1 + real_part(rest.sum / d) : -1;
-        const bool deficient = excess < -rounding;
+        const double excess = pivot > 0 ? 1 + real_part(rest.sum / d) : -1, row_sum = abs(d + rest.sum);
+        const bool deficient = excess < -rounding, grounded = pivot == 0 || row_sum > exact * pivot;
         totals[row_survey::deficient] += deficient;
         totals[row_survey::not_diffusive] += deficient || rest.moduli > pivot * (1 - excess + rounding);
-        const bool grounded = std::abs(excess) > exact;
-        if (grounded) totals[row_survey::excess] += excess, totals[row_survey::excess_squares] += squared(excess);
-        const double weakest = grounded ? std::min(rest.least, std::abs(excess) * pivot) : rest.least;
+        if (grounded) {
+            totals[row_survey::excess] += excess;
+            totals[row_survey::excess_squares] += pivot > 0 ? squared(row_sum / pivot) : 1;
+        }
+        const double least = rest.least > 0 ? rest.least : rest.largest;
+        const double weakest = grounded ? std::min(least, row_sum) : least;
         row_survey::add_to_maximum(totals + row_survey::stiffest, rest.largest * unit);
         row_survey::add_to_maximum(totals + row_survey::softest, 1 / (rest.largest * unit));
         row_survey::add_to_maximum(totals + row_survey::weakest, 1 / (weakest * unit));

@@ -101,8 +101,8 @@ struct minres_update : krylov_step<V> {
         const double row = std::abs(m->alpha) + (this->number > 0 ? m->beta : 0);
         return std::abs(of_z) * m->beta * row * epsilon < 0.1 && next_squares() >= -epsilon * row * row;
     }
-    /// Where there is no solution, |A r| / (|A| |r|) falls to about the root of eps. Then it rises again, and x runs away
-    /// while the recurrence for the residual still falls. This column shows that ratio for the last iterate.
+    /// Where there is no solution, |A r| / (|A| |r|) falls to about the root of eps. Then it rises again, and x runs
+    /// away while the recurrence for the residual still falls. This column shows that ratio for the last iterate.
     TRIVET_HD void watch_normal_equations(minres_scalars& now, double pivot) const {
         constexpr double steep_rise = 100;
         const double small = 10 * std::sqrt(double{std::numeric_limits<real<V>>::epsilon()});
