@@ -40,10 +40,6 @@ constexpr double weakest_resolved = 0.01;
 /// A boundary accounts for up to this share of rows that do not add up to zero. A shift affects most of them.
 constexpr double boundary_share = 0.1;
 
-/// The ratio of the stiffest row to the softest, and that of the strongest coupling to the weakest.
-double spread_of(const row_survey& s) { return s.maximum(row_survey::stiffest) * s.maximum(row_survey::softest); }
-double contrast_of(const row_survey& s) { return s.maximum(row_survey::stiffest) * s.maximum(row_survey::weakest); }
-
 }  // namespace
 
 template <scalar T>
@@ -59,9 +55,9 @@ template <scalar T>
 double error_estimator<T>::bound_on_mesh(const row_survey& s) const {
     if (!hermitian_ || s.of[row_survey::not_diffusive] > 0) return HUGE_VAL;
     const auto n = static_cast<double>(a_.rows());
-    if (is_floating(s)) return contrast_of(s) * (entries_ <= 3 * a_.rows() ? n * n : n);
+    if (is_floating(s)) return s.contrast() * (entries_ <= 3 * a_.rows() ? n * n : n);
     const double mean = s.of[row_survey::excess] / n, squares = s.of[row_survey::excess_squares] / n;
-    return mean > 0 ? contrast_of(s) * squares / (mean * mean * mean) : HUGE_VAL;
+    return mean > 0 ? s.contrast() * squares / (mean * mean * mean) : HUGE_VAL;
 }
 
 /// Coarse levels hold every vector that diffusion nearly annihilates, whatever its contrast. They may miss the motions
@@ -70,8 +66,8 @@ template <scalar T>
 bool error_estimator<T>::suits_multigrid(const row_survey& s) const {
     const auto n = static_cast<double>(a_.rows());
     const bool grounded = s.of[row_survey::excess_squares] > n * epsilon<T> || is_floating(s);
-    const bool resolved = contrast_of(s) * std::sqrt(n) * epsilon<T> < weakest_resolved;
-    const bool even = spread_of(s) <= even_rows &&
+    const bool resolved = s.contrast() * std::sqrt(n) * epsilon<T> < weakest_resolved;
+    const bool even = s.spread() <= even_rows &&
                       std::max(s.of[row_survey::deficient], s.of[row_survey::excess_squares]) <= boundary_share * n;
     return grounded && resolved && (s.of[row_survey::not_diffusive] == 0 || even);
 }
@@ -218,12 +214,10 @@ void error_estimator<T>::estimate(const T* b, iterate<T>& it, const tolerances& 
         const double condition = cycle_condition_.value_or(HUGE_VAL);
         if (tools.cycle && condition <= good_cycle && suits_multigrid(*rows) && is_plausible(on_mesh)) {
             // The rounding of r may hide much of it, or the softest rows' share of it.
-            if (own.residual < 2 * floor || cheap_digits * epsilon<T> * spread_of(*rows) > t.error) a_.sharpen(b, it);
+            if (own.residual < 2 * floor || cheap_digits * epsilon<T> * rows->spread() > t.error) a_.sharpen(b, it);
             buffer<T> d(a_.ctx(), a_.rows());
             const double length = condition * length_of_correction(*tools.cycle, it.r, d);
             take(length / own.residual, own.residual, dominant ? 0 : it.scaled);
-            // The residuals of stiff rows cancel in the correction, so they count as those of the softest would.
-            it.enough /= spread_of(*rows);
             if (std::isfinite(it.error)) return;
         }
         if (std::isfinite(on_mesh) && is_plausible(on_mesh)) take(on_mesh, own.residual, it.scaled);

@@ -153,7 +153,10 @@ void residual_meter<T>::unweigh(const T* v, T* to) {
 template <scalar T>
 unsolved_rows residual_meter<T>::isolate(T* r, double enough) {
     const double root = std::sqrt(static_cast<double>(rows_));
-    const core::residual_sums sums = sums_of(core::clear_solved_rows<V>{sizes(), enough / root, to_native(r), {}});
+    // The residuals of rows that are coupled stiffly nearly cancel. To clear some would leave a load on the soft rows.
+    const std::optional<core::row_survey>& rows = survey();
+    const double negligible = enough / root / (rows ? rows->spread() : 1);
+    const core::residual_sums sums = sums_of(core::clear_solved_rows<V>{sizes(), negligible, to_native(r), {}});
     return {sums.norm(0), enough / (sums.norm(1) / root)};
 }
 

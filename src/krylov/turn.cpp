@@ -239,6 +239,7 @@ void turn<T>::look_back(ending& end) {
         const shared_iterate<T> earlier = replay(least_squares, end);
         if (earlier && !(last.residual < worth_replay * earlier->residual)) {
             trial_ = earlier;
+            if (is_better(*trial_, *best_, t)) best_ = trial_;
             whole_.ran_away = true;
             if (end != ending::limit) end = ending::stalled;
             return;

@@ -28,6 +28,9 @@ struct row_survey {
         sums[0] += eighth * eighth;
         sums[1] += eighth;
     }
+    /// The ratio of the stiffest row to the softest, and that of the strongest coupling to the weakest.
+    double spread() const { return maximum(stiffest) * maximum(softest); }
+    double contrast() const { return maximum(stiffest) * maximum(weakest); }
     double maximum(int which) const {
         return of[which + 1] == 0         ? 1
                : std::isfinite(of[which]) ? std::pow(of[which] / of[which + 1], 0.125)
