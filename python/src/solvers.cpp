@@ -58,9 +58,12 @@ public:
             return true;
         };
         a.visit([&]<class T, class I>(csr_view<const T, I> v) {
-            linear_operator<T> m;
-            if (has_m) m = [call = call_](auto x, auto y) { call->m->template as<T>().apply(x, y); };
-            const auto plan = std::make_shared<solver<T, I>>(a.ctx, v, options, m);
+            if (has_m)
+                m_ = linear_map::of<T>(
+                    v.rows, [call = call_](auto x, auto y) { call->m->template as<T>().apply(x, y); },
+                    [call = call_](auto x, auto y) { call->m->template as<T>().apply_adjoint(x, y); });
+            const auto plan = has_m ? std::make_shared<solver<T, I>>(a.ctx, v, options, m_.as<T>())
+                                    : std::make_shared<solver<T, I>>(a.ctx, v, options);
             update_ = [plan](const matrix& other) { plan->update(other.values<T, I>()); };
             solve_ = [plan, ctx = a.ctx](const input& b, const output& x, bool adjoint) {
                 const staged<const T> from(ctx, b);
@@ -84,6 +87,7 @@ private:
         watch report{nb::handle(Py_None)};
     };
     std::shared_ptr<call> call_ = std::make_shared<call>();
+    linear_map m_;
     std::function<void(const matrix&)> update_;
     std::function<results(const input&, const output&, bool)> solve_;
 };

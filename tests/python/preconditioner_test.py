@@ -112,3 +112,25 @@ def test_a_solver_preconditions_scipy_s_functions():
     a, b = line(50), np.ones(50)
     for cg in trivet.cg, scipy.sparse.linalg.cg:
         assert cg(a, b, M=trivet.Solver(a), maxiter=2)[1] == 0
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+@pytest.mark.parametrize("name", [*OWN, "superlu", "matrix", "operator"])
+def test_m_serves_the_adjoint_as_well(device, dtype, name):
+    a, b = windy(20, dtype), noise(np.random.default_rng(3), 400, dtype)
+    if name in OWN:
+        m = OWN[name](a, device=device)
+    elif name == "superlu":
+        m = scipy.sparse.linalg.splu(a.tocsc())
+    else:
+        m = np.linalg.inv(a.toarray())
+        m = scipy.sparse.linalg.aslinearoperator(m) if name == "operator" else m
+    solver = trivet.Solver(a, M=m, method="fgmres", device=device)
+    forward, adjoint = solver.solve(b), solver.solve(b, adjoint=True)
+    assert residual(a.conj().T, adjoint.x, b) <= 1e-8
+    assert adjoint.iterations <= 1.25 * forward.iterations + 1
+
+
+def test_a_function_has_no_adjoint():
+    with pytest.raises(TypeError, match=r"adjoint of M.*rmatvec"):
+        trivet.Solver(windy(4), M=lambda x: x).solve(np.ones(16), adjoint=True)
