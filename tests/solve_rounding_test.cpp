@@ -151,7 +151,9 @@ TEST_P(SolveRounding, BelievesNoResidualThatRoundingHides) {
                 // The stored entries are regular by 1e-17, so a huge x may do better, if that is no illusion.
                 __float128 r[2] = {1, 0};
                 for (const entry& e : a.entries) r[e.row] -= __float128{e.value.real()} * o.x[e.col].real();
-                EXPECT_GE(o.relative_residual, std::min(0.01, 0.99 * std::hypot(double(r[0]), double(r[1]))));
+                if (o.relative_residual > 0.01) continue;
+                EXPECT_GE(o.relative_residual, 0.99 * std::hypot(double(r[0]), double(r[1])));
+                EXPECT_GT(distance(o.x), 1e15);
             }
         }
     // A large x is no fault where it is right.

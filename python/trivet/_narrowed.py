@@ -19,13 +19,15 @@ def as_returned(
     """``residuals`` gives the relative residual of each column of an x."""
     if b.kind.guest is None or Dense(r.x, "x").dtype == computed:
         return r
-    rtol = default_rtol(float(np.finfo(np.float32).eps)) if options.rtol is None else options.rtol
+    eps = float(np.finfo(np.float32).eps)
+    rtol = default_rtol(eps) if options.rtol is None else options.rtol
     moduli = abs(b.kind.cast(b.array, float_type(b.dtype, computed)))
     norms = ((moduli**2).sum(0) ** 0.5).reshape(-1).tolist()
     finite = bool((abs(Dense(r.x, "x").array) < np.inf).all())
 
     def judged(column: SolveResult, residual: float, norm: float) -> SolveResult:
-        column = dataclasses.replace(column, relative_residual=residual, history=np.r_[column.history[:-1], residual])
+        history, error = np.r_[column.history[:-1], residual], column.error_estimate + eps if finite else np.inf
+        column = dataclasses.replace(column, relative_residual=residual, error_estimate=error, history=history)
         if not column.converged or residual <= rtol or residual * norm <= options.atol:
             return column
         return dataclasses.replace(column, stop="stagnation", notes=[*column.notes, _NOTE])
@@ -35,4 +37,7 @@ def as_returned(
     if not r.columns:
         return worst
     notes = list(dict.fromkeys(r.notes + worst.notes))
-    return dataclasses.replace(worst, x=r.x, iterations=r.iterations, notes=notes, columns=columns)
+    error = max(column.error_estimate for column in columns)
+    return dataclasses.replace(
+        worst, x=r.x, iterations=r.iterations, error_estimate=error, notes=notes, columns=columns
+    )

@@ -178,10 +178,10 @@ def solve(
 ) -> SolveResult:
     """Solves A x = b, by whatever it predicts to be fastest, unless you name the method or the preconditioner.
 
-    It stops once |b - A x| is at most max(rtol |b|, atol), or after ``maxiter`` iterations, by default 1000 + 10 n.
-    ``rtol`` is 1e-8 by default, or 1e-4 in single precision. With ``check_scaled_residual`` it also brings down the
-    residual with the rows scaled to equal size, so that a few huge rows cannot hide the others, or says in ``.notes``
-    that it could not. A failure is not raised: ``.converged`` is false, x is the best iterate, and a
+    It stops once |b - A x| / |b| is at most max(rtol, atol / |b|) and ``.error_estimate`` at most the square root of
+    that, or after ``maxiter`` iterations, by default 1000 + 10 n. ``rtol`` is 1e-8 by default, or 1e-4 in single
+    precision. ``check_scaled_residual=False`` leaves SciPy's test, the residual alone.
+    A failure is not raised: ``.converged`` is false, x is the best iterate, and a
     `ConvergenceWarning` gives the stop and its cause. ``A`` and ``M``, which stands for the inverse of A, may also
     be operators or callables.
 

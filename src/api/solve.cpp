@@ -3,6 +3,7 @@
 #include "api/callable.hpp"
 #include "krylov/matrix_solver.hpp"
 #include "krylov/options.hpp"
+#include "matrix/rounding.hpp"
 
 namespace trivet {
 namespace {
@@ -94,7 +95,7 @@ solve_result solve(const context& ctx, basic_operator<T>& a, in_vector<T> b, in<
     check_vector("solve", "x", x, rows, "columns");
     solvers::check_options(options, m != nullptr, false);
     precond::operator_system<T> system(ctx, a);
-    system.m = m;
+    system.m = for_own_solvers<T>(m);
     const auto meter = solvers::meter_of(ctx, a, options.check_scaled_residual);
     std::optional<solvers::null_space<T>> given;
     solvers::null_space<T>* null =

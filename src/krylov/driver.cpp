@@ -33,8 +33,7 @@ iteration<T>::iteration(error_estimator<T>& estimator, vector_view<const T> b, v
         best_ = zero();
     }
     if (start) state_.result = start->so_far;
-    state_.result.history.resize(state_.result.iterations + 1);
-    state_.result.history.back() = best_->residual;
+    state_.result.history.resize(state_.result.iterations + 1, best_->residual);
 }
 
 template <scalar T>

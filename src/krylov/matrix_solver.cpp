@@ -4,6 +4,7 @@
 #include "krylov/options.hpp"
 #include "krylov/stack.hpp"
 #include "matrix/blocks.hpp"
+#include "matrix/rounding.hpp"
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
 #include "precond/lu/host_matrix.hpp"
@@ -66,7 +67,7 @@ const char* lone_triangle(const core::matrix_survey& s, int64_t rows, int64_t en
 template <scalar T, sparse_index I>
 matrix_solver<T, I>::matrix_solver(const context& ctx, csr_view<const T, I> a, solve_options options,
                                    basic_preconditioner<T>* m, ownership how, double solves)
-    : ctx_(ctx), options_(checked(a, std::move(options), m)), m_(m), a_(ctx, a, {}, how) {
+    : ctx_(ctx), options_(checked(a, std::move(options), m)), m_(for_own_solvers<T>(m)), a_(ctx, a, {}, how) {
     if (options_.nullspace.index() > 0) right_null_.emplace(ctx, a.rows, options_.nullspace);
     choose("solve", solves);
     // These are the caller's arrays.
@@ -404,7 +405,9 @@ void matrix_solver<T, I>::solve_together(matrix_view<const T> b, matrix_view<T> 
     so_far.strategy = s;
     so_far.notes = results.back().notes;
     for (int64_t j = 0; j < b.cols; ++j, ++solves_) {
-        const head_start<T> start{columns.column(j), so_far};
+        head_start<T> start{columns.column(j), so_far};
+        if (options_.use_guess)
+            start.so_far.history[0] = iteration<T>(*estimator_, b.column(j), x.column(j), options_).best().residual;
         const bool finite = s.precond != preconditioner::lu || std::isfinite(norm2(ctx_, start.x));
         results.push_back(solve_from(b.column(j), x.column(j), finite ? &start : nullptr));
     }

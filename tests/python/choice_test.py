@@ -103,6 +103,15 @@ def test_blocks_and_kept_solvers(lib, seed, dtype, hermitian):
         assert_close(lib.host(result.x), np.linalg.solve(matrix, b), dtype, 3000)
 
 
+@pytest.mark.parametrize("precond", ["amg", "lu"])
+def test_each_history_starts_with_the_residual_of_its_guess(device, precond):
+    rng = np.random.default_rng(5)
+    a, b, guess = grid(40), rng.standard_normal((1600, 5)), rng.standard_normal((1600, 5))
+    result = trivet.solve(a, b, x0=guess, precond=precond, device=device)
+    expected = [residual(a, *pair) for pair in zip(guess.T, b.T, strict=True)]
+    assert [column.history[0] for column in result.columns] == pytest.approx(expected)
+
+
 def test_each_column_has_its_verdict(device):
     a, b = line(6, free=True), np.array([[1.0, 0, 0, 0, 0, -1], [1, 0, 0, 0, 0, 0]]).T
     result = trivet.solve(a, b, device=device)

@@ -1,12 +1,14 @@
 """JAX's arrays never change, and without x64 hold no doubles."""
 
+import os
+
 import numpy as np
 import pytest
 from problems import grid, noise, residual
 
 import trivet
 
-jax = pytest.importorskip("jax")
+jax = __import__("jax") if os.environ.get("TRIVET_REQUIRE_JAX") else pytest.importorskip("jax")
 pytestmark = pytest.mark.filterwarnings("error::trivet.ConvergenceWarning")
 
 
@@ -28,6 +30,8 @@ def test_the_verdict_is_of_the_x_that_is_returned(device, columns):
         true = [residual(a, *pair) for pair in zip(x.T, right.T, strict=True)]
         assert [c.relative_residual for c in r.columns or [r]] == pytest.approx(true, rel=1e-6)
         assert r.relative_residual == r.history[-1] == pytest.approx(max(true), rel=1e-6)
+        exact = np.linalg.solve(a.toarray(), right)
+        assert r.error_estimate >= max(np.linalg.norm(x - exact, axis=0) / np.linalg.norm(exact, axis=0))
 
     for solve in *solvers(a, device=device), *solvers(a, rtol=0, atol=1e-3, device=device):
         check(solve(on_host(b)), True)
