@@ -771,8 +771,8 @@ def test_a_few_huge_rows_do_not_hide_the_others(device: str) -> None:
 
 
 def test_a_small_residual_with_a_wrong_x_is_a_failure(device: str) -> None:
-    write("a.mtx", np.diag([1.0, 1.0, 0.0]), sparse=True)
-    np.save("b.npy", [1e10, 1e10, 1.0])
+    write("a.mtx", np.array([[1e10, 0, 0], [0, 1, -1], [0, -1, 1]]), sparse=True)
+    np.save("b.npy", [1e10, 1.0, 1.0])
     found = report(device, "solve a.mtx -b b.npy", status=1)
     assert (found["stop"], found["converged"]) == ("inaccurate", False)
     write("a.mtx", np.diag([1.0, 2.0, 4.0]), sparse=True)

@@ -204,23 +204,23 @@ void error_estimator<T>::estimate(const T* b, iterate<T>& it, const tolerances& 
     };
 
     // Diagonal dominance (Varah, Linear Algebra Appl. 11(1), 1975).
-    const bool dominant = take(own.over_margins / own.residual, own.residual);
-    if (dominant && !tools.cycle) return;
+    if (take(own.over_margins / own.residual, own.residual)) return;
 
     if (const auto& rows = a_.meter.survey()) {
         singular_ = singular_ || (is_floating(*rows) && !a_.right);
         const double on_mesh = bound_on_mesh(*rows);
+        const bool plausible = (std::isfinite(on_mesh) || tools.cycle) && is_plausible(on_mesh);
+        if (plausible && take(on_mesh, own.residual, it.scaled)) return;
         if (tools.cycle && tools.condition) cycle_condition_ = tools.condition;
         const double condition = cycle_condition_.value_or(HUGE_VAL);
-        if (tools.cycle && condition <= good_cycle && suits_multigrid(*rows) && is_plausible(on_mesh)) {
+        if (tools.cycle && condition <= good_cycle && suits_multigrid(*rows) && plausible) {
             // The rounding of r may hide much of it, or the softest rows' share of it.
             if (own.residual < 2 * floor || cheap_digits * epsilon<T> * rows->spread() > t.error) a_.sharpen(b, it);
             buffer<T> d(a_.ctx(), a_.rows());
             const double length = condition * length_of_correction(*tools.cycle, it.r, d);
-            take(length / own.residual, own.residual, dominant ? 0 : it.scaled);
+            take(length / own.residual, own.residual, it.scaled);
             if (std::isfinite(it.error)) return;
         }
-        if (std::isfinite(on_mesh) && is_plausible(on_mesh)) take(on_mesh, own.residual, it.scaled);
     }
     if (it.error <= t.error || (in_reach() && !tools.exact)) return;
 

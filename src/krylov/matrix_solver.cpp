@@ -112,7 +112,8 @@ std::optional<precond::lu::fill> matrix_solver<T, I>::fill() {
 template <scalar T, sparse_index I>
 void matrix_solver<T, I>::choose(std::string_view routine, double solves, const std::optional<chooser>& earlier) {
     survey_ = survey(routine, a_);
-    meter_ = meter_of(a_, typical_entry(), survey_.hermitian());
+    const double coupling = survey_.of[core::matrix_survey::couplings] / static_cast<double>(a_.view().nnz);
+    meter_ = meter_of(a_, std::isnormal(coupling) ? coupling : 1, survey_.hermitian());
     projected_matrix<T> projected{*meter_};
     if (right_null_) {
         projected.defect = right_null_->check(*meter_);

@@ -101,7 +101,7 @@ private:
     std::optional<core::row_survey> survey_;
 };
 
-/// `a` outlives the meter, and keeps its values meanwhile. `typical` is about the size of its entries.
+/// `a` outlives the meter, and keeps its values meanwhile. `typical` is about the size of its couplings.
 template <scalar T, sparse_index I>
 std::unique_ptr<residual_meter<T>> meter_of(const sorted_matrix<T, I>& a, double typical = 1, bool hermitian = false);
 

@@ -35,7 +35,7 @@ def test_assembled_elasticity_counts_as_symmetric(lib, fem):
     a, b, _ = fem.beam(3)
     assert (a != a.T).nnz > 0
     assert eigenvalues(lib, a, 3) == pytest.approx(scipy.linalg.eigvalsh(a.toarray())[-3:], rel=1e-10)
-    r, x = solve(lib, a, b)
+    r, x = solve(lib, a, b, precond="jacobi")
     assert (r.converged, r.strategy.method) == (True, "cg")
     assert_close(x, np.linalg.solve(a.toarray(), b), epsilons=1e9)
 

@@ -47,7 +47,7 @@ struct survey_couplings {
     pattern<I> a;
     const I* middle;
     const V* values;
-    /// One over a typical entry, which keeps the powers in range.
+    /// One over a typical coupling, which keeps the powers in range.
     double unit;
     /// Then a row without couplings is a system of its own. Otherwise it may be a boundary of the others.
     bool hermitian;

@@ -22,6 +22,7 @@ struct matrix_survey {
         /// The sum over the rows, and that of the squares, of a row's sum over its diagonal entry, cut to size 1.
         excess,
         excess_squares,
+        couplings,    ///< the sum of the moduli of the entries off the diagonal
         unmirrored,   ///< entries left of the diagonal with none opposite
         unhermitian,  ///< pairs of opposite entries that differ from conjugates by more than rounding
         far,          ///< entries more than a sixteenth of the order from the diagonal
@@ -83,6 +84,7 @@ struct survey_rows {
         const double excess = d == V{0} ? 0 : std::max(-1.0, std::min(1.0 + real_part(rest.with_signs / d), 1.0));
         totals[matrix_survey::excess] += excess;
         totals[matrix_survey::excess_squares] += excess * excess;
+        totals[matrix_survey::couplings] += rest.sum;
     }
     TRIVET_HD void finish(const double* totals) const {
         for (int s = 0; s < sums; ++s) result->of[s] = totals[s];
