@@ -66,7 +66,8 @@ public:
         // An order that the caller names is that of the columns, and the rows follow it.
         const bool may_wait = graph.unmirrored <= nearly_symmetric * a_.nnz && of_->permutation.empty() &&
                               of_->options.lu.order != lu_ordering::natural;
-        if (rule->kind == symmetry::general && !weak.empty() && !(may_wait && can_wait(entries, weak, threshold))) {
+        if (rule->kind == symmetry::general && !weak.empty() &&
+            !(may_wait && can_wait(on_, entries, weak, threshold))) {
             order::matching matched = match(on_, a_, given_on_host());
             rule = general_rule(graph, matched.column_scales);
             graph = graph_of(on_, a_, sequence.row_of = std::move(matched.row_of));
@@ -75,7 +76,7 @@ public:
         on_.begin("ordering");
         const lu_ordering used = find_order(graph, sequence.nodes);
         on_.begin("pivots");
-        plan_weak_pivots(entries, weak, threshold, sequence);
+        plan_weak_pivots(on_, entries, weak, threshold, sequence);
         const auto made = complete(std::move(*rule), std::move(sequence), std::move(graph));
         made->prediction.order = used;
         made->prediction.predicted_entries = made->prediction.entries;

@@ -55,12 +55,13 @@ std::vector<int32_t> weak_nodes(graph_values<V> a, double threshold);
 
 /// Whether each of them has a neighbour whose elimination gives it a pivot.
 template <class V>
-bool can_wait(graph_values<V> a, std::span<const int32_t> weak, double threshold);
+bool can_wait(const host& on, graph_values<V> a, std::span<const int32_t> weak, double threshold);
 
 /// Moves weak nodes later in the sequence, until they have pivots. With symmetry, those that no neighbour can help
 /// make pairs.
 template <class V>
-void plan_weak_pivots(graph_values<V> a, std::span<const int32_t> weak, double threshold, pivot_sequence& sequence);
+void plan_weak_pivots(const host& on, graph_values<V> a, std::span<const int32_t> weak, double threshold,
+                      pivot_sequence& sequence);
 
 /// `values` are on the host.
 template <class V>
