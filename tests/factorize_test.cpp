@@ -105,7 +105,7 @@ TEST_P(Factorize, ExportsFactorsWhoseProductIsTheMatrix) {
     });
 }
 
-TEST_P(Factorize, AppliesFactorsThatNeedNoRefinement) {
+TEST_P(Factorize, AppliesTheInverseWithNoCheck) {
     for_each_scalar([&]<class T>() {
         for_each_matrix(!real_scalar<T>, 6, [&](family which, const sparse& a, int turn) {
             if (which == family::badly_scaled) return;
@@ -206,6 +206,24 @@ TEST_P(Factorize, CallsSingularMatricesSingular) {
     });
 }
 
+TEST_P(Factorize, RedundantConstraintsAreSingular) {
+    for_each_scalar([&]<class T>() {
+        for (int turn = 0; turn < (quick() ? 2 : 40); ++turn) {
+            dice d(turn);
+            sparse a = matrix_maker(d, !real_scalar<T>).regular(family::saddle_point, 45, 4);
+            const int64_t n = a.rows++;
+            const numbers diagonal = dense(a);
+            for (const entry& e : std::vector(a.entries))
+                if (diagonal[e.row * (a.rows + 1)] == 0.0 && e.row % 2 == 0) {
+                    const wide value = e.value * std::sin(e.row + 1.0);
+                    a.entries.insert(a.entries.end(), {{n, e.col, value}, {e.col, n, std::conj(value)}});
+                }
+            a.cols = a.rows;
+            EXPECT_EQ(factors_of<T>(ctx, a).inertia(), (matrix_inertia{30, 15, 1})) << turn;
+        }
+    });
+}
+
 TEST_P(Factorize, NamesTheRowThatAPatternLeavesWithoutAPivot) {
     for (const sparse& a :
          {from_rows({{1, 2, 0}, {0, 0, 0}, {0, 1, 3}}), from_rows({{1, 0, 2}, {0, 0, 0}, {2, 0, 3}})}) {
@@ -227,6 +245,49 @@ TEST_P(Factorize, AFreeBodyIsSingularToWorkingPrecision) {
     buffer<double> x = put<double>(ctx, b);
     f.apply(x.cview(), x.view());
     EXPECT_LE(distance(product(a, get(x)), b), 1e-12 * distance(b));
+}
+
+TEST_P(Factorize, AFreeBodyWithABorderIsRegular) {
+    for (const int side : {5, 12, quick() ? 13 : 150}) {
+        sparse a = times(grid(side, side, 1, true), 0.1);
+        const int64_t n = a.rows++;
+        for (int64_t i = 0; i < n; ++i) a.entries.insert(a.entries.end(), {{i, n, 1}, {n, i, 1}});
+        a.cols = a.rows;
+        auto f = factors_of<double>(ctx, a);
+        EXPECT_LE(error_of(ctx, f, a), solved<double>);
+        EXPECT_EQ(f.inertia(), (matrix_inertia{n, 1, 0}));
+    }
+}
+
+/// The generator of a queue. Its last state is so rare that the pivot there is rounding, and yet not small.
+TEST_P(Factorize, FindsAMatrixSingularWhosePivotsDoNotShowIt) {
+    constexpr int n = 200;
+    const auto queue = [](double leak) {
+        sparse a{n, n};
+        dice d(6);
+        for (int i = 0; i < n; ++i) {
+            const double up = i + 1 < n ? 0.9 + d.real() / 10 : 0, down = i > 0 ? 1.05 : 0;
+            a.entries.push_back({i, i, -up - down - leak});
+            if (up > 0) a.entries.push_back({i, i + 1, up});
+            if (down > 0) a.entries.push_back({i, i - 1, down});
+        }
+        return a;
+    };
+    const factorize_options natural{.lu = {.order = lu_ordering::natural}};
+    EXPECT_TRUE(factors_of<double>(ctx, queue(0), natural).report().singular_row);
+    auto f = factors_of<double>(ctx, queue(1e-12), natural);
+    EXPECT_LE(error_of(ctx, f, queue(1e-12)), solved<double>);
+    f.update(upload<double, int>(ctx, queue(0)).values.cview());
+    EXPECT_GT(f.report().least_pivot, 1e-7);
+    EXPECT_THAT([&] { error_of(ctx, f, queue(0)); }, fails_with(errc::zero_pivot, "A is singular"));
+}
+
+/// Its inverse has entries of 1e35, but no small change of its own entries makes it singular.
+TEST_P(Factorize, AnUnstableRecurrenceIsRegular) {
+    const sparse a = banded(200, -1.5, 1, 0);
+    auto f = factors_of<double>(ctx, a);
+    EXPECT_LE(error_of(ctx, f, a), solved<double>);
+    EXPECT_NEAR(f.slogdet().log_modulus, 0, 1e-12);
 }
 
 TEST_P(Factorize, AShiftOnAnEigenvalueGivesTheEigenvectorIfThatIsAccepted) {

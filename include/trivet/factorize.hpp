@@ -35,8 +35,8 @@ struct factorize_options {
     std::span<const std::int32_t> permutation = {};
     /// The factors will be made once, so the ordering seeks the least total time, and not the least fill.
     bool one_solve = false;
-    /// Refinement ends at this componentwise backward error, or when it gains no more. The default is eps^0.8: 3e-13,
-    /// or 3e-6 in single precision.
+    /// Refinement ends at this componentwise backward error, or when it gains no more. The default is 1e-12, or
+    /// 3e-6 in single precision.
     std::optional<double> tolerance = {};
     /// `solve` returns x where A is singular only to working precision, as inverse iteration needs.
     bool accept_nearly_singular = false;
@@ -67,7 +67,8 @@ struct factorization_report {
     /// The least pivot once A is scaled to size 1, and its row.
     double least_pivot = 0;
     std::int64_t least_pivot_row = 0;
-    /// A row that is zero or a combination of others, if A is singular to working precision.
+    /// A row that is zero or a combination of others, if rounding A's entries could make it singular. Where no pivot
+    /// is small, an `update` leaves that to be found by `solve`, `inertia` or `slogdet`.
     std::optional<std::int64_t> singular_row = {};
     /// An estimate of the number of such rows.
     std::int64_t rank_deficiency = 0;
@@ -152,14 +153,14 @@ public:
     void update(vector_view<const T> values);
 
     /// Solves op(A) x = b, refines x to the tolerance, and waits. `x` may be `b` itself. A column of b that is not
-    /// finite gives one of NaNs.
+    /// finite gives one that is not.
     /// @throws error with errc::zero_pivot and the row if A is singular, or if no pivots give a small backward error.
     refinement_report solve(vector_view<const T> b, vector_view<T> x, op operation = op::none);
     refinement_report solve(matrix_view<const T> b, matrix_view<T> x, op operation = op::none);
 
-    /// Queues the substitutions alone, with no check: for a preconditioner, or an eigensolver. The first call after an
-    /// update makes sure that the factors need no refinement, and waits. With a singular A it solves the systems that
-    /// have a solution.
+    /// Queues a solve with no check, which is linear in b: for a preconditioner, or an eigensolver. The first call
+    /// after an update waits, and finds the refinements that every call then takes: none for most matrices, and at
+    /// most two. With a singular A it solves the systems that have a solution.
     void apply(vector_view<const T> b, vector_view<T> x, op operation = op::none);
     void apply(matrix_view<const T> b, matrix_view<T> x, op operation = op::none);
 

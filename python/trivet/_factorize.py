@@ -201,7 +201,7 @@ def factorize(
 
     With ``triangle`` only that one is read, and stands for a Hermitian matrix or, with ``complex_symmetric``, a
     symmetric one. ``ordering`` is "natural", "minimum_degree", "nested_dissection", or the rows in the order of their
-    elimination. ``tolerance`` is the componentwise backward error at which refinement ends: 3e-13, or 3e-6 in single
+    elimination. ``tolerance`` is the componentwise backward error at which refinement ends: 1e-12, or 3e-6 in single
     precision. With ``accept_nearly_singular`` a matrix that is singular only to working precision is solved all the
     same. ``one_solve`` chooses the ordering for the least total time, and not for the least fill. Factors that would
     take over ``max_bytes`` raise ``MemoryError`` before they are begun. ``progress`` shows a bar, in ``update`` too.

@@ -62,8 +62,7 @@ core::pivot_survey factors<T>::factor(core::pivot_floor<V> floor) {
                                   core::to_native(updates_.data()),
                                   counters.data()};
     dispatch(ctx_, [&](const auto& on) { factor_fronts(on, job, work.stages); });
-    add_(pivots_.size(),
-         core::survey_pivots<V>{job.factors.pivots, pivot_sizes<real_of<T>>::small, floor.replacement, survey.data()});
+    add_(pivots_.size(), core::survey_pivots<V>{job.factors.pivots, floor.least, floor.replacement, survey.data()});
     return detail::read_value(ctx_, survey.data());
 }
 

@@ -79,7 +79,7 @@ csr_matrix<T, int64_t> export_side(const host& on, const analysis& plan, const c
 
 template <scalar T>
 log_determinant<T> slogdet(solver<T>& of) {
-    const factors<T>& m = of.stable_factors();
+    const factors<T>& m = of.examined_factors();
     if (of.report().singular_row) return {0, -HUGE_VAL};
     const std::vector<T> pivots = m.pivots().to_host();
     // The product keeps its exponent apart.

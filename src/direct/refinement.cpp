@@ -33,14 +33,34 @@ void refiner<T>::get(matrix_view<T> x) {
 }
 
 template <scalar T>
-void refiner<T>::set_noise(const factors<T>& m) {
-    make_room(1, op::none);
-    run(values_.context(), pattern_.rows(),
-        core::scaled_noise<core::native<T>>{m.scaled().row_scales(), core::to_native(block(right_sides).data)});
+void refiner<T>::shrink() {
+    const context& ctx = values_.context();
+    if (ctx.is_gpu() && measures_.size() > 1) work_ = buffer<T>(ctx), measures_ = buffer<core::column_measures>(ctx);
 }
 
 template <scalar T>
-std::vector<core::column_measures> refiner<T>::measure(const factors<T>& m) {
+void refiner<T>::set_noise(const factors<T>& m, bool consistent) {
+    using step = core::scaled_noise<core::native<T>>;
+    const context& ctx = values_.context();
+    make_room(1, op::none);
+    if (!consistent)
+        return run(ctx, pattern_.rows(), step{m.scaled().row_scales(), core::to_native(block(right_sides).data)});
+    run(ctx, pattern_.rows(), step{m.scaled().column_scales(), core::to_native(block(solutions).data), true});
+    ctx.fill_bytes(block(right_sides).data, 0, pattern_.rows() * sizeof(T));
+    ctx.fill_bytes(measures_.data(), 0, measures_.bytes());
+    measure(m);
+    copy_block<T>(ctx, block(residuals), block(right_sides));
+}
+
+template <scalar T>
+void refiner<T>::correct(factors<T>& m, bool first) {
+    values_.context().fill_bytes(measures_.data(), 0, measures_.bytes());
+    m.substitute(block(first ? right_sides : residuals), block(solutions),
+                 operation_ == op::none ? op::none : op::transpose, !first, measures_.data());
+}
+
+template <scalar T>
+void refiner<T>::measure(const factors<T>& m) {
     using V = core::native<T>;
     constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
     // The authors' bound, but never so much that it would excuse half the digits.
@@ -56,9 +76,12 @@ std::vector<core::column_measures> refiner<T>::measure(const factors<T>& m) {
     };
     for (int64_t j = 0; j < columns_; j += core::group_columns)
         ld_ == 1 ? take.template operator()<1>(j) : take.template operator()<core::group_columns>(j);
-    std::vector<core::column_measures> found = measures_.to_host();
-    found.resize(columns_);
-    return found;
+}
+
+template <scalar T>
+void refiner<T>::iterate(factors<T>& m, int refinements) {
+    correct(m, true);
+    for (int step = 0; step < refinements; ++step) measure(m), correct(m, false);
 }
 
 template <scalar T>
@@ -68,20 +91,25 @@ refinement_outcome refiner<T>::solve(factors<T>& m, double tolerance, int most_r
         double strict = HUGE_VAL, lenient = HUGE_VAL;
     };
     std::vector<errors> last(columns_);
+    refinement_outcome outcome;
     for (int step = 0;; ++step) {
-        values_.context().fill_bytes(measures_.data(), 0, measures_.bytes());
-        m.substitute(block(step == 0 ? right_sides : residuals), block(solutions),
-                     operation_ == op::none ? op::none : op::transpose, step > 0, measures_.data());
-        refinement_outcome outcome{{0, step}};
+        correct(m, step == 0);
+        measure(m);
+        const std::vector<core::column_measures> measured = measures_.to_host();
+        outcome.backward_error = 0, outcome.refinements = step;
         bool gains = false;
-        for (int64_t j = 0; const core::column_measures& column : measure(m)) {
-            const errors now{number(column.strict), number(column.lenient)}, before = std::exchange(last[j++], now);
-            if (column.b_not_finite) continue;
+        for (int64_t j = 0; j < columns_; ++j) {
+            const core::column_measures& column = measured[j];
+            const errors now{number(column.strict), number(column.lenient)}, before = std::exchange(last[j], now);
+            if (std::isinf(number(column.right_side))) continue;
             gains |= now.strict > tolerance && (now.strict < before.strict / 2 || now.lenient < before.lenient / 2);
             outcome.backward_error = std::max(outcome.backward_error, now.lenient);
-            outcome.solution = std::max(outcome.solution, number(column.solution));
-            outcome.correction = std::max(outcome.correction, number(column.correction) / number(column.solution));
+            if (step == 0)
+                outcome.growth = std::max(outcome.growth, number(column.solution) / number(column.right_side));
+            if (step == 1)
+                outcome.correction = std::max(outcome.correction, number(column.correction) / number(column.solution));
         }
+        if (step == 0) outcome.first_error = outcome.backward_error;
         if (!gains || step == most_refinements) return outcome;
     }
 }

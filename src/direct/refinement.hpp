@@ -8,8 +8,9 @@ namespace trivet::direct {
 
 /// The worst of the columns whose b is finite.
 struct refinement_outcome : refinement_report {
-    /// The largest entry of x in the factors' scale, and the share of it that the last correction had.
-    double solution = 0, correction = 0;
+    /// Of the first x: its backward error, its size over b's in the factors' scale, and its error as a share of it, if
+    /// a correction has shown that.
+    double first_error = 0, growth = 0, correction = 0;
 };
 
 /// Holds some right-hand sides, their solutions and their residuals.
@@ -24,11 +25,15 @@ public:
 
     /// Takes at most `factors::most_columns`.
     void set(matrix_view<const T> b, op operation);
-    /// Takes one column of random numbers of size 1 in the factors' scale.
-    void set_noise(const factors<T>& m);
+    /// Takes one column of random numbers of size 1 in the factors' scale or, if it must be `consistent`, A times them.
+    void set_noise(const factors<T>& m, bool consistent);
     /// Solves from zero, and refines until the strict measure meets the tolerance or both stop falling. Waits.
     refinement_outcome solve(factors<T>& m, double tolerance, int most_refinements = 20);
+    /// Queues a solve from zero with so many refinements, which is linear in b.
+    void iterate(factors<T>& m, int refinements);
     void get(matrix_view<T> x);
+    /// Gives the memory of a block back to a GPU's pool. On a CPU it is one group wide, and dear to take again.
+    void shrink();
 
 private:
     enum part { right_sides, solutions, residuals, parts };
@@ -36,7 +41,8 @@ private:
     matrix_view<T> block(part which) {
         return {work_.data() + which * pattern_.rows() * ld_, pattern_.rows(), columns_, ld_, layout::row_major};
     }
-    std::vector<core::column_measures> measure(const factors<T>& m);
+    void correct(factors<T>& m, bool first);
+    void measure(const factors<T>& m);
 
     const stored_pattern& pattern_;
     const buffer<T>& values_;

@@ -1,5 +1,6 @@
 #include "direct/solver.hpp"
 
+#include "direct/singularity.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::direct {
@@ -10,18 +11,23 @@ using survey = core::pivot_survey;
 template <class T>
 struct bounds {
     static constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
-    /// Backward errors: the default aim, and the most that any solve returns unless its caller allows more.
-    static inline const double tolerance = std::pow(epsilon, 0.8), accepted = 3 * tolerance;
-    /// Factors whose own solve stays within this need no refinement.
-    static inline const double stable = std::pow(epsilon, 0.75);
-    /// A pivot is rounding if a change of this size to the scaled A can make it zero.
-    static constexpr double rounding = 32 * epsilon;
-    /// A random b of size 1 gives an x this large if A is near that. The margin is for a b that nearly misses.
-    static constexpr double suspect_solution = 1e-4 / rounding;
+    static constexpr bool single = std::is_same_v<real_of<T>, float>;
+    /// Backward errors: the most that any solve returns unless its caller allows more, and the default aim. That leaves
+    /// room for the rounding of the measure itself, and for its use of |re| + |im|.
+    static constexpr double accepted = single ? 1e-5 : 1e-12;
+    static constexpr double tolerance = (single ? 0.3 : 0.98) * accepted / (core::is_complex<T> ? 1.42 : 1);
+    /// The backward error that `apply` may leave, and that which threshold pivoting itself leaves.
+    static inline const double applied = std::pow(epsilon, 0.75), stable = std::pow(epsilon, 2.0 / 3);
+    /// A correction of this share of x is so far below 1 that a random b cannot have hidden one that is not.
+    static inline const double slight_correction = std::cbrt(epsilon);
+    /// A random b grows so much if A is nearly singular. The margin is for a b that nearly misses the null vector.
+    static constexpr double suspect_growth = 1e-4 / entry_rounding<T>;
 };
 
 /// The threshold of the last resort. Above a half, a symmetric front may have no pivot at all.
 constexpr double strictest_threshold = 0.25;
+/// Where `apply` would need more, a search for better pivots is soon repaid.
+constexpr int most_applied_refinements = 2;
 
 }  // namespace
 
@@ -48,6 +54,8 @@ void solver<T>::update(vector_view<const T> values) {
         factors_.value().take(values_);
     }
     factor_as_planned();
+    // The pivots need not show that A is singular. Later values leave that to a solve, which sees it at no cost.
+    if (std::exchange(is_first_, false) && !of().options.accept_nearly_singular) examine_if_suspect();
     ready_ = true;
 }
 
@@ -55,72 +63,76 @@ template <scalar T>
 void solver<T>::factor(core::pivot_floor<V> floor) {
     survey_ = factors_.value().factor(floor);
     report_ = plan_->prediction;
-    signs_.reset();
+    known_ = {};
     const int32_t n = of().pattern.rows();
-    stable_ = n == 0;
-    if (n == 0) return;
+    if (n == 0) {
+        known_ = {true, false, refinement_outcome{}, matrix_inertia{}};
+        return;
+    }
     const bool perturbs = floor.replacement > sizes::small;
     report_.perturbed_pivots = perturbs ? static_cast<int64_t>(survey_.of[survey::replaced]) : 0;
     report_.least_pivot = survey_.least();
     report_.least_pivot_row = detail::read_value(of().ctx, plan_->rows + survey_.least_step());
-    // Pivots of one sign bound every multiplier.
-    const bool one_sign = std::max(survey_.of[survey::positive], survey_.of[survey::negative]) == n;
-    stable_ = report_.hermitian && one_sign && report_.perturbed_pivots == 0 && survey_.of[survey::not_finite] == 0;
-    if (stable_ && survey_.of[survey::positive] > 0 && of().options.kind != factorization_kind::ldl)
+    known_.stable = has_one_sign();
+    if (known_.stable && survey_.of[survey::positive] > 0 && of().options.kind != factorization_kind::ldl)
         report_.kind = factorization_kind::cholesky;
+}
+
+/// Such pivots bound every multiplier.
+template <scalar T>
+bool solver<T>::has_one_sign() const {
+    return plan_->prediction.hermitian && survey_.of[survey::replaced] + survey_.of[survey::not_finite] == 0 &&
+           std::min(survey_.of[survey::positive], survey_.of[survey::negative]) == 0;
 }
 
 template <scalar T>
 void solver<T>::factor_as_planned() {
     threshold_ = 0;
-    if (of().options.kind == factorization_kind::cholesky) {
-        factor(sizes::template faithful<V>());
-        if (stable_ && survey_.of[survey::negative] == 0) return;
-        const std::vector<T> pivots = factors_.value().pivots().to_host();
-        const auto bad = std::ranges::find_if(pivots, [](T pivot) {
-            return !(std::real(pivot) > 0) || std::real(pivot) == sizes::template faithful<V>().replacement;
-        });
-        if (bad == pivots.end()) return stable_ = true, classify_pivots();
-        const int64_t row = detail::read_value(of().ctx, plan_->rows + (bad - pivots.begin()));
-        throw error(errc::zero_pivot,
-                    fmt::format("trivet::{}: A is not positive definite: the pivot of row {} is not positive; use ldl",
-                                routine, row),
-                    row);
-    }
+    if (of().pattern.rows() == 0) return factor({});
+    if (of().options.kind == factorization_kind::cholesky) return factor_as_definite();
     factor(sizes::template perturbing<V>());
-    const bool finite = survey_.of[survey::not_finite] == 0;
-    if (stable_ || (finite && report_.perturbed_pivots == 0 && report_.least_pivot >= sizes::small)) return;
-    if (!finite || !(settle_as_semidefinite() || probe_finds_regular())) pivot();
+    if (survey_.of[survey::not_finite] == 0) {
+        if (report_.perturbed_pivots == 0 && report_.least_pivot >= sizes::small) return;
+        // With a singular A, a random b has no solution: x is huge, or refinement cannot undo the perturbation.
+        if (probe().growth < bounds<T>::suspect_growth && probe().backward_error <= bounds<T>::applied)
+            return examine_if_suspect();
+        if (settle_without_pivoting()) return;
+    }
+    pivot();
 }
 
-/// Such a matrix needs no pivoting, however small its pivots.
 template <scalar T>
-bool solver<T>::settle_as_semidefinite() {
-    const auto looks_so = [&] {
-        const double others =
-            std::min(survey_.of[survey::positive] - report_.perturbed_pivots, survey_.of[survey::negative]);
-        return report_.hermitian && others <= 0 && survey_.of[survey::not_finite] == 0;
-    };
-    if (!looks_so()) return false;
-    const bool was_perturbed = report_.perturbed_pivots > 0;
-    if (was_perturbed) factor(sizes::template faithful<V>());
-    if (looks_so()) classify_pivots();
+void solver<T>::factor_as_definite() {
+    const core::pivot_floor<V> floor = sizes::template faithful<V>();
+    factor(floor);
+    if (known_.stable && survey_.of[survey::negative] == 0) {
+        if (report_.least_pivot < sizes::small) examine_if_suspect();
+        return;
+    }
+    const std::vector<T> pivots = factors_.value().pivots().to_host();
+    const auto bad = std::ranges::find_if(pivots, [&](T pivot) {
+        return !(std::real(pivot) > 0) || std::real(pivot) == floor.replacement || std::isinf(std::real(pivot));
+    });
+    const int64_t row = detail::read_value(of().ctx, plan_->rows + (bad - pivots.begin()));
+    throw error(errc::zero_pivot,
+                fmt::format("trivet::{}: A is not positive definite: the pivot of row {} is not positive; use ldl",
+                            routine, row),
+                row);
+}
+
+/// A tiny pivot does no harm if its row and its column are tiny too, as the last of a free body or an enclosed flow is.
+template <scalar T>
+bool solver<T>::settle_without_pivoting() {
+    if (report_.perturbed_pivots > 0) factor(sizes::template faithful<V>());
     // Whether a pivot is exactly zero is for the search to say.
-    stable_ = signs_ && std::min(signs_->positive, signs_->negative) == 0 && survey_.of[survey::replaced] == 0;
-    if (stable_ && signs_->positive == of().pattern.rows() && of().options.kind != factorization_kind::ldl)
-        report_.kind = factorization_kind::cholesky;
-    if (!stable_ && was_perturbed) factor(sizes::template perturbing<V>());
-    return stable_;
-}
-
-/// With a singular A, a random b has no solution: x is huge, or refinement cannot undo the perturbation.
-template <scalar T>
-bool solver<T>::probe_finds_regular() {
-    const bool perturbed = report_.perturbed_pivots > 0;
-    refiner_.set_noise(factors_.value());
-    const refinement_outcome probe =
-        perturbed ? refiner_.solve(factors_.value(), bounds<T>::tolerance) : refiner_.solve(factors_.value(), 0, 0);
-    return probe.solution < bounds<T>::suspect_solution && (!perturbed || probe.backward_error <= bounds<T>::accepted);
+    if (survey_.of[survey::replaced] + survey_.of[survey::not_finite] > 0) return false;
+    if (known_.stable) return examine(), true;
+    refiner_.set_noise(factors_.value(), true);
+    if (!(refiner_.solve(factors_.value(), 0, 0).backward_error <= bounds<T>::stable)) return false;
+    known_.stable = true;
+    examine();
+    // Without symmetry a pivot's column may be tiny and its row not, which makes later pivots seem so.
+    return known_.zeros_stand_out && (report_.rank_deficiency == 1 || plan_->sides() == 1);
 }
 
 /// Factors again with threshold pivoting, or with a stricter threshold than the last. Returns false if there is none.
@@ -136,49 +148,69 @@ bool solver<T>::pivot() {
     follow(search.found);
     factors_.value().take(values_);
     factor(sizes::template faithful<V>());
-    classify_pivots();
+    known_.stable = true;
+    search.zero_rows.empty() && survey_.of[survey::replaced] == 0 ? examine_if_suspect() : record_singular();
     if (!search.zero_rows.empty()) {
         report_.exactly_singular = true;
         report_.singular_row = std::ranges::min(search.zero_rows);
         report_.rank_deficiency = std::max(report_.rank_deficiency, std::ssize(search.zero_rows));
     }
-    report_.pivoted = stable_ = true;
+    report_.pivoted = true;
     threshold_ = threshold;
     ready_ = was_ready;
     return true;
 }
 
-/// Counts the signs, and the pivots that are only rounding.
 template <scalar T>
-void solver<T>::classify_pivots() {
-    matrix_inertia& signs = signs_.emplace();
-    const std::vector<T> pivots = factors_.value().pivots().to_host();
-    std::vector<double> sensitivities;
-    if (report_.least_pivot < sizes::small) sensitivities = factors_.value().pivot_sensitivities();
-    for (int64_t k = 0; k < std::ssize(pivots); ++k) {
-        const double size = std::abs(pivots[k]);
-        const bool zero =
-            size < sizes::small && !sensitivities.empty() && !(size > bounds<T>::rounding * sensitivities[k]);
-        if (zero && signs.zero == 0) report_.singular_row = detail::read_value(of().ctx, plan_->rows + k);
-        ++(zero ? signs.zero : std::real(pivots[k]) > 0 ? signs.positive : signs.negative);
-    }
-    report_.rank_deficiency = signs.zero;
+const refinement_outcome& solver<T>::probe() {
+    if (known_.probe) return *known_.probe;
+    refiner_.set_noise(factors_.value(), false);
+    return known_.probe.emplace(refiner_.solve(factors_.value(), bounds<T>::applied));
 }
 
-/// If M^-1 (A - M) is small, no matrix between M and A is singular, and so they have one inertia.
 template <scalar T>
-bool solver<T>::passes_without_refinement(bool for_inertia) {
-    if (stable_ || report_.perturbed_pivots > 0) return stable_;
-    refiner_.set_noise(factors_.value());
-    stable_ = refiner_.solve(factors_.value(), 0, 0).backward_error <= bounds<T>::stable;
-    if (stable_ || !for_inertia) return stable_;
-    const refinement_outcome probe = refiner_.solve(factors_.value(), 0, 1);
-    return probe.refinements == 1 && probe.correction <= sizes::small;
+bool solver<T>::is_stable() {
+    return known_.stable || (report_.perturbed_pivots == 0 && probe().first_error <= bounds<T>::stable);
+}
+
+template <scalar T>
+void solver<T>::examine_if_suspect() {
+    if (known_.signs) return;
+    probe().growth >= bounds<T>::suspect_growth ? examine() : record_regular();
+}
+
+template <scalar T>
+void solver<T>::examine() {
+    const std::optional<int64_t> row = find_dependent_row(factors_.value(), values_);
+    row ? record_singular(row) : record_regular();
+}
+
+template <scalar T>
+void solver<T>::record_regular() {
+    known_.signs = {static_cast<int64_t>(survey_.of[survey::positive]),
+                    static_cast<int64_t>(survey_.of[survey::negative])};
+}
+
+template <scalar T>
+void solver<T>::record_singular(std::optional<int64_t> row) {
+    const zero_pivots found = find_zero_pivots(factors_.value());
+    known_.signs = found.signs;
+    known_.zeros_stand_out = found.stand_out;
+    report_.singular_row = row ? *row : detail::read_value(of().ctx, plan_->rows + found.first_step);
+    report_.rank_deficiency = found.signs.zero;
+    report_.kind = plan_->prediction.kind;
 }
 
 template <scalar T>
 factors<T>& solver<T>::stable_factors() {
-    if (!passes_without_refinement(false)) pivot();
+    if (!is_stable()) pivot();
+    return factors_.value();
+}
+
+template <scalar T>
+factors<T>& solver<T>::examined_factors() {
+    stable_factors();
+    examine_if_suspect();
     return factors_.value();
 }
 
@@ -200,13 +232,11 @@ matrix_inertia solver<T>::inertia() {
             report_.kind == factorization_kind::lu
                 ? "LU factors have no inertia; it needs a Hermitian matrix, and the kind ldl"
                 : "A is complex symmetric, not Hermitian, so it has no inertia");
-    if (!passes_without_refinement(true)) pivot();
-    if (signs_) return *signs_;
-    // Small pivots that a probe has found regular are true ones.
-    matrix_inertia signs;
-    for (const T pivot : factors_.value().pivots().to_host())
-        ++(std::real(pivot) > 0 ? signs.positive : signs.negative);
-    return signs_.emplace(signs);
+    // If M^-1 (A - M) is small, no matrix between M and A is singular, and so they have one inertia.
+    if (!is_stable() && !(report_.perturbed_pivots == 0 && probe().correction <= bounds<T>::slight_correction)) pivot();
+    examine_if_suspect();
+    if (report_.singular_row && !known_.zeros_stand_out && !report_.pivoted && !has_one_sign()) pivot();
+    return known_.signs.value();
 }
 
 template <scalar T>
@@ -237,6 +267,8 @@ refinement_report solver<T>::solve(matrix_view<const T> b, matrix_view<T> x, op 
         refiner_.set(b.block(0, j, b.rows, count), operation);
         const refinement_outcome outcome = refiner_.solve(factors_.value(), tolerance);
         if (outcome.backward_error <= std::max(tolerance, bounds<T>::accepted)) {
+            if (!known_.signs && !accept_nearly_singular && outcome.growth >= bounds<T>::suspect_growth) examine();
+            check_regular(accept_nearly_singular);
             refiner_.get(x.block(0, j, b.rows, count));
             worst = {std::max(worst.backward_error, outcome.backward_error),
                      std::max(worst.refinements, outcome.refinements)};
@@ -251,16 +283,31 @@ refinement_report solver<T>::solve(matrix_view<const T> b, matrix_view<T> x, op 
                         report_.least_pivot_row);
         }
     }
+    refiner_.shrink();
     of().ctx.synchronize();
     return worst;
 }
 
 template <scalar T>
 void solver<T>::apply(matrix_view<const T> b, matrix_view<T> x, op operation) {
-    factors<T>& m = stable_factors();
-    for (int64_t j = 0, most = m.most_columns(); j < b.cols && b.rows > 0; j += most)
-        m.substitute(b.block(0, j, b.rows, std::min(most, b.cols - j)),
-                     x.block(0, j, b.rows, std::min(most, b.cols - j)), operation);
+    const auto refinements = [&] {
+        if (report_.singular_row || has_one_sign()) return 0;
+        return probe().backward_error <= bounds<T>::applied ? probe().refinements : most_applied_refinements + 1;
+    };
+    if (report_.singular_row ? !is_stable() : refinements() > most_applied_refinements && !report_.pivoted) pivot();
+    const int steps = std::min(refinements(), most_applied_refinements);
+    factors<T>& m = factors_.value();
+    for (int64_t j = 0, most = m.most_columns(); j < b.cols && b.rows > 0; j += most) {
+        const int64_t count = std::min(most, b.cols - j);
+        if (steps == 0) {
+            m.substitute(b.block(0, j, b.rows, count), x.block(0, j, b.rows, count), operation);
+            continue;
+        }
+        refiner_.set(b.block(0, j, b.rows, count), operation);
+        refiner_.iterate(m, steps);
+        refiner_.get(x.block(0, j, b.rows, count));
+    }
+    refiner_.shrink();
 }
 
 #define INSTANTIATE(T) template class solver<T>;

@@ -18,7 +18,9 @@ public:
 
     /// Factors whose product is A but for rounding.
     factors<T>& stable_factors();
-    /// The same, as L and U alone.
+    /// The same, once `report` says for certain whether A is singular.
+    factors<T>& examined_factors();
+    /// Stable factors as L and U alone.
     factors<T>& triangular_factors();
 
     const problem& of() const { return *plan_->of; }
@@ -36,11 +38,16 @@ private:
     void follow(std::shared_ptr<const analysis> plan);
     void factor_as_planned();
     void factor(core::pivot_floor<V> floor);
-    bool settle_as_semidefinite();
-    bool probe_finds_regular();
+    void factor_as_definite();
+    bool settle_without_pivoting();
     bool pivot();
-    void classify_pivots();
-    bool passes_without_refinement(bool for_inertia);
+    const refinement_outcome& probe();
+    bool has_one_sign() const;
+    bool is_stable();
+    void examine_if_suspect();
+    void examine();
+    void record_regular();
+    void record_singular(std::optional<int64_t> row = {});
 
     std::shared_ptr<const analysis> plan_;
     buffer<T> values_;
@@ -48,11 +55,17 @@ private:
     refiner<T> refiner_;
     core::pivot_survey survey_{};
     factorization_report report_;
-    /// Once the small pivots have been looked at.
-    std::optional<matrix_inertia> signs_;
+    /// What is known of the present factors.
+    struct findings {
+        bool stable = false, zeros_stand_out = false;
+        /// The solve of a random b.
+        std::optional<refinement_outcome> probe;
+        /// Once it is settled whether A is singular.
+        std::optional<matrix_inertia> signs;
+    } known_;
     /// That of the last search on the present values; 0 if there has been none.
     double threshold_ = 0;
-    bool ready_ = false, stable_ = false;
+    bool ready_ = false, is_first_ = true;
 };
 
 }  // namespace trivet::direct

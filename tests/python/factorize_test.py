@@ -37,7 +37,7 @@ def backward_error(a, x, b):
 
 def assert_solves(a, x, b):
     assert x.dtype == a.dtype
-    assert backward_error(a, x, b) < 2 * np.finfo(a.dtype).eps ** 0.8
+    assert backward_error(a, x, b) <= (1e-12 if np.finfo(a.dtype).bits == 64 else 6e-6)
 
 
 @given(seeds, dtypes, structures, orderings)
@@ -49,7 +49,7 @@ def test_solves_vectors_blocks_and_transposes(lib, seed, dtype, structure, order
     for trans, matrix in {"N": a, "T": a.T, "H": a.conj().T}.items():
         for b in noise(rng, len(a), dtype), noise(rng, (len(a), 3), dtype), noise(rng, (5, len(a)), dtype).T:
             assert_solves(matrix, lib.host(f.solve(lib.dense(b), trans)), b)
-    assert f.report.backward_error <= np.finfo(dtype).eps ** 0.8
+    assert f.report.backward_error <= (1e-12 if np.finfo(dtype).bits == 64 else 3e-6)
     symmetric = (a == a.T).all() or (a == a.conj().T).all()
     definite = (a == a.conj().T).all() and np.linalg.eigvalsh(a).min() > 0
     assert f.report.kind == ("cholesky" if definite else "ldl" if symmetric else "lu")

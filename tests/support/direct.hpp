@@ -69,9 +69,9 @@ inline double componentwise_error(const sparse& a, const numbers& x, const numbe
     return worst;
 }
 
-/// The most that `factorization::solve` may leave by default, in moduli where it takes sums of parts.
+/// The most that `factorization::solve` may leave by default.
 template <class T>
-inline const double solved = (real_scalar<T> ? 3.1 : 4.4) * std::pow(epsilon<T>, 0.8);
+inline const double solved = (sizeof(real_of<T>) == 4 ? 1e-5 : 1e-12);
 
 enum class family {
     definite,

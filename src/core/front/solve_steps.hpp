@@ -76,7 +76,8 @@ struct column_measures {
     std::uint32_t solution, correction;
     /// Oettli and Prager's backward error, and Arioli, Demmel and Duff's.
     std::uint32_t strict, lenient;
-    std::uint32_t b_not_finite;
+    /// The largest entry of b in that scale. It is finite if b is.
+    std::uint32_t right_side;
 };
 
 template <class V>
@@ -145,7 +146,8 @@ struct backward_error {
         for (int c = 0; c < Width; ++c) {
             const V given = b[row * ld + c], residual = given - sum.product[c];
             r[row * ld + c] = residual;
-            if (!is_finite(given)) raise_to(&measures[c].b_not_finite, 1U);
+            const double size = is_finite(given) ? std::min(abs1(given) * row_scales[row], 0x1p1023) : HUGE_VAL;
+            raise_to(&measures[c].right_side, upper_bits(size));
             if (residual == V{0}) continue;
             const double terms = double{sum.magnitude[c]} + abs1(given), error = abs1(residual) / terms;
             const double largest = from_upper_bits(measures[c].solution);
@@ -157,13 +159,16 @@ struct backward_error {
     }
 };
 
-/// Numbers that look random, each over its scale, which may be null.
+/// Numbers that look random, each over its scale or times it. The scales may be null.
 template <class V>
 struct scaled_noise {
     const double* scales;
     V* x;
+    bool times = false;
 
-    TRIVET_HD void operator()(std::int64_t i) const { x[i] = real<V>(noise(1, i) / (scales ? scales[i] : 1)); }
+    TRIVET_HD void operator()(std::int64_t i) const {
+        x[i] = real<V>(noise(1, i) * (!scales ? 1 : times ? scales[i] : 1 / scales[i]));
+    }
 };
 
 }  // namespace trivet::core

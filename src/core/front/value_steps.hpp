@@ -168,7 +168,6 @@ TRIVET_HD void raise_to(Word* greatest, Word offered) {
 
 /// It starts as zeros.
 struct pivot_survey {
-    /// The first two count the pivots that are not small.
     enum : int { positive, negative, replaced, not_finite, counts };
     double of[counts];
     /// The complement of the least pivot's `upper_bits` and its step.

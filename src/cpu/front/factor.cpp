@@ -148,11 +148,11 @@ struct reporter : backend {
     void operator()(int64_t done, int64_t total) {
         using namespace std::chrono_literals;
         const auto now = std::chrono::steady_clock::now();
-        if (!device().listener || (done > 0 && now - last < 20ms)) return;
+        if (!device().listener || now - last < 20ms) return;
         last = now;
         device().listener("factors", done, total);
     }
-    std::chrono::steady_clock::time_point last = std::chrono::steady_clock::now();
+    std::chrono::steady_clock::time_point last = {};
 };
 
 }  // namespace
@@ -163,6 +163,7 @@ void factor_fronts(const backend& cpu, const core::factor_job<V>& job, std::span
     const int threads = cpu.threads_for(plan.job_count, 1);
     tickets crew;
     reporter report(cpu);
+    report(0, plan.job_count);
     std::vector<std::optional<tile_worker<V>>> workers(threads);
     crew.run(cpu, threads, plan.job_count, [&](int64_t thread, int64_t ticket) {
         if (!workers[thread]) workers[thread].emplace(cpu, job, crew);
