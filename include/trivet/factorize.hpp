@@ -62,6 +62,8 @@ struct factorization_report {
     std::int64_t two_by_two_pivots = 0;
     /// Pivots that were too small, and were replaced. Refinement makes up for them.
     std::int64_t perturbed_pivots = 0;
+    /// Of a Hermitian A, if none was replaced. It comes at no cost; `inertia` makes sure of it.
+    std::optional<std::int64_t> negative_pivots = {};
     /// Whether the pivots come from threshold pivoting on the present values, because the planned ones failed.
     bool pivoted = false;
     /// The least pivot once A is scaled to size 1, and its row.

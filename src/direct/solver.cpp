@@ -71,6 +71,8 @@ void solver<T>::factor(core::pivot_floor<V> floor) {
     }
     const bool perturbs = floor.replacement > sizes::small;
     report_.perturbed_pivots = perturbs ? static_cast<int64_t>(survey_.of[survey::replaced]) : 0;
+    if (report_.hermitian && survey_.of[survey::replaced] == 0)
+        report_.negative_pivots = static_cast<int64_t>(survey_.of[survey::negative]);
     report_.least_pivot = survey_.least();
     report_.least_pivot_row = detail::read_value(of().ctx, plan_->rows + survey_.least_step());
     known_.stable = has_one_sign();
