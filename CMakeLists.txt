@@ -48,13 +48,13 @@ target_include_directories(trivet::blas INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:$
 target_compile_options(trivet::blas INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${openblas_CFLAGS_OTHER}>")
 target_link_libraries(trivet::blas INTERFACE ${openblas_LINK_LIBRARIES} ${openblas_LDFLAGS_OTHER})
 
-# SuperLU factors; METIS, AMD and COLAMD order. Debian 12 has no CMake packages for the last three.
-find_path(factoring_INCLUDE_DIR superlu/slu_ddefs.h REQUIRED)
-add_library(trivet::factoring INTERFACE IMPORTED)
-target_include_directories(trivet::factoring INTERFACE ${factoring_INCLUDE_DIR})
-foreach(name IN ITEMS superlu metis amd colamd)
+# SuiteSparse's orderings, for which Debian 12 has no CMake packages.
+find_path(ordering_INCLUDE_DIR suitesparse/amd.h REQUIRED)
+add_library(trivet::ordering INTERFACE IMPORTED)
+target_include_directories(trivet::ordering INTERFACE ${ordering_INCLUDE_DIR})
+foreach(name IN ITEMS amd colamd)
   find_library(${name}_LIBRARY ${name} REQUIRED)
-  target_link_libraries(trivet::factoring INTERFACE ${${name}_LIBRARY})
+  target_link_libraries(trivet::ordering INTERFACE ${${name}_LIBRARY})
 endforeach()
 
 # What trivet's own sources need, and its users do not.
@@ -77,7 +77,7 @@ target_include_directories(trivet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet_internal>)
 trivet_link_blas(trivet)
-target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet::factoring>)
+target_link_libraries(trivet PRIVATE $<BUILD_INTERFACE:trivet::ordering>)
 trivet_precompile(trivet library)
 
 # Only trivet_gpu sees CUDA's headers. trivet_cuda_runtime is the CUDA runtime, real or simulated.

@@ -2,10 +2,8 @@
 
 # The libraries that are there serve, an active conda environment's before the system's. Only the rest are installed.
 list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
-set(packages libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libbz2-dev libzip-dev libsuperlu-dev libmetis-dev
-             libsuitesparse-dev)
-set(headers fmt/core.h CLI/CLI.hpp nlohmann/json.hpp zlib.h bzlib.h zip.h superlu/slu_ddefs.h metis.h
-            suitesparse/amd.h)
+set(packages libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libbz2-dev libzip-dev libsuitesparse-dev)
+set(headers fmt/core.h CLI/CLI.hpp nlohmann/json.hpp zlib.h bzlib.h zip.h suitesparse/amd.h)
 set(lacking "")
 foreach(package header IN ZIP_LISTS packages headers)
   find_file(${package}_HEADER ${header} NO_CACHE)
@@ -24,12 +22,6 @@ file(CREATE_LINK ${openblas_folder} ${PROJECT_BINARY_DIR}/openblas SYMBOLIC)
 set(openblas_INCLUDE_DIRS ${PROJECT_BINARY_DIR}/openblas/include)
 set(openblas_CFLAGS_OTHER -DBLAS_SYMBOL_PREFIX=scipy_)
 set(openblas_LINK_LIBRARIES ${PROJECT_BINARY_DIR}/openblas/lib/libscipy_openblas.so)
-# SuperLU calls BLAS by its plain names. This library comes before any other that has them, and passes the calls on.
-add_library(trivet-blas SHARED ${CMAKE_CURRENT_LIST_DIR}/blas_names.c)
-target_link_libraries(trivet-blas PRIVATE ${openblas_LINK_LIBRARIES})
-set_target_properties(trivet-blas PROPERTIES INSTALL_RPATH $ORIGIN/../scipy_openblas32/lib)
-install(TARGETS trivet-blas DESTINATION trivet COMPONENT wheel)
-set(openblas_LDFLAGS_OTHER -Wl,--push-state,--no-as-needed trivet-blas -Wl,--pop-state)
 set(libraries_of_wheels scipy_openblas32/lib/libscipy_openblas.so)
 
 if(NOT TRIVET_GPU STREQUAL "none")

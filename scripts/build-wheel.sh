@@ -23,11 +23,9 @@ TRIVET_GPU=cuda CMAKE_ARGS="-DTRIVET_ALL_CARDS=ON ${CMAKE_ARGS:-}" SKBUILD_BUILD
 
 # auditwheel refuses what needs a newer system, and copies in the libraries that not every system has.
 auditwheel repair --plat "manylinux_2_35_$(uname -m)" --only-plat --wheel-dir repaired plain/*.whl \
-    --exclude 'libcudart.so.*' --exclude 'libcublas*.so.*' --exclude libscipy_openblas.so --exclude libblas.so.3
+    --exclude 'libcudart.so.*' --exclude 'libcublas*.so.*' --exclude libscipy_openblas.so
 
 wheel unpack --dest unpacked repaired/*.whl
-# libtrivet-blas stands in for the system's BLAS.
-patchelf --remove-needed libblas.so.3 unpacked/*/trivet.libs/libsuperlu*
 
 # The licences of those libraries go with them, and those of the headers that are compiled in.
 licences=$(echo unpacked/*/*.dist-info)/licenses

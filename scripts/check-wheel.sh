@@ -34,9 +34,9 @@ A = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(200, 
 device = "gpu" if trivet.gpu_available() else "cpu"
 assert np.allclose(A @ trivet.solve(A, np.ones(200), rtol=1e-10, device=device).x, 1)
 assert np.allclose(trivet.eigsh(A, k=2, which="LA", device=device)[0], np.linalg.eigvalsh(A.toarray())[-2:])
-for unit in 1, 1j:  # SuperLU calls BLAS only for a dense part
-    dense = unit * np.random.default_rng(0).random((60, 60))
-    assert np.allclose(dense @ trivet.splu(dense, device=device).solve(np.ones(60)), 1)
+for unit in 1, 1j:  # only large fronts call BLAS
+    dense = unit * np.random.default_rng(0).random((300, 300))
+    assert np.allclose(dense @ trivet.splu(dense, device=device).solve(np.ones(300)), 1)
 print("It solves on the", device)
 END
 }

@@ -6,8 +6,7 @@ set -euo pipefail
 may_sudo=true
 [[ ${1:-} == --no-sudo ]] && may_sudo=false && shift
 
-libraries="libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libbz2-dev libzip-dev"
-libraries+=" libsuperlu-dev libmetis-dev libsuitesparse-dev"
+libraries="libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libbz2-dev libzip-dev libsuitesparse-dev"
 declare -A packages=(
     [build]="g++ cmake ninja-build pkgconf $libraries libopenblas-openmp-dev liblapacke-dev"
     [test]="libgtest-dev libgmock-dev libboost-context-dev python3-pytest python3-scipy"

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # The library's hidden symbols, for the tests of its parts. libtrivet comes before it, and supplies all that it can.
 add_library(trivet_hidden STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:trivet>)
 set_target_properties(trivet_hidden PROPERTIES LINKER_LANGUAGE CXX)
-target_link_libraries(trivet_hidden PRIVATE trivet_internal trivet::blas trivet::factoring)
+target_link_libraries(trivet_hidden PRIVATE trivet_internal trivet::blas trivet::ordering)
 if(TARGET trivet_gpu)
   target_link_libraries(trivet_hidden PRIVATE trivet_gpu)
 endif()

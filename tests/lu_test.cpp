@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include "matrix/download.hpp"
 #include "support/meshes.hpp"
 #include "trivet/solve.hpp"
+#include "trivet/spmv.hpp"
 
 namespace trivet::test {
 namespace {
@@ -54,11 +56,55 @@ TEST_P(Lu, PredictsTheFillOfPivotsFromTheDiagonalExactly) {
     const auto a = upload<double, int>(ctx, grid(17, 13));
     for (const lu_ordering order :
          {lu_ordering::natural, lu_ordering::minimum_degree, lu_ordering::nested_dissection}) {
-        const lu_factor<double> f(ctx, a.cview(), lu_kind::exact, {.order = order});
-        EXPECT_EQ(f.report().entries, f.report().predicted_entries);
-        EXPECT_EQ(f.report().entries, f.lower().nnz + f.upper().nnz);
-        EXPECT_EQ(f.report().negative_pivots, 0);
+        const lu_factor<double> exact(ctx, a.cview(), lu_kind::exact, {.order = order}),
+            whole(ctx, a.cview(), lu_kind::threshold, {.order = order, .drop_tolerance = 0, .fill_factor = 100});
+        EXPECT_EQ(exact.report().entries, exact.report().predicted_entries);
+        EXPECT_EQ(exact.report().negative_pivots, 0);
+        EXPECT_EQ(whole.report().entries, whole.report().predicted_entries);
+        EXPECT_EQ(whole.report().entries, whole.lower().nnz + whole.upper().nnz);
     }
+}
+
+TEST_P(Lu, ASolveCountsTheNegativePivotsOfASymmetricMatrix) {
+    // The eigenvalues are 0.9 - 2 cos(j pi / 21), and those with j up to 7 are negative.
+    const auto a = upload<double, int>(ctx, banded(20, -1, 0.9, -1));
+    buffer<double> b = put<double>(ctx, numbers(20, 1)), x(ctx, 20);
+    EXPECT_EQ(solve(ctx, a.cview(), b, x, {.strategy = {.precond = preconditioner::lu}}).lu.negative_pivots, 7);
+}
+
+TEST_P(Lu, HandsOutFactorsWhoseProductIsA) {
+    for_each_scalar([&]<class T>() {
+        dice d(6);
+        for (int turn = 0; turn < 8; ++turn) {
+            const int64_t n = d.between(1, 40);
+            const sparse a =
+                turn < 4 ? scrambled(d, n, !real_scalar<T>) : random_system(d, n, 2, true, !real_scalar<T>);
+            const lu_factor<T> f(ctx, upload<T, int>(ctx, a).cview(), turn % 2 ? lu_kind::exact : lu_kind::threshold,
+                                 {.drop_tolerance = 0, .fill_factor = 100});
+            const auto rows = trivet::download(ctx, f.row_order().data, n),
+                       columns = trivet::download(ctx, f.column_order().data, n);
+            const numbers x = random_numbers(d, n, !real_scalar<T>), wanted = product(a, x);
+            numbers ordered(n), found(n);
+            for (int64_t j = 0; j < n; ++j) ordered[j] = x[columns[j]];
+            buffer<T> v = put<T>(ctx, ordered), w = put<T>(ctx, ordered);
+            spmv<T>(ctx, op::none, 1, f.upper(), v, 1, w);
+            spmv<T>(ctx, op::none, 1, f.lower(), w, 0, v);
+            ordered = get(v);
+            for (int64_t i = 0; i < n; ++i) found[rows[i]] = ordered[i];
+            EXPECT_LE(distance(found, wanted), 100 * epsilon<T> * distance(wanted)) << turn;
+        }
+    });
+}
+
+TEST_P(Lu, ThresholdFactorsReportToTheMonitorWhichMayStopThem) {
+    const auto a = upload<double, int>(ctx, grid(90, 90));
+    int heard = 0;
+    ctx.set_monitor([&](std::string_view stage, int64_t /*done*/, int64_t /*total*/) {
+        if (stage == "factors" && ++heard == 2) throw std::domain_error("enough");
+    });
+    const lu_options whole{.drop_tolerance = 0, .fill_factor = 100};
+    EXPECT_THROW(lu_factor<double>(ctx, a.cview(), lu_kind::threshold, whole), std::domain_error);
+    ctx.set_monitor({});
 }
 
 TEST_P(Lu, NestedDissectionLeavesTheCallersRandomNumbersAlone) {
@@ -94,8 +140,7 @@ TEST_P(Lu, RefusesFactorsThatWouldNotFitAndAutoGoesOn) {
     const buffer<double> b = put<double>(ctx, numbers(a.rows, 1));
     buffer<double> x(ctx, a.rows);
     solve_options options{.strategy = {.precond = preconditioner::lu}, .lu = {.max_bytes = 1000}};
-    EXPECT_THAT([&] { solve(ctx, stored.cview(), b, x, options); },
-                fails_with(errc::out_of_memory, "GiB, but may take"));
+    EXPECT_THAT([&] { solve(ctx, stored.cview(), b, x, options); }, fails_with(errc::out_of_memory, "need"));
     options.strategy = {};
     const solve_result r = solve(ctx, stored.cview(), b, x, options);
     EXPECT_TRUE(r.converged());

@@ -57,7 +57,9 @@ TEST_P(Operators, EveryListedPreconditionerHasAnAdjointBlocksAndNewValues) {
             for (std::int64_t i = 0; i < a.rows; ++i) both[2 * i] = y[i], both[2 * i + 1] = x[i];
             m->apply_block({put<T>(ctx, both).data(), a.rows, 2, 2, layout::row_major},
                            {block.data(), a.rows, 2, a.rows}, false);
-            EXPECT_EQ(get(ctx, block.data() + a.rows, a.rows), first);
+            // Exact factors take a block by products of matrices, which add in another order.
+            EXPECT_LE(distance(get(ctx, block.data() + a.rows, a.rows), first),
+                      kind == preconditioner::lu ? 10 * epsilon<T> * distance(first) : 0);
 
             m->update(upload<T, I>(ctx, times(a, 4)).values.cview());
             m->apply(put<T>(ctx, x).cview(), mx);

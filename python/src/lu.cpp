@@ -1,39 +1,66 @@
-// Exact and threshold factors.
+// Threshold factors.
 #include "linear_map.hpp"
 #include "matrix.hpp"
 #include "trivet/csr2csc.hpp"
+#include "trivet/gemv.hpp"
 
 namespace trivet::python {
 namespace {
 
+/// With `transposed` it holds the factors of A^T, but applies those of A.
 template <class T, class I>
 class typed_factors final : public basic_preconditioner<T> {
 public:
-    typed_factors(const context& ctx, csr_view<const T, I> a, lu_kind kind, const lu_options& options)
-        : factors(ctx, a, kind, options), rows_(a.rows) {}
+    typed_factors(const context& ctx, csr_view<const T, I> a, bool transposed, const lu_options& options)
+        : factors(ctx, transposed ? csr2csc(ctx, a).cview() : a, lu_kind::threshold, options),
+          ctx_(ctx),
+          rows_(a.rows),
+          transposed_(transposed) {}
 
     std::int64_t rows() const override { return rows_; }
-    void apply(vector_view<const T> x, vector_view<T> y) override { factors.apply(x, y, forward); }
-    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool /*adjoint*/) override {
-        factors.apply(x, y, forward);
+    void apply(vector_view<const T> x, vector_view<T> y) override { solve(x, y, op::none); }
+    void apply_adjoint(vector_view<const T> x, vector_view<T> y) override { solve(x, y, op::conjugate_transpose); }
+    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool adjoint) override {
+        solve(x, y, adjoint ? op::conjugate_transpose : op::none);
+    }
+
+    void solve(vector_view<const T> b, vector_view<T> x, op operation) {
+        if (!needs_conjugates(operation)) return factors.apply(b, x, of_factors(operation));
+        buffer<T> work(ctx_, rows_);
+        conjugate(b, work);
+        factors.apply(work.cview(), work.view());
+        conjugate(work, x);
+    }
+    void solve(matrix_view<const T> b, matrix_view<T> x, op operation) {
+        if (!needs_conjugates(operation)) return factors.apply(b, x, of_factors(operation));
+        for (std::int64_t j = 0; j < b.cols; ++j) solve(b.column(j), x.column(j), operation);
     }
 
     lu_factor<T, I> factors;
-    op forward = op::none;
 
 private:
+    op of_factors(op operation) const {
+        return !transposed_ ? operation : operation == op::none ? op::transpose : op::none;
+    }
+    bool needs_conjugates(op operation) const {
+        return transposed_ && operation == op::conjugate_transpose && !real_scalar<T>;
+    }
+    /// As the conjugate transpose of one row.
+    void conjugate(vector_view<const T> from, vector_view<T> to) const {
+        const buffer<T> one(ctx_, std::vector<T>{1});
+        gemv<T>(ctx_, op::conjugate_transpose, 1, {from.data, 1, from.size, from.stride}, one, 0, to);
+    }
+
+    context ctx_;
     std::int64_t rows_;
+    bool transposed_;
 };
 
-/// With `transposed`, these are the factors of the transpose, and `map` undoes that.
-struct pivoted_factors {
-    pivoted_factors(const matrix& a, bool exact, bool transposed, const lu_options& options) {
+struct threshold_factors {
+    threshold_factors(const matrix& a, bool transposed, const lu_options& options) {
         a.visit([&]<class T, class I>(csr_view<const T, I> v) {
             const context ctx = a.ctx;
-            const lu_kind kind = exact ? lu_kind::exact : lu_kind::threshold;
-            const auto own =
-                std::make_shared<typed_factors<T, I>>(ctx, transposed ? csr2csc(ctx, v).cview() : v, kind, options);
-            own->forward = transposed ? op::transpose : op::none;
+            const auto own = std::make_shared<typed_factors<T, I>>(ctx, v, transposed, options);
             map = {own};
             report = [own] { return own->factors.report(); };
             update = [own, transposed](const matrix& other) {
@@ -43,7 +70,7 @@ struct pivoted_factors {
             solve = [own, ctx](const input& b, const output& x, op operation) {
                 const staged<const T> from(ctx, b);
                 const staged<T> to(ctx, x);
-                own->factors.apply(from.matrix(), to.matrix(), operation);
+                own->solve(from.matrix(), to.matrix(), operation);
                 to.deliver();
             };
             triangle = [own, ctx](bool lower) {
@@ -67,7 +94,7 @@ struct pivoted_factors {
 }  // namespace
 
 void bind_lu(nb::module_& m) {
-    using self = const pivoted_factors&;
+    using self = const threshold_factors&;
     nb::class_<lu_options>(m, "LuOptions")
         .def(nb::init<>())
         .def("set", [](lu_options& o, const std::string& name, const std::string& text) { set_option(o, name, text); });
@@ -77,14 +104,14 @@ void bind_lu(nb::module_& m) {
         .def_ro("predicted_entries", &lu_report::predicted_entries)
         .def_ro("singular_row", &lu_report::singular_row)
         .def_ro("least_pivot", &lu_report::least_pivot);
-    nb::class_<pivoted_factors>(m, "PivotedFactors")
+    nb::class_<threshold_factors>(m, "ThresholdFactors")
         .def_static(
             "analyse",
-            [](const matrix& a, bool exact, bool transposed, const lu_options& options) {
-                return pivoted_factors(a, exact, transposed, options);
+            [](const matrix& a, bool transposed, const lu_options& options) {
+                return threshold_factors(a, transposed, options);
             },
             without_gil())
-        .def_ro("map", &pivoted_factors::map)
+        .def_ro("map", &threshold_factors::map)
         .def("report", [](self f) { return f.report(); })
         .def(
             "update", [](self f, const matrix& a) { f.update(a); }, without_gil())

@@ -89,7 +89,7 @@ class Modes:
 class Multigrid(Preconditioner):
     """What `amg` returns: one cycle as the operator M^-1, which trivet's, SciPy's and CuPy's solvers take as ``M``."""
 
-    _takes_blocks = _map_has_adjoint = True
+    _takes_blocks = True
 
     def __init__(
         self,

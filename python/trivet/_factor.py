@@ -35,8 +35,6 @@ def report_of(r: _core.FactorReport) -> FactorReport:
 class IncompleteFactor(Preconditioner):
     """What `ilu0` and `ic0` return: the operator M^-1, which trivet's, SciPy's and CuPy's solvers take as ``M``."""
 
-    _map_has_adjoint = True
-
     def __init__(
         self,
         A: Matrix,

@@ -77,7 +77,7 @@ class FactorizationReport:
 class DirectPlan(Preconditioner):
     """What `factorize` and `splu` share. As ``M`` it is one linear map, with no refinement."""
 
-    _takes_blocks = _map_has_adjoint = True
+    _takes_blocks = True
 
     def __init__(
         self,
@@ -134,7 +134,7 @@ class Factorization(DirectPlan):
         """x with op(A) x = b, for a vector or for each column of a matrix. "H" is the conjugate transpose.
 
         x is refined until its componentwise backward error meets the tolerance. A singular A raises ``LinAlgError``
-        with a row, and a column of b that is not finite gives one of NaNs.
+        with a row, and a column of b that is not finite gives one of x that is not.
         """
         return self._solve(b, operation_of(trans))
 

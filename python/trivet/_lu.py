@@ -1,8 +1,12 @@
 """Exact and threshold factors, under SciPy's names."""
 
+import abc
+import functools
+import math
+import sys
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -11,11 +15,12 @@ import scipy.sparse.linalg
 from . import _core
 from ._amg import Setting, with_settings
 from ._convert import as_csr
-from ._kinds import HOST, Array, Matrix, float_type, kind_of
+from ._factorize import DirectPlan, Trans, operation_of
+from ._kinds import HOST, Array, DType, Kind, Matrix, float_type, kind_of
 from ._operands import Dense, Sparse
+from ._place import Place
 from ._plan import Preconditioner
 from ._result import LuReport, lu_report_of
-from ._solve import solve
 
 _ORDERINGS = {
     "NATURAL": "natural",
@@ -28,6 +33,10 @@ _OPTIONS = {"DiagPivotThresh": "pivot_threshold", "ILU_DropTol": "drop_tolerance
 #: SuperLU's options that trivet settles itself.
 _IGNORED = """Fact Equil Trans IterRefine PivotGrowth ConditionNumber PrintStat RowPerm SymmetricMode PanelSize Relax
     ReplaceTinyPivot SolveInitialized RefineInitialized ILU_DropRule ILU_FillTol ILU_MILU ILU_Norm"""
+#: The backward error that SciPy's names refine to, in units of eps. Computing a residual leaves about so much.
+_EPSILONS = 8
+#: The numbers in one dense block of a sparse b's columns, on a CPU and on a GPU.
+_BLOCK_ON_CPU, _BLOCK_ON_GPU = 2**17, 2**24
 
 
 class SingularError(np.linalg.LinAlgError, RuntimeError):
@@ -47,24 +56,106 @@ def _settings(permc_spec: str | None, options: Mapping[str, Setting] | None, **n
     return {"ordering": permc_spec and _ORDERINGS[permc_spec.upper()], **named}
 
 
+def _direct_options(dtype: DType, settings: Mapping[str, Setting]) -> _core.FactorizeOptions:
+    as_scipy = {"tolerance": _EPSILONS * float(np.finfo(dtype).eps), "accept_nearly_singular": True}
+    return with_settings(_core.FactorizeOptions(), {**as_scipy, **settings})
+
+
+def _singular(row: int, line: str = "row") -> str:
+    return f"exactly singular: {line} {row} is zero, or a combination of other {line}s"
+
+
+class _Triangles(NamedTuple):
+    """Entry (i, j) of L U is A[rows[i], columns[j]]. L has a diagonal of ones."""
+
+    lower: Matrix
+    upper: Matrix
+    rows: Array
+    columns: Array
+
+
 class LuFactors(Preconditioner):
     """What `splu` and `spilu` return: SciPy's ``SuperLU``, and the operator M^-1 that any solver takes as ``M``.
 
-    The factors are made on the CPU, and applied where the data is. ``L``, ``U``, ``perm_r`` and ``perm_c`` are as in
-    SciPy, and are SciPy's and NumPy's arrays wherever the factors are.
+    ``L``, ``U``, ``perm_r`` and ``perm_c`` are as in SciPy. They are copied out when one is first read, and are
+    SciPy's and NumPy's arrays wherever the factors are.
     """
 
+    _exported: _Triangles | None = None
+    _line = "row"
+
+    @property
+    @abc.abstractmethod
+    def report(self) -> LuReport:
+        """The ordering, and the entries that the factors have and were predicted to have."""
+
+    @abc.abstractmethod
+    def _export(self) -> _Triangles: ...
+
+    @abc.abstractmethod
+    def _solve(self, b: Array, op: _core.Op) -> Array: ...
+
+    def _take(self, new: Sparse) -> None:
+        self._exported = None
+        super()._take(new)
+
+    def _check(self) -> None:
+        if (row := self.report.singular_row) is not None:
+            raise SingularError(f"Factor is {_singular(row, self._line)}")
+
+    def _triangles(self) -> _Triangles:
+        with self._home.lock:
+            self._exported = self._exported or self._export()
+            return self._exported
+
+    @property
+    def nnz(self) -> int:
+        """The entries of L and U, with the zeros that their dense blocks store."""
+        return self.report.entries + self.shape[0]
+
+    @property
+    def perm_r(self) -> Array:
+        """Row i of A is row ``perm_r[i]`` of L U."""
+        return self._triangles().rows.argsort().astype(np.int32)
+
+    @property
+    def perm_c(self) -> Array:
+        """Column j of A is column ``perm_c[j]`` of L U."""
+        return self._triangles().columns.argsort().astype(np.int32)
+
+    @property
+    def L(self) -> Matrix:  # noqa: N802
+        """With a diagonal of ones."""
+        return scipy.sparse.csc_array(self._triangles().lower).sorted_indices()
+
+    @property
+    def U(self) -> Matrix:  # noqa: N802
+        """With the pivots."""
+        return scipy.sparse.csc_array(self._triangles().upper).sorted_indices()
+
+    def solve(self, rhs: Array, trans: Trans = "N") -> Array:
+        """op(L U)^-1 rhs, with the permutations, for a vector or for each column of a matrix. `splu` refines it."""
+        return self._solve(rhs, operation_of(trans))
+
+    def update(self, values: Array | Matrix) -> None:
+        """Factors a new matrix, or new values in the order of ``A.data``, and keeps the ordering if it can."""
+        self._update(values)
+        self._check()
+
+
+class ThresholdFactors(LuFactors):
     _takes_blocks = True
 
-    def __init__(self, A: Matrix, *, exact: bool = True, device: str | None = None, **settings: Setting) -> None:
+    def __init__(self, A: Matrix, device: str | None, settings: Mapping[str, Setting]) -> None:
         # The library orders the rows and pivots in them. Whoever names the natural order means that of the columns.
-        self._exact, self._flipped = exact, settings.get("ordering") == "natural"
+        self._flipped = settings.get("ordering") == "natural"
+        self._line = "column" if self._flipped else "row"
         self._options = with_settings(_core.LuOptions(), settings)
         super().__init__(A, device)
         self._check()
 
     def _analyse(self, a: _core.Matrix) -> None:
-        self._factors = _core.PivotedFactors.analyse(a, self._exact, self._flipped, self._options)
+        self._factors = _core.ThresholdFactors.analyse(a, self._flipped, self._options)
         self._map = self._factors.map
 
     def _refresh(self, a: _core.Matrix) -> None:
@@ -73,79 +164,64 @@ class LuFactors(Preconditioner):
     def _multiply(self, b: object, x: object, op: _core.Op) -> None:
         self._factors.solve(b, x, op)
 
-    def _times(self, b: Array, op: _core.Op) -> Array:
-        if not self._flipped:
-            return super()._times(b, op)
-        if op == _core.Op.C:
-            # PyTorch's conj() only marks a tensor. The product is a plain one.
-            return super()._times(Dense(b, "b", 1, 2).array.conj(), _core.Op.N).conj() * 1
-        return super()._times(b, _core.Op.T if op == _core.Op.N else _core.Op.N)
-
-    def _check(self) -> None:
-        if (row := self.report.singular_row) is not None:
-            line = "column" if self._flipped else "row"
-            raise SingularError(f"Factor is exactly singular: {line} {row} is zero, or a combination of other {line}s")
+    def _solve(self, b: Array, op: _core.Op) -> Array:
+        return self._times(b, op)
 
     @property
     def report(self) -> LuReport:
-        """The ordering, and the entries that the factors have and were predicted to have."""
         with self._home.lock:
             return lu_report_of(self._factors.report())
 
-    @property
-    def nnz(self) -> int:
-        """The entries of L and U."""
-        return self.report.entries + self.shape[0]
-
-    def _ranks(self) -> list[Array]:
-        orders = np.empty((2, self.shape[0]), np.int32)
-        with self._home.lock:
-            self._factors.orders(*orders)
-        return [order.argsort().astype(np.int32) for order in orders[:: -1 if self._flipped else 1]]
-
-    @property
-    def perm_r(self) -> Array:
-        """Row i of A is row ``perm_r[i]`` of L U."""
-        return self._ranks()[0]
-
-    @property
-    def perm_c(self) -> Array:
-        """Column j of A is column ``perm_c[j]`` of L U."""
-        return self._ranks()[1]
-
-    def _triangles(self) -> tuple[Matrix, Matrix]:
-        with self._home.lock:
-            lower, upper = (
-                as_csr(self._factors.triangle(part), HOST, self.dtype, np.dtype(np.int32)) for part in (True, False)
-            )
+    def _export(self) -> _Triangles:
+        rows, columns = np.empty((2, self.shape[0]), np.int32)
+        self._factors.orders(rows, columns)
+        lower, upper = (as_csr(self._factors.triangle(part), HOST, self.dtype, rows.dtype) for part in (True, False))
         upper = upper + scipy.sparse.eye_array(self.shape[0], dtype=self.dtype)
         if self._flipped:
-            return upper.T, lower.T
+            return _Triangles(upper.T, lower.T, columns, rows)
         pivots = lower.diagonal()
         lower.data /= pivots[lower.indices]
         lower.setdiag(1)
-        return lower, scipy.sparse.diags_array(pivots) @ upper
+        return _Triangles(lower, scipy.sparse.diags_array(pivots) @ upper, rows, columns)
 
-    @property
-    def L(self) -> Matrix:  # noqa: N802
-        """With a diagonal of ones."""
-        return scipy.sparse.csc_array(self._triangles()[0]).sorted_indices()
 
-    @property
-    def U(self) -> Matrix:  # noqa: N802
-        """With the pivots."""
-        return scipy.sparse.csc_array(self._triangles()[1]).sorted_indices()
+class ExactFactors(DirectPlan, LuFactors):
+    #: For the natural order, a copy of A.
+    _matrix: Sparse | None = None
 
-    def solve(self, rhs: Array, trans: Literal["N", "T", "H", "C"] = "N") -> Array:
-        """op(L U)^-1 rhs, with the permutations, for a vector or for each column of a matrix."""
-        if trans not in ("N", "T", "H", "C"):
-            raise ValueError(f"trans is {trans!r}; use 'N', 'T' or 'H'")
-        return self._times(rhs, _core.Op["C" if trans == "H" else trans])
-
-    def update(self, values: Array | Matrix) -> None:
-        """Factors a new matrix, or new values in the order of ``A.data``, and keeps the ordering if it can."""
-        self._update(values)
+    def __init__(self, A: Matrix, device: str | None, settings: Mapping[str, Setting]) -> None:
+        self._settings = settings
+        super().__init__(A, device, _direct_options(float_type(Sparse.of(A).dtype), settings))
+        self._keep_matrix()
         self._check()
+
+    def _take(self, new: Sparse) -> None:
+        super()._take(new)
+        self._keep_matrix()
+
+    def _keep_matrix(self) -> None:
+        if self._settings.get("ordering") == "natural":
+            a = self._source
+            self._matrix = a.with_data(a.kind.cast(a.data, self.dtype, fresh=True))
+
+    @property
+    def report(self) -> LuReport:
+        with self._home.lock:
+            r = self._factors.report()
+        entries, predicted = (n if r.kind == "lu" else 2 * n - self.shape[0] for n in (r.entries, r.predicted_entries))
+        return LuReport(r.ordering, entries, predicted, r.singular_row if r.exactly_singular else None, r.least_pivot)
+
+    def _export(self) -> _Triangles:
+        if self._matrix is not None:
+            # Fronts regroup the columns. Elimination one by one keeps them in place, as the caller counts on.
+            whole = {**self._settings, "drop_tolerance": 0, "fill_factor": math.inf}
+            return ThresholdFactors(self._matrix, self.device, whole)._export()
+        rows, columns = np.empty((2, self.shape[0]), np.int32)
+        parts = [as_csr(m, HOST, self.dtype, np.dtype(np.int64)) for m in self._factors.triangles(rows, columns)]
+        for m in parts:
+            if m.nnz < 2**31:
+                m.indptr, m.indices = m.indptr.astype(np.int32), m.indices.astype(np.int32)
+        return _Triangles(parts[0], parts[1], rows, columns)
 
 
 def splu(
@@ -158,7 +234,7 @@ def splu(
     *,
     device: str | None = None,
 ) -> LuFactors:
-    """The exact factors of A, as ``scipy.sparse.linalg.splu``. A may have any format.
+    """The factors of `factorize`, as ``scipy.sparse.linalg.splu``. A may have any format.
 
     The ordering is chosen from the matrix unless ``permc_spec`` names one; "METIS_AT_PLUS_A" is nested dissection.
     ``relax`` and ``panel_size`` are chosen always. An exactly singular A raises an error that is both a
@@ -168,7 +244,7 @@ def splu(
     >>> factors.solve(np.array([2.0, 8.0]))
     array([1., 2.])
     """
-    return LuFactors(A, exact=True, device=device, **_settings(permc_spec, options, pivot_threshold=diag_pivot_thresh))
+    return ExactFactors(A, device, _settings(permc_spec, options, pivot_threshold=diag_pivot_thresh))
 
 
 def spilu(
@@ -184,7 +260,7 @@ def spilu(
     *,
     device: str | None = None,
 ) -> LuFactors:
-    """Factors without their small entries, as ``scipy.sparse.linalg.spilu``. The rule is always "basic,area".
+    """Factors without their small entries, as ``scipy.sparse.linalg.spilu``. ``drop_rule`` is not used.
 
     A pivot that dropping has made zero is replaced by a small one, where SciPy raises an error.
 
@@ -194,7 +270,7 @@ def spilu(
     (array([1., 2.]), 0)
     """
     named = {"drop_tolerance": drop_tol, "fill_factor": fill_factor, "pivot_threshold": diag_pivot_thresh}
-    return LuFactors(A, exact=False, device=device, **_settings(permc_spec, options, **named))
+    return ThresholdFactors(A, device, _settings(permc_spec, options, **named))
 
 
 def factorized(A: Matrix, *, device: str | None = None) -> Callable[[Array], Array]:
@@ -206,30 +282,85 @@ def factorized(A: Matrix, *, device: str | None = None) -> Callable[[Array], Arr
     return splu(A, device=device).solve
 
 
+@functools.cache
+def _one_solve_options(dtype: DType, permc_spec: str | None) -> _core.FactorizeOptions:
+    return _direct_options(dtype, _settings(permc_spec, None, one_solve=True))
+
+
+class _Once:
+    """Factors for one call. Where there are none, or they fail, x is NaNs and `trouble` says why."""
+
+    def __init__(self, a: Sparse, context: _core.Context, dtype: DType, permc_spec: str | None) -> None:
+        self._dtype, self._failure = dtype, ""
+        options, matrix = _one_solve_options(dtype, permc_spec), a.load(context, dtype)
+        try:
+            self._factors = _core.Factorization.analyse(matrix, options, None, None)
+        except ValueError:
+            if (abs(a.data) < math.inf).all():
+                raise
+            self._failure = "Matrix is exactly singular: it holds NaN or Inf"
+
+    def solve(self, b: Dense) -> Array:
+        x = b.like(self._dtype)
+        if not self._failure:
+            try:
+                self._factors.solve(b.export_columns(self._dtype), b.kind.export(x), _core.Op.N, True)
+            except np.linalg.LinAlgError as error:
+                r = self._factors.report()
+                exactly = r.exactly_singular and r.singular_row is not None
+                self._failure = f"Matrix is {_singular(r.singular_row or 0)}" if exactly else str(error)
+        if self._failure:
+            x[...] = math.nan
+        return x
+
+    def trouble(self) -> str:
+        if self._failure or (row := self._factors.report().singular_row) is None:
+            return self._failure
+        return f"Matrix is singular to working precision: row {row} is nearly a combination of other rows"
+
+
+def _sparse_solution(solve: Callable[[Dense], Array], b: Matrix, kind: Kind, dtype: DType) -> Matrix:
+    """By a few columns at a time, so that the memory follows the entries of x. Returns its transpose, as CSR."""
+    columns = b.T.tocsr()
+    width = max(1, (_BLOCK_ON_CPU if kind.ordinal is None else _BLOCK_ON_GPU) // max(1, b.shape[0]))
+    blocks = [
+        kind.sparsify(solve(Dense(kind.cast(columns[first : first + width].toarray(), dtype).T, "b", 2)).T)
+        for first in range(0, max(1, b.shape[1]), width)
+    ]
+    stack = scipy.sparse.vstack if kind.ordinal is None else sys.modules["cupyx.scipy.sparse"].vstack
+    return stack(blocks, format="csr")
+
+
 def spsolve(
     A: Matrix, b: Array, permc_spec: str | None = None, use_umfpack: bool = True, *, device: str | None = None
 ) -> Array:
     """Solves A x = b by exact factors and refinement, as ``scipy.sparse.linalg.spsolve``. `solve` may be far faster.
 
-    As in SciPy, an exactly singular A gives ``MatrixRankWarning`` and NaNs, and a sparse b of several columns gives a
-    sparse x. An x that leaves a large residual comes with that warning too.
+    As in SciPy, an A that is exactly singular or not finite gives ``MatrixRankWarning`` and NaNs, one column gives a
+    vector, and a sparse b of several gives a sparse x. Where A is singular only to working precision, x comes with that
+    warning too.
 
     >>> trivet.spsolve(scipy.sparse.csr_array([[0.0, 1.0], [2.0, 3.0]]), np.array([2.0, 8.0])).round(6)
     array([1., 2.])
     """
     a, sparse = Sparse.of(A), hasattr(b, "toarray")
-    right = Dense(b.toarray() if sparse else b, "b", 1, 2)
-    epsilon = float(np.finfo(float_type(a.dtype, right.dtype)).eps)
-    settings = _settings(permc_spec, None)
-    r = solve(a, right.array if sparse else b, rtol=16 * epsilon, precond="lu", lu_options=settings, device=device)
-    singular = r.lu is not None and r.lu.singular_row is not None
-    if singular or r.relative_residual > epsilon ** (1 / 3):
-        message = (
-            "; ".join(r.notes) or f"A is so ill-conditioned that the relative residual is {r.relative_residual:.2g}"
-        )
-        warnings.warn(message, scipy.sparse.linalg.MatrixRankWarning, stacklevel=2)
-    x = r.x * np.nan if singular else r.x
-    if not sparse or x.ndim == 1:
-        return x
-    solution = kind_of(x).sparsify(x).tocsc()
-    return scipy.sparse.csc_matrix(solution) if scipy.sparse.isspmatrix(A) else solution
+    if sparse and b.shape[1:] in [(), (1,)]:
+        b, sparse = b.toarray(), False
+    if sparse:
+        kind, dtype = kind_of(b), float_type(a.dtype, b.dtype)
+    else:
+        right = Dense(b, "b", 1, 2)
+        b = right.array = right.array[:, 0] if right.array.shape[1:] == (1,) else right.array
+        kind, dtype = right.kind, float_type(a.dtype, right.dtype)
+    if b.shape[0] != a.shape[0]:
+        raise ValueError(f"b has the shape {tuple(b.shape)}, but needs {a.shape[0]} rows")
+
+    once = _Once(a, Place(device, a.kind, kind).context(), dtype, permc_spec)
+    if not sparse:
+        x = kind.result(once.solve(right))
+    else:
+        x = _sparse_solution(once.solve, b, kind, dtype).T.asformat("csr" if a.format == "csr" else "csc")
+        x = kind.sparse((x.format, x.indptr, x.indices, x.data), x.shape, A)
+    if trouble := once.trouble():
+        warnings.warn(trouble, scipy.sparse.linalg.MatrixRankWarning, stacklevel=2)
+    return x

@@ -112,13 +112,8 @@ class Operator:
         order: int,
         dtype: DType,
         held: contextlib.ExitStack,
-        *,
-        adjoint: bool = False,
     ) -> _core.LinearMap:
-        if adjoint and isinstance(self.source, Preconditioner) and not self.source._map_has_adjoint:
-            matrix, function = self.operands(context, kind, order, dtype)
-        else:
-            matrix, function = self.borrowed(place, context, kind, order, dtype, held)
+        matrix, function = self.borrowed(place, context, kind, order, dtype, held)
         if function:
             return function
         assert matrix

@@ -97,8 +97,6 @@ class Preconditioner(Plan):
     _map: _core.LinearMap
     #: Whether `_multiply` takes matrices too.
     _takes_blocks = False
-    #: Whether `_map` applies M^-H too.
-    _map_has_adjoint = False
 
     @abc.abstractmethod
     def _multiply(self, b: object, x: object, op: _core.Op) -> None:

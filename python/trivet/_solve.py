@@ -327,6 +327,6 @@ class Solver(Plan):
             place = Place(self.device, b.kind)
             m = None
             if self._m:
-                m = self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held, adjoint=adjoint)
+                m = self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held)
             x = _start(b, guess, self.dtype)
             return x, self._solver.solve(m, b.export_columns(self.dtype), b.kind.export(x), bool(adjoint), bar)

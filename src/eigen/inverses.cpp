@@ -61,10 +61,11 @@ bool factored_shift<T>::factor(double sigma) {
     sigma_ = sigma;
     const csr_matrix<T> shifted = problem_.combination(1, -sigma);
     const sorted_matrix<T, std::int32_t> a(problem_.ctx(), shifted.cview(), {}, ownership::borrow);
-    has_constraints_ = survey("eigs", a).of[core::matrix_survey::zero] > 0;
-    factors_.take(precond::lu::to_host(a));
-    const lu_report& report = factors_.report();
-    return !report.singular_row && report.least_pivot > 16 * std::sqrt(static_cast<double>(rows())) * epsilon<T>;
+    multipliers_ = static_cast<std::int64_t>(survey("eigs", a).of[core::matrix_survey::zero]);
+    factors_.take(a);
+    const matrix_inertia signs = factors_.inertia().value();
+    negative_ = signs.negative;
+    return signs.zero == 0 && factors_.report().least_pivot > 16 * std::sqrt(static_cast<double>(rows())) * epsilon<T>;
 }
 
 template <scalar T>
@@ -73,17 +74,19 @@ void factored_shift<T>::factor_near(double sigma) {
     if (!factor(sigma) && !factor(sigma - step) && !factor(sigma - step / std::sqrt(nudge<T>()))) refuse_singular();
 }
 
-/// The pivots have the signs of the eigenvalues. Constraints, with zeros on the diagonal, add negative ones of their
-/// own, and there the shift stays near zero.
+/// K - sigma M has a negative eigenvalue for each of the pencil's below sigma, and one for each multiplier of a
+/// constraint. Source: Grimes, Lewis and Simon, SIAM J. Matrix Anal. Appl. 15(1), 1994.
 template <scalar T>
 void factored_shift<T>::factor_below() {
-    bool regular = false;
+    std::optional<double> first_regular;
     for (double share = nudge<T>(); share < 1e8; share = std::max(10 * share, std::sqrt(nudge<T>()))) {
         const bool sound = factor(-share * problem_.scale());
-        if (sound && (has_constraints_ || factors_.report().negative_pivots == 0)) return;
-        regular = regular || sound;
-        if (!regular && share > 1e-3) refuse_singular();
+        if (sound && negative_ <= multipliers_) return;
+        if (sound && !first_regular) first_regular = sigma_;
+        if (!first_regular && share > 1e-3) refuse_singular();
     }
+    // The multipliers of stabilised constraints have no zeros to be counted by.
+    if (multipliers_ > 0 && factor(first_regular.value())) return;
     fail(errc::invalid_input, "modes", "there is no lowest eigenvalue: K is negative where M is zero");
 }
 

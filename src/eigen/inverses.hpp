@@ -2,21 +2,26 @@
 #pragma once
 
 #include "eigen/pencil.hpp"
-#include "precond/lu/factors.hpp"
+#include "precond/lu/exact.hpp"
 
 namespace trivet::solvers {
+
+/// How K - sigma M is factored. It need be Hermitian only but for rounding, so one triangle is read.
+inline factorize_options shift_options(const lu_options& options) {
+    return {.triangle = uplo::lower, .lu = options, .one_solve = true};
+}
 
 /// (K - sigma M)^-1 of a stored pencil, by exact factors.
 template <scalar T>
 class factored_shift final : public basic_operator<T>, public takes_any_layout {
 public:
     factored_shift(const pencil<T>& problem, const lu_options& options, const precond::lu::analysis* known = nullptr)
-        : problem_(problem), factors_(problem.ctx(), lu_kind::exact, options, known) {}
+        : problem_(problem), factors_(problem.ctx(), shift_options(options), known) {}
 
     /// Factors with this shift or, if that is an eigenvalue, with one a little lower.
     /// @throws error with errc::invalid_input if the pencil is singular.
     void factor_near(double sigma);
-    /// Factors with a shift below all eigenvalues, which is near zero if none is negative. Needs diagonal pivots.
+    /// Factors with a shift below all eigenvalues, which is near zero if none is negative.
     void factor_below();
     double sigma() const { return sigma_; }
 
@@ -31,9 +36,10 @@ private:
     bool factor(double sigma);
 
     const pencil<T>& problem_;
-    precond::lu::factors<T> factors_;
+    precond::lu::exact_factors<T> factors_;
     double sigma_ = 0;
-    bool has_constraints_ = false;
+    /// The zeros on the diagonal, and the negative eigenvalues, of K - sigma M.
+    std::int64_t multipliers_ = 0, negative_ = 0;
 };
 
 /// The inverse of K - sigma M or, without a shift, of M, by solves to the last digits.

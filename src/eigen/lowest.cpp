@@ -60,14 +60,11 @@ private:
 
     /// The fill is worked out only once a hope of it would win.
     bool factors_cost_less(double rival) {
-        const double most = lu::most_entries(options_.lu, sizeof(T));
         if (!analysis_) {
-            const double to_look =
-                lu::time_to_analyse(static_cast<double>(facts_.rows), static_cast<double>(facts_.entries));
-            if (to_look + shift_invert_cost(facts_, k_, hoped_fill(facts_)) > rival) return false;
-            analysis_ = lu::analyse(lu::to_host(*shifted_), options_.lu.order, most);
+            if (time_to_analyse(facts_) + shift_invert_cost(facts_, k_, hoped_fill(facts_)) > rival) return false;
+            analysis_ = lu::analyse(*shifted_, shift_options(options_.lu));
         }
-        return analysis_->entries <= most && shift_invert_cost(facts_, k_, *analysis_) < rival;
+        return lu::may_fit(*analysis_, options_.lu, facts_.on_gpu) && shift_invert_cost(facts_, k_, *analysis_) < rival;
     }
 
     std::optional<eigs_result<T>> by_pieces() {
@@ -82,12 +79,9 @@ private:
     }
 
     eigs_result<T> by_factors() {
-        lu_options settings = options_.lu;
-        const bool has_constraints = facts_.survey.of[core::matrix_survey::zero] > 0;
-        if (!has_constraints) settings.pivot_threshold = 0;
         shifted_.reset();
         arrays_.reset();
-        factored_shift<T> inverse(problem_, settings, analysis_ ? &*analysis_ : nullptr);
+        factored_shift<T> inverse(problem_, options_.lu, analysis_ ? &*analysis_ : nullptr);
         inverse.factor_below();
         notes_.push_back(
             fmt::format("Lanczos ran on the exact factors of K - sigma M, with sigma = {:.2g}", inverse.sigma()));

@@ -33,7 +33,7 @@ std::vector<double> lanczos_matrix::restart(std::span<const ritz_pair> kept) {
     lapack_int info = 0;
 #pragma omp parallel num_threads(1)
     {
-        core::keep_blas_on_this_thread();
+        const auto kept = core::keep_blas_on_this_thread();
         LAPACK_dsytrd("U", &n, arrow.data(), &n, alpha.data(), beta.data(), reflectors.data(), work.data(), &n, &info);
         LAPACK_dorgtr("U", &n, arrow.data(), &n, reflectors.data(), work.data(), &n, &info);
     }

@@ -60,7 +60,7 @@ small_pairs<W> eigenpairs_of(const small_matrix<W>& a) {
     lapack_int info = 0;
 #pragma omp parallel num_threads(1)
     {
-        core::keep_blas_on_this_thread();
+        const auto kept = core::keep_blas_on_this_thread();
         if constexpr (core::is_complex<W>)
             LAPACK_zheevd("V", "U", &n, h.values.data(), &n, values.data(), work.data(), &room, real_work.data(), &room,
                           whole_work.data(), &whole_room, &info);

@@ -63,9 +63,7 @@ void chooser::add(krylov method, preconditioner precond, bool fast) {
     if (by_cost_) {
         c.is_lower_bound = pivots(s) || s.order == ordering::multicolour;
         c.predicted = cost_of(*facts_, s, *options_, fewest, hoped_fill(*facts_));
-        if (pivots(s))
-            c.predicted.set_up +=
-                precond::lu::time_to_analyse(static_cast<double>(facts_->rows), static_cast<double>(facts_->entries));
+        if (pivots(s)) c.predicted.set_up += time_to_analyse(*facts_);
     }
     if (std::ranges::count(candidates_, s, &candidate::strategy) == 0) candidates_.push_back(c);
 }
@@ -154,8 +152,7 @@ void chooser::refine_prediction(candidate& c) {
         c.predicted = cost_of(*facts_, c.strategy, *options_, colours, {});
     } else if (const auto fill = facts_->fill()) {
         c.predicted = cost_of(*facts_, c.strategy, *options_, 0, *fill);
-        c.out = c.predicted.family == exact &&
-                fill->entries > precond::lu::most_entries(options_->lu, facts_->scalar_bytes);
+        c.out = c.predicted.family == exact && !precond::lu::may_fit(*fill, options_->lu, facts_->on_gpu);
     } else {
         c.out = true;
     }

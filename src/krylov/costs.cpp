@@ -14,12 +14,15 @@ struct model {
         : rows(static_cast<double>(a.rows)),
           entries(static_cast<double>(a.entries)),
           // A thread needs some thousands of rows, and threads share the memory.
-          speed(a.on_gpu ? 2500 : 14 * std::pow(std::clamp<double>(rows / 8192, 1, a.threads), 0.7)),
+          threads(std::pow(std::clamp<double>(rows / 8192, 1, a.threads), 0.7)),
+          speed(a.on_gpu ? 2500 : 14 * threads),
           launch(a.on_gpu ? 4000 : 30),
           vector(rows * a.scalar_bytes / speed),
           product(entries * (a.scalar_bytes + 3) / speed + 2 * vector) {}
 
     double rows, entries;
+    /// What the threads gain over one.
+    double threads;
     /// In bytes a nanosecond.
     double speed;
     /// The times of a kernel's start, of a pass over a vector, and of one over A.
@@ -28,7 +31,28 @@ struct model {
     double pass = product + 8 * vector;
 };
 
+/// The direct solver's rates, in nanoseconds. A CPU's are those of one thread.
+struct direct_rates {
+    /// To analyse: for a row and for an entry of A.
+    double row, entry;
+    /// To factor: for an entry of the factors in fresh memory, and for a flop.
+    double stored, flop;
+    /// To solve: at least, for a row, and for a byte of the factors.
+    double latency, solved_row, byte;
+};
+constexpr direct_rates on_a_cpu{400, 60, 11, 1 / 30.0, 0, 30, 1 / 6.0};
+constexpr direct_rates on_an_h100{60, 10, 0.02, 1 / 25e3, 3e5, 0, 1 / 2e3};
+
+/// Threshold factors are made by one thread of the host: so long for a row, and for an entry that stays.
+constexpr double threshold_row = 500, threshold_entry = 100;
+
+const direct_rates& rates_of(const matrix_facts& a) { return a.on_gpu ? on_an_h100 : on_a_cpu; }
+
 }  // namespace
+
+double time_to_analyse(const matrix_facts& a) {
+    return rates_of(a).row * static_cast<double>(a.rows) + rates_of(a).entry * static_cast<double>(a.entries);
+}
 
 bool matrix_facts::seems_definite() const {
     const double sign = everywhere(survey::positive) ? 1 : everywhere(survey::negative) ? -1 : 0;
@@ -88,16 +112,17 @@ cost cost_of(const matrix_facts& a, const solve_strategy& s, const solve_options
         // Without constants to go by, it first has to find the smooth vectors.
         c = {(a.favours_constants() ? 1 : 2.5) * (120 * m.pass + 600 * m.launch), 0, multigrid};
         application += 4 * m.pass + 25 * m.launch;
-    } else if (s.precond == preconditioner::lu || s.precond == preconditioner::ilut) {
-        c.family = s.precond == preconditioner::lu ? exact : threshold;
-        if (const double most = options.lu.fill_factor * m.entries; c.family == threshold) {
-            // Dropping costs more than it saves on each entry that stays, and the factors may well not serve.
-            fill.entries = std::min(fill.entries, most);
-            fill.flops = 0;
-            c.set_up += 8 * precond::lu::time_to_factor(m.rows, fill);
-        }
-        c.set_up += precond::lu::time_to_factor(m.rows, fill) + 200 * m.launch;
-        application += substitution(fill.entries);
+    } else if (s.precond == preconditioner::lu) {
+        const direct_rates& r = rates_of(a);
+        c.family = exact;
+        // Factoring climbs the same tree as a solve, with longer steps.
+        c.set_up += 200 * m.launch + 10 * r.latency + (r.stored * fill.entries + r.flop * fill.flops) / m.threads;
+        application += r.latency + (r.solved_row * m.rows + r.byte * fill.entries * sizeof(double)) / m.threads;
+    } else if (s.precond == preconditioner::ilut) {
+        const double kept = std::min(fill.entries, options.lu.fill_factor * m.entries);
+        c.family = threshold;
+        c.set_up += threshold_row * m.rows + threshold_entry * kept + 200 * m.launch;
+        application += substitution(kept);
     } else if (s.order == ordering::multicolour) {
         c.set_up += 15 * m.pass + 100 * m.launch;
         c.share = 0.5;

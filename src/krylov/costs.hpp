@@ -56,6 +56,9 @@ double iterations_to(double goal, std::span<const double> residuals);
 /// The fill of a planar mesh's matrix with so many entries, which few others stay below.
 precond::lu::fill hoped_fill(const matrix_facts& a);
 
+/// Of the ordering and the symbolic phase of exact factors.
+double time_to_analyse(const matrix_facts& a);
+
 /// `colours` and `fill` are read only by the strategies that have them.
 cost cost_of(const matrix_facts& a, const solve_strategy& s, const solve_options& options, int colours,
              precond::lu::fill fill);

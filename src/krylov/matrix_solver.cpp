@@ -7,7 +7,6 @@
 #include "matrix/rounding.hpp"
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
-#include "precond/lu/host_matrix.hpp"
 #include "precond/registry.hpp"
 #include "runtime/device.hpp"
 #include "trivet/csr2csc.hpp"
@@ -67,7 +66,11 @@ const char* lone_triangle(const core::matrix_survey& s, int64_t rows, int64_t en
 template <scalar T, sparse_index I>
 matrix_solver<T, I>::matrix_solver(const context& ctx, csr_view<const T, I> a, solve_options options,
                                    basic_preconditioner<T>* m, ownership how, double solves)
-    : ctx_(ctx), options_(checked(a, std::move(options), m)), m_(for_own_solvers<T>(m)), a_(ctx, a, {}, how) {
+    : ctx_(ctx),
+      options_(checked(a, std::move(options), m)),
+      m_(for_own_solvers<T>(m)),
+      a_(ctx, a, {}, how),
+      one_solve_(how == ownership::borrow) {
     if (options_.nullspace.index() > 0) right_null_.emplace(ctx, a.rows, options_.nullspace);
     choose("solve", solves);
     // These are the caller's arrays.
@@ -99,10 +102,8 @@ const core::colouring& matrix_solver<T, I>::colours() {
 
 template <scalar T, sparse_index I>
 std::optional<precond::lu::fill> matrix_solver<T, I>::fill() {
-    namespace lu = precond::lu;
     try {
-        if (!analysis_)
-            analysis_ = lu::analyse(lu::to_host(a_), options_.lu.order, lu::most_entries(options_.lu, sizeof(T)));
+        if (!analysis_) analysis_ = precond::lu::analyse(a_, {.lu = options_.lu, .one_solve = one_solve_});
     } catch (const error& e) {
         if (!is_about_size(e)) throw;
     }
@@ -219,6 +220,7 @@ void matrix_solver<T, I>::prepare() {
     if (a_.rows() == 0 || (system_ && refreshed_)) return;
     std::unique_ptr<precond::matrix_system<T>> system = std::move(system_);
     if (!system) {
+        if (wanted.precond == preconditioner::lu) fill();
         system = precond::make_system<T, I>({a_, wanted, preconditioner_options_of(options_, wanted),
                                              wanted.order == ordering::multicolour ? &colours() : nullptr,
                                              analysis_ ? &*analysis_ : nullptr});

@@ -55,6 +55,8 @@ private:
     solve_options options_;
     basic_preconditioner<T>* m_;
     sorted_matrix<T, I> a_;
+    /// A matrix that is borrowed takes no new values, so it is factored once at most.
+    bool one_solve_;
     core::matrix_survey survey_{};
     std::optional<core::colouring> colouring_;
     std::optional<precond::lu::analysis> analysis_;

@@ -26,7 +26,7 @@ public:
         if (own_)
             own_->update({a.values, a.nnz});
         else
-            own_ = make<T, I>({this->ctx, kind_, a, options_, &matrix(), hermitian, analysis_});
+            own_ = make<T, I>({this->ctx, kind_, a, options_, &matrix(), hermitian, analysis_, true});
         this->m = own_.get();
         return own_->report();
     }

@@ -27,8 +27,10 @@ struct setup {
     const sorted_matrix<T, I>* sorted = nullptr;
     /// Whether `a` is Hermitian, if that is known.
     std::optional<bool> hermitian = {};
-    /// For an entry that `pivots`: the order of `a`, if that is known.
+    /// For exact factors: the analysis of `a`, if that is known.
     const lu::analysis* analysis = nullptr;
+    /// Only a method that goes by the true residual will apply it, so it need not be linear to the last digits.
+    bool for_own_solver = false;
 };
 
 /// What a solver's system is made from.

@@ -43,6 +43,6 @@ public:
 
 /// For each thread of a parallel region, which keeps the result until its last call of BLAS:
 /// `const auto kept = keep_blas_on_this_thread();`
-inline single_threaded_blas keep_blas_on_this_thread() { return {}; }
+[[nodiscard]] inline single_threaded_blas keep_blas_on_this_thread() { return {}; }
 
 }  // namespace trivet::core

@@ -65,7 +65,7 @@ def test_rows_out_of_place(device):
 
 
 def test_the_choice_follows_the_cost(device):
-    assert assert_solved(grid(500), device).strategy.precond == "amg"
+    assert assert_solved(grid(800), device).strategy.precond == "amg"
     easy = assert_solved(grid(500) + 4 * scipy.sparse.eye_array(250_000), device)
     assert easy.strategy.precond in ("jacobi", "ic0")
     assert assert_solved(grid(60) - 0.5 * scipy.sparse.eye_array(3600), device).strategy.precond == "lu"

@@ -246,3 +246,12 @@ def test_bad_pencils():
         trivet.modes(k, coordinates=np.zeros((7, 3)))
     with pytest.raises(ValueError, match="OPinv needs sigma"):
         trivet.eigsh(k, OPinv=k)
+
+
+def test_a_multiplier_hides_no_negative_value(device):
+    tie = np.array([[1.0, 0, 0, 0, 0, -1]])
+    inner = line(6).toarray() - np.eye(6)
+    k, m = scipy.sparse.block_array([[inner, tie.T], [tie, scipy.sparse.csr_array((1, 1))]]), diagonal([1.0] * 6 + [0])
+    free = scipy.linalg.null_space(tie)
+    w, _ = trivet.modes(k, m, 2, device=device)
+    np.testing.assert_allclose(w, np.linalg.eigvalsh(free.T @ inner @ free)[:2])

@@ -16,6 +16,7 @@ OWN = {
     "ilu0": trivet.ilu0,
     "amg": trivet.amg,
     "splu": trivet.splu,
+    "spilu-natural": functools.partial(trivet.spilu, permc_spec="NATURAL"),
     "spilu": trivet.spilu,
     "solver": functools.partial(trivet.Solver, precond="lu"),
 }

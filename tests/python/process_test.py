@@ -88,3 +88,69 @@ def test_the_interpreter_exits_while_daemon_threads_compute(device):
         print("leaving")
     """)
     assert said == ["leaving"]
+
+
+def test_singular_matrices_raise_and_print_nothing():
+    said = run("""
+        import warnings
+        warnings.simplefilter("ignore")
+        for factor in trivet.spilu, trivet.splu:
+            try:
+                factor(np.array([[1j, 0], [0, 0]]))
+            except RuntimeError:
+                print("raised")
+        a = (1j * grid(20)).tolil()
+        a[7] = 0
+        print(trivet.solve(a, np.ones(400)).converged)
+    """)
+    assert said == ["raised", "raised", "False"]
+
+
+def test_factors_that_run_out_of_memory_raise_and_print_nothing():
+    said = run("""
+        import resource
+        a, b, limits = grid(200), np.ones(40_000), resource.getrlimit(resource.RLIMIT_AS)
+        trivet.splu(a).solve(b)  # starts the threads, and gives BLAS its buffers
+        for factor in trivet.splu, trivet.spilu:
+            for spare in range(0, 49, 8):
+                used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+                resource.setrlimit(resource.RLIMIT_AS, (used + spare * 2**20, limits[1]))
+                try:
+                    outcome = "solved" if np.isfinite(factor(a).solve(b)).all() else "wrong"
+                except MemoryError:
+                    outcome = "raised"
+                resource.setrlimit(resource.RLIMIT_AS, limits)
+                print(outcome)
+    """)
+    assert "raised" in said
+    assert set(said) <= {"raised", "solved"}
+
+
+def test_factorisations_leave_signals_to_the_program_and_hear_them():
+    """A signal comes in each hundredth of a second of work. Python runs its handler in a call only if that asks."""
+    said = run("""
+        import signal
+        from problems import laplacian
+        a = laplacian(45, 45, 45)
+        b = np.ones(a.shape[0])
+        def count(number, frame):
+            places.append((frame.f_code, frame.f_lasti))
+            if places[-4:] == 4 * places[-1:]:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+                raise KeyboardInterrupt
+        signal.signal(signal.SIGVTALRM, count)
+        for call in (
+            lambda: trivet.factorize(a, ordering="nested_dissection"),
+            lambda: trivet.factorize(a, ordering="natural"),
+            lambda: trivet.spsolve(a, b, "NATURAL"),
+            lambda: trivet.solve(a, b, precond="lu", lu_options={"ordering": "natural"}),
+            lambda: trivet.spilu(a, 0, 1000),
+        ):
+            places = []
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
+            try:
+                call()
+            except KeyboardInterrupt:
+                print("heard")
+    """)
+    assert said == 5 * ["heard"]

@@ -22,7 +22,18 @@ MANUAL = HERE.parents[1] / "docs" / "python.md"
 
 #: The modules that define SciPy's functions.
 REPLACED = {
-    "scipy.sparse.linalg": ["bicgstab", "cg", "gmres", "minres", "eigsh", "spsolve_triangular"],
+    "scipy.sparse.linalg": [
+        "bicgstab",
+        "cg",
+        "gmres",
+        "minres",
+        "eigsh",
+        "spsolve_triangular",
+        "spsolve",
+        "splu",
+        "spilu",
+        "factorized",
+    ],
     "scipy.linalg": ["eigh_tridiagonal", "eigvalsh_tridiagonal"],
     "scipy.io._mmio": ["mmread"],
     "scipy.io._fast_matrix_market": ["mmread"],
@@ -36,7 +47,7 @@ SELECTED = {
     "linalg/tests/test_decomp.py": r"TestEigTridiagonal",
     "optimize/tests/test_nonlin.py": r"\[(gmres|bicgstab)\]|test_problem_root",
     "signal/tests/test_windows.py": r"TestDPSS::test_(?!degenerate)",
-    "sparse/linalg/_dsolve/tests/test_linsolve.py": r"TestSpsolveTriangular",
+    "sparse/linalg/_dsolve/tests/test_linsolve.py": r"Test(Spsolve|Factorized|Splu|Linsolve::(?!test_gssv))",
     "sparse/linalg/_eigen/arpack/tests/test_arpack.py": r"test_(symmetric|hermitian|eigsh|parallel|reentering)",
     "sparse/linalg/_eigen/lobpcg/tests/test_lobpcg.py": r"eigsh|test_random_initial_float32",
     "sparse/linalg/_isolve/tests/test_gcrotmk.py": r"test_arnoldi",
@@ -81,6 +92,9 @@ class Substitute:
         ]
         chosen = [(item, file, name) for item, file, name in named if re.search(SELECTED[file], name)]
         items[:] = [item for item, _, _ in chosen]
+        for item in items:
+            if hasattr(item.module, "SuperLU"):
+                item.module.SuperLU = trivet.LuFactors
         if idle := SELECTED.keys() - {file for _, file, _ in chosen}:
             raise pytest.UsageError(f"no test is selected in {', '.join(idle)}")
         for listed, pattern in listed_differences().items():

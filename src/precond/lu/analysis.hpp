@@ -1,32 +1,34 @@
-// Chooses the order of elimination, and predicts what the factors will cost.
+// What exact factors will cost, known before they are made.
 #pragma once
 
-#include "precond/lu/graph.hpp"
-#include "trivet/lu.hpp"
+#include <variant>
+
+#include "matrix/sorted_matrix.hpp"
+#include "precond/lu/factors.hpp"
+#include "trivet/factorize.hpp"
 
 namespace trivet::precond::lu {
 
-struct sized_pattern;
-
-struct analysis : fill {
-    lu_ordering kind;
-    /// The row of each step.
-    std::vector<int> order;
-    /// Whether the prediction counts on pivots from the diagonal.
-    bool on_diagonal;
+struct fill {
+    /// Of L and U together, as one solve reads them. Symmetric factors store half as many.
+    double entries = 0;
+    /// Of one factorisation.
+    double flops = 0, bytes = 0;
 };
 
-/// It spends no time on improving an order whose factors have far more than `most_entries`.
-analysis analyse(const sized_pattern& a, lu_ordering wanted, double most_entries);
+/// The symbolic phase, which the factors then need not repeat.
+struct analysis : fill {
+    std::variant<symbolic_factorization<double>, symbolic_factorization<std::complex<double>>> symbolic;
+};
 
-/// The nanoseconds that one core of today takes, roughly.
-inline double time_to_analyse(double rows, double entries) { return 150 * rows + 45 * entries; }
-inline double time_to_factor(double rows, fill f) { return 200 * rows + 30 * f.entries + f.flops / 8; }
+/// Waits.
+/// @throws error as `symbolic_factorization` does.
+template <scalar T, sparse_index I>
+analysis analyse(const sorted_matrix<T, I>& a, factorize_options options);
 
-/// The entries that factors may have, with scalars of so many bytes, and the bytes that some take at the peak.
-double most_entries(const lu_options& options, std::size_t scalar_bytes);
-inline double bytes_for(double entries, std::size_t scalar_bytes) {
-    return entries * static_cast<double>(2 * scalar_bytes + 20);
+/// Whether exact factors are within the limit. A GPU's own shows only when they are made.
+inline bool may_fit(const fill& factors, const lu_options& options, bool on_gpu) {
+    return (on_gpu && !options.max_bytes) || factors.bytes <= most_host_bytes(options);
 }
 
 }  // namespace trivet::precond::lu
