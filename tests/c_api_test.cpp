@@ -60,6 +60,52 @@ TEST_P(CApi, TagsPickEveryType) {
     });
 }
 
+TEST_P(CApi, Factors) {
+    // The lower triangle of rows (2, 3), (3, 4), whose determinant is -1.
+    auto matrix = upload<double, int>(ctx, sparse{2, 2, {{0, 0, 2}, {1, 0, 3}, {1, 1, 4}}}, 1);
+    const trivet_csr a = describe(matrix);
+    trivet_options* options = nullptr;
+    trivet_factorization* f = nullptr;
+    ASSERT_OK(trivet_options_create(&options));
+    ASSERT_OK(trivet_options_set(options, "factorize_triangle", "lower"));
+    ASSERT_OK(trivet_options_set(options, "factorize_kind", "cholesky"));
+    expect_failure(trivet_factorization_create(c, &a, options, &f), TRIVET_ZERO_PIVOT, "definite");
+    expect_failure(trivet_options_set(options, "factorize_kind", "qr"), TRIVET_INVALID_ARGUMENT, "cholesky, ldl, lu");
+    ASSERT_OK(trivet_options_set(options, "factorize_kind", "ldl"));
+    ASSERT_OK(trivet_options_set_permutation(options, std::array{1, 1}.data(), 2));
+    EXPECT_NE(trivet_factorization_create(c, &a, options, &f), TRIVET_SUCCESS);
+    ASSERT_OK(trivet_options_set_permutation(options, std::array{1, 0}.data(), 2));
+    ASSERT_OK(trivet_factorization_create(c, &a, options, &f));
+    trivet_options_destroy(options);
+
+    const auto near = [](const std::vector<double>& x) { return testing::Pointwise(testing::DoubleNear(1e-12), x); };
+    auto x = doubles({8, 11}), block = doubles({2, 3, 3, 4});
+    trivet_refinement_report refinement{1, -1};
+    ASSERT_OK(trivet_factorization_solve(f, TRIVET_OP_NONE, x.data(), x.data(), &refinement));
+    EXPECT_THAT(x.to_host(), near({1, 2}));
+    EXPECT_LT(refinement.backward_error, 1e-12);
+    const trivet_dense both{TRIVET_DOUBLE, TRIVET_ROW_MAJOR, 2, 2, 2, block.data()};
+    ASSERT_OK(trivet_factorization_solve_many(f, TRIVET_OP_TRANSPOSE, &both, &both, nullptr));
+    EXPECT_THAT(block.to_host(), near({1, 0, 0, 1}));
+    trivet_inertia signs;
+    double sign = 0, logarithm = 1, rcond = 0;
+    ASSERT_OK(trivet_factorization_inertia(f, &signs));
+    ASSERT_OK(trivet_factorization_slogdet(f, &sign, &logarithm));
+    ASSERT_OK(trivet_factorization_rcond(f, &rcond));
+    EXPECT_THAT(signs, testing::FieldsAre(1, 1, 0));
+    EXPECT_THAT(std::vector({sign, logarithm, rcond}), near({-1, 0, 1.0 / 49}));
+
+    trivet_factorization_report report;
+    ASSERT_OK(trivet_factorization_update(f, doubles({1, 1, 1}).data()));
+    ASSERT_OK(trivet_factorization_get(f, &report));
+    EXPECT_STREQ(report.kind, "ldl");
+    EXPECT_EQ(report.rank_deficiency, 1);
+    expect_failure(trivet_factorization_solve(f, TRIVET_OP_NONE, x.data(), x.data(), nullptr), TRIVET_ZERO_PIVOT,
+                   "singular");
+    expect_failure(trivet_factorization_rcond(nullptr, &rcond), TRIVET_INVALID_ARGUMENT, "null pointer");
+    trivet_factorization_destroy(f);
+}
+
 TEST_P(CApi, Substitutes) {
     auto matrix = upload<double, int>(ctx, two_by_two);
     const trivet_csr a = describe(matrix);

@@ -313,6 +313,44 @@ trivet_status trivet_precond_levels(const trivet_precond* m, int32_t* levels, in
 const char* trivet_precond_report(const trivet_precond* m);
 void trivet_precond_destroy(trivet_precond* m);
 
+/* The direct solver, as in factorize.hpp. All its calls wait. Its options have the prefix "factorize_": "kind",
+   "triangle", "complex_symmetric", "one_solve", "tolerance", "accept_nearly_singular", "ordering", "pivot_threshold"
+   and "max_bytes". The last three are those with the prefix "lu_". */
+typedef struct trivet_factorization trivet_factorization;
+/* The caller's own ordering, on the host: rows[k] is eliminated at step k. It is copied; null takes it back. */
+trivet_status trivet_options_set_permutation(trivet_options* options, const int32_t* rows, int64_t count);
+typedef struct trivet_factorization_report {
+    const char *kind, *ordering; /* their names, which need no freeing */
+    int64_t entries, predicted_entries;
+    double flops, bytes;
+    int64_t two_by_two_pivots, perturbed_pivots;
+    double least_pivot;
+    int64_t singular_row, rank_deficiency; /* -1 for no row */
+    int32_t hermitian, pivoted, exactly_singular;
+} trivet_factorization_report;
+typedef struct trivet_refinement_report {
+    double backward_error;
+    int32_t refinements;
+} trivet_refinement_report;
+typedef struct trivet_inertia {
+    int64_t positive, negative, zero;
+} trivet_inertia;
+/* That A is singular is no failure here: the report tells of it, and a solve fails with TRIVET_ZERO_PIVOT. */
+trivet_status trivet_factorization_create(trivet_context* ctx, const trivet_csr* a, const trivet_options* options,
+                                          trivet_factorization** f);
+trivet_status trivet_factorization_update(trivet_factorization* f, const void* values);
+/* Solve op(A) x = b, with refinement. x may be b itself, and `result` null. */
+trivet_status trivet_factorization_solve(trivet_factorization* f, trivet_op op, const void* b, void* x,
+                                         trivet_refinement_report* result);
+trivet_status trivet_factorization_solve_many(trivet_factorization* f, trivet_op op, const trivet_dense* b,
+                                              const trivet_dense* x, trivet_refinement_report* result);
+trivet_status trivet_factorization_inertia(trivet_factorization* f, trivet_inertia* inertia);
+/* The determinant is sign * exp(log_modulus). `sign` has the matrix's type, and is on the host. */
+trivet_status trivet_factorization_slogdet(trivet_factorization* f, void* sign, double* log_modulus);
+trivet_status trivet_factorization_rcond(trivet_factorization* f, double* rcond);
+trivet_status trivet_factorization_get(const trivet_factorization* f, trivet_factorization_report* report);
+void trivet_factorization_destroy(trivet_factorization* f);
+
 /* Eigenpairs of a sparse symmetric or Hermitian matrix. */
 enum {
     TRIVET_LARGEST = 0,

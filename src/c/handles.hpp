@@ -1,6 +1,7 @@
 #pragma once
 
 #include "c/operator.hpp"
+#include "trivet/factorize.hpp"
 
 namespace trivet::c {
 
@@ -21,6 +22,9 @@ struct trivet_options {
     trivet::solve_options value = {};
     trivet::c::any_operator function = {};
     trivet::c::any_preconditioner precond = {};
+    /// Its `lu` is that of `value`.
+    trivet::factorize_options direct = {};
+    std::vector<std::int32_t> permutation = {};
 };
 
 struct trivet_precond {

@@ -27,7 +27,20 @@ trivet_status trivet_options_create(trivet_options** options) {
 
 trivet_status trivet_options_set(trivet_options* options, const char* name, const char* value) {
     return guard([&] {
-        set_option(setting.at(options, "options").value, &setting.at(name, "name"), &setting.at(value, "value"));
+        trivet_options& o = setting.at(options, "options");
+        const std::string_view which = &setting.at(name, "name"), text = &setting.at(value, "value");
+        constexpr std::string_view prefix = "factorize_";
+        if (!which.starts_with(prefix)) return set_option(o.value, which, text);
+        o.direct.lu = o.value.lu;
+        set_option(o.direct, which.substr(prefix.size()), text);
+        o.value.lu = o.direct.lu;
+    });
+}
+
+trivet_status trivet_options_set_permutation(trivet_options* options, const int32_t* rows, int64_t count) {
+    return guard([&] {
+        require(count >= 0, setting.routine, "count is {}", count);
+        setting.at(options, "options").permutation.assign(rows, rows ? rows + count : rows);
     });
 }
 
