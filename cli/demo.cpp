@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "files.hpp"
@@ -8,7 +9,7 @@
 namespace trivet::cli {
 namespace {
 
-constexpr std::int64_t most_eigenpairs = 16, most_iterations = 5000, largest_dense_side = 4096;
+constexpr std::int64_t most_eigenpairs = 16, most_iterations = 5000, largest_dense_side = 4096, largest_grid_side = 300;
 
 /// The Hermitian part of the three central diagonals. A diagonal unitary similarity makes a complex one real.
 io::host_tridiagonal central_diagonals(const settings& s, const io::host_csr& a) {
@@ -101,6 +102,9 @@ void demonstrate(const settings& s, const io::host_csr& a, report& out) {
     };
     step("solve", "Solve A x = b: in five ways, set-up included", true,
          [&](report& part) { compare_solvers(s, a, part); });
+    step("factorize", "Factor a saddle point, with the direct solver", false, [&](report& part) {
+        factor_saddle_point(s, std::clamp<std::int64_t>(std::llround(std::sqrt(a.rows)), 2, largest_grid_side), part);
+    });
     step("trsv", "Solve with the lower triangle, by substitution", true,
          [&](report& part) { show_solve(s, a, "direct", part); });
     step("itsv", "Solve with the lower triangle, by Jacobi sweeps", true,
@@ -128,7 +132,7 @@ action declare(options& o) {
 }
 
 const command demo_command(100, "demo",
-                           "Run the solver and the five routines on one matrix, with the time and the check of each",
+                           "Run the solvers and the five routines on one matrix, with the time and the check of each",
                            declare);
 
 }  // namespace

@@ -29,6 +29,9 @@ std::string describe(const solve_strategy& s);
 system_solution solve_system(const settings& s, const io::host_csr& a, const system_arrays& given,
                              solve_options options, report& out);
 
+/// Factors, solves and checks a saddle point of its own, on a grid with so many cells a side.
+void factor_saddle_point(const settings& s, std::int64_t side, report& out);
+
 struct trsv_request {
     bool upper = false, unit = false;
     op operation = op::none;

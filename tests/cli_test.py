@@ -378,7 +378,7 @@ def test_eigs_names_what_went_wrong() -> None:
     assert "has 6 eigenvalues" in run("eigs", "laplace3d:1x2x3", "-k", 7, status=2).stderr
 
 
-STEPS = ["trsv", "itsv", "csr2csc", "csr2bsr", "tridiag", "gemv"]
+STEPS = ["factorize", "trsv", "itsv", "csr2csc", "csr2bsr", "tridiag", "gemv"]
 
 
 def test_demo_checks_every_step(device: str) -> None:
@@ -387,6 +387,7 @@ def test_demo_checks_every_step(device: str) -> None:
     assert found["solve"]["ic0"]["iterations"] < found["solve"]["none"]["iterations"]
     assert found["solve"]["amg"]["iterations"] < found["solve"]["none"]["iterations"]
     assert found["solve"]["amg"]["hierarchy"]["levels"][0]["rows"] == 729
+    assert found["factorize"]["inertia"] == [2 * 27 * 28, 27 * 27, 0]
     assert not {"lu", "ilut"} & found["solve"].keys()  # the default matrix is far too large for them
 
 
@@ -397,7 +398,7 @@ def test_demo_says_what_does_not_apply() -> None:
     write("hollow.mtx", 1j * (1 - np.eye(6)), sparse=True)
     text = run("demo", "hollow.mtx", "--device", "cpu").stdout
     assert "zero pivot in row 1" in text
-    assert "7 steps passed" in text
+    assert "8 steps passed" in text
 
 
 @pytest.mark.parametrize(
