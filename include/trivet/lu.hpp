@@ -1,5 +1,5 @@
-// Factors with fill and pivoting: exact, or with their small entries dropped. SuperLU makes them on the CPU, and
-// trivet's triangular plans apply them on either device. docs/lu.md has the method.
+// Factors with fill and pivoting as preconditioners: the exact ones of factorize.hpp, or threshold factors, whose small
+// entries are dropped. docs/lu.md has the method.
 #pragma once
 
 #include <cstdint>
@@ -19,10 +19,10 @@ enum class lu_ordering { automatic, natural, row_minimum_degree, minimum_degree,
 
 struct lu_options {
     lu_ordering order = lu_ordering::automatic;
-    /// From 0 to 1: the diagonal entry is the pivot if it has this share of its row's largest. By default that is 0.01
-    /// in an order that counts on it, and else 1; for threshold factors, 0.1.
+    /// From 0 to 1: the planned entry is the pivot if it has this share of its row's largest. By default that is 0.01;
+    /// for threshold factors, 0.1.
     std::optional<double> pivot_threshold = {};
-    /// Threshold factors drop entries below this share of their row's largest,
+    /// Threshold factors drop entries below this share of both their row's largest and their pivot,
     double drop_tolerance = 1e-4;
     /// and more where they would have over so many times the entries of A.
     double fill_factor = 10;
@@ -43,7 +43,7 @@ struct lu_report {
     /// The least pivot once the rows and the columns of A are scaled to size 1, and its row.
     double least_pivot = 0;
     std::int64_t least_pivot_row = 0;
-    /// Known if all pivots are from the diagonal. For a Hermitian A, so many eigenvalues are negative.
+    /// Of the exact factors of a Hermitian A, unless a pivot was replaced: so many eigenvalues are negative.
     std::optional<std::int64_t> negative_pivots = {};
 };
 
@@ -69,7 +69,7 @@ public:
     lu_factor& operator=(lu_factor&&) noexcept;
     ~lu_factor();
 
-    /// Factors new values, in the order of the analysed matrix's `values`, with the same order of the rows. Waits.
+    /// Factors new values, in the order of the analysed matrix's `values`, and keeps the ordering if it can. Waits.
     void update(vector_view<const T> values);
 
     /// Queues x = op(L U)^-1 b, with the permutations and without refinement. `x` may be `b` itself. The first call
@@ -80,7 +80,8 @@ public:
 
     const lu_report& report() const;
     /// In the context's memory, with rows that may be unsorted. L stores the pivots, and U does not store its diagonal
-    /// of ones. The views last until the next `update`.
+    /// of ones. Exact factors are copied out by the first call, which waits. The views last until the next `update`.
+    /// @throws error with errc::zero_pivot and the row if A is singular.
     csr_view<const T, std::int32_t> lower() const;
     csr_view<const T, std::int32_t> upper() const;
     vector_view<const std::int32_t> row_order() const;
