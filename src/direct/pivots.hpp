@@ -23,14 +23,18 @@ struct pivot_sequence {
     std::vector<pivot_pair> pairs;
 };
 
+template <class V>
+V mirrored(V value, core::symmetry kind) {
+    return kind == core::symmetry::hermitian ? core::conj(value) : value;
+}
+
 /// The shear after which the first pivot of a 2 x 2 block is greatest. That is at least as large as the entry off the
 /// diagonal.
 template <class V>
 std::int8_t best_turns(V first, V across, V second, core::symmetry kind) {
-    const auto mirrored = [&](V value) { return kind == core::symmetry::hermitian ? core::conj(value) : value; };
     const auto size = [&](int32_t turns) {
         const V t = core::shear_weight<V>(turns);
-        return core::abs(first + t * across + mirrored(t * across) + mirrored(t) * t * second);
+        return core::abs(first + t * across + mirrored(t * across, kind) + mirrored(t, kind) * t * second);
     };
     std::int8_t best = 0;
     for (std::int8_t turns = 0; turns < 4; turns += core::is_complex<V> ? 1 : 2)
@@ -70,7 +74,8 @@ order::matching match(const host& on, core::pattern<int32_t> a, const V* values)
     on.for_ranges(a.nnz, a.nnz, [&](int32_t first, int32_t end) {
         std::transform(values + first, values + end, exponents.begin() + first, order::exponent_of<V>);
     });
-    return order::match_by_weight(a, exponents, [&](int64_t done, int64_t all) { on.report("matching", done, all); });
+    return order::match_by_weight(
+        a, exponents, [&](int64_t done, int64_t all) { on.report("matching", done, all); }, on);
 }
 
 struct search_result {

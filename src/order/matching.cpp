@@ -3,7 +3,11 @@
 #include "order/matching.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
+
+#include "order/host.hpp"
+#include "trivet/buffer.hpp"
 
 namespace trivet::order {
 namespace {
@@ -18,26 +22,40 @@ constexpr int64_t heartbeat_entries = 1 << 21;
 
 class matcher {
 public:
-    matcher(core::pattern<int32_t> a, std::span<const int32_t> exponents)
-        : a_(a), exponents_(exponents), rows_(a.rows), columns_(a.rows) {
-        for (int32_t i = 0; i < a.rows; ++i) {
-            int64_t largest = -far;
-            for_entries(i, [&](int32_t /*j*/, int64_t exponent) { largest = std::max(largest, exponent); });
-            rows_[i].dual = largest == -far ? 0 : largest;
+    matcher(const context& host, core::pattern<int32_t> a, std::span<const int32_t> exponents)
+        : cpu_(host), a_(a), exponents_(exponents), rows_(host, a.rows), columns_(host, a.rows) {
+        std::vector<char> leads_its_row(a.rows);
+        for_lines([&](int32_t i) {
+            int64_t largest = -far, diagonal = -far;
             for_entries(i, [&](int32_t j, int64_t exponent) {
-                columns_[j].dual = std::max(columns_[j].dual, exponent - largest);
+                largest = std::max(largest, exponent);
+                diagonal = j == i ? exponent : diagonal;
             });
-        }
-        for (column& c : columns_) c.dual = c.dual == -far ? 0 : c.dual;
-        for (const bool diagonal_only : {true, false})
-            for (int32_t i = 0; i < a.rows; ++i) {
-                if (rows_[i].column != none) continue;
+            leads_its_row[i] = largest > -far && diagonal == largest;
+            rows_[i] = {largest == -far ? 0 : largest, none};
+            columns_[i] = {leads_its_row[i] ? 0 : -far, far, none, none};
+        });
+        for_lines([&](int32_t i) {
+            for_entries(i, [&](int32_t j, int64_t exponent) {
+                if (leads_its_row[j]) return;
+                const std::atomic_ref dual(columns_[j].dual);
+                const int64_t offered = exponent - rows_[i].dual;
+                for (int64_t seen = dual.load(); offered > seen && !dual.compare_exchange_weak(seen, offered);) {
+                }
+            });
+        });
+        for_lines([&](int32_t i) {
+            if (columns_[i].dual == -far) columns_[i].dual = 0;
+            if (leads_its_row[i]) return join(i, i);
+            for_entries(i, [&](int32_t j, int64_t exponent) {
+                if (j == i && slack(i, i, exponent) == 0) join(i, i);
+            });
+        });
+        for (int32_t i = 0; i < a.rows; ++i)
+            if (rows_[i].column == none)
                 for_entries(i, [&](int32_t j, int64_t exponent) {
-                    if ((j == i || !diagonal_only) && rows_[i].column == none && columns_[j].row == none &&
-                        slack(i, j, exponent) == 0)
-                        rows_[i].column = j, columns_[j].row = i;
+                    if (rows_[i].column == none && columns_[j].row == none && slack(i, j, exponent) == 0) join(i, j);
                 });
-            }
     }
 
     matching run(const std::function<void(int64_t, int64_t)>& heartbeat) {
@@ -46,6 +64,7 @@ public:
             if (rows_[i].column == none && !augment(i)) found.unmatched.push_back(i);
             if (heartbeat && read_ > heartbeat_entries) read_ = 0, heartbeat(i, a_.rows);
         }
+        found.row_of.reserve(a_.rows);
         auto spare = found.unmatched.begin();
         for (const column& c : columns_) found.row_of.push_back(c.row != none ? c.row : *spare++);
         take_scales(found);
@@ -54,12 +73,12 @@ public:
 
 private:
     struct row {
-        int64_t dual = 0;
-        int32_t column = none;
+        int64_t dual;
+        int32_t column;
     };
     struct column {
-        int64_t dual = -far, distance = far;
-        int32_t row = none, reached_from = none;
+        int64_t dual, distance;
+        int32_t row, reached_from;
     };
     using candidate = std::pair<int64_t, int32_t>;
 
@@ -68,7 +87,17 @@ private:
         for (int64_t k = a_.begin(i), end = a_.end(i); k < end; ++k)
             if (exponents_[k] != zero_exponent) visit(static_cast<int32_t>(a_.column(k)), int64_t{exponents_[k]});
     }
+    template <class Visit>
+    void for_lines(const Visit& visit) const {
+        for_each_index(cpu_, cpu_.threads_for(a_.nnz, edges_for_a_thread), a_.rows, visit);
+    }
+    void join(int32_t i, int32_t j) { rows_[i].column = j, columns_[j].row = i; }
     int64_t slack(int32_t i, int32_t j, int64_t exponent) const { return rows_[i].dual + columns_[j].dual - exponent; }
+
+    void prefetch_entries(int32_t i) const {
+        __builtin_prefetch(a_.indices + a_.begin(i));
+        __builtin_prefetch(exponents_.data() + a_.begin(i));
+    }
 
     /// Dijkstra's search from a free row. Columns at the present distance skip the heap.
     bool augment(int32_t root) {
@@ -85,7 +114,11 @@ private:
                 c.distance = distance, c.reached_from = i;
                 if (c.row == none) {
                     shortest = distance, end = j;
-                } else if (distance == now) {
+                    return;
+                }
+                __builtin_prefetch(&rows_[c.row]);
+                __builtin_prefetch(a_.offsets + c.row);
+                if (distance == now) {
                     settled_.push_back(j);
                 } else {
                     heap_.emplace_back(-distance, j);
@@ -96,6 +129,7 @@ private:
         scan(root);
         for (std::size_t next = 0; now < shortest;) {
             if (next < settled_.size()) {
+                if (next + 1 < settled_.size()) prefetch_entries(columns_[settled_[next + 1]].row);
                 scan(columns_[settled_[next++]].row);
                 continue;
             }
@@ -126,25 +160,31 @@ private:
         return true;
     }
 
-    /// The rows' scales are taken anew, since closed columns and the clamp may have left an entry too large.
+    /// The rows' scales are taken anew if closed columns or the clamp may have left an entry too large.
     void take_scales(matching& found) const {
         constexpr int64_t widest = 1000;
-        const auto power = [](int64_t dual) { return std::ldexp(1.0, static_cast<int>(-dual)); };
         const auto clamped = [&](int64_t dual) { return std::clamp(dual, -widest, widest); };
-        for (const column& c : columns_) found.column_scales.push_back(power(clamped(c.dual)));
-        for (int32_t i = 0; i < a_.rows; ++i) {
-            int64_t largest = -far;
-            for_entries(i, [&](int32_t j, int64_t exponent) {
-                largest = std::max(largest, exponent - clamped(columns_[j].dual));
-            });
-            found.row_scales.push_back(largest == -far ? 1 : power(clamped(largest)));
-        }
+        const auto power = [&](int64_t dual) { return std::bit_cast<double>((1023 - clamped(dual)) << 52); };
+        const bool duals_hold = found.unmatched.empty() && std::ranges::all_of(columns_, [&](const column& c) {
+                                    return c.dual == clamped(c.dual);
+                                });
+        found.row_scales.resize(a_.rows), found.column_scales.resize(a_.rows);
+        for_lines([&](int32_t i) {
+            int64_t largest = duals_hold ? rows_[i].dual : -far;
+            if (!duals_hold)
+                for_entries(i, [&](int32_t j, int64_t exponent) {
+                    largest = std::max(largest, exponent - clamped(columns_[j].dual));
+                });
+            found.row_scales[i] = largest == -far ? 1 : power(largest);
+            found.column_scales[i] = power(columns_[i].dual);
+        });
     }
 
+    cpu::backend cpu_;
     core::pattern<int32_t> a_;
     std::span<const int32_t> exponents_;
-    std::vector<row> rows_;
-    std::vector<column> columns_;
+    buffer<row> rows_;
+    buffer<column> columns_;
     std::vector<int32_t> touched_, settled_;
     std::vector<candidate> heap_;
     int64_t read_ = 0;
@@ -153,8 +193,8 @@ private:
 }  // namespace
 
 matching match_by_weight(core::pattern<int32_t> a, std::span<const int32_t> exponents,
-                         const std::function<void(int64_t, int64_t)>& heartbeat) {
-    return matcher(a, exponents).run(heartbeat);
+                         const std::function<void(int64_t, int64_t)>& heartbeat, const context& host) {
+    return matcher(host, a, exponents).run(heartbeat);
 }
 
 }  // namespace trivet::order
