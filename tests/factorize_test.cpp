@@ -158,6 +158,26 @@ TEST_P(Factorize, FrontsOfSeveralTilesNeedNoRefinement) {
     });
 }
 
+/// Small whole numbers cancel exactly, which no plan foresees. The fronts are several windows of the search wide.
+TEST_P(Factorize, SearchesForPivotsWhereThePlannedOnesFail) {
+    for_each_scalar([&]<class T>() {
+        for (const family which : {family::indefinite, family::complex_symmetric, family::unsymmetric_values}) {
+            dice d(7);
+            sparse a = matrix_maker(d, !real_scalar<T>).any(which, quick() ? 150 : 400, 6);
+            const auto sign = [](double part) { return (part > 0) - (part < 0); };
+            for (entry& e : a.entries)
+                e.value = std::abs(e.value.real()) > std::abs(e.value.imag()) ? wide(sign(e.value.real()))
+                                                                              : wide(0, sign(e.value.imag()));
+            const context on = context_for(static_cast<unsigned>(which));
+            auto f = factors_of<T>(on, a, {.lu = {.pivot_threshold = 0.1}, .tolerance = 1});
+            EXPECT_NEAR(f.slogdet().log_modulus, dense_facts(a).log_modulus, 30 * std::sqrt(epsilon<T>));
+            EXPECT_TRUE(f.report().pivoted);
+            EXPECT_LE(error_of(on, f, a), 1e4 * epsilon<T>);
+            EXPECT_TRUE(!is_hermitian(which) || f.inertia() == dense_inertia(a));
+        }
+    });
+}
+
 TEST_P(Factorize, MeshesNeedNoRefinementAndGiveTheSameBitsOnAnyThreads) {
     const int side = quick() ? 8 : 26;
     for (const sparse& a : {grid(side, side, side), grid(6 * side, 5 * side), banded(40 * side, -1, 4, -2)})

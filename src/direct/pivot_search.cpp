@@ -2,6 +2,7 @@
 // no factors, only the sequence of pivots, which the kernels then follow on either device.
 // Sources: Duff and Reid, ACM Trans. Math. Software 9(3), 1983, for the delays and the test of 2 x 2 pivots; Gill,
 // Murray and Saunders, SIAM Review 47(1), 2005, for threshold rook pivoting, which bounds growth and reveals the rank.
+#include <memory>
 #include <numeric>
 
 #include "cpu/dense/gemm.hpp"
@@ -12,7 +13,8 @@
 namespace trivet::direct {
 namespace {
 
-/// What a front leaves: its pivots, and a square update whose first rows and columns are the delayed ones.
+/// What a front leaves: its pivots, and a square update whose first rows and columns are the delayed ones. With
+/// symmetry, fronts and updates have only their lower triangles.
 template <class V>
 struct outcome {
     /// The labels of its candidates, of which the first `taken` became pivots.
@@ -20,12 +22,19 @@ struct outcome {
     int32_t taken = 0;
     std::vector<pivot_pair> pairs;
     std::vector<int32_t> zeros;
-    std::vector<V> update;
+    std::unique_ptr<V[]> update;
 
     int32_t delayed() const { return static_cast<int32_t>(rows.size()) - taken; }
 };
 
-/// Candidates are tried in a window, whose rows and columns are kept up to date. The rest follows by products.
+struct range {
+    int64_t first, end;
+
+    int64_t size() const { return end - first; }
+};
+
+/// Candidates are tried in a window, whose columns are kept up to date, and its rows too as far as they are no mirrors.
+/// The other candidates follow by products after each window, and the rest at the end.
 template <class V>
 class front_search {
 public:
@@ -34,7 +43,7 @@ public:
     front_search(core::symmetry kind, double threshold, int32_t size, V* entries, outcome<V>& found)
         : kind_(kind), threshold_(static_cast<real>(threshold)), size_(size), f_(entries), found_(found) {}
 
-    /// Calls update(first, count, end) for the rows and columns from `end` to lose the products of so many pivots.
+    /// Calls update(pivots, rows, columns) for a block to lose the products of those pivots.
     template <class Update>
     void run(const Update& update) {
         constexpr int32_t window_step = 48;
@@ -42,18 +51,27 @@ public:
         for (bool goes_on = true; goes_on && next_ < candidates;) {
             const int32_t first = next_, untried = end_ == candidates ? next_ : end_;
             const bool was_whole = end_ == candidates;
-            end_ = std::min(candidates, end_ + window_step);
+            widen(std::min(candidates, end_ + window_step));
             for (int32_t j = untried; j < end_; j = std::max(j + 1, next_))
                 kind_ == core::symmetry::general ? try_general(j) : try_symmetric(j);
-            if (next_ > first) update(first, next_ - first, end_);
+            update({first, next_}, {end_, size_}, {end_, candidates});
+            if (kind_ == core::symmetry::general) update({first, next_}, {end_, candidates}, {candidates, size_});
             goes_on = !was_whole || next_ > first;
         }
+        update({0, next_}, {candidates, size_}, {candidates, size_});
         found_.taken = next_;
     }
 
 private:
     V& at(int64_t i, int64_t j) const { return f_[i + j * size_]; }
     real size(int32_t i, int32_t j) const { return core::abs1(at(i, j)); }
+
+    /// The end of the columns in which the window's rows are kept.
+    int32_t width() const { return kind_ == core::symmetry::general ? size_ : end_; }
+    void widen(int32_t end) {
+        for (int32_t j = std::exchange(end_, end); j < end && kind_ != core::symmetry::general; ++j)
+            for (int32_t i = next_; i < j; ++i) at(i, j) = mirrored(at(j, i), kind_);
+    }
 
     TRIVET_FOR_EACH_ISA static real largest(const V* x, int64_t stride, int32_t first, int32_t end) {
         real found = 0;
@@ -113,15 +131,15 @@ private:
     void apply_shear(int32_t r) {
         const int32_t p = next_;
         const std::int8_t turns = best_turns(at(p, p), at(p, r), at(r, r), kind_);
-        const V t = core::shear_weight<V>(turns), mirrored = kind_ == core::symmetry::hermitian ? core::conj(t) : t;
+        const V t = core::shear_weight<V>(turns);
         for (int32_t i = p; i < size_; ++i) at(i, p) += t * at(i, r);
-        for (int32_t j = p; j < size_; ++j) at(p, j) += mirrored * at(r, j);
+        for (int32_t j = p; j < end_; ++j) at(p, j) += mirrored(t, kind_) * at(r, j);
         found_.pairs.push_back({found_.columns[p], found_.columns[r], turns});
     }
 
     /// Brings row i and column j to the next pivot's place.
     void exchange(int32_t i, int32_t j) {
-        for (int32_t c = next_; c < size_ && i != next_; ++c) std::swap(at(next_, c), at(i, c));
+        for (int32_t c = next_; c < width() && i != next_; ++c) std::swap(at(next_, c), at(i, c));
         if (j != next_) std::swap_ranges(&at(next_, next_), &at(next_, next_) + (size_ - next_), &at(next_, j));
         std::swap(found_.rows[next_], found_.rows[i]);
         std::swap(found_.columns[next_], found_.columns[j]);
@@ -131,13 +149,13 @@ private:
     void eliminate() {
         const int32_t p = next_++;
         if (at(p, p) == V{0}) found_.zeros.push_back(found_.columns[p]);
-        rank_one(&at(p, p), size_, size_ - next_, end_ - next_);
+        rank_one(&at(p, p), size_, size_ - next_, end_ - next_, width() - next_);
     }
-    TRIVET_FOR_EACH_ISA static void rank_one(V* corner, int64_t ld, int32_t rest, int32_t in_window) {
+    TRIVET_FOR_EACH_ISA static void rank_one(V* corner, int64_t ld, int32_t rest, int32_t in_window, int32_t columns) {
         V* __restrict multipliers = corner + 1;
         // A division, so that a row which is a multiple of the pivot's leaves exact zeros.
         for (int32_t i = 0; i < rest; ++i) multipliers[i] = *corner == V{0} ? V{0} : -multipliers[i] / *corner;
-        for (int32_t j = 0; j < rest; ++j) {
+        for (int32_t j = 0; j < columns; ++j) {
             V* __restrict column = corner + (j + 1) * ld + 1;
             const V weight = column[-1];
             const int32_t count = weight == V{0} ? 0 : j < in_window ? rest : in_window;
@@ -182,6 +200,32 @@ public:
     }
 
 private:
+    struct square {
+        V* data;
+        int64_t size;
+        /// Whether it has all the threads to itself.
+        bool alone;
+
+        V& operator()(int64_t i, int64_t j) const { return data[i + j * size]; }
+    };
+    /// The first row that a column has.
+    int64_t top(int64_t column) const { return a_.kind == core::symmetry::general ? 0 : column; }
+
+    template <class Body>
+    void for_blocks(square front, range columns, const Body& body) const {
+        constexpr int64_t in_block = 96;
+        const int64_t parts = core::ceil_div(columns.size(), in_block);
+        cpu::for_each_part(on_, front.alone ? on_.threads_for(parts, 1) : 1, parts, [&](int64_t part) {
+            body({columns.first + part * in_block, std::min(columns.first + (part + 1) * in_block, columns.end)});
+        });
+    }
+    template <class Body>
+    void for_columns(square front, range columns, const Body& body) const {
+        for_blocks(front, columns, [&](range part) {
+            for (int64_t j = part.first; j < part.end; ++j) body(j);
+        });
+    }
+
     void account(int64_t entries) {
         const double bytes = static_cast<double>(entries_ += entries) * sizeof(V);
         if (bytes > most_bytes_)
@@ -202,45 +246,65 @@ private:
         const int32_t delayed = static_cast<int32_t>(own.rows.size()) - f.pivots;
         const int64_t size = f.size + delayed;
         account(size * size);
-        std::vector<V> entries(size * size, V{0});
-        assemble(k, delayed, place_of, entries.data());
-
-        const context serial = context::cpu(1);
-        front_search<V>(a_.kind, threshold_, size, entries.data(), own)
-            .run([&](int64_t first, int64_t count, int64_t end) {
-                constexpr int64_t columns_in_part = 256;
-                const int64_t rest = size - end, parts = core::ceil_div(rest, columns_in_part);
-                T* data = reinterpret_cast<T*>(entries.data());
-                cpu::for_each_part(on_, alone ? on_.threads_for(parts, 1) : 1, parts, [&](int64_t part) {
-                    const int64_t j = end + part * columns_in_part;
-                    cpu::gemm<T>(cpu::backend(serial),
-                                 {false, rest, std::min(columns_in_part, size - j), count, data + end + first * size,
-                                  size, data + first + j * size, size, T{1}, data + end + j * size, size});
+        auto entries = std::make_unique_for_overwrite<V[]>(size * size);
+        const square front{entries.get(), size, alone};
+        for_columns(front, {0, size}, [&](int64_t j) { std::fill(&front(top(j), j), &front(0, j) + size, V{0}); });
+        assemble(k, delayed, place_of, front);
+        front_search<V>(a_.kind, threshold_, size, front.data, own).run([&](range pivots, range rows, range columns) {
+            // So many are work enough for a product, and little enough between two reports.
+            constexpr int64_t most_pivots = 256;
+            for (int64_t p = pivots.first; p < pivots.end; p += most_pivots) {
+                for_blocks(front, columns, [&](range part) {
+                    add_products(front, {p, std::min(p + most_pivots, pivots.end)}, rows, part);
                 });
-                if (alone) on_.report("pivoting", k, t_.count());
-            });
+                if (alone && size > most_pivots) on_.report("pivoting", k, t_.count());
+            }
+        });
 
-        const int64_t left = size - own.taken;
-        for (int64_t j = 0; j < left && own.taken > 0; ++j)
-            std::copy_n(entries.data() + own.taken + (own.taken + j) * size, left, entries.data() + j * left);
-        entries.resize(left * left);
-        entries.shrink_to_fit();
-        own.update = std::move(entries);
+        const int64_t taken = own.taken, left = size - taken;
+        own.update = std::make_unique_for_overwrite<V[]>(left * left);
+        for_columns(front, {0, left}, [&](int64_t j) {
+            std::copy(&front(taken + top(j), taken + j), &front(0, taken + j) + size, &own.update[top(j) + j * left]);
+        });
         account(left * left - size * size);
     }
 
-    void assemble(int32_t k, int32_t delayed, int32_t* place_of, V* entries) {
+    /// A block gains its rows' multipliers times the pivots' rows.
+    void add_products(square front, range pivots, range rows, range columns) const {
+        // A call of BLAS costs about as much as so many products.
+        constexpr int64_t least_for_blas = 8192;
+        if (a_.kind != core::symmetry::general) {
+            rows.first = columns.first;
+            for (int64_t j = columns.first; j < columns.end; ++j) {
+                for (int64_t p = pivots.first; p < pivots.end; ++p)
+                    front(p, j) = -mirrored(front(j, p) * front(p, p), a_.kind);
+                // The product also reads this, which nothing else does.
+                std::fill(&front(columns.first, j), &front(j, j), V{0});
+            }
+        }
+        if (pivots.size() * rows.size() * columns.size() < least_for_blas) {
+            for (int64_t j = columns.first; j < columns.end; ++j)
+                for (int64_t p = pivots.first; p < pivots.end; ++p)
+                    for (int64_t i = rows.first; i < rows.end; ++i) front(i, j) += front(i, p) * front(p, j);
+            return;
+        }
+        const auto at = [&](range i, range j) { return reinterpret_cast<T*>(&front(i.first, j.first)); };
+        cpu::gemm<T>(one_thread_, {false, rows.size(), columns.size(), pivots.size(), at(rows, pivots), front.size,
+                                   at(pivots, columns), front.size, T{1}, at(rows, columns), front.size});
+    }
+
+    void assemble(int32_t k, int32_t delayed, int32_t* place_of, square front) {
         const core::front& f = t_.fronts[k];
-        const int64_t size = f.size + delayed;
+        const bool general = a_.kind == core::symmetry::general;
         const auto shifted = [&](int32_t place) { return place < f.pivots ? place : place + delayed; };
         t_.map_steps(f, place_of);
         for (int32_t p = 0; p < f.pivots; ++p) {
             const int32_t node = t_.nodes[f.first + p];
-            entries[p + p * size] = a_.diagonal(node);
+            front(p, p) = a_.diagonal(node);
             for (int64_t e = a_.graph.offsets[node]; e < a_.graph.offsets[node + 1]; ++e)
                 if (const int32_t step = t_.steps[a_.graph.neighbours[e]]; step > f.first + p) {
-                    entries[shifted(place_of[step]) + p * size] = a_.at(a_.graph.against[e]);
-                    entries[p + shifted(place_of[step]) * size] = a_.at(a_.graph.along[e]);
+                    front(shifted(place_of[step]), p) = a_.at(a_.graph.against[e]);
+                    if (general) front(p, shifted(place_of[step])) = a_.at(a_.graph.along[e]);
                 }
         }
         std::vector<int32_t> places;
@@ -248,10 +312,16 @@ private:
             places.resize(outcomes_[child].delayed());
             for (int32_t& place : places) place = next++;
             for (const int32_t place : t_.places_of(t_.fronts[child])) places.push_back(shifted(place));
-            const std::vector<V> update = std::move(outcomes_[child].update);
-            for (const V* from = update.data(); const int32_t column : places)
-                for (const int32_t row : places) entries[row + column * size] += *from++;
-            account(-std::ssize(update));
+            const std::unique_ptr<V[]> update = std::move(outcomes_[child].update);
+            const int64_t count = std::ssize(places);
+            for_columns(front, {0, count}, [&](int64_t j) {
+                for (int64_t i = top(j); i < count; ++i)
+                    if (general || places[i] >= places[j])
+                        front(places[i], places[j]) += update[i + j * count];
+                    else
+                        front(places[j], places[i]) += mirrored(update[i + j * count], a_.kind);
+            });
+            account(-count * count);
         }
     }
 
@@ -261,6 +331,7 @@ private:
     double threshold_, most_bytes_;
     std::vector<outcome<V>> outcomes_;
     std::atomic<int64_t> entries_ = 0;
+    cpu::backend one_thread_{context::cpu(1)};
 };
 
 }  // namespace
