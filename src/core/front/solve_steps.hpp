@@ -148,9 +148,11 @@ struct backward_error {
             r[row * ld + c] = residual;
             const double size = is_finite(given) ? std::min(abs1(given) * row_scales[row], 0x1p1023) : HUGE_VAL;
             raise_to(&measures[c].right_side, upper_bits(size));
-            if (residual == V{0}) continue;
-            const double terms = double{sum.magnitude[c]} + abs1(given), error = abs1(residual) / terms;
-            const double largest = from_upper_bits(measures[c].solution);
+            const double terms = double{sum.magnitude[c]} + abs1(given);
+            // Most rows raise neither measure, and so need no division.
+            if (residual == V{0} || abs1(residual) < from_upper_bits(raised_so_far(&measures[c].lenient)) * terms)
+                continue;
+            const double error = abs1(residual) / terms, largest = from_upper_bits(measures[c].solution);
             raise_to(&measures[c].strict, upper_bits(error));
             const bool is_rounding = terms * row_scales[row] < negligible * largest;
             raise_to(&measures[c].lenient,

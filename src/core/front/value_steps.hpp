@@ -153,15 +153,24 @@ TRIVET_HD double from_upper_bits(std::uint32_t upper) {
     return size;
 }
 
+/// A number that other threads may be raising.
+template <class Word>
+TRIVET_HD Word raised_so_far(Word* greatest) {
+#ifdef __CUDA_ARCH__
+    return __ldcg(greatest);
+#else
+    return std::atomic_ref(*greatest).load(std::memory_order_relaxed);
+#endif
+}
+
 /// Keeps the greatest of the numbers that any thread offers.
 template <class Word>
 TRIVET_HD void raise_to(Word* greatest, Word offered) {
 #ifdef __CUDA_ARCH__
-    if (offered > __ldcg(greatest)) atomicMax(greatest, offered);
+    if (offered > raised_so_far(greatest)) atomicMax(greatest, offered);
 #else
     const std::atomic_ref kept(*greatest);
-    for (Word seen = kept.load(std::memory_order_relaxed);
-         offered > seen && !kept.compare_exchange_weak(seen, offered);) {
+    for (Word seen = raised_so_far(greatest); offered > seen && !kept.compare_exchange_weak(seen, offered);) {
     }
 #endif
 }

@@ -58,6 +58,13 @@ public:
         if (shared) tickets::raise(job_.counters[plan_.finished_in(f.level)]);
     }
 
+    /// A small front's values lie anywhere in A, and its arithmetic is too short to hide that.
+    void prefetch(const core::tile_task& task) const {
+        constexpr int32_t most = 64;
+        for (const core::tile_entry& e : std::span(plan_.entries + task.first_entry, std::min(task.entries, most)))
+            __builtin_prefetch(job_.values + e.source);
+    }
+
 private:
     int64_t side_entries() const {
         return core::round_up(largest_, tile_padding<V>) * core::round_up(largest_, column_padding);
@@ -79,9 +86,10 @@ private:
     /// The diagonal is side 0's. Side 1 has only what the products leave there, which nothing reads.
     void add_entries(const core::tile_task& task, const dense_tile<V>* sides) const {
         const bool has_mirror = sides[0].on_diagonal;
-        for (const core::tile_entry& e : std::span(plan_.entries + task.first_entry, task.entries))
-            (has_mirror && e.row < e.column ? sides[1](e.column, e.row) : sides[0](e.row, e.column)) =
-                job_.values[e.source];
+        for (const core::tile_entry& e : std::span(plan_.entries + task.first_entry, task.entries)) {
+            const bool mirrored = has_mirror && e.row < e.column;
+            sides[mirrored](mirrored ? e.column : e.row, mirrored ? e.row : e.column) = job_.values[e.source];
+        }
     }
 
     void add_pieces(const core::tile_task& task, int side, dense_tile<V> to) {
@@ -168,8 +176,11 @@ void factor_fronts(const backend& cpu, const core::factor_job<V>& job, std::span
     crew.run(cpu, threads, plan.job_count, [&](int64_t thread, int64_t ticket) {
         if (!workers[thread]) workers[thread].emplace(cpu, job, crew);
         if (thread == 0) report(ticket, plan.job_count);
-        for (const core::tile_task& task : std::span(plan.tasks + plan.jobs[ticket].first, plan.jobs[ticket].count))
-            workers[thread]->run(task);
+        const std::span tasks(plan.tasks + plan.jobs[ticket].first, plan.jobs[ticket].count);
+        for (std::size_t k = 0; k < tasks.size(); ++k) {
+            if (k + 1 < tasks.size()) workers[thread]->prefetch(tasks[k + 1]);
+            workers[thread]->run(tasks[k]);
+        }
     });
 }
 

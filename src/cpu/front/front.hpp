@@ -19,7 +19,7 @@ core::front_grain grain_of(const backend& cpu) {
             .small_in_job = 1,
             .strip = front_tile<V>,
             .subtree_threads = cpu.threads(),
-            .front_cost = 48,
+            .front_cost = 20,
             .update_cost = 0.7,
             .flop_cost = 0.02};
 }

@@ -29,8 +29,39 @@ struct front_lanes {
             return {v * by};
     }
     TRIVET_INLINE front_lanes times_i() const { return rotated(std::make_index_sequence<Bytes / sizeof(real)>{}); }
+    /// With zeros for so many numbers.
+    TRIVET_INLINE front_lanes without_first(int numbers) const {
+        const front_lanes places = counting(std::make_index_sequence<Bytes / sizeof(real)>{});
+        return {places.v < static_cast<real>(numbers) ? vector{} : v};
+    }
+
+    /// The sum of the products a x of two rows of numbers.
+    struct products {
+        vector plain, turned;
+
+        TRIVET_INLINE void add(const front_lanes& a, const front_lanes& x) {
+            plain += a.v * x.v;
+            if constexpr (core::is_complex<V>) turned += a.v * x.times_i().v;
+        }
+        /// With the conjugates of the a, if asked.
+        template <bool Conjugate>
+        TRIVET_INLINE V total() const {
+            constexpr int sign = Conjugate ? 1 : -1;
+            V sum = 0;
+            for (int k = 0; k < count; ++k)
+                if constexpr (core::is_complex<V>)
+                    sum += V{plain[2 * k] + sign * plain[2 * k + 1], -turned[2 * k] - sign * turned[2 * k + 1]};
+                else
+                    sum += plain[k];
+            return sum;
+        }
+    };
 
 private:
+    template <std::size_t... Lane>
+    TRIVET_INLINE static front_lanes counting(std::index_sequence<Lane...> /*lanes*/) {
+        return {vector{static_cast<real>(Lane * sizeof(real) / sizeof(V))...}};
+    }
     template <std::size_t... Lane>
     TRIVET_INLINE front_lanes rotated(std::index_sequence<Lane...> /*lanes*/) const {
         return {__builtin_shufflevector(v, v, (Lane ^ 1)...) * vector{(Lane % 2 ? real{1} : real{-1})...}};

@@ -2,8 +2,8 @@
 // its own. Going back, it reads the unknowns of its ancestors. Subtrees go whole, and larger fronts strip by strip.
 // Rounding: a strip's sums have one order, whichever thread takes it.
 #include "cpu/front/front.hpp"
+#include "cpu/front/lanes.hpp"
 #include "cpu/front/tickets.hpp"
-#include "cpu/simd.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::cpu {
@@ -41,29 +41,33 @@ struct strip_kernel {
         }
     }
 
-    /// v -= A^T x. With one column, consecutive rows go to sums of their own, which fill a vector.
+    /// v -= A^T x. With one column, consecutive rows go to sums of their own, which fill a vector. The last vector ends
+    /// with the rows, and leaves out those that it shares with the one before.
     template <int Columns>
     static void subtract_transposed(const V* __restrict a, int64_t ld, int rows, const V* __restrict x,
                                     V* __restrict v) {
-        int i = 0;
-        V sums[Columns][Width] = {};
-        if constexpr (constexpr int lanes = 64 / sizeof(V); Width == 1) {
-            if (rows >= 2 * lanes) {
-                V partial[Columns][lanes] = {};
-                for (; i + lanes <= rows; i += lanes)
-                    for (int j = 0; j < Columns; ++j)
-#pragma omp simd
-                        for (int r = 0; r < lanes; ++r) partial[j][r] += entry(a[i + r + j * ld]) * x[i + r];
+        constexpr int lanes = Width == 1 ? 32 / sizeof(V) : INT32_MAX;
+        if (rows < lanes) {
+            V sums[Columns][Width] = {};
+            for (int i = 0; i < rows; ++i)
                 for (int j = 0; j < Columns; ++j)
-                    for (int r = 0; r < lanes; ++r) sums[j][0] += partial[j][r];
+#pragma omp simd
+                    for (int r = 0; r < Width; ++r) sums[j][r] += entry(a[i + j * ld]) * x[i * Width + r];
+            for (int j = 0; j < Columns; ++j)
+                for (int r = 0; r < Width; ++r) v[j * Width + r] -= sums[j][r];
+        } else if constexpr (Width == 1) {
+            using vector = front_lanes<V, 32>;
+            const int last = rows - lanes;
+            typename vector::products sums[Columns] = {};
+            int i = 0;
+            for (; i < last; i += lanes)
+                for (int j = 0; j < Columns; ++j) sums[j].add(vector::at(a + i + j * ld), vector::at(x + i));
+            const vector rest = vector::at(x + last).without_first(i - last);
+            for (int j = 0; j < Columns; ++j) {
+                sums[j].add(vector::at(a + last + j * ld), rest);
+                v[j] -= sums[j].template total<Conjugate>();
             }
         }
-        for (; i < rows; ++i)
-            for (int j = 0; j < Columns; ++j)
-#pragma omp simd
-                for (int r = 0; r < Width; ++r) sums[j][r] += entry(a[i + j * ld]) * x[i * Width + r];
-        for (int j = 0; j < Columns; ++j)
-            for (int r = 0; r < Width; ++r) v[j * Width + r] -= sums[j][r];
     }
 
     template <int Columns>
@@ -129,8 +133,10 @@ public:
         std::ranges::fill(finished_, 0);
         crew_.run(cpu_, threads_, plan_.backward_count + plan_.subtrees, [&](int64_t /*thread*/, int64_t ticket) {
             if (ticket < plan_.backward_count) return back(plan_.backward[ticket].front, plan_.backward[ticket].number);
-            for (auto [first, k] = fronts_of(ticket - plan_.backward_count); k >= first; --k)
+            for (auto [first, k] = fronts_of(ticket - plan_.backward_count); k >= first; --k) {
+                prefetch_before(plan_.front_list[k]);
                 for (int32_t s = pivot_strips(plan_.front_list[k]) - 1; s >= 0; --s) back(k, s);
+            }
         });
     }
 
@@ -153,6 +159,13 @@ private:
     }
     const V* block(const core::front& f, bool going_back, int32_t row, int32_t panel) const {
         return job_.triangle(going_back) + f.factor + core::panel_offset(f.size, panel, tile) + (row - panel) * tile;
+    }
+    /// Small fronts are taken backwards but each is read forwards, which no processor foresees.
+    void prefetch_before(const core::front& f) const {
+        constexpr int64_t line = 64 / sizeof(V), ahead = 64 * line;
+        const int64_t start = std::max<int64_t>(f.factor - ahead, 0);
+        const int64_t end = std::min(f.factor, start + int64_t{f.pivots} * f.size);
+        for (int64_t k = start; k < end; k += line) __builtin_prefetch(job_.triangle(true) + k);
     }
     V* update_of(V* y, const core::front& f) const { return y + (plan_.steps + f.rows) * Width; }
 
