@@ -1,3 +1,4 @@
+#include <numeric>
 #include <set>
 
 #include "support/backends.hpp"
@@ -17,6 +18,18 @@ TEST_P(Context, BuffersRoundTrip) {
     const buffer moved = std::move(there);
     EXPECT_EQ(moved.to_host(), host);
     EXPECT_TRUE(buffer<float>(ctx).to_host().empty());
+}
+
+TEST_P(Context, LongCopiesKeepTheOrderOfTheQueue) {
+    std::vector<std::int32_t> host(3'500'001);
+    std::iota(host.begin(), host.end(), 1);
+    buffer<std::int32_t> there(ctx, std::ssize(host));
+    ctx.fill_bytes(there.data(), 0xff, there.bytes());
+    ctx.copy(there.data() + 1, host.data() + 1, there.bytes() - sizeof(std::int32_t));
+    ctx.fill_bytes(there.end() - 1, 0, sizeof(std::int32_t));
+    const std::vector<std::int32_t> back = there.to_host();
+    host.front() = -1, host.back() = 0;
+    EXPECT_TRUE(back == host);
 }
 
 TEST_P(Context, RunningOutOfMemoryIsAnErrorThatLeavesItUsable) {

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "runtime/gpu_card.hpp"
+#include "runtime/gpu_memory.hpp"
 #include "trivet/error.hpp"
 
 namespace trivet::gpu {
@@ -140,7 +141,7 @@ public:
     }
     void copy(void* to, const void* from, std::size_t bytes) override {
         const current_card here = enter();
-        check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+        if (!copy_staged(stream, to, from, bytes)) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
     }
     void fill_bytes(void* to, unsigned char byte, std::size_t bytes) override {
         const current_card here = enter();
@@ -239,6 +240,13 @@ launch_shape backend::fit(const void* kernel, launch_shape wanted) const {
 
 std::int64_t* backend::mailbox() const {
     return static_cast<std::int64_t*>(static_cast<cuda_device&>(device()).kept().mailbox);
+}
+
+std::int64_t memory_bytes(const backend& gpu) {
+    struct opened : context {
+        using context::device;
+    };
+    return static_cast<cuda_device&>(opened{gpu}.device()).gpu.info.memory_bytes;
 }
 
 std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal) {

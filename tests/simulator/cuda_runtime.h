@@ -133,6 +133,15 @@ inline cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t kept) {
     return simulator::succeeds();
 }
 inline cudaError_t cudaFree(void* memory) { return cudaFreeAsync(memory, nullptr); }
+enum cudaMemoryType { cudaMemoryTypeUnregistered = 0, cudaMemoryTypeDevice = 2 };
+struct cudaPointerAttributes {
+    cudaMemoryType type;
+};
+/// Kernels can reach all memory here.
+inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* /*memory*/) {
+    found->type = cudaMemoryTypeDevice;
+    return cudaSuccess;
+}
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind, cudaStream_t) {
     std::memmove(to, from, bytes);
     return simulator::succeeds();
