@@ -2,11 +2,13 @@
 """Times trivet's direct solver beside its peers. OMP_NUM_THREADS sets the threads of all.
 
 large: on twelve large systems, the first solve (analysis, factors and x), refactoring, one solve and 32 columns.
+small: the same on the real matrices and six of scikit-fem.
 loops: refactoring and solving through four sequences of matrices, beside the fastest right peer.
 real:  `spsolve`, `solve` and `splu` beside SciPy's, on the real matrices and six of scikit-fem.
 
-A peer counts with the best of its recipes that leave a relative residual of 1e-8, or a componentwise backward error
-of 1e-12. Times are in ms.
+trivet's first solve is timed twice: with the ordering for one solve, and with that for kept factors, which serves the
+other figures. A peer counts with the best of its recipes that leave a relative residual of 1e-8, or a componentwise
+backward error of 1e-12. Times are in ms.
 """
 
 import argparse
@@ -96,7 +98,11 @@ def time_system(solver: Solver, a: Matrix, b: Array) -> tuple[Times, str]:
     if solver.arrays is not np or solver.steps > 0 or first_ms < 300:
         solver.release()
         first_ms = best_ms(first, 0)[0]
-    times = {"first": first_ms, "refactor": best_ms(partial(solver.refactor, stored))[0]}
+    times = {"first": first_ms, "first, kept": first_ms}
+    if isinstance(solver, Trivet):
+        times["first"], x = best_ms(partial(solver.solve_once, stored, side), 0)
+        backward_error(a, solver.on_host(x), b)
+    times["refactor"] = best_ms(partial(solver.refactor, stored))[0]
     times["solve"], x = best_ms(partial(solver.solve, side))
     backward_error(a, solver.on_host(x), b)
     block = solver.dense(b[:, None] * np.linspace(1, 2, BLOCK_COLUMNS))
@@ -161,17 +167,21 @@ def built(name: str, fraction: float, cache: Path | None) -> Matrix:
     return a
 
 
+def add_system(name: str, kind: Kind, a: Matrix, options: argparse.Namespace, table: Table) -> None:
+    timer = partial(time_system, a=a, b=direct_systems.with_solution(a)[1])
+    found = dict(compare(name, kind, a, timer, options))
+    ours = found.pop("trivet", {})
+    for peer, times in found.items():
+        for routine, ms in times.items():
+            table.add(routine, name, ours[routine], peer, ms)
+
+
 def run_large(options: argparse.Namespace, table: Table) -> None:
     names = options.names or list(LARGE)
     with ProcessPoolExecutor() as pool:
         matrices = list(pool.map(partial(built, fraction=options.fraction, cache=options.cache), names))
     for name, a in zip(names, matrices, strict=True):
-        timer = partial(time_system, a=a, b=direct_systems.with_solution(a)[1])
-        found = dict(compare(name, LARGE[name][0], a, timer, options))
-        ours = found.pop("trivet", {})
-        for peer, times in found.items():
-            for routine, ms in times.items():
-                table.add(routine, name, ours[routine], peer, ms)
+        add_system(name, LARGE[name][0], a, options, table)
 
 
 def run_loops(options: argparse.Namespace, table: Table) -> None:
@@ -199,12 +209,24 @@ def real_problems(data: Path) -> Iterator[tuple[str, Callable[[], Matrix]]]:
     yield "beam-0.49", lambda: fem.beam(8, 0.49)[0]
 
 
-def run_real(options: argparse.Namespace, table: Table) -> None:
+def chosen_real_problems(options: argparse.Namespace) -> Iterator[tuple[str, Matrix]]:
     for name, make in real_problems(options.data):
-        if options.names and name not in options.names:
-            continue
-        a = Matrix(make())
-        a, b = direct_systems.with_solution(a.astype(np.result_type(a.dtype, float)))
+        if not options.names or name in options.names:
+            a = Matrix(make())
+            yield name, a.astype(np.result_type(a.dtype, float))
+
+
+def run_small(options: argparse.Namespace, table: Table) -> None:
+    for name, a in chosen_real_problems(options):
+        kind: Kind = "general"
+        if (a != a.T).nnz == 0:
+            kind = "definite" if trivet.factorize(a, device="cpu").report.kind == "cholesky" else "symmetric"
+        add_system(name, kind, a, options, table)
+
+
+def run_real(options: argparse.Namespace, table: Table) -> None:
+    for name, given in chosen_real_problems(options):
+        a, b = direct_systems.with_solution(given)
         columns = a.tocsc()
         peer_ms, x = best_ms(partial(scipy.sparse.linalg.spsolve, columns, b))
         backward_error(a, x, b)
@@ -221,7 +243,7 @@ def run_real(options: argparse.Namespace, table: Table) -> None:
 
 
 def main() -> None:
-    runs = {"large": run_large, "loops": run_loops, "real": run_real}
+    runs = {"large": run_large, "small": run_small, "loops": run_loops, "real": run_real}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("set", choices=runs)
     parser.add_argument("names", nargs="*", metavar="NAME", help="the problems [all]")
@@ -236,9 +258,10 @@ def main() -> None:
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     parser.add_argument("--json", type=Path, help="where to write the rows")
     options = parser.parse_intermixed_args(namespace=argparse.Namespace(failed=False))
-    if options.set == "real" and not options.data:
+    from_files = options.set in ("small", "real")
+    if from_files and not options.data:
         parser.error("the real matrices need --data")
-    if options.set != "real" and (unknown := set(options.names) - set(LARGE if options.set == "large" else LOOPS)):
+    if not from_files and (unknown := set(options.names) - set(LARGE if options.set == "large" else LOOPS)):
         parser.error(f"there is no {', '.join(unknown)}; large has {', '.join(LARGE)}, and loops {', '.join(LOOPS)}")
     if options.peers is None:
         on_cpu = ["PARDISO", "CHOLMOD", "QDLDL"] if options.set == "loops" else ["PARDISO"]

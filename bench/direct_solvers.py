@@ -98,6 +98,11 @@ class Trivet(Solver):
     def factor(self, a: Matrix) -> None:
         self.factors = trivet.factorize(a, device="cpu" if self.arrays is np else "gpu")
 
+    def solve_once(self, a: Matrix, b: Array) -> Array:
+        x: Array = trivet.factorize(a, one_solve=True, device="cpu" if self.arrays is np else "gpu").solve(b)
+        self.wait()
+        return x
+
     def refactor(self, a: Matrix) -> None:
         self.factors.update(a.data)
 
