@@ -55,21 +55,24 @@ public:
         const double threshold =
             std::min(of_->options.lu.pivot_threshold.value_or(default_pivot_threshold), default_pivot_threshold);
         on_.begin("graph");
-        pivot_graph graph = graph_of(on_, a_);
+        pivot_graph graph = graph_of(on_, of_->pattern);
         on_.begin("scaling");
-        std::optional<scaling_rule> rule = find_symmetry(graph, wanted);
-        if (!rule) scaled_.assign(rule.emplace(general_rule(graph, equal_columns())), values_);
+        std::optional<scaling_rule> rule = find_symmetry(wanted);
+        if (!rule)
+            scaled_.assign(rule.emplace(symmetry::general, false, equal_columns(of_->pattern, values_)), values_);
         pivot_sequence sequence;
-        const graph_values<V> entries{graph, scaled_on_host(), rule->kind};
+        // The values stay on their device unless pivots have to be planned.
+        const bool has_weak = wanted != factorization_kind::cholesky && scaled_.has_weak_diagonal(threshold);
+        const graph_values<V> entries{graph, has_weak ? scaled_on_host() : nullptr, rule->kind};
         std::vector<int32_t> weak;
-        if (wanted != factorization_kind::cholesky) weak = weak_nodes(entries, threshold);
+        if (has_weak) weak = weak_nodes(entries, threshold);
         // An order that the caller names is that of the columns, and the rows follow it.
         const bool may_wait = graph.unmirrored <= nearly_symmetric * a_.nnz && of_->permutation.empty() &&
                               of_->options.lu.order != lu_ordering::natural;
         if (rule->kind == symmetry::general && !weak.empty() &&
             !(may_wait && can_wait(on_, entries, weak, threshold))) {
             order::matching matched = match(on_, a_, given_on_host());
-            rule = general_rule(graph, matched.column_scales);
+            rule->base = on_.hand_over(matched.column_scales);
             graph = graph_of(on_, a_, sequence.row_of = std::move(matched.row_of));
             weak.clear();
         }
@@ -93,7 +96,7 @@ public:
             matched.column_scales[i] =
                 core::scale_for(1 / std::sqrt(matched.row_scales[i]) / std::sqrt(matched.column_scales[i]));
         pivot_graph graph = graph_of(on_, a_, row_of);
-        scaling_rule rule = make_scaling_rule(on_, graph, a_.nnz, kind, false, matched.column_scales);
+        scaling_rule rule{kind, false, on_.hand_over(matched.column_scales)};
         scaled_.assign(rule, values_);
         const assembly_tree tree = assemble_tree(
             on_, graph, order::eliminate(on_, graph.view(), planned->sequence.nodes), cpu::grain_of<V>(on_));
@@ -120,18 +123,15 @@ private:
         return core::to_native(given_);
     }
     const V* scaled_on_host() { return core::to_native(on_.fetch(scaled_.view().values, a_.nnz, scaled_copy_)); }
-    scaling_rule general_rule(const pivot_graph& graph, const std::vector<double>& columns) const {
-        return make_scaling_rule(on_, graph, a_.nnz, symmetry::general, false, columns);
-    }
 
     /// Leaves A scaled by the rule that it returns.
-    std::optional<scaling_rule> find_symmetry(const pivot_graph& graph, factorization_kind wanted) {
+    std::optional<scaling_rule> find_symmetry(factorization_kind wanted) {
         if (wanted == factorization_kind::lu) return {};
         const factorize_options& options = of_->options;
         const bool transposes = core::is_complex<T> && options.triangle && options.complex_symmetric &&
                                 wanted != factorization_kind::cholesky;
-        scaling_rule rule = make_scaling_rule(
-            on_, graph, a_.nnz, transposes ? symmetry::symmetric : symmetry::hermitian, is_saddle_point(graph), {});
+        scaling_rule rule{transposes ? symmetry::symmetric : symmetry::hermitian,
+                          is_saddle_point(of_->pattern, values_), buffer<double>(of_->ctx)};
         std::optional<int64_t> row = scaled_.assign(rule, values_);
         if (row && core::is_complex<T> && wanted != factorization_kind::cholesky) {
             rule.kind = symmetry::symmetric;
@@ -139,34 +139,6 @@ private:
         }
         if (row && wanted != factorization_kind::automatic) refuse_asymmetry(wanted, *row);
         return row ? std::nullopt : std::optional(std::move(rule));
-    }
-
-    /// Whether no two rows without a diagonal are coupled.
-    bool is_saddle_point(const pivot_graph& graph) {
-        const graph_values<V> a{graph, given_on_host(), symmetry::general};
-        std::atomic<bool> apart = true;
-        on_.for_ranges(a_.rows, a_.nnz, [&](int32_t first, int32_t end) {
-            for (int32_t i = first; i < end; ++i)
-                for (int64_t e = graph.offsets[i]; a.diagonal(i) == V{0} && e < graph.offsets[i + 1]; ++e)
-                    if (a.diagonal(graph.neighbours[e]) == V{0} && a.at(graph.along[e]) != V{0}) apart = false;
-        });
-        return apart;
-    }
-
-    /// The scales that give each column the size 1, once each row has it.
-    std::vector<double> equal_columns() {
-        const V* values = given_on_host();
-        std::vector<double> columns(a_.rows);
-        for (int32_t i = 0; i < a_.rows; ++i) {
-            double largest = 0;
-            for (int64_t k = a_.begin(i); k < a_.end(i); ++k)
-                largest = std::max<double>(largest, core::abs1(values[k]));
-            const double scale = core::scale_for(largest);
-            for (int64_t k = a_.begin(i); k < a_.end(i); ++k)
-                columns[a_.column(k)] = std::max(columns[a_.column(k)], core::abs1(values[k]) * scale);
-        }
-        std::ranges::transform(columns, columns.begin(), core::scale_for);
-        return columns;
     }
 
     lu_ordering find_order(const pivot_graph& graph, std::vector<int32_t>& nodes) const {
@@ -227,8 +199,7 @@ private:
                             .hermitian = made->kind() == symmetry::hermitian,
                             .entries = entries,
                             .flops = (core::is_complex<T> ? 4 : 1) * sides * work.flops,
-                            .bytes = numbers * sizeof(T) + copies + work.bytes + of_->pattern.bytes() +
-                                     static_cast<double>(made->scaling.mirrors.bytes()),
+                            .bytes = numbers * sizeof(T) + copies + work.bytes + of_->pattern.bytes(),
                             .two_by_two_pivots = std::ssize(pairs)};
         check_room(*of_, made->prediction.bytes);
         return made;

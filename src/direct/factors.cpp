@@ -3,6 +3,7 @@
 #include "cpu/front/front.hpp"
 #include "gpu/front/front.hpp"
 #include "matrix/download.hpp"
+#include "runtime/gpu_memory.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::direct {
@@ -15,6 +16,14 @@ void factor_fronts(const gpu::backend& gpu, const core::factor_job<V>& job, std:
         if (const monitor& listener = order::monitor_of(gpu)) listener("factors", stages[k - 1], stages.back());
         gpu::queue_fronts(gpu, job, stages[k - 1], stages[k]);
     }
+}
+
+/// Groups of columns, whose vectors take so many bytes each. A CPU gains nothing from a second one.
+int most_groups(const cpu::backend& /*cpu*/, double /*bytes*/, double /*room*/) { return 1; }
+int most_groups(const gpu::backend& gpu, double bytes, double room) {
+    constexpr double share_of_memory = 0.125;
+    room = std::min(room, share_of_memory * static_cast<double>(gpu::memory_bytes(gpu)));
+    return static_cast<int>(std::clamp<double>(room / bytes, 1, core::most_groups));
 }
 
 }  // namespace
@@ -66,14 +75,13 @@ core::pivot_survey factors<T>::factor(core::pivot_floor<V> floor) {
     return detail::read_value(ctx_, survey.data());
 }
 
-/// A group's vectors may take a share of what the factors do. More than a few groups gain nothing.
 template <scalar T>
 int64_t factors<T>::most_columns() const {
-    constexpr int64_t most_groups = 4, numbers_that_always_fit = 1 << 25, vectors = 6;
+    constexpr double vectors = 6;
     const core::front_plan& plan = plan_->work.plan;
-    const int64_t in_group = core::group_columns * (vectors * plan.steps + plan.update_rows) + 1;
-    const int64_t room = std::max(panels_.size(), numbers_that_always_fit);
-    return core::group_columns * std::clamp<int64_t>(room / in_group, 1, ctx_.is_gpu() ? most_groups : 1);
+    const double bytes = sizeof(T) * core::group_columns * (vectors * plan.steps + plan.update_rows + 1);
+    const double room = plan_->of->options.lu.max_bytes.value_or(HUGE_VAL) - plan_->prediction.bytes;
+    return core::group_columns * dispatch(ctx_, [&](const auto& on) { return most_groups(on, bytes, room); });
 }
 
 template <scalar T>

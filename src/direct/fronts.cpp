@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "cpu/order/tasks.hpp"
+
 namespace trivet::direct {
 namespace {
 
@@ -17,24 +19,30 @@ struct supernode {
     int32_t open_child = none;
 };
 
-std::vector<supernode> find_supernodes(const order::elimination_tree& tree) {
+buffer<supernode> find_supernodes(const host& on, const order::elimination_tree& tree) {
     const auto n = static_cast<int32_t>(tree.nodes.size());
-    std::vector<supernode> found;
-    std::vector<int32_t> owner(std::size_t(n) + 1);
-    for (int32_t k = 0, first = 0; k < n; ++k) {
-        owner[k] = static_cast<int32_t>(found.size());
-        if (k + 1 < n && tree.parent[k] == k + 1 && tree.column_counts[k] == tree.column_counts[k + 1] + 1) continue;
-        found.push_back({first, k + 1 - first, k + 1 - first, tree.column_counts[k] - 1, tree.parent[k]});
-        first = k + 1;
-    }
-    owner[n] = static_cast<int32_t>(found.size());
-    for (supernode& s : found) s.parent = owner[s.parent];
-    found.push_back({n, 0, 0, 0, none});
+    buffer<int32_t> owner(on, int64_t{n} + 1);
+    on.for_ranges(n, n, [&](int32_t first, int32_t end) {
+        for (int32_t k = first; k < end; ++k)
+            owner[k] = k + 1 == n || tree.parent[k] != k + 1 || tree.column_counts[k] != tree.column_counts[k + 1] + 1;
+    });
+    owner[n] = 0;
+    cpu::scan_counts(on, owner.data(), n + 1);
+    buffer<supernode> found(on, int64_t{owner[n]} + 1);
+    on.for_ranges(n, n, [&](int32_t first, int32_t end) {
+        for (int32_t k = first; k < end; ++k) {
+            if (owner[k] == owner[k + 1]) continue;
+            int32_t start = k;
+            while (start > 0 && owner[start - 1] == owner[k]) --start;
+            found[owner[k]] = {start, k + 1 - start, k + 1 - start, tree.column_counts[k] - 1, owner[tree.parent[k]]};
+        }
+    });
+    found[owner[n]] = {n, 0, 0, 0, none};
     return found;
 }
 
 /// Each joins its parent if that pays, or else takes in its last sibling, so that a hub has few children.
-void amalgamate(std::vector<supernode>& all, const core::front_grain& grain) {
+void amalgamate(const host& on, buffer<supernode>& all, const core::front_grain& grain) {
     const auto cost = [&](double pivots, double rest) {
         return grain.front_cost + pivots * (pivots / 2 + rest) + grain.update_cost * rest * rest / 2 +
                grain.flop_cost * front_flops(pivots, pivots + rest);
@@ -42,36 +50,49 @@ void amalgamate(std::vector<supernode>& all, const core::front_grain& grain) {
     const auto pays = [&](const supernode& a, const supernode& b, int32_t rest) {
         return cost(a.pivots + b.pivots, rest) <= cost(a.pivots, a.update_rows) + cost(b.pivots, b.update_rows);
     };
-    for (int32_t s = 0; s + 1 < std::ssize(all); ++s) {
+    const auto take = [&](int32_t s) {
         supernode &own = all[s], &parent = all[own.parent];
         if (parent.own_pivots > 0 && pays(own, parent, parent.update_rows)) {
             own.merged_into = own.parent;
             parent.pivots += own.pivots;
             parent.open_child = none;
-            continue;
+            return;
         }
         const int32_t last = std::exchange(parent.open_child, s);
-        if (last == none) continue;
+        if (last == none) return;
         supernode& sibling = all[last];
         const auto rest = static_cast<int32_t>(
             std::min<int64_t>(int64_t{own.update_rows} + sibling.update_rows, parent.own_pivots + parent.update_rows));
-        if (!pays(own, sibling, rest)) continue;
+        if (!pays(own, sibling, rest)) return;
         sibling.merged_into = s;
         own.pivots += sibling.pivots;
         own.update_rows = rest;
-    }
+    };
+    // A range leaves those whose parent has descendants outside it. So the result is that of one pass in order.
+    const auto count = static_cast<int32_t>(all.size() - 1);
+    buffer<bool> left(on, count);
+    on.for_ranges(count, count, [&](int32_t first, int32_t end) {
+        for (int32_t s = first, above = first == 0 ? count : first - 1; s < end; ++s) {
+            while (above <= s) above = all[above].parent;
+            left[s] = all[s].parent >= std::min(above, end);
+            if (!left[s]) take(s);
+        }
+    });
+    for (int32_t s = 0; s < count; ++s)
+        if (left[s]) take(s);
 }
 
 /// Numbers the fronts and their steps. A supernode merges only into a later one, and takes its children along, so the
 /// heads of the fronts are still in postorder.
-assembly_tree number_fronts(const host& on, const std::vector<supernode>& all, const order::elimination_tree& tree) {
+assembly_tree number_fronts(const host& on, const buffer<supernode>& all, const order::elimination_tree& tree) {
     const auto n = std::ssize(tree.nodes), supernodes = std::ssize(all) - 1;
     const auto count = std::count_if(all.begin(), all.end() - 1, [](auto& s) { return s.merged_into == none; });
     const auto indices = [&](int64_t size) { return buffer<int32_t>(on, size); };
     assembly_tree t{indices(n),         indices(n),     buffer<core::front>(on, count),
                     indices(count + 2), indices(count), indices(0),
-                    indices(0),         indices(count)};
-    std::vector<int32_t> front_of(all.size(), core::no_front), new_first(all.size()), free_end(count);
+                    indices(0),         indices(n + 1)};
+    buffer<int32_t> front_of = indices(all.size()), new_first = indices(all.size()), free_end = indices(count);
+    front_of[supernodes] = core::no_front;
     auto f = static_cast<int32_t>(count), step = static_cast<int32_t>(n);
     for (auto s = supernodes - 1; s >= 0; --s) {
         const supernode& own = all[s];
@@ -125,14 +146,15 @@ public:
             std::swap(sorted_, merged_);
             loose_.resize(before);
         }
-        int32_t edges = 0;
-        for (int32_t k = f.first; k < end; ++k)
+        for (int32_t k = f.first; k < end; ++k) {
+            int32_t edges = 0;
             for (int64_t e = graph_.offsets[t_.nodes[k]], last = graph_.offsets[t_.nodes[k] + 1]; e < last; ++e) {
                 const int32_t step = t_.steps[graph_.neighbours[e]];
                 edges += step > k;
                 if (is_new(step)) loose_.push_back(step);
             }
-        t_.edges[number] = edges;
+            t_.edges_before[k] = edges;  // summed later
+        }
         std::ranges::sort(loose_);
         std::ranges::merge(sorted_, loose_, t_.row_steps.data() + f.rows);
         f.size = f.pivots + static_cast<int32_t>(sorted_.size() + loose_.size());
@@ -162,12 +184,14 @@ void assembly_tree::map_steps(const core::front& f, int32_t* place_of) const {
 
 assembly_tree assemble_tree(const host& on, const pivot_graph& graph, const order::elimination_tree& tree,
                             const core::front_grain& grain) {
-    std::vector<supernode> supernodes = find_supernodes(tree);
-    amalgamate(supernodes, grain);
+    buffer<supernode> supernodes = find_supernodes(on, tree);
+    amalgamate(on, supernodes, grain);
     assembly_tree t = number_fronts(on, supernodes, tree);
     on.begin("fronts");
-    for_fronts_upward(on, t, graph, "fronts",
-                      [&](int32_t* marks, bool /*alone*/) { return row_finder(graph, t, marks); });
+    for_fronts_upward(
+        on, t, graph, "fronts", [&](int32_t* marks, bool /*alone*/) { return row_finder(graph, t, marks); }, false);
+    t.edges_before[graph.nodes()] = 0;
+    cpu::scan_counts(on, t.edges_before.data(), graph.nodes() + 1);
     return t;
 }
 

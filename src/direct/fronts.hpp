@@ -16,8 +16,8 @@ struct assembly_tree {
     buffer<int32_t> child_starts, children;
     /// As in `core::front_plan`. The steps of an update ascend.
     buffer<int32_t> row_steps, places;
-    /// Of each front, the edges from its pivots to later steps.
-    buffer<int32_t> edges;
+    /// Of each step and of their end: the edges that have an end at an earlier step.
+    buffer<int32_t> edges_before;
 
     int32_t count() const { return static_cast<int32_t>(fronts.size()); }
     std::span<const int32_t> children_of(int32_t f) const {
@@ -33,34 +33,46 @@ struct assembly_tree {
     void map_steps(const core::front& f, int32_t* place_of) const;
 };
 
-/// Calls worker(front) for each front after its children. Ranges of fronts take the subtrees that lie wholly in them,
-/// on many threads; the few fronts above those follow alone. make_worker(map, alone) is given a number for each step.
+/// Calls worker(front) for each front after its children. Threads take ranges of fronts, and whoever ends a front's
+/// last child goes on with it. With `tops_alone`, the fronts above the ranges' subtrees wait, and follow on the calling
+/// thread. make_worker(map, alone) is given a number for each step.
 template <class MakeWorker>
 void for_fronts_upward(const host& on, const assembly_tree& t, const pivot_graph& graph, const char* stage,
-                       const MakeWorker& make_worker) {
+                       const MakeWorker& make_worker, bool tops_alone = true) {
     // The monitor hears from the calling thread after so many entries of fronts.
     constexpr double entries_between_reports = 1e6;
     thread_maps maps(on, graph.nodes());
-    std::vector<char> done(t.count());
+    // Of each front, and one more once it has been taken.
+    std::vector<int32_t> ended_children(t.count());
     std::atomic<bool> failed = false;
     const std::thread::id caller = std::this_thread::get_id();
     const auto take = [&](int32_t first, int32_t end, bool alone) {
         auto worker = make_worker(maps.own(), alone);
         double entries = 0;
-        for (int32_t f = first; f < end && !failed; ++f) {
-            if (done[f] || !std::ranges::all_of(t.children_of(f), [&](int32_t c) { return c >= first && done[c]; }))
-                continue;
+        const auto run = [&](int32_t f) {
             worker(f);
-            done[f] = true;
+            ++ended_children[f];
             entries += static_cast<double>(t.fronts[f].size) * t.fronts[f].size;
-            if (entries < entries_between_reports || std::this_thread::get_id() != caller) continue;
+            if (entries < entries_between_reports || std::this_thread::get_id() != caller) return;
             entries = 0;
             on.report(stage, f, t.count());
-        }
+        };
+        const auto frees = [&](int32_t parent) {
+            return parent != core::no_front && (parent < end || !tops_alone) &&
+                   ++std::atomic_ref(ended_children[parent]) == std::ssize(t.children_of(parent));
+        };
+        for (int32_t f = first; f < end && !failed; ++f)
+            if (alone && ended_children[f] <= std::ssize(t.children_of(f))) {
+                run(f);
+            } else if (!alone && t.children_of(f).empty()) {
+                run(f);
+                for (int32_t above = t.fronts[f].parent; !failed && frees(above); above = t.fronts[above].parent)
+                    run(above);
+            }
     };
     on.for_ranges(t.count(), graph.neighbours.size(), [&](int32_t first, int32_t end) {
         try {
-            take(first, end, end - first == t.count());
+            if (end - first < t.count()) take(first, end, false);
         } catch (...) {
             failed = true;
             throw;

@@ -3,28 +3,22 @@
 #include <mutex>
 #include <numeric>
 
+#include "core/front/value_steps.hpp"
+
 namespace trivet::direct {
 namespace {
-
-/// Bisects without branches.
-int32_t position_of(core::pattern<int32_t> a, int32_t row, int32_t column) {
-    int32_t first = a.offsets[row], count = a.offsets[row + 1] - first;
-    if (count == 0) return none;
-    for (; count > 1; count -= count / 2) first += a.indices[first + count / 2] <= column ? count / 2 : 0;
-    return a.indices[first] == column ? first : none;
-}
 
 struct lone_entry {
     int32_t row, column, position;
 };
 
-}  // namespace
-
-pivot_graph graph_of(const host& on, core::pattern<int32_t> a, std::span<const int32_t> row_of) {
+/// Without the `known` mirrors, it searches for them.
+pivot_graph build(const host& on, core::pattern<int32_t> a, std::span<const int32_t> row_of, const int32_t* known) {
     const auto n = static_cast<int32_t>(a.rows);
     const auto row = [&](int32_t node) { return row_of.empty() ? node : row_of[node]; };
     buffer<int64_t> offsets(on, int64_t{n} + 1);
-    buffer<int32_t> mirrors(on, a.nnz), diagonal(on, n);
+    buffer<int32_t> searched(on, known ? 0 : a.nnz), diagonal(on, n);
+    const int32_t* mirrors = known ? known : searched.data();
     std::vector<std::vector<lone_entry>> lone;
     std::mutex one_at_a_time;
     on.for_ranges(n, a.nnz, [&](int32_t first, int32_t end) {
@@ -36,7 +30,7 @@ pivot_graph graph_of(const host& on, core::pattern<int32_t> a, std::span<const i
                 const int32_t j = a.indices[k];
                 if (j == i)
                     diagonal[i] = k;
-                else if ((mirrors[k] = position_of(a, row(j), i)) == none)
+                else if ((known ? known[k] : searched[k] = core::position_of(a, row(j), i)) == none)
                     found.push_back({i, j, k});
             }
             offsets[i + 1] = stop - start - (diagonal[i] != none);
@@ -69,6 +63,17 @@ pivot_graph graph_of(const host& on, core::pattern<int32_t> a, std::span<const i
             g.neighbours[e] = entry.row, g.along[e] = none, g.against[e] = entry.position;
         }
     return g;
+}
+
+}  // namespace
+
+pivot_graph graph_of(const host& on, core::pattern<int32_t> a, std::span<const int32_t> row_of) {
+    return build(on, a, row_of, nullptr);
+}
+
+pivot_graph graph_of(const host& on, const stored_pattern& a) {
+    buffer<int32_t> copy(on);
+    return build(on, a.on_host(), {}, on.fetch(a.mirrors().data(), a.entries(), copy));
 }
 
 }  // namespace trivet::direct

@@ -1,7 +1,7 @@
 // The graph of a matrix whose pivots lie on its diagonal, and where the matrix keeps each edge's entries.
 #pragma once
 
-#include "direct/host.hpp"
+#include "direct/stored_pattern.hpp"
 #include "order/graph.hpp"
 
 namespace trivet::direct {
@@ -22,5 +22,7 @@ struct pivot_graph {
 
 /// `a` is on the host, counts from 0, and has sorted rows without duplicates. An empty `row_of` leaves them in place.
 pivot_graph graph_of(const host& on, core::pattern<int32_t> a, std::span<const int32_t> row_of = {});
+/// The same for rows that stay in place. It takes the mirrors that the pattern has found.
+pivot_graph graph_of(const host& on, const stored_pattern& a);
 
 }  // namespace trivet::direct

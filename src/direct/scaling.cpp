@@ -6,20 +6,37 @@
 
 namespace trivet::direct {
 
-scaling_rule make_scaling_rule(const host& on, const pivot_graph& graph, int64_t entries, core::symmetry kind,
-                               bool saddle, const std::vector<double>& base) {
-    scaling_rule rule{kind, saddle, on.hand_over(base), buffer<int32_t>(on.caller()), buffer<int32_t>(on.caller())};
-    if (kind == core::symmetry::general) return rule;
-    buffer<int32_t> mirrors(on, entries);
-    on.for_ranges(graph.nodes(), entries, [&](int32_t first, int32_t end) {
-        for (int32_t i = first; i < end; ++i)
-            if (graph.diagonal[i] != none) mirrors[graph.diagonal[i]] = graph.diagonal[i];
-        for (int64_t e = graph.offsets[first]; e < graph.offsets[end]; ++e)
-            if (graph.along[e] != none) mirrors[graph.along[e]] = graph.against[e];
-    });
-    rule.diagonal = graph.diagonal.to(on.caller());
-    rule.mirrors = on.hand_over(std::move(mirrors));
-    return rule;
+template <scalar T>
+bool is_saddle_point(const stored_pattern& a, const buffer<T>& stored) {
+    first_rows found(stored.context());
+    const auto walk = walk_of(stored.context(), a.on_device());
+    run(stored.context(), walk.indices(),
+        core::find_coupled_constraints<core::native<T>>{walk, core::to_native(stored.data()), a.diagonal().data(),
+                                                        found.place()});
+    return !found.get();
+}
+
+template <scalar T>
+buffer<double> equal_columns(const stored_pattern& a, const buffer<T>& stored) {
+    using V = core::native<T>;
+    const context& ctx = stored.context();
+    const auto walk = walk_of(ctx, a.on_device());
+    buffer<double> scales(ctx, a.rows());
+    buffer<std::uint32_t> sizes(ctx, a.rows());
+    ctx.fill_bytes(sizes.data(), 0, sizes.bytes());
+    run(ctx, a.rows(), core::row_scales<V>{walk.a, core::to_native(stored.data()), nullptr, scales.data()});
+    run(ctx, walk.indices(), core::column_sizes<V>{walk, core::to_native(stored.data()), scales.data(), sizes.data()});
+    run(ctx, a.rows(), core::scales_for_sizes{sizes.data(), scales.data()});
+    return scales;
+}
+
+template <scalar T>
+bool scaled_matrix<T>::has_weak_diagonal(double threshold) const {
+    first_rows found(values_.context());
+    run(values_.context(), a_->rows(),
+        core::find_weak_diagonal<core::native<T>>{core::to_native(values_.data()), a_->diagonal().data(), threshold,
+                                                  found.place()});
+    return found.get().has_value();
 }
 
 template <scalar T>
@@ -35,21 +52,24 @@ std::optional<int64_t> scaled_matrix<T>::assign(const scaling_rule& rule, const 
         column_scales_ = base;
     } else {
         buffer<double> roots(ctx, a.rows);
-        run(ctx, a.rows, core::diagonal_roots<V>{values, rule.diagonal.data(), base, roots.data()});
+        run(ctx, a.rows, core::diagonal_roots<V>{values, a_->diagonal().data(), base, roots.data()});
         run(ctx, a.rows, core::symmetric_scales<V>{a, values, base, roots.data(), rule.saddle, scales_.data()});
         column_scales_ = scales_.data();
     }
     first_rows found(ctx, last_step::findings);
     const auto walk = walk_of(ctx, a);
     run(ctx, walk.indices(),
-        last_step{walk, values, scales_.data(), column_scales_, rule.kind, rule.mirrors.data(),
+        last_step{walk, values, scales_.data(), column_scales_, rule.kind, a_->mirrors().data(),
                   core::to_native(values_.data()), found.place()});
     if (const auto row = found.get(last_step::not_finite))
         throw error(errc::invalid_input, fmt::format("trivet::{}: row {} of A holds NaN or Inf", routine, *row), row);
     return found.get(last_step::not_symmetric);
 }
 
-#define INSTANTIATE(T) template class scaled_matrix<T>;
+#define INSTANTIATE(T)                                        \
+    template decltype(is_saddle_point<T>) is_saddle_point<T>; \
+    template decltype(equal_columns<T>) equal_columns<T>;     \
+    template class scaled_matrix<T>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace trivet::direct

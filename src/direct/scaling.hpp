@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/front/plan.hpp"
-#include "direct/pivot_graph.hpp"
 #include "direct/stored_pattern.hpp"
 
 namespace trivet::direct {
@@ -14,13 +13,15 @@ struct scaling_rule {
     bool saddle;
     /// The columns' scales. With symmetry they are only the start for rows and columns alike, and may be empty.
     buffer<double> base;
-    /// With symmetry, the position of each row's diagonal entry and of each entry's mirror.
-    buffer<int32_t> diagonal, mirrors;
 };
 
-/// `graph` is that of A itself, and is read only with symmetry.
-scaling_rule make_scaling_rule(const host& on, const pivot_graph& graph, int64_t entries, core::symmetry kind,
-                               bool saddle, const std::vector<double>& base);
+/// Whether no two rows without a diagonal are coupled. Waits.
+template <scalar T>
+bool is_saddle_point(const stored_pattern& a, const buffer<T>& stored);
+
+/// Queues the scales that give each column the size 1, once each row has it.
+template <scalar T>
+buffer<double> equal_columns(const stored_pattern& a, const buffer<T>& stored);
 
 template <scalar T>
 class scaled_matrix {
@@ -31,6 +32,9 @@ public:
     /// Waits, and returns the first row that lacks the rule's symmetry. The rule must outlast the use of the scales.
     /// @throws error with errc::invalid_input if a value is not finite.
     std::optional<int64_t> assign(const scaling_rule& rule, const buffer<T>& stored);
+
+    /// Whether a diagonal entry is not above the threshold. Waits.
+    bool has_weak_diagonal(double threshold) const;
 
     csr_view<const T, int32_t> view() const { return a_->with(values_.data()); }
     const double* row_scales() const { return scales_.data(); }

@@ -62,7 +62,9 @@ stored_pattern::stored_pattern(const host& on, core::pattern<I> given, const fac
       device_offsets_(on.caller()),
       device_indices_(on.caller()),
       starts_(on.caller()),
-      sources_(on.caller()) {
+      sources_(on.caller()),
+      mirrors_(on.caller()),
+      diagonal_(on.caller(), given.rows) {
     if (given.nnz > INT32_MAX)
         fail(errc::too_large, routine, "A has {} entries; the limit is {}", given.nnz, INT32_MAX);
     const context& ctx = on.caller();
@@ -74,8 +76,15 @@ stored_pattern::stored_pattern(const host& on, core::pattern<I> given, const fac
         device_offsets_ = std::exchange(offsets_, offsets_.to(on));
         device_indices_ = std::exchange(indices_, indices_.to(on));
     }
-    if (!options.triangle && is_sorted(on, on_host())) return;
+    if (options.triangle || !is_sorted(on, on_host())) sort_and_merge(on, options);
+    mirrors_ = buffer<int32_t>(ctx, entries());
+    ctx.fill_bytes(diagonal_.data(), 0xff, diagonal_.bytes());
+    const auto walk = walk_of(ctx, on_device());
+    run(ctx, walk.indices(), core::find_mirrors{walk, mirrors_.data(), diagonal_.data()});
+}
 
+void stored_pattern::sort_and_merge(const host& on, const factorize_options& options) {
+    const context& ctx = on.caller();
     std::vector<int64_t> row_starts;
     const std::vector<term> terms = list_terms(on, on_host(), options, row_starts);
     std::vector<int32_t> columns, starts, sources(terms.size());

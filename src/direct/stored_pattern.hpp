@@ -27,8 +27,12 @@ public:
     csr_view<const T, int32_t> with(const T* values) const {
         return {rows_, rows_, entries(), on_device().offsets, on_device().indices, values};
     }
+    /// Also there: the position of each entry's mirror and of each row's diagonal entry, or `none`.
+    const buffer<int32_t>& mirrors() const { return mirrors_; }
+    const buffer<int32_t>& diagonal() const { return diagonal_; }
     double bytes() const {
-        return static_cast<double>(offsets_.bytes() + indices_.bytes() + starts_.bytes() + sources_.bytes());
+        return static_cast<double>(offsets_.bytes() + indices_.bytes() + starts_.bytes() + sources_.bytes() +
+                                   mirrors_.bytes() + diagonal_.bytes());
     }
 
     /// Queues the move of values from the order of the given matrix to this one.
@@ -36,11 +40,14 @@ public:
     void store(vector_view<const T> given, buffer<T>& stored) const;
 
 private:
+    void sort_and_merge(const host& on, const factorize_options& options);
+
     int32_t rows_;
     int64_t given_entries_;
     buffer<int32_t> offsets_, indices_, device_offsets_, device_indices_;
     /// As `core::sum_given_entries` takes them; empty if the given form was this one.
     buffer<int32_t> starts_, sources_;
+    buffer<int32_t> mirrors_, diagonal_;
 };
 
 }  // namespace trivet::direct

@@ -39,19 +39,18 @@ public:
         }
     }
 
-    /// The same for its entries.
+    /// The same for the entries in one column of tiles, whose tasks count from that on the diagonal.
     template <class Visit>
-    void for_entries(const core::front& f, const int32_t* place_of, const Visit& visit) const {
-        const int32_t count = core::ceil_div(f.size, tile_);
-        for (int32_t pivot = 0; pivot < f.pivots; ++pivot) {
-            const int32_t node = t_.nodes[f.first + pivot], column = pivot / tile_;
+    void for_entries(const core::front& f, int32_t column, const int32_t* place_of, const Visit& visit) const {
+        constexpr int64_t diagonal = 0;
+        for (int32_t pivot = column * tile_, last = std::min(f.pivots, pivot + tile_); pivot < last; ++pivot) {
+            const int32_t node = t_.nodes[f.first + pivot];
             const auto across = static_cast<std::uint16_t>(pivot - column * tile_);
-            const int64_t diagonal = tile_number(count, sides_, column, column, 0);
             if (graph_.diagonal[node] != none) visit(diagonal, core::tile_entry{graph_.diagonal[node], across, across});
             for (int64_t e = graph_.offsets[node], end = graph_.offsets[node + 1]; e < end; ++e) {
                 const int32_t step = t_.steps[graph_.neighbours[e]];
                 if (step <= f.first + pivot) continue;
-                const int32_t row = count == 1 ? 0 : place_of[step] / tile_;
+                const int32_t row = f.size <= tile_ ? 0 : place_of[step] / tile_;
                 const auto down = static_cast<std::uint16_t>(place_of[step] - row * tile_);
                 const int64_t below = row == column ? diagonal : diagonal + 1 + (row - column - 1) * sides_;
                 if (graph_.against[e] != none) visit(below, core::tile_entry{graph_.against[e], down, across});
@@ -89,49 +88,64 @@ void deal_out(std::span<core::tile_task> tasks, int32_t core::tile_task::*first,
     for_items([&](int64_t task, const Item& item) { items[tasks[task].*first + (tasks[task].*count)++] = item; });
 }
 
+/// Also starts the tasks.
 template <class Piece>
-const Piece* cut(const host& on, const pivot_graph& graph, const assembly_tree& tree,
-                 std::span<const int32_t> first_task, int tile, int sides, std::span<core::tile_task> tasks,
-                 schedule& made) {
-    const int64_t work = graph.neighbours.size() + tree.row_steps.size();
-    std::vector<int64_t> entry_starts(tree.count() + 1), piece_starts(tree.count() + 1);
-    on.for_ranges(tree.count(), work, [&](int32_t first, int32_t end) {
-        for (int32_t k = first; k < end; ++k) {
-            entry_starts[k + 1] = tree.fronts[k].pivots + int64_t{sides} * tree.edges[k];
+buffer<Piece> find_pieces(const host& on, const pivot_graph& graph, const assembly_tree& tree,
+                          std::span<const int32_t> first_task, int tile, int sides, std::span<core::tile_task> tasks) {
+    std::vector<int64_t> starts(tree.count() + 1);
+    on.for_ranges(tree.count(), tree.row_steps.size(), [&](int32_t first, int32_t end) {
+        for (int32_t k = first; k < end; ++k)
             for (const int32_t child : tree.children_of(k)) {
                 int64_t runs = 0;
                 for_each_run(tree.places_of(tree.fronts[child]), tile, [&](auto... /*run*/) { ++runs; });
-                piece_starts[k + 1] += tiles_in(runs, sides);
+                starts[k + 1] += tiles_in(runs, sides);
             }
-        }
     });
-    for (auto* starts : {&entry_starts, &piece_starts})
-        std::partial_sum(starts->begin(), starts->end(), starts->begin());
-    buffer<core::tile_entry> entries(on, counted(entry_starts.back()));
-    buffer<Piece> pieces(on, counted(piece_starts.back()));
-
-    thread_maps places(on, graph.nodes());
-    on.for_ranges(tree.count(), work, [&](int32_t first, int32_t end) {
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    buffer<Piece> pieces(on, counted(starts.back()));
+    on.for_ranges(tree.count(), tree.row_steps.size(), [&](int32_t first, int32_t end) {
         tile_cutter cutter(graph, tree, tile, sides);
-        int32_t* place_of = places.own();
         for (int32_t k = first; k < end; ++k) {
-            const core::front& f = tree.fronts[k];
-            const int32_t count = core::ceil_div(f.size, tile);
+            const int32_t count = core::ceil_div(tree.fronts[k].size, tile);
             const auto own = tasks.subspan(first_task[k], tiles_in(count, sides));
             auto next = own.begin();
             for (int32_t column = 0; column < count; ++column)
                 for (int32_t row = column; row < count; ++row)
                     for (int side = 0; side < (row == column ? 1 : sides); ++side)
                         *next++ = {k, row, column, side, 0, 0, 0, 0};
-            tree.map_steps(f, place_of);
-            deal_out(own, &core::tile_task::first_entry, &core::tile_task::entries, entry_starts[k], entries.data(),
-                     [&](const auto& visit) { cutter.for_entries(f, place_of, visit); });
-            deal_out(own, &core::tile_task::first_piece, &core::tile_task::pieces, piece_starts[k], pieces.data(),
+            deal_out(own, &core::tile_task::first_piece, &core::tile_task::pieces, starts[k], pieces.data(),
                      [&](const auto& visit) { cutter.for_pieces<Piece>(k, visit); });
         }
     });
-    made.plan.entries = made.keep(on.hand_over(std::move(entries)));
-    return made.keep(on.hand_over(std::move(pieces)));
+    return pieces;
+}
+
+/// A range of steps takes the columns of tiles that start in it, so that threads share the large fronts.
+buffer<core::tile_entry> find_entries(const host& on, const pivot_graph& graph, const assembly_tree& tree,
+                                      std::span<const int32_t> first_task, int tile, int sides,
+                                      std::span<core::tile_task> tasks) {
+    const auto entries_before = [&](int32_t step) { return step + int64_t{sides} * tree.edges_before[step]; };
+    buffer<core::tile_entry> entries(on, counted(entries_before(graph.nodes())));
+    thread_maps places(on, graph.nodes());
+    on.for_ranges(graph.nodes(), graph.neighbours.size(), [&](int32_t first, int32_t end) {
+        const tile_cutter cutter(graph, tree, tile, sides);
+        int32_t* place_of = places.own();
+        const auto is_before = [&](const core::front& f) { return f.first + f.pivots <= first; };
+        for (auto k = std::ranges::partition_point(tree.fronts, is_before) - tree.fronts.begin();
+             k < tree.count() && tree.fronts[k].first < end; ++k) {
+            const core::front& f = tree.fronts[k];
+            const int32_t count = core::ceil_div(f.size, tile);
+            tree.map_steps(f, place_of);
+            for (int32_t column = core::ceil_div(std::max(0, first - f.first), tile);
+                 column * tile < std::min(f.pivots, end - f.first); ++column)
+                deal_out(tasks.subspan(first_task[k] + tile_number(count, sides, column, column, 0),
+                                       1 + (count - column - 1) * sides),
+                         &core::tile_task::first_entry, &core::tile_task::entries,
+                         entries_before(f.first + column * tile), entries.data(),
+                         [&](const auto& visit) { cutter.for_entries(f, column, place_of, visit); });
+        }
+    });
+    return entries;
 }
 
 }  // namespace
@@ -139,10 +153,14 @@ const Piece* cut(const host& on, const pivot_graph& graph, const assembly_tree& 
 void cut_into_tiles(const host& on, const pivot_graph& graph, const assembly_tree& tree,
                     std::span<const int32_t> first_task, int tile, int sides, std::span<core::tile_task> tasks,
                     schedule& made) {
+    const auto keep = [&](auto find) {
+        return made.keep(on.hand_over(find(on, graph, tree, first_task, tile, sides, tasks)));
+    };
     if (on.caller().is_gpu())
-        made.plan.masked_pieces = cut<core::masked_piece>(on, graph, tree, first_task, tile, sides, tasks, made);
+        made.plan.masked_pieces = keep(find_pieces<core::masked_piece>);
     else
-        made.plan.pieces = cut<core::update_piece>(on, graph, tree, first_task, tile, sides, tasks, made);
+        made.plan.pieces = keep(find_pieces<core::update_piece>);
+    made.plan.entries = keep(find_entries);
 }
 
 }  // namespace trivet::direct::scheduling

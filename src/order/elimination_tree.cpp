@@ -185,7 +185,15 @@ private:
     void mark_rows(const int32_t* first, int32_t* chain_end, int32_t* marks) {
         const int32_t n = n_, *parent = tree_.parent.data();
         const auto mark_row = [&](int32_t step, std::vector<int32_t>& room, auto add) {
-            const auto earlier = sorted(earlier_steps(tree_.nodes[step], step, room));
+            // A step that follows its child is no leaf. That spares the sort all but one unknown of each mesh node.
+            const auto all = earlier_steps(tree_.nodes[step], step, room);
+            std::size_t kept = 0;
+            for (int32_t last = n; const int32_t k : all) {
+                all[kept] = k;
+                kept += k != last + 1 || first[k] == k;
+                last = k;
+            }
+            const auto earlier = sorted(all.first(kept));
             if (earlier.empty()) return;
             const int32_t rows = weight(step);
             add(earlier[0], rows), add(step, -rows);

@@ -120,6 +120,8 @@ struct front_grain {
 
 /// The right-hand sides of a block stand side by side in groups of so many.
 inline constexpr int group_columns = 8;
+/// A GPU takes up to so many groups at once.
+inline constexpr int most_groups = 4;
 
 /// All but the counts are in the context's memory.
 struct front_plan {

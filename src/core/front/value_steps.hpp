@@ -25,6 +25,14 @@ TRIVET_HD V times_scale(V value, double scale) {
     return convert<V>(scaled(convert<in_precision<V, double>>(value), scale));
 }
 
+/// In a pattern that counts from 0 and has sorted rows; -1 if there is no such entry. Bisects without branches.
+TRIVET_HD std::int32_t position_of(const pattern<std::int32_t>& a, std::int32_t row, std::int32_t column) {
+    std::int32_t first = a.offsets[row], count = a.offsets[row + 1] - first;
+    if (count == 0) return -1;
+    for (; count > 1; count -= count / 2) first += a.indices[first + count / 2] <= column ? count / 2 : 0;
+    return a.indices[first] == column ? first : -1;
+}
+
 /// Each stored entry is a sum of given ones. A negative source is the complement of one that is to be conjugated.
 template <class V>
 struct sum_given_entries {
@@ -44,6 +52,48 @@ struct largest_size {
     double size;
 
     TRIVET_HD void merge(const largest_size& other) { size = std::max(size, other.size); }
+};
+
+/// The position of each entry's mirror, and of each row's diagonal entry, which start as -1 for none.
+struct find_mirrors {
+    entry_walk<std::int32_t> walk;
+    std::int32_t *mirrors, *diagonal;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        walk(i, [&](std::int64_t row, std::int64_t k) {
+            if (walk.a.indices[k] == row) diagonal[row] = static_cast<std::int32_t>(k);
+            mirrors[k] = position_of(walk.a, walk.a.indices[k], static_cast<std::int32_t>(row));
+        });
+    }
+};
+
+/// Names a row that has nothing on its diagonal, and is coupled to another such.
+template <class V>
+struct find_coupled_constraints {
+    entry_walk<std::int32_t> walk;
+    const V* values;
+    const std::int32_t* diagonal;
+    std::uint32_t* first_row;
+
+    TRIVET_HD bool is_constraint(std::int64_t row) const { return diagonal[row] < 0 || values[diagonal[row]] == V{0}; }
+    TRIVET_HD void operator()(std::int64_t i) const {
+        walk(i, [&](std::int64_t row, std::int64_t k) {
+            if (is_constraint(row) && is_constraint(walk.a.column(k)) && values[k] != V{0}) name_row(first_row, row);
+        });
+    }
+};
+
+/// Names a row whose diagonal entry is not above the threshold.
+template <class V>
+struct find_weak_diagonal {
+    const V* values;
+    const std::int32_t* diagonal;
+    double threshold;
+    std::uint32_t* first_row;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        if (diagonal[i] < 0 || !(abs1(values[diagonal[i]]) > threshold)) name_row(first_row, i);
+    }
 };
 
 /// The roots of the diagonal's sizes, once A is scaled on both sides by `base`, which may be null.
@@ -93,7 +143,7 @@ struct symmetric_scales {
     }
 };
 
-/// Gives each row the size 1, once the columns are scaled.
+/// Gives each row the size 1, once the columns are scaled. Their scales may be null.
 template <class V>
 struct row_scales {
     using partial = largest_size;
@@ -105,7 +155,7 @@ struct row_scales {
     TRIVET_HD partial gather(std::int64_t /*row*/, entry_range range) const {
         partial largest{};
         for (std::int64_t k = range.first; k < range.end; k += range.stride)
-            largest.merge({abs1(values[k]) * column_scales[a.column(k)]});
+            largest.merge({abs1(values[k]) * (column_scales ? column_scales[a.column(k)] : 1)});
         return largest;
     }
     TRIVET_HD void operator()(std::int64_t row, partial largest) const { scales[row] = scale_for(largest.size); }
@@ -167,13 +217,44 @@ TRIVET_HD Word raised_so_far(Word* greatest) {
 template <class Word>
 TRIVET_HD void raise_to(Word* greatest, Word offered) {
 #ifdef __CUDA_ARCH__
-    if (offered > raised_so_far(greatest)) atomicMax(greatest, offered);
+    if (offered <= raised_so_far(greatest)) return;
+#if __CUDA_ARCH__ >= 800
+    // At first every thread offers more than is there, so each warp sends only its best.
+    const unsigned peers = __match_any_sync(__activemask(), reinterpret_cast<std::uintptr_t>(greatest));
+    const auto top = static_cast<unsigned>(offered >> (8 * sizeof(Word) - 32)), rest = static_cast<unsigned>(offered);
+    const bool leads = top == __reduce_max_sync(peers, top);
+    const bool wins = rest == __reduce_max_sync(peers, leads ? rest : 0) && leads;
+    if (__ffs(__ballot_sync(peers, wins)) - 1 != static_cast<int>(threadIdx.x % 32)) return;
+#endif
+    atomicMax(greatest, offered);
 #else
     const std::atomic_ref kept(*greatest);
     for (Word seen = raised_so_far(greatest); offered > seen && !kept.compare_exchange_weak(seen, offered);) {
     }
 #endif
 }
+
+/// The `upper_bits` of each column's largest entry, once the rows are scaled. They start as zeros.
+template <class V>
+struct column_sizes {
+    entry_walk<std::int32_t> walk;
+    const V* values;
+    const double* row_scales;
+    std::uint32_t* sizes;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        walk(i, [&](std::int64_t row, std::int64_t k) {
+            raise_to(sizes + walk.a.column(k), upper_bits(abs1(values[k]) * row_scales[row]));
+        });
+    }
+};
+
+struct scales_for_sizes {
+    const std::uint32_t* sizes;
+    double* scales;
+
+    TRIVET_HD void operator()(std::int64_t i) const { scales[i] = scale_for(from_upper_bits(sizes[i])); }
+};
 
 /// It starts as zeros.
 struct pivot_survey {

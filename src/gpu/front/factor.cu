@@ -1,5 +1,6 @@
 // The tasks of core/front/plan.hpp on a GPU. Resident blocks draw jobs by ticket. A tile stays in registers from its
 // assembly to its last write, and its own elimination is more of the same products, four pivots at a time.
+#include "gpu/front/front.hpp"
 #include "gpu/front/sums.cuh"
 #include "gpu/triangular/handoff.cuh"
 #include "runtime/instantiate.hpp"
@@ -15,6 +16,30 @@ using std::uint64_t;
 constexpr int block_threads = 4 * warp_size, resident_blocks = 3;
 /// The columns of earlier panels that pass through shared memory at a time.
 constexpr int chunk = 16;
+
+/// What another block may have written during this launch.
+template <class V>
+__device__ V load_fresh(const V* p) {
+    if constexpr (core::is_complex<V>) {
+        using pair = std::conditional_t<sizeof(V) == 16, double2, float2>;
+        const pair both = __ldcg(reinterpret_cast<const pair*>(p));
+        return {both.x, both.y};
+    } else {
+        return __ldcg(p);
+    }
+}
+
+/// Columns of a tile in shared memory. Their padding spreads four of them over all the banks.
+template <class V>
+struct shared_columns {
+    static constexpr int ld = front_tile<V> + 32 / sizeof(V);
+    cell<V>* first;
+
+    __device__ V& operator()(int row, int column) const { return first[row + column * ld].in[0]; }
+    __device__ shared_columns from(int row, int column) const { return {first + row + column * ld}; }
+    /// The place in a column's padding for a factor that goes with it.
+    __device__ V& weight(int column) const { return (*this)(front_tile<V>, column); }
+};
 
 /// The columns of shared memory during an elimination. `right` goes on for a whole tile below the diagonal.
 namespace lines {
@@ -71,7 +96,7 @@ public:
     }
 
 private:
-    using sums = warp_sums<V>;
+    using sums = warp_sums<V, half, half>;
 
     __device__ static int quarter_row() { return static_cast<int>(threadIdx.x / warp_size % 2) * half; }
     __device__ static int quarter_column() { return static_cast<int>(threadIdx.x / warp_size / 2) * half; }
@@ -135,10 +160,21 @@ private:
 #pragma unroll
         for (int j = 0; j < sums::columns; ++j) across[j] = offset(columns, sums_.column(j), !Mirrored);
         const bool diagonal = shape_.on_diagonal();
-        sums_.add([&](int i, int j) {
-            const bool above = diagonal && sums_.row(i) < sums_.column(j);
-            return down[i] + across[j] >= 0 && above == Mirrored ? load_fresh(from + (down[i] + across[j])) : V{0};
-        });
+        // The loads of half the sums are on their way together; more would not find registers.
+        constexpr int side = sums::rows;
+#pragma unroll
+        for (int first = 0; first < sums::columns; first += side) {
+            V terms[side * side];
+#pragma unroll
+            for (int k = 0; k < side * side; ++k) {
+                const int i = k % side, j = first + k / side;
+                const bool above = diagonal && sums_.row(i) < sums_.column(j);
+                terms[k] =
+                    down[i] + across[j] >= 0 && above == Mirrored ? load_fresh(from + (down[i] + across[j])) : V{0};
+            }
+#pragma unroll
+            for (int k = 0; k < side * side; ++k) sums_.of[k % side][first + k / side] += terms[k];
+        }
     }
 
     /// Takes the earlier panels as they come.
@@ -163,18 +199,19 @@ private:
         // Rows past the tile's end repeat its last, and reach only sums that nothing reads.
         const int32_t a_row = shape_.first_row + min(row, shape_.rows - 1);
         const int32_t b_row = shape_.first_column + min(row, shape_.columns - 1);
-        V a[loads], b[loads], pivot;
+        V a[loads] = {}, b[loads] = {}, pivot;
+        int32_t ld = f_.size - first;
+        const V* a_from = column_of(task_.side, first + column) + a_row;
+        const int64_t to_b = column_of(other_side(), first + column) + b_row - a_from;
+        const V* pivots = job_.factors.pivots + f_.first + thread_;
+        // Columns past the end keep what an earlier chunk had, with a weight of zero.
         const auto fetch = [&](int32_t start) {
-            const int32_t ld = f_.size - start / tile * tile;
-            const V* a_from = column_of(task_.side, start) + a_row;
-            const V* b_from = column_of(other_side(), start) + b_row;
+            const int count = end - start - column;
 #pragma unroll
-            for (int k = 0; k < loads; ++k) {
-                const int32_t at = min(column + k * stride, end - start - 1) * ld;
-                a[k] = load_fresh(a_from + at), b[k] = load_fresh(b_from + at);
-            }
-            pivot =
-                thread_ < min(chunk, end - start) ? load_fresh(job_.factors.pivots + f_.first + start + thread_) : V{0};
+            for (int k = 0; k < loads; ++k, a_from += stride * ld)
+                if (k * stride < count) a[k] = load_fresh(a_from), b[k] = load_fresh(a_from + to_b);
+            pivot = thread_ < min(chunk, end - start) ? load_fresh(pivots + start) : V{0};
+            if ((start + chunk) % tile == 0) a_from -= tile * (column + 1), ld -= tile;
         };
         fetch(first);
         for (int32_t start = first; start < end; start += chunk) {
@@ -188,7 +225,7 @@ private:
             if (!has_sums_) continue;
 #pragma unroll
             for (int k = 0; k < chunk; k += product_depth)
-                sums_.template add_product<true>(left.from(0, k), right.from(0, k));
+                sums_.add_product(left.from(0, k), [&](int c, int m) { return right(c, k + m) * right.weight(k + m); });
         }
     }
 
@@ -212,32 +249,36 @@ private:
             shared_(row, lines::right + k) = k < shape_.pivots && k < row && row < shape_.columns
                                                  ? job_.factors.mirrored(load_fresh(from + k * ld))
                                                  : V{0};
-        if (thread_ < tile) shared_(row, lines::inverses) = V{1} / pivot;
+        if (thread_ < tile) shared_(row, lines::inverses) = reciprocal(pivot);
     }
 
     /// Every thread factors the same block, which is quicker than to pass the result around.
-    __device__ __forceinline__ pivot_block factor_block(int first, int count) const {
-        pivot_block p;
+    __device__ __forceinline__ pivot_block factor_block(int first, int count, int32_t first_step) const {
+        pivot_block p{};
 #pragma unroll
         for (int j = 0; j < product_depth; ++j)
 #pragma unroll
             for (int i = 0; i < product_depth; ++i)
                 p.entry[i][j] = i >= j || two_sides() ? shared_(first + i, lines::columns + j)
                                                       : job_.factors.mirrored(shared_(first + j, lines::columns + i));
+        V own = 0;
 #pragma unroll
         for (int k = 0; k < product_depth; ++k) {
             const V pivot = job_.floor(p.entry[k][k], job_.factors.kind);
-            if (thread_ == 0 && k < count) job_.factors.pivots[f_.first + shape_.first_column + first + k] = pivot;
-            p.inverse[k] = V{1} / pivot;
+            own = thread_ == k ? pivot : own;
+            p.inverse[k] = reciprocal(pivot);
+            // The operations are those of `finish_line`, so the block is what the panels will hold.
+            const pivot_block before = p;
 #pragma unroll
-            for (int j = k + 1; j < product_depth; ++j) {
-                p.entry[k][j] *= p.inverse[k];
+            for (int m = k + 1; m < product_depth; ++m) p.entry[m][k] *= p.inverse[k], p.entry[k][m] *= p.inverse[k];
 #pragma unroll
-                for (int i = k + 1; i < product_depth; ++i) p.entry[i][j] -= p.entry[i][k] * p.entry[k][j];
-            }
+            for (int j = k + 1; j < product_depth; ++j)
 #pragma unroll
-            for (int i = k + 1; i < product_depth; ++i) p.entry[i][k] *= p.inverse[k];
+                for (int i = k + 1; i < product_depth; ++i)
+                    i >= j ? subtract_product(p.entry[i][j], before.entry[i][k], p.entry[k][j])
+                           : subtract_product(p.entry[i][j], before.entry[k][j], p.entry[i][k]);
         }
+        if (thread_ < count) job_.factors.pivots[first_step + thread_] = own;
         return p;
     }
 
@@ -252,56 +293,68 @@ private:
         return p;
     }
 
-    /// Finishes a row of the block's columns or, if `mirrored`, a column of its rows.
-    __device__ __forceinline__ void finish_line(const pivot_block& p, int first, int count, int line, bool mirrored,
-                                                V* panel) const {
-        const int32_t ld = f_.size - shape_.first_column;
+    /// Puts the block's columns, and perhaps its rows, in shared memory. They lie in one band of eight.
+    __device__ __forceinline__ void lay_out(int first, bool with_rows) const {
+        const auto within = [&](int place) { return place / product_depth == first / product_depth; };
+#pragma unroll
+        for (int band = 0; band < sums::rows; ++band) {
+            if (const int j = 2 * band; within(sums_.column(j))) {
+                const shared_columns<V> to = shared_.from(0, lines::columns + sums_.column(0) % product_depth);
+#pragma unroll
+                for (int k = 0; k < 2 * sums::rows; ++k) to(sums_.row(k / 2), k % 2) = sums_.of[k / 2][j + k % 2];
+            }
+            if (with_rows && within(sums_.row(band))) {
+#pragma unroll
+                for (int j = 0; j < sums::columns; ++j)
+                    shared_(sums_.column(j), lines::rows + sums_.row(0) % product_depth) = sums_.of[band][j];
+            }
+        }
+    }
+
+    /// Finishes a row of the block's columns or, if Mirrored, a column of its rows. It has `count` multipliers.
+    template <bool Mirrored>
+    __device__ __forceinline__ void finish_line(const pivot_block& p, int line, int count, bool gives_right, V* to,
+                                                int32_t ld) const {
         V w[product_depth];
 #pragma unroll
         for (int j = 0; j < product_depth; ++j) {
-            w[j] = shared_(line, (mirrored ? lines::rows : lines::columns) + j);
+            w[j] = shared_(line, (Mirrored ? lines::rows : lines::columns) + j);
 #pragma unroll
-            for (int k = 0; k < j; ++k) w[j] -= w[k] * (mirrored ? p.entry[j][k] : p.entry[k][j]);
+            for (int k = 0; k < j; ++k) subtract_product(w[j], w[k], Mirrored ? p.entry[j][k] : p.entry[k][j]);
         }
 #pragma unroll
-        for (int j = 0; j < product_depth; ++j) {
-            const bool exists = j < count && line < shape_.rows && (line > first + j || !shape_.on_diagonal());
-            const V multiplier = exists ? w[j] * p.inverse[j] : V{0};
-            if (exists) panel[(first + j) * ld + line] = multiplier;
-            if (!mirrored) shared_(line, lines::left + j) = exists ? -w[j] : V{0};
-            if (shape_.on_diagonal() && mirrored == two_sides())
-                shared_(line, lines::right + j) = job_.factors.mirrored(multiplier);
+        for (int j = 0; j < product_depth; ++j, to += ld) {
+            const V multiplier = j < count ? w[j] * p.inverse[j] : V{0};
+            if (!Mirrored) shared_(line, lines::left + j) = j < count ? -w[j] : V{0};
+            if (gives_right) shared_(line, lines::right + j) = job_.factors.mirrored(multiplier);
+            if (j < count) *to = multiplier;
         }
     }
 
     __device__ __forceinline__ void eliminate() {
         const bool diagonal = shape_.on_diagonal(), both = diagonal && two_sides();
-        const int extent = alone_ ? half : tile, all_lines = both ? 2 * extent : extent;
-        V* const panel = column_of(task_.side, shape_.first_column) + shape_.first_row;
+        const int extent = alone_ ? half : tile, line = thread_ % extent, pivots = shape_.pivots;
+        // With both sides, other threads take the columns if there are enough.
+        const bool takes_row = thread_ < extent, takes_column = both && (thread_ / extent == 1 || extent == threads());
+        const int most = line < shape_.rows ? (diagonal ? line : tile) : 0, columns = shape_.columns;
+        const int32_t ld = f_.size - shape_.first_column, first_step = f_.first + shape_.first_column;
+        V* to = column_of(task_.side, shape_.first_column) + shape_.first_row + line;
         diagonal ? meet() : fetch_diagonal();
-        for (int first = 0; first < shape_.pivots; first += product_depth) {
-            const int count = min(product_depth, shape_.pivots - first);
-            const auto within = [&](int place) { return static_cast<unsigned>(place - first) < product_depth; };
-            sums_.for_each([&](int i, int j, V& sum) {
-                if (within(sums_.column(j))) shared_(sums_.row(i), lines::columns + sums_.column(j) - first) = sum;
-            });
-            if (both)
-                sums_.for_each([&](int i, int j, V& sum) {
-                    if (within(sums_.row(i))) shared_(sums_.column(j), lines::rows + sums_.row(i) - first) = sum;
-                });
+        for (int first = 0; first < pivots; first += product_depth, to += product_depth * ld) {
+            const int count = min(product_depth, pivots - first), multipliers = min(count, most - first);
+            lay_out(first, both);
             meet();
-            if (thread_ < all_lines) {
-                const pivot_block p = diagonal ? factor_block(first, count) : read_block(first);
-                for (int line = thread_; line < all_lines; line += threads()) {
-                    const bool mirrored = line >= extent;
-                    finish_line(p, first, count, line - mirrored * extent, mirrored,
-                                panel + (mirrored ? job_.factors.upper - job_.factors.lower : 0));
-                }
+            if (!diagonal) {
+                if (takes_row) finish_line<false>(read_block(first), line, multipliers, false, to, ld);
+            } else if (takes_row || takes_column) {
+                const pivot_block p = factor_block(first, count, first_step + first);
+                if (takes_row) finish_line<false>(p, line, multipliers, !both, to, ld);
+                if (takes_column)
+                    finish_line<true>(p, line, multipliers, true, to + (job_.factors.upper - job_.factors.lower), ld);
             }
             meet();
-            if (has_sums_ && first + count < shape_.columns)
-                sums_.template add_product<false>(shared_.from(0, lines::left),
-                                                  shared_.from(0, lines::right + (diagonal ? 0 : first)));
+            if (has_sums_ && first + count < columns)
+                sums_.add_product(shared_.from(0, lines::left), shared_.from(0, lines::right + (diagonal ? 0 : first)));
         }
         if (thread_ != 0 || f_.size <= tile) return;
         fence();

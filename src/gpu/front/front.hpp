@@ -19,7 +19,7 @@ core::front_grain grain_of(const backend& gpu) {
             .small_in_job = 4,
             .strip = 32,
             .subtree_threads = 0,
-            .front_cost = 256,
+            .front_cost = 128,
             .update_cost = 1,
             .flop_cost = 0.01,
             .stage_flops = flops_of_each * gpu.limits().multiprocessors / gpu.limits().double_slowdown /

@@ -5,17 +5,23 @@
 
 namespace trivet::gpu {
 
-#define INSTANTIATE(T)                                      \
-    TRIVET_GPU_STEP(sum_given_entries<core::native<T>>)     \
-    TRIVET_GPU_STEP(diagonal_roots<core::native<T>>)        \
-    TRIVET_GPU_ROW_STEP(symmetric_scales<core::native<T>>)  \
-    TRIVET_GPU_ROW_STEP(row_scales<core::native<T>>)        \
-    TRIVET_GPU_STEP(scale_values<core::native<T>>)          \
-    TRIVET_GPU_STEP(survey_pivots<core::native<T>>)         \
-    TRIVET_GPU_STEP(enter_factors<core::native<T>>)         \
-    TRIVET_GPU_STEP(leave_factors<core::native<T>>)         \
-    TRIVET_GPU_STEP(scaled_noise<core::native<T>>)          \
-    TRIVET_GPU_ROW_STEP(backward_error<core::native<T>, 1>) \
+TRIVET_GPU_STEP(find_mirrors)
+TRIVET_GPU_STEP(scales_for_sizes)
+
+#define INSTANTIATE(T)                                         \
+    TRIVET_GPU_STEP(find_coupled_constraints<core::native<T>>) \
+    TRIVET_GPU_STEP(find_weak_diagonal<core::native<T>>)       \
+    TRIVET_GPU_STEP(column_sizes<core::native<T>>)             \
+    TRIVET_GPU_STEP(sum_given_entries<core::native<T>>)        \
+    TRIVET_GPU_STEP(diagonal_roots<core::native<T>>)           \
+    TRIVET_GPU_ROW_STEP(symmetric_scales<core::native<T>>)     \
+    TRIVET_GPU_ROW_STEP(row_scales<core::native<T>>)           \
+    TRIVET_GPU_STEP(scale_values<core::native<T>>)             \
+    TRIVET_GPU_STEP(survey_pivots<core::native<T>>)            \
+    TRIVET_GPU_STEP(enter_factors<core::native<T>>)            \
+    TRIVET_GPU_STEP(leave_factors<core::native<T>>)            \
+    TRIVET_GPU_STEP(scaled_noise<core::native<T>>)             \
+    TRIVET_GPU_ROW_STEP(backward_error<core::native<T>, 1>)    \
     TRIVET_GPU_ROW_STEP(backward_error<core::native<T>, core::group_columns>)
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -11,6 +11,12 @@ __device__ inline void prefetch_to_l1([[maybe_unused]] const void* address) {
 #endif
 }
 
+__device__ inline void prefetch_to_l2([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Starts a copy of 4, 8 or 16 bytes from global memory.
 template <class T>
 __device__ void copy_to_shared(T* to, const T* from) {
