@@ -168,6 +168,10 @@ TEST_P(Factorize, SearchesForPivotsWhereThePlannedOnesFail) {
             for (entry& e : a.entries)
                 e.value = std::abs(e.value.real()) > std::abs(e.value.imag()) ? wide(sign(e.value.real()))
                                                                               : wide(0, sign(e.value.imag()));
+            // In any order, the second pivot of this block is zero.
+            for (const int i : {0, 1, 2})
+                for (const int j : {0, 1, 2}) a.entries.push_back({a.rows + i, a.rows + j, i * j == 2 ? -1 : 1});
+            a.cols = a.rows += 3;
             const context on = context_for(static_cast<unsigned>(which));
             auto f = factors_of<T>(on, a, {.lu = {.pivot_threshold = 0.1}, .tolerance = 1});
             EXPECT_NEAR(f.slogdet().log_modulus, dense_facts(a).log_modulus, 30 * std::sqrt(epsilon<T>));
