@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
 """Times trivet's direct solver beside its peers. OMP_NUM_THREADS sets the threads of all.
 
-large: on twelve large systems, the first solve (analysis, factors and x), refactoring, one solve and 32 columns.
+large: on twelve large systems, the first solve (analysis, factors and x), refactoring, one solve and a block.
 small: the same on the real matrices and six of scikit-fem.
 loops: refactoring and solving through four sequences of matrices, beside the fastest right peer.
 real:  `spsolve`, `solve` and `splu` beside SciPy's, on the real matrices and six of scikit-fem.
 
-trivet's first solve is timed twice: with the ordering for one solve, and with that for kept factors, which serves the
-other figures. A peer counts with the best of its recipes that leave a relative residual of 1e-8, or a componentwise
-backward error of 1e-12. Times are in ms.
+trivet's first solve is timed twice: as "first" with the ordering for one solve, and as "kept" with that for kept
+factors, which serves the other figures. A peer counts with the best of its recipes that leave a relative residual of
+1e-8, or a componentwise backward error of 1e-12. Times are in ms.
 """
 
 import argparse
@@ -34,7 +34,6 @@ from systems import Array, Matrix
 import trivet
 
 Times = dict[str, float]
-BLOCK_COLUMNS = 32
 
 
 class WrongAnswer(RuntimeError):
@@ -80,7 +79,7 @@ def memory_gauge(solver: Solver) -> Callable[[], float]:
     return lambda: peak() - before
 
 
-def time_system(solver: Solver, a: Matrix, b: Array) -> tuple[Times, str]:
+def time_system(solver: Solver, a: Matrix, b: Array, columns: int) -> tuple[Times, str]:
     stored, side = solver.matrix(a), solver.dense(b)
 
     def first() -> None:
@@ -98,17 +97,18 @@ def time_system(solver: Solver, a: Matrix, b: Array) -> tuple[Times, str]:
     if solver.arrays is not np or solver.steps > 0 or first_ms < 300:
         solver.release()
         first_ms = best_ms(first, 0)[0]
-    times = {"first": first_ms, "first, kept": first_ms}
+    times = {"first": first_ms, "kept": first_ms}
     if isinstance(solver, Trivet):
         times["first"], x = best_ms(partial(solver.solve_once, stored, side), 0)
         backward_error(a, solver.on_host(x), b)
     times["refactor"] = best_ms(partial(solver.refactor, stored))[0]
     times["solve"], x = best_ms(partial(solver.solve, side))
     backward_error(a, solver.on_host(x), b)
-    block = solver.dense(b[:, None] * np.linspace(1, 2, BLOCK_COLUMNS))
-    solver.solve(block)
-    times["block"], x = best_ms(partial(solver.solve, block))
-    backward_error(a, solver.on_host(x[:, -1]), 2 * b)
+    if columns > 1:
+        block = solver.dense(b[:, None] * np.linspace(1, 2, columns))
+        solver.solve(block)
+        times["block"], x = best_ms(partial(solver.solve, block))
+        backward_error(a, solver.on_host(x[:, -1]), 2 * b)
     return times, remark
 
 
@@ -168,7 +168,7 @@ def built(name: str, fraction: float, cache: Path | None) -> Matrix:
 
 
 def add_system(name: str, kind: Kind, a: Matrix, options: argparse.Namespace, table: Table) -> None:
-    timer = partial(time_system, a=a, b=direct_systems.with_solution(a)[1])
+    timer = partial(time_system, a=a, b=direct_systems.with_solution(a)[1], columns=options.columns)
     found = dict(compare(name, kind, a, timer, options))
     ours = found.pop("trivet", {})
     for peer, times in found.items():
@@ -252,6 +252,7 @@ def main() -> None:
         "--peers", nargs="*", choices=PEERS, help="[cuDSS on a GPU; else PARDISO, and for loops all three]"
     )
     parser.add_argument("--libraries", type=Path, action="append", default=[], help="a folder with a peer's library")
+    parser.add_argument("--columns", type=int, default=32, help="of the block; 1 leaves it out [32]")
     parser.add_argument("--fraction", type=float, default=1, help="about this share of each large system's rows")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the large systems between runs")
     parser.add_argument("--data", type=Path, help="the folder with the real matrices in sparse/")

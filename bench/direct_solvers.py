@@ -184,7 +184,7 @@ class Cudss(Solver):
 
 
 class Pardiso(Solver):
-    refinements = (0, 2, 10)
+    refinements = Cudss.refinements
 
     def __init__(self, kind: Kind, on_gpu: bool, recipe: str) -> None:
         super().__init__(kind, False, recipe)
