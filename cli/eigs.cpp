@@ -21,6 +21,8 @@ void describe(const eigs_result<T>& r, report& out) {
     out.field("products", r.products);
     for (const std::string& note : r.notes) out.line("note", note);
     out.field("notes", r.notes);
+    if (r.route != preconditioner::none) out.field("route", std::string(name_of(r.route)));
+    if (r.counted_below) out.field("counted_below", *r.counted_below);
     out.field("converged", r.converged());
     out.field("eigenvalues", std::vector<double>(r.values.begin(), r.values.end()));
     out.field("residuals", r.residuals);
@@ -28,7 +30,7 @@ void describe(const eigs_result<T>& r, report& out) {
     if (!missed.empty())
         throw failure(fmt::format("no convergence of pairs {} after {} products; raise --maxiter, --basis or --tol",
                                   fmt::join(missed, ", "), r.products));
-    if (!r.complete) throw failure("the search for repeated eigenvalues did not end; raise --maxiter");
+    if (!r.complete) throw failure("the search for further eigenvalues did not end; raise --maxiter");
 }
 
 /// Column j of a matrix times the vectors, and the norm of the terms that were added up in it.
@@ -84,6 +86,7 @@ void check(const settings& s, const io::host_csr& a, const io::host_csr* mass, b
 struct arguments {
     std::string a, mass, sigma, coordinates, w, z, which = "auto";
     std::optional<std::int64_t> k;
+    std::optional<value_range> between;
     eigs_options options;
 };
 
@@ -98,10 +101,10 @@ std::optional<double> shift_of(const std::string& text) {
 }
 
 void run(const arguments& given, const settings& s, report& out) {
-    if (!given.k) refuse("-k is required: say how many eigenpairs you want");
-    const std::int64_t k = *given.k;
+    if (!given.k && !given.between) refuse("-k is required: say how many eigenpairs you want");
     const std::optional<double> sigma = shift_of(given.sigma);
     const std::string which = given.which != "auto" ? given.which
+                              : given.between ? "lowest"
                               : sigma               ? "magnitude"
                               : given.mass.empty()  ? "largest"
                                                     : "lowest";
@@ -109,7 +112,9 @@ void run(const arguments& given, const settings& s, report& out) {
     if (lowest && (sigma || given.options.basis || given.options.max_products))
         refuse("the lowest modes take no --sigma, --basis or --maxiter");
     if (!lowest && !given.coordinates.empty()) refuse("--coordinates needs --which lowest");
+    if (!lowest && given.between) refuse("--between needs --which lowest");
     const io::host_csr a = load_system(s, given.a, out);
+    const std::int64_t k = given.k.value_or(a.rows);
     if (k > a.rows) refuse("{}: -k is {}, but it has {} eigenvalues", given.a, k, a.rows);
     report unused;
     const auto mass = given.mass.empty() ? std::nullopt : std::optional(load_system(s, given.mass, unused));
@@ -135,12 +140,12 @@ void run(const arguments& given, const settings& s, report& out) {
             const auto stored = mass ? std::optional(io::upload<T, I>(s.ctx, *mass)) : std::nullopt;
             const auto m = stored ? std::optional(stored->cview()) : std::nullopt;
             const buffer<double> coordinates = io::upload<double>(s.ctx, xyz);
+            modes_options of_modes{.tolerance = options.tolerance,
+                                   .amg = {.coordinates = view_of(coordinates, xyz)},
+                                   .progress = options.progress};
+            if (given.between) of_modes.between = {given.between->lower, given.between->upper};
             const auto find = [&] {
-                if (lowest)
-                    return modes(s.ctx, view, m, k,
-                                 {.tolerance = options.tolerance,
-                                  .amg = {.coordinates = view_of(coordinates, xyz)},
-                                  .progress = options.progress});
+                if (lowest) return modes(s.ctx, view, m, k, of_modes);
                 if (!m && !sigma) return eigs(s.ctx, view, k, options);
                 const auto first = make_operator(s.ctx, view), second = m ? make_operator(s.ctx, *m) : nullptr;
                 return eigs<T>(s.ctx, eigenproblem<T>{*first, second.get(), sigma}, k, options);
@@ -151,7 +156,8 @@ void run(const arguments& given, const settings& s, report& out) {
             } catch (const error& e) {
                 throw error(e.code(), given.a + ": " + e.what());
             }
-            pairs = {{k, 1, {r->values.begin(), r->values.end()}}, io::download(r->vectors, a.rows, k)};
+            const std::int64_t count = std::ssize(r->values);
+            pairs = {{count, 1, {r->values.begin(), r->values.end()}}, io::download(r->vectors, a.rows, count)};
             out.preview("values", pairs.values);
             describe(*r, out);
             return r->norm;
@@ -168,7 +174,8 @@ action declare(options& o) {
     const auto given = std::make_shared<arguments>();
     constexpr std::int64_t huge = std::int64_t{1} << 62;
     matrix_argument(o, given->a);
-    o.integer("-k", "K", given->k, 1, huge, "How many eigenpairs; required");
+    o.integer("-k", "K", given->k, 1, huge, "How many eigenpairs; required without --between");
+    o.range("--between", given->between, "Every pair from LO to HI, or the K lowest of those");
     o.input("--mass", "M", given->mass, "The M of A v = w M v");
     o.text("--sigma", "S", given->sigma, "Find the pairs nearest to this; --which then selects among 1 / (w - S)");
     o.choice("--which", {"auto", "lowest", "largest", "smallest", "magnitude"}, given->which,

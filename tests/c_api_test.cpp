@@ -410,11 +410,18 @@ TEST_P(CApi, FindsModes) {
     ASSERT_OK(trivet_modes(c, &k, &m, 2, nullptr, pairs.data(), nullptr, &result));
     EXPECT_TRUE(result.converged);
     EXPECT_NEAR(pairs[1].value, 2, 1e-14);
+    EXPECT_EQ(result.route, TRIVET_LU);
+    EXPECT_GT(result.counted_below, 1.99);
+    ASSERT_OK(trivet_modes_between(c, &k, &m, 3, 7, 2, nullptr, pairs.data(), nullptr, &result));
+    EXPECT_EQ(result.count, 1);
+    EXPECT_NEAR(pairs[0].value, 6, 1e-14);
+    EXPECT_EQ(result.counted_below, 7);
     const double sigma = 5;
     trivet_eigs_options nearest{};
     nearest.which = TRIVET_MAGNITUDE;
     ASSERT_OK(trivet_eigs_pencil(c, &k, &m, &sigma, 1, &nearest, pairs.data(), nullptr, &result));
     EXPECT_NEAR(pairs[0].value, 6, 1e-14);
+    EXPECT_EQ(result.counted_below, -HUGE_VAL);
     trivet_csr other = m;
     other.scalar_type = TRIVET_FLOAT;
     expect_failure(trivet_modes(c, &k, &other, 2, nullptr, pairs.data(), nullptr, &result), TRIVET_INVALID_ARGUMENT,

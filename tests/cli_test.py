@@ -847,5 +847,9 @@ def test_eigs_takes_a_mass_matrix_and_a_shift(device: str) -> None:
         found = report(device, f"eigs k.mtx -k 3 --mass m.mtx {words}")
         np.testing.assert_allclose(found["eigenvalues"], wanted[first : first + 3], rtol=1e-9, atol=1e-13)
     assert report(device, "eigs laplace2d:20 -k 3 --which lowest")["converged"]
+    found = report(device, "eigs k.mtx --mass m.mtx --between 1:2")
+    np.testing.assert_allclose(found["eigenvalues"], wanted[(wanted > 1) & (wanted < 2)], rtol=1e-9)
+    assert (found["route"], found["counted_below"]) == ("lu", 2)
+    assert report(device, "eigs k.mtx --between 8:9")["eigenvalues"] == []
     assert "is 9 x 9, but" in run("eigs", "k.mtx", "-k", 1, "--mass", "laplace2d:3", status=2).stderr
     assert "not a finite number" in run("eigs", "k.mtx", "-k", 1, "--sigma", "1,5", status=2).stderr

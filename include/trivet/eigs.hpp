@@ -47,6 +47,10 @@ struct eigs_result {
     double norm = 0;
     /// For people: the route that was taken, and any shift that had to move.
     std::vector<std::string> notes = {};
+    /// Of `modes`: `lu` or `amg`, or `none` if it needed neither.
+    preconditioner route = preconditioner::none;
+    /// Of `modes` by exact factors: inertia shows that no wanted eigenvalue below this is missing.
+    std::optional<double> counted_below = {};
 
     bool converged() const { return complete && unconverged.empty(); }
     matrix_view<const T> matrix() const { return {vectors.data(), rows, std::ssize(values), rows > 0 ? rows : 1}; }

@@ -21,6 +21,8 @@ struct modes_options {
     preconditioner route = preconditioner::automatic;
     /// Called now and then with the products so far and the pairs that look converged. Returning false ends the search.
     std::function<bool(std::int64_t products, std::int64_t converged)> progress = {};
+    /// Only the eigenvalues from the first to the second count, and k is the most that are returned. The route is `lu`.
+    std::optional<std::pair<double, double>> between = {};
 };
 
 /// The k lowest pairs, with every copy of a repeated value. K may be singular, and M semidefinite; without it, it is
@@ -81,6 +83,8 @@ struct lobpcg_options {
     matrix_view<const T> constraints = {};
     /// Returning false ends the search.
     std::function<bool(const lobpcg_progress&)> progress = {};
+    /// `absolute_tolerance` counts only up to this share of |lambda| |M v|, with the largest of the wanted lambda.
+    std::optional<double> loosest = {};
 };
 
 /// As many pairs as `start` has columns, which need not be independent. The values ascend.

@@ -375,6 +375,9 @@ typedef struct trivet_eigs_pair {
 typedef struct trivet_eigs_result {
     int32_t converged; /* every pair did, and no further copy is missing */
     int64_t products;
+    int64_t count;               /* of the pairs: k, or fewer from an interval */
+    trivet_preconditioner route; /* of the modes: lu or amg; otherwise none */
+    double counted_below;        /* inertia shows that no wanted mode below this is missing; -HUGE_VAL if none does */
 } trivet_eigs_result;
 /* Both wait. `pairs` has room for k on the host, and they ascend. `vectors` is null, or has k columns. */
 trivet_status trivet_eigs(trivet_context* ctx, const trivet_csr* a, int64_t k, const trivet_eigs_options* options,
@@ -393,6 +396,10 @@ trivet_status trivet_eigs_pencil(trivet_context* ctx, const trivet_csr* stiffnes
 trivet_status trivet_modes(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass, int64_t k,
                            const trivet_options* options, trivet_eigs_pair* pairs, const trivet_dense* vectors,
                            trivet_eigs_result* result);
+/* The pairs from `low` to `high`, or the k lowest of them. They fill the first `result->count` places. */
+trivet_status trivet_modes_between(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass, double low,
+                                   double high, int64_t k, const trivet_options* options, trivet_eigs_pair* pairs,
+                                   const trivet_dense* vectors, trivet_eigs_result* result);
 
 #ifdef __cplusplus
 }

@@ -58,22 +58,33 @@ verdict find_pairs(const context& ctx, const operand& a, const operand& m, const
     });
 }
 
-verdict find_modes(const matrix& stiffness, const matrix* mass, const solve_options& settings,
-                   const std::optional<input>& coordinates, const std::optional<input>& near_nullspace,
-                   const output& values, const output& vectors, nb::handle listener) {
-    const context& ctx = stiffness.ctx;
+/// Their number is known only now, so the caller makes room for them, and then has them delivered.
+struct found_modes {
+    int64_t count;
+    const char* route;
+    std::optional<double> counted_below;
+    std::function<verdict(const output& values, const output& vectors)> hand_over;
+};
+
+found_modes find_modes(const matrix& stiffness, const matrix* mass, int64_t count, const solve_options& settings,
+                       std::optional<std::tuple<double, double>> between, const std::optional<input>& coordinates,
+                       const std::optional<input>& near_nullspace, nb::handle listener) {
+    const context ctx = stiffness.ctx;
     modes_options options{settings.rtol, settings.amg, settings.lu, settings.strategy.precond, reporting_to(listener)};
+    if (between) options.between = std::make_from_tuple<std::pair<double, double>>(*between);
     const auto owners = attach_arrays(ctx, options.amg, coordinates, near_nullspace);
     return stiffness.visit([&]<class T, class I>(csr_view<const T, I> k) {
         const auto m = mass ? std::optional(std::get<csr_view<const T, I>>(mass->view)) : std::nullopt;
-        return deliver(ctx, modes(ctx, k, m, static_cast<int64_t>(values.size()), options), values, vectors);
+        const auto r = std::make_shared<eigs_result<T>>(modes(ctx, k, m, count, options));
+        return found_modes{std::ssize(r->values), name_of(r->route), r->counted_below,
+                           [=](const output& values, const output& rows) { return deliver(ctx, *r, values, rows); }};
     });
 }
 
 /// Returns the values and the residuals after each iteration.
 auto run_lobpcg(const context& ctx, const operand& a, const operand& b, const operand& m, const input& start,
-                const std::optional<input>& constraints, bool largest, double tolerance, int64_t limit,
-                const output& values, const output& vectors, nb::handle listener) {
+                const std::optional<input>& constraints, bool largest, double tolerance, std::optional<double> loosest,
+                int64_t limit, const output& values, const output& vectors, nb::handle listener) {
     std::vector<std::vector<double>> ritz_values, residuals;
     watch report(listener);
     const verdict found = with_scalar(vectors.dtype(), [&]<class T>() {
@@ -92,7 +103,8 @@ auto run_lobpcg(const context& ctx, const operand& a, const operand& b, const op
                                         mass.get(),
                                         preconditioner.get(),
                                         constraints ? fixed.matrix() : matrix_view<const T>{},
-                                        progress};
+                                        progress,
+                                        loosest};
         return deliver(ctx, lobpcg<T>(ctx, *operator_of<T>(a), first.matrix(), options), values, vectors);
     });
     return std::tuple(std::get<0>(found), ritz_values, residuals);
@@ -120,10 +132,17 @@ void bind_eigen(nb::module_& m) {
         .def_rw("max_restarts", &eigs_options::max_restarts);
     m.def("eigs", find_pairs, "context"_a, "a"_a, "m"_a, "inverse"_a, "sigma"_a.none(), "transform"_a, "start"_a,
           "values"_a, "vectors"_a, "options"_a, "listener"_a.none(), without_gil());
-    m.def("modes", find_modes, "stiffness"_a, "mass"_a.none(), "options"_a, "coordinates"_a.none(),
-          "near_nullspace"_a.none(), "values"_a, "vectors"_a, "listener"_a.none(), without_gil());
+    nb::class_<found_modes>(m, "FoundModes")
+        .def_ro("count", &found_modes::count)
+        .def_ro("route", &found_modes::route)
+        .def_ro("counted_below", &found_modes::counted_below)
+        .def(
+            "deliver", [](const found_modes& f, const output& w, const output& v) { return f.hand_over(w, v); },
+            without_gil());
+    m.def("modes", find_modes, "stiffness"_a, "mass"_a.none(), "k"_a, "options"_a, "between"_a.none(),
+          "coordinates"_a.none(), "near_nullspace"_a.none(), "listener"_a.none(), without_gil());
     m.def("lobpcg", run_lobpcg, "context"_a, "a"_a, "b"_a, "m"_a, "start"_a, "constraints"_a.none(), "largest"_a,
-          "tolerance"_a, "limit"_a, "values"_a, "vectors"_a, "listener"_a.none(), without_gil());
+          "tolerance"_a, "loosest"_a.none(), "limit"_a, "values"_a, "vectors"_a, "listener"_a.none(), without_gil());
 }
 
 }  // namespace trivet::python

@@ -22,7 +22,7 @@ from ._failure import ConvergenceWarning
 from ._gemv import gemv
 from ._krylov import bicgstab, cg, gmres, minres
 from ._lu import LuFactors, factorized, spilu, splu, spsolve
-from ._modes import modes
+from ._modes import Eigenpairs, modes
 from ._nested_dissection import nested_dissection
 from ._place import gpu_available, release_gpu_memory
 from ._result import LuReport, SolveResult, Strategy
@@ -35,6 +35,7 @@ __version__: str = _core.version()
 __all__ = [
     "BlockArrays",
     "ConvergenceWarning",
+    "Eigenpairs",
     "FactorReport",
     "Factorization",
     "FactorizationReport",

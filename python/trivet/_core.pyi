@@ -258,16 +258,23 @@ def eigs(
     options: EigsOptions,
     listener: _Listener,
 ) -> _Verdict: ...
+
+class FoundModes:
+    count: int
+    route: str
+    counted_below: float | None
+    def deliver(self, values: _Array, vectors: _Array, /) -> _Verdict: ...
+
 def modes(
     stiffness: Matrix,
     mass: Matrix | None,
+    k: int,
     options: SolveOptions,
+    between: tuple[float, float] | None,
     coordinates: _Array,
     near_nullspace: _Array,
-    values: _Array,
-    vectors: _Array,
     listener: _Listener,
-) -> _Verdict: ...
+) -> FoundModes: ...
 def lobpcg(
     context: Context,
     a: _Operand,
@@ -277,6 +284,7 @@ def lobpcg(
     constraints: _Array,
     largest: bool,
     tolerance: float,
+    loosest: float | None,
     limit: int,
     values: _Array,
     vectors: _Array,

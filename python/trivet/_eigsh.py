@@ -16,6 +16,8 @@ from ._place import Place
 from ._progress import progress_bar
 
 _NONE: Operand = None, None
+#: SciPy's default tolerance for `lobpcg` ignores the size of the eigenvalues. It counts only up to this share of them.
+_LOOSEST = 0.01
 
 
 def _kind_for(a: Operator, start: Dense | None) -> Kind:
@@ -33,7 +35,7 @@ def require_convergence(missed: list[int], complete: bool, kind: Kind, w: Array,
     if missed or not complete:
         good = sorted(set(range(len(w))) - set(missed))
         cause = (
-            f"{len(good)} of {len(w)} pairs converged" if missed else "the search for repeated eigenvalues did not end"
+            f"{len(good)} of {len(w)} pairs converged" if missed else "the search for further eigenvalues did not end"
         )
         partial = kind.result(w[good]), kind.result(rows[good].T)
         raise scipy.sparse.linalg.ArpackNoConvergence(f"{cause}; {advice}", *partial)
@@ -160,9 +162,9 @@ def lobpcg(
     """Eigenpairs of A v = w B v from the block X, as ``scipy.sparse.linalg.lobpcg``: w from the wanted end, and v.
 
     ``M`` is a definite preconditioner, and the vectors are B-orthogonal to the columns of ``Y``. A pair has converged
-    if |A v - w B v| is at most ``tol``, by default n sqrt(eps), or a hundred times what rounding leaves. If not all do
-    in ``maxiter`` iterations, by default 20, it warns. The columns of X need not be independent, and it never has to
-    restart, so ``restartControl`` is not used.
+    if |A v - w B v| is at most ``tol``, or a hundred times what rounding leaves. The default is n sqrt(eps), but no
+    more than 1% of the largest |w| |B v|. If not all do in ``maxiter`` iterations, by default 20, it warns. The columns
+    of X need not be independent, and it never has to restart, so ``restartControl`` is not used.
 
     >>> A = scipy.sparse.diags_array(np.arange(1.0, 101.0))
     >>> X = np.random.default_rng(0).standard_normal((100, 2))
@@ -180,8 +182,9 @@ def lobpcg(
     dtype = float_type(start.dtype, *(x.dtype for x in (a, b) if x and x.dtype is not None))
     if any(x and x.dtype is not None and x.dtype.kind == "c" for x in (m, fixed)):
         dtype = float_type(dtype, np.dtype(np.complex64))
+    loosest = None
     if tol is None or tol <= 0:
-        tol = order * float(np.finfo(dtype).eps) ** 0.5
+        tol, loosest = order * float(np.finfo(dtype).eps) ** 0.5, _LOOSEST
     limit = whole_number(20 if maxiter is None else maxiter, "maxiter", 0)
     place = Place(device, kind, *(x.kind for x in (a, b, m, fixed) if x))
     context = place.context()
@@ -196,6 +199,7 @@ def lobpcg(
             fixed and fixed.export_matrix(dtype),
             bool(largest),
             float(tol),
+            loosest,
             limit,
             kind.export(w),
             kind.export(rows),

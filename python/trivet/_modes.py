@@ -15,12 +15,24 @@ from ._progress import progress_bar
 from ._solve import options_for
 
 
+class Eigenpairs(tuple[Array, Array]):
+    """What `modes` returns: the values and the vectors, with word of how they were found."""
+
+    #: "lu" or "amg", or "none" if neither was needed.
+    route: str
+    #: The inertia of exact factors shows that no wanted eigenvalue below this is missing. Other routes have None.
+    counted_below: float | None
+    #: For people.
+    notes: list[str]
+
+
 def modes(
     K: Matrix,
     M: Matrix | None = None,
-    k: int = 6,
+    k: int | None = None,
     coordinates: Array | None = None,
     *,
+    between: tuple[float, float] | None = None,
     tol: float | None = None,
     near_nullspace: Array | None = None,
     route: Literal["auto", "lu", "amg"] = "auto",
@@ -28,8 +40,10 @@ def modes(
     lu_options: Mapping[str, Setting] | None = None,
     device: str | None = None,
     progress: bool = False,
-) -> tuple[Array, Array]:
+) -> Eigenpairs:
     """The k lowest eigenvalues w of K v = w M v, ascending, and their M-orthonormal vectors v[:, i].
+
+    k is 6 by default. With ``between=(a, b)`` it gives every pair in that interval, or the k lowest of those.
 
     K may be singular, as for a free body or a graph in pieces, and M may have massless unknowns. It takes Lanczos on
     exact factors ("lu") or LOBPCG with multigrid ("amg"), whichever it predicts to be faster. For elasticity give
@@ -41,26 +55,28 @@ def modes(
     >>> w, v = trivet.modes(K, k=2)
     >>> abs(w).round(6), v.shape
     (array([0., 1.]), (3, 2))
+    >>> trivet.modes(K, between=(0.5, 4))[0].round(6)
+    array([1., 3.])
     """
     matrices = [Sparse.of(x, name) for x, name in [(K, "K"), (M, "M")] if x is not None or name == "K"]
     kind, order = matrices[0].kind, matrices[0].shape[0]
-    if (k := whole_number(k, "k", 1)) > order:
+    if between is not None:
+        if np.shape(between) != (2,):
+            raise ValueError(f"between is {between!r}, but must be the two ends of an interval")
+        between = float(between[0]), float(between[1])
+        k = order if k is None else whole_number(k, "k", 1, order)
+    elif (k := whole_number(6 if k is None else k, "k", 1)) > order:
         raise ValueError(f"k is {k}, but K has {order} eigenvalues")
     options = options_for(rtol=tol, precond=route, amg_options=amg_options, lu_options=lu_options)
     motions = Modes(coordinates, near_nullspace)
     context = Place(device, *(x.kind for x in matrices), *motions.kinds).context()
     dtype, index_type = float_type(*(x.dtype for x in matrices)), np.result_type(*(x.index_type for x in matrices))
     stiffness, *mass = (x.load(context, dtype, index_type) for x in matrices)
-    w, rows = kind.empty((k,), np.finfo(dtype).dtype), kind.empty((k, order), dtype)
     with progress_bar(progress, "modes", "products", "converged") as listener:
-        missed, complete, notes = _core.modes(
-            stiffness,
-            mass[0] if mass else None,
-            options,
-            *motions.export(),
-            kind.export(w),
-            kind.export(rows),
-            listener,
-        )
+        found = _core.modes(stiffness, mass[0] if mass else None, k, options, between, *motions.export(), listener)
+    w, rows = kind.empty((found.count,), np.finfo(dtype).dtype), kind.empty((found.count, order), dtype)
+    missed, complete, notes = found.deliver(kind.export(w), kind.export(rows))
     require_convergence(missed, complete, kind, w, rows, "; ".join([*notes, "raise tol, or name the other route"]))
-    return kind.result(w), kind.result(rows.T)
+    pairs = Eigenpairs((kind.result(w), kind.result(rows.T)))
+    pairs.route, pairs.counted_below, pairs.notes = found.route, found.counted_below, notes
+    return pairs

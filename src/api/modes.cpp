@@ -55,12 +55,19 @@ eigs_result<T> modes(const context& ctx, csr_view<const T, I> stiffness, in<std:
     require(options.route == preconditioner::automatic || options.route == preconditioner::lu ||
                 options.route == preconditioner::amg,
             "modes", "the route is {}; use auto, lu or amg", name_of(options.route));
+    if (const auto& ends = options.between) {
+        require(std::isfinite(ends->first) && std::isfinite(ends->second) && ends->first <= ends->second, "modes",
+                "the interval is from {} to {}; its ends must be finite, and ascend", ends->first, ends->second);
+        require(options.route != preconditioner::amg, "modes", "an interval needs the route lu");
+    }
     precond::lu::check_options(options.lu);
     if (k == 0) return no_pairs<T>(ctx, stiffness.rows);
     solvers::stored_operator<T> first(ctx, stiffness, ownership::borrow);
     std::optional<solvers::stored_operator<T>> second;
     if (mass) second.emplace(ctx, *mass, ownership::borrow);
-    return solvers::lowest_modes(solvers::pencil<T>(ctx, first, second ? &*second : nullptr), k, options);
+    solvers::pencil<T> problem(ctx, first, second ? &*second : nullptr);
+    problem.check_semidefinite();
+    return solvers::lowest_modes(problem, k, options);
 }
 
 template <scalar T>
@@ -75,7 +82,7 @@ eigs_result<T> eigs(const context& ctx, const eigenproblem<T>& given, int64_t k,
     require(normal || given.sigma.value_or(0) != 0, "eigs", "the buckling and Cayley modes need a sigma other than 0");
     require(!given.inverse || given.sigma || given.mass, "eigs", "an inverse is given, but neither M nor sigma");
     if (k == 0) return no_pairs<T>(ctx, rows);
-    const solvers::pencil<T> problem(ctx, given.stiffness, given.mass, "A");
+    solvers::pencil<T> problem(ctx, given.stiffness, given.mass, "A");
     problem.check_semidefinite(given.transform == spectral_transform::buckling);
 
     solvers::transformation<T> how{given.sigma, given.transform, given.inverse};
@@ -93,6 +100,7 @@ eigs_result<T> eigs(const context& ctx, const eigenproblem<T>& given, int64_t k,
             notes.push_back(
                 fmt::format("sigma is an eigenvalue, so it was lowered by {:.2g}", *given.sigma - factors->sigma()));
         how.sigma = factors->sigma();
+        how.metric = factors->metric();
         own = std::move(factors);
     } else if (!how.inverse && (how.sigma || given.mass)) {
         own = solvers::solving_inverse(problem, how.sigma);
@@ -116,7 +124,7 @@ eigs_result<T> lobpcg(const context& ctx, basic_operator<T>& stiffness, in_matri
     require(options.tolerance.value_or(0) >= 0 && options.absolute_tolerance >= 0 && options.max_iterations >= 0,
             "lobpcg", "a tolerance or the limit is negative");
     if (start.cols == 0) return no_pairs<T>(ctx, rows);
-    const solvers::pencil<T> problem(ctx, stiffness, options.mass, "A");
+    solvers::pencil<T> problem(ctx, stiffness, options.mass, "A");
     problem.check_semidefinite();
     lobpcg_options<T> own = options;
     own.preconditioner = for_own_solvers<T>(options.preconditioner);

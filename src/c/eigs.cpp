@@ -37,12 +37,13 @@ struct outputs {
         require(!vectors || (z.rows == rows && z.cols == k), args.routine, "vectors is {} x {}, but must be {} x {}",
                 z.rows, z.cols, rows, k);
         const eigs_result<T> found = find();
-        for (std::int64_t j = 0; j < k; ++j) {
+        for (std::int64_t j = 0; j < std::ssize(found.values); ++j) {
             pairs[j] = {found.values[j], found.residuals[j], !std::ranges::binary_search(found.unconverged, j)};
             if (vectors) copy_values(ctx, found.matrix().column(j), z.column(j));
         }
         ctx.synchronize();
-        summary = {found.converged(), found.products};
+        summary = {found.converged(), found.products, std::ssize(found.values),
+                   static_cast<trivet_preconditioner>(found.route), found.counted_below.value_or(-HUGE_VAL)};
     }
 };
 
@@ -52,6 +53,22 @@ std::optional<csr_view<const T, I>> mass_like(const trivet_csr& stiffness, const
     args.same_type(mass->scalar_type, stiffness.scalar_type, "M");
     args.same_type(mass->index_type, stiffness.index_type, "the indices of M");
     return view_of<const T, I>(*mass);
+}
+
+void find_modes(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass,
+                std::optional<std::pair<double, double>> between, int64_t k, const trivet_options* options,
+                const outputs& out) {
+    const solve_options given = options ? options->value : solve_options{};
+    modes_options o{given.rtol, given.amg, given.lu, given.strategy.precond, {}, between};
+    if (given.progress)
+        o.progress = [&](int64_t products, int64_t converged) {
+            return given.progress(products, static_cast<double>(converged));
+        };
+    args.with_types(args.at(stiffness, "K"), [&]<class T, class I>() {
+        out.fill<T>(args.on(ctx), stiffness->scalar_type, stiffness->rows, k, [&] {
+            return modes(args.on(ctx), view_of<const T, I>(*stiffness), mass_like<T, I>(*stiffness, mass), k, o);
+        });
+    });
 }
 
 }  // namespace
@@ -100,19 +117,13 @@ trivet_status trivet_eigs_pencil(trivet_context* ctx, const trivet_csr* stiffnes
 trivet_status trivet_modes(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass, int64_t k,
                            const trivet_options* options, trivet_eigs_pair* pairs, const trivet_dense* vectors,
                            trivet_eigs_result* result) {
-    return guard([&] {
-        const solve_options given = options ? options->value : solve_options{};
-        modes_options o{given.rtol, given.amg, given.lu, given.strategy.precond};
-        if (given.progress)
-            o.progress = [&](int64_t products, int64_t converged) {
-                return given.progress(products, static_cast<double>(converged));
-            };
-        args.with_types(args.at(stiffness, "K"), [&]<class T, class I>() {
-            outputs{pairs, vectors, result}.fill<T>(args.on(ctx), stiffness->scalar_type, stiffness->rows, k, [&] {
-                return modes(args.on(ctx), view_of<const T, I>(*stiffness), mass_like<T, I>(*stiffness, mass), k, o);
-            });
-        });
-    });
+    return guard([&] { find_modes(ctx, stiffness, mass, {}, k, options, {pairs, vectors, result}); });
+}
+
+trivet_status trivet_modes_between(trivet_context* ctx, const trivet_csr* stiffness, const trivet_csr* mass, double low,
+                                   double high, int64_t k, const trivet_options* options, trivet_eigs_pair* pairs,
+                                   const trivet_dense* vectors, trivet_eigs_result* result) {
+    return guard([&] { find_modes(ctx, stiffness, mass, std::pair(low, high), k, options, {pairs, vectors, result}); });
 }
 
 }  // extern "C"

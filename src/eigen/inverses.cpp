@@ -1,6 +1,5 @@
 #include "eigen/inverses.hpp"
 
-#include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -9,12 +8,6 @@ namespace {
 
 template <class T>
 constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
-
-/// As a share of the pencil's scale: well above rounding, and yet below the eigenvalues of most meshes.
-template <class T>
-double nudge() {
-    return std::pow(epsilon<T>, 0.625);
-}
 
 [[noreturn]] void refuse_singular() {
     fail(errc::invalid_input, "eigs", "the pencil is singular: K and M have a null vector in common");
@@ -61,7 +54,6 @@ bool factored_shift<T>::factor(double sigma) {
     sigma_ = sigma;
     const csr_matrix<T> shifted = problem_.combination(1, -sigma);
     const sorted_matrix<T, std::int32_t> a(problem_.ctx(), shifted.cview(), {}, ownership::borrow);
-    multipliers_ = static_cast<std::int64_t>(survey("eigs", a).of[core::matrix_survey::zero]);
     factors_.take(a);
     const matrix_inertia signs = factors_.inertia().value();
     negative_ = signs.negative;
@@ -69,25 +61,19 @@ bool factored_shift<T>::factor(double sigma) {
 }
 
 template <scalar T>
-void factored_shift<T>::factor_near(double sigma) {
-    const double step = nudge<T>() * std::max(problem_.scale(), std::abs(sigma));
-    if (!factor(sigma) && !factor(sigma - step) && !factor(sigma - step / std::sqrt(nudge<T>()))) refuse_singular();
+void factored_shift<T>::factor_near(double sigma, shift_side side) {
+    const double nudge = shift_nudge<T>(), size = std::max(problem_.scale(), std::abs(sigma));
+    const double step = (side == shift_side::below ? -nudge : nudge) * size;
+    if (std::exchange(seeks_metric_, false)) seek_metric();
+    if (!factor(sigma) && !factor(sigma + step) && !factor(sigma + step / std::sqrt(nudge))) refuse_singular();
 }
 
-/// K - sigma M has a negative eigenvalue for each of the pencil's below sigma, and one for each multiplier of a
-/// constraint. Source: Grimes, Lewis and Simon, SIAM J. Matrix Anal. Appl. 15(1), 1994.
+/// Unless K has multipliers, M + K / tau is definite for a tau beyond the lowest eigenvalue.
 template <scalar T>
-void factored_shift<T>::factor_below() {
-    std::optional<double> first_regular;
-    for (double share = nudge<T>(); share < 1e8; share = std::max(10 * share, std::sqrt(nudge<T>()))) {
-        const bool sound = factor(-share * problem_.scale());
-        if (sound && negative_ <= multipliers_) return;
-        if (sound && !first_regular) first_regular = sigma_;
-        if (!first_regular && share > 1e-3) refuse_singular();
-    }
-    // The multipliers of stabilised constraints have no zeros to be counted by.
-    if (multipliers_ > 0 && factor(first_regular.value())) return;
-    fail(errc::invalid_input, "modes", "there is no lowest eigenvalue: K is negative where M is zero");
+void factored_shift<T>::seek_metric() {
+    const double tau = problem_.below_all();
+    if (factor(-tau) && negative_ == 0)
+        metric_.emplace(problem_.ctx(), problem_.combination(1 / tau, 1).cview(), ownership::copy);
 }
 
 template <scalar T>

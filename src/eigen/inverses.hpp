@@ -11,6 +11,14 @@ inline factorize_options shift_options(const lu_options& options) {
     return {.triangle = uplo::lower, .lu = options, .one_solve = true};
 }
 
+/// As a share of the pencil's scale: well above rounding, and yet below the eigenvalues of most meshes.
+template <scalar T>
+double shift_nudge() {
+    return std::pow(std::numeric_limits<real_of<T>>::epsilon(), 0.625);
+}
+
+enum class shift_side { below, above };
+
 /// (K - sigma M)^-1 of a stored pencil, by exact factors.
 template <scalar T>
 class factored_shift final : public basic_operator<T>, public takes_any_layout {
@@ -18,12 +26,15 @@ public:
     factored_shift(const pencil<T>& problem, const lu_options& options, const precond::lu::analysis* known = nullptr)
         : problem_(problem), factors_(problem.ctx(), shift_options(options), known) {}
 
-    /// Factors with this shift or, if that is an eigenvalue, with one a little lower.
+    /// Factors with this shift or, if that is an eigenvalue, with one a little to the side.
     /// @throws error with errc::invalid_input if the pencil is singular.
-    void factor_near(double sigma);
-    /// Factors with a shift below all eigenvalues, which is near zero if none is negative.
-    void factor_below();
+    void factor_near(double sigma, shift_side side = shift_side::below);
     double sigma() const { return sigma_; }
+    /// The negative eigenvalues of K - sigma M.
+    std::int64_t negative() const { return negative_; }
+    lu_report report() const { return factors_.report(); }
+    /// For a `transformation`. It is null unless M hides null vectors, and K allows one.
+    basic_operator<T>* metric() { return metric_ ? &*metric_ : nullptr; }
 
     std::int64_t rows() const override { return problem_.rows(); }
     void apply(vector_view<const T> x, vector_view<T> y) override { apply_block(as_block(x), as_block(y), false); }
@@ -34,12 +45,14 @@ public:
 private:
     /// Returns whether the factors are far enough from singular.
     bool factor(double sigma);
+    void seek_metric();
 
     const pencil<T>& problem_;
     precond::lu::exact_factors<T> factors_;
     double sigma_ = 0;
-    /// The zeros on the diagonal, and the negative eigenvalues, of K - sigma M.
-    std::int64_t multipliers_ = 0, negative_ = 0;
+    std::int64_t negative_ = 0;
+    bool seeks_metric_ = problem_.hides_null_vectors();
+    std::optional<stored_operator<T>> metric_;
 };
 
 /// The inverse of K - sigma M or, without a shift, of M, by solves to the last digits.

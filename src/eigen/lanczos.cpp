@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "eigen/filter.hpp"
+#include "eigen/pencil.hpp"
 #include "eigen/projection.hpp"
 #include "eigen/small.hpp"
 #include "matrix/contiguous.hpp"
@@ -54,7 +55,7 @@ public:
           spare_(ctx, a.rows) {}
 
     eigs_result<T> run(vector_view<const T> start) {
-        if (!q_.draw(0)) refuse_infinite(0);
+        if (!q_.draw(0)) refuse_infinite(k_);
         multiply({q_.column(0), spare()});
         const double size = norm2<T>(ctx_, spare_);
         if (!std::isfinite(size)) fail(errc::invalid_input, "eigs", "a product with A holds NaN or Inf");
@@ -67,6 +68,7 @@ public:
         lock(converge());
         bool complete = false;
         while (!stopped_ && !complete) {
+            if ((complete = a_.counted_from > 0 && std::abs(values_.back()) >= a_.counted_from)) break;
             const std::vector<ritz_pair> more = search_for_copies();
             complete = more.empty() && !stopped_;
             if (!more.empty() && !stopped_) lock(more);
@@ -84,10 +86,6 @@ private:
     int64_t locked() const { return std::ssize(values_); }
     int64_t room() const { return std::min(held_, dimensions_ - locked()); }
     bool is_interior() const { return options_.which == spectrum_end::smallest_magnitude; }
-    [[noreturn]] void refuse_infinite(int64_t finite) const {
-        fail(errc::invalid_input, "eigs", "M is so singular that {} of the wanted eigenvalues are not finite",
-             k_ - finite);
-    }
     /// Higher is more wanted.
     double merit(double lambda) const {
         return options_.which == spectrum_end::magnitude ? std::abs(lambda)
@@ -124,7 +122,7 @@ private:
             if (suspect) beta = next == dimensions_ ? 0 : beta * q_.reorthogonalise(next);
             if (beta <= noise) beta = 0;
             if (beta == 0 && next < dimensions_ && !q_.draw(next)) dimensions_ = next;
-            if (dimensions_ < k_) refuse_infinite(dimensions_);
+            if (dimensions_ < k_) refuse_infinite(k_ - dimensions_);
             for (witness& w : witnesses_) {
                 const double earlier = t_.size() > 0 ? before * w.values.end()[-2] : 0;
                 const double value = beta == 0 ? HUGE_VAL : ((w.point - alpha) * w.values.back() - earlier) / beta;

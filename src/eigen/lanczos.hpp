@@ -15,6 +15,8 @@ struct hermitian_operator {
     std::function<void(const core::shifted_product<V>&)> multiply;
     /// It holds a solve. Then no filter repays its products, and the caller measures the residuals.
     bool solves = false;
+    /// If this is not 0, just as many eigenvalues as are sought have this modulus or more.
+    double counted_from = 0;
 };
 
 inline std::int64_t default_basis(std::int64_t k) { return std::max<std::int64_t>(2 * k + 20, 40); }

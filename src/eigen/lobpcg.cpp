@@ -44,9 +44,7 @@ public:
             iterate(settled / quartet * quartet);
             ++iterations;
         }
-        if (rank_ < k_)
-            fail(errc::invalid_input, "lobpcg", "M is so singular that {} of the wanted eigenvalues are not finite",
-                 k_ - rank_);
+        if (rank_ < k_) refuse_infinite(k_ - rank_);
         eigs_result<T> found = sorted_result<T>(ctx_, s_.columns(0, k_), values_, residuals_, bounds_);
         found.complete = true;
         found.products = products_;
@@ -215,9 +213,11 @@ private:
         fixed_.take_off(r, true);
         residuals_ = problem_.norms_of_residuals(spare_.columns(0, k_));
         int64_t settled = k_;
+        const double size = std::max(std::abs(values_[0]), std::abs(values_[k_ - 1]));
         for (int64_t j = k_; j-- > 0;) {
             const double relative = allowances_[j].bound(values_[j], options_.tolerance.value_or(default_tolerance<T>));
-            bounds_[j] = std::max(relative, options_.absolute_tolerance);
+            const double most = options_.loosest ? *options_.loosest * size * allowances_[j].mass : HUGE_VAL;
+            bounds_[j] = std::max(relative, std::min(options_.absolute_tolerance, most));
             if (j >= rank_ || !(residuals_[j] <= bounds_[j])) settled = j;
         }
         return settled;

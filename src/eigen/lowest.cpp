@@ -5,12 +5,13 @@
 #include "eigen/inverses.hpp"
 #include "eigen/lobpcg.hpp"
 #include "eigen/pieces.hpp"
-#include "eigen/transformed.hpp"
+#include "eigen/slices.hpp"
 #include "krylov/costs.hpp"
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
 #include "precond/amg/guidance.hpp"
 #include "precond/registry.hpp"
+#include "precond/signs.hpp"
 
 namespace trivet::solvers {
 namespace {
@@ -23,7 +24,7 @@ template <class T>
 class router {
 public:
     router(const pencil<T>& problem, int64_t k, const modes_options& options)
-        : problem_(problem), k_(k), options_(options), massless_(problem.check_semidefinite()) {
+        : problem_(problem), k_(k), options_(options), massless_(problem.may_lack_mass()) {
         // Wrong settings are refused whichever route runs.
         const precond::amg::guidance<lu::widened<T>> checked(ctx_, problem.rows(), options.amg);
         // No mesh of n nodes has a much lower eigenvalue in a plane, so this shift costs multigrid little.
@@ -35,7 +36,7 @@ public:
     }
 
     eigs_result<T> run() {
-        const bool open = options_.route == preconditioner::automatic;
+        const bool open = options_.route == preconditioner::automatic && !options_.between;
         const double whole = costs_.set_up + costs_.iterations * costs_.iteration;
         const bool tiny = problem_.rows() < 5 * (k_ + spare_);
         std::optional<eigs_result<T>> found;
@@ -44,7 +45,11 @@ public:
             found = by_multigrid(open);
         if (!found) found = by_factors();
         found->products += products_;
-        found->notes = notes_;
+        found->notes.insert(found->notes.begin(), notes_.begin(), notes_.end());
+        if (const std::optional<double> edge = found->counted_below)
+            found->notes.push_back(fmt::format("inertia confirms that no eigenvalue below {:.6g} is missing", *edge));
+        else if (found->route == preconditioner::amg && found->converged())
+            found->notes.emplace_back("the cycle was definite, so it hid no state; no inertia confirms the count");
         return std::move(*found);
     }
 
@@ -82,15 +87,11 @@ private:
         shifted_.reset();
         arrays_.reset();
         factored_shift<T> inverse(problem_, options_.lu, analysis_ ? &*analysis_ : nullptr);
-        inverse.factor_below();
-        notes_.push_back(
-            fmt::format("Lanczos ran on the exact factors of K - sigma M, with sigma = {:.2g}", inverse.sigma()));
-        const eigs_options search{
-            .which = spectrum_end::magnitude,
-            .tolerance = tolerance_,
-            .progress = [&](int64_t products, int64_t converged) { return goes_on(products, converged); }};
-        return transformed_lanczos<T>(problem_, {inverse.sigma(), spectral_transform::normal, &inverse}, k_, search,
-                                      {});
+        modes_options settings = options_;
+        settings.progress = [&](int64_t products, int64_t converged) { return goes_on(products, converged); };
+        eigs_result<T> found = modes_by_slices(problem_, inverse, k_, settings);
+        found.route = preconditioner::lu;
+        return found;
     }
 
     bool goes_on(int64_t products, int64_t converged) {
@@ -104,25 +105,41 @@ private:
                factors_cost_less(std::min(iterations_to(1, excesses) / 1.25, 4 * seen) * costs_.iteration);
     }
 
+    /// A cycle with a negative pivot would damp the states below its shift like any others, and LOBPCG would settle
+    /// without them. A definite one makes them grow. Returns null if no shift gives one.
+    std::unique_ptr<basic_preconditioner<T>> definite_cycle(bool may_give_way) {
+        const preconditioner_options settings{.amg = options_.amg};
+        for (;;) {
+            auto cycle =
+                precond::make<T, int32_t>({ctx_, preconditioner::amg, shifted_->view(), settings, &*shifted_, true});
+            const bool usable = cycle->report().usable;
+            if (usable && !dynamic_cast<precond::knows_signs&>(*cycle).has_negative_pivot()) return cycle;
+            if (usable && -sigma_ < problem_.below_all()) {
+                cycle.reset();
+                shift_to(10 * sigma_);
+                continue;
+            }
+            if (may_give_way) return {};
+            fail(errc::invalid_input, "modes", "{}",
+                 usable ? "K is negative where M is zero, which multigrid cannot take; use the route lu"
+                        : cycle->report().notes.front());
+        }
+    }
+
     /// Massless unknowns would leave LOBPCG without an inner product. With M + K / tau in the place of M the vectors
     /// are the same, and the eigenvalues become lambda / (1 + lambda / tau), which are tau at most.
     std::optional<eigs_result<T>> by_multigrid(bool may_give_way) {
-        const double tau = 16 * problem_.scale();
-        std::optional<stored_operator<T>> heavier;
-        std::optional<pencil<T>> regular;
-        if (massless_) {
-            heavier.emplace(ctx_, problem_.combination(1 / tau, 1).cview(), ownership::copy);
-            regular.emplace(ctx_, problem_.k(), &*heavier);
-        }
         std::optional<eigs_result<T>> found;
         int64_t iterations = 0;
         for (bool below = true; std::exchange(below, false);) {
-            const preconditioner_options settings{.amg = options_.amg};
-            const auto cycle =
-                precond::make<T, int32_t>({ctx_, preconditioner::amg, shifted_->view(), settings, &*shifted_, true});
-            if (!cycle->report().usable) {
-                if (!may_give_way) fail(errc::invalid_input, "modes", "{}", cycle->report().notes.front());
-                return {};
+            const auto cycle = definite_cycle(may_give_way);
+            if (!cycle) return {};
+            const double tau = 16 * std::max(problem_.scale(), -sigma_);
+            std::optional<stored_operator<T>> heavier;
+            std::optional<pencil<T>> regular;
+            if (massless_) {
+                heavier.emplace(ctx_, problem_.combination(1 / tau, 1).cview(), ownership::copy);
+                regular.emplace(ctx_, problem_.k(), &*heavier);
             }
             std::vector<double> excesses;
             bool outpaced = false;
@@ -140,7 +157,7 @@ private:
                           {.tolerance = massless_ ? tolerance_ / 2 : tolerance_,
                            .preconditioner = cycle.get(),
                            .progress = progress});
-            if (massless_ && !below) restore(*found, tau);
+            if (massless_ && !below) found = restored(*found, tau);
             if (cancelled_) break;
             if (outpaced || (may_give_way && !below && !found->converged() && factors_cost_less(HUGE_VAL))) {
                 notes_.push_back(fmt::format(
@@ -152,22 +169,30 @@ private:
         }
         notes_.push_back(fmt::format("LOBPCG with multigrid took {} iterations", iterations));
         found->complete = !cancelled_;
+        found->route = preconditioner::amg;
         return found;
     }
 
-    void restore(eigs_result<T>& found, double tau) const {
+    /// The pairs of K and M themselves, and tested on them.
+    eigs_result<T> restored(const eigs_result<T>& found, double tau) const {
+        std::vector<double> values(k_), factors(k_), bounds(k_);
+        std::vector<bool> finite(k_);
         for (int64_t j = 0; j < k_; ++j) {
             const double share = 1 - found.values[j] / tau;
-            // The residual grows by as much as the value does.
-            if (!(share > 0.5) && !std::ranges::binary_search(found.unconverged, j))
-                found.unconverged.insert(std::ranges::upper_bound(found.unconverged, j), j);
-            if (!(share > std::sqrt(epsilon))) continue;
-            found.values[j] /= static_cast<real_of<T>>(share);
-            found.residuals[j] /= share * std::sqrt(share);
-            update_vector<T>(ctx_, core::update_kind::scale, static_cast<real_of<T>>(1 / std::sqrt(share)), {},
-                             {found.vectors.data() + j * found.rows, found.rows});
+            finite[j] = share > std::sqrt(epsilon);
+            values[j] = found.values[j] / (finite[j] ? share : 1);
+            factors[j] = finite[j] ? 1 / std::sqrt(share) : 1;
         }
-        ctx_.synchronize();
+        tall_block<T> x(ctx_, found.rows, k_);
+        const buffer<double> on_device(ctx_, factors);
+        copy_block<T>(ctx_, found.matrix(), x.all(), {.factors = on_device.data()});
+        const auto tested = problem_.test(x.all(), values);
+        for (int64_t j = 0; j < k_; ++j) bounds[j] = finite[j] ? tested.allowances[j].bound(values[j], tolerance_) : -1;
+        eigs_result<T> r = sorted_result<T>(ctx_, x.all(), values, tested.residuals, bounds);
+        r.complete = found.complete;
+        r.products = found.products;
+        r.norm = found.norm;
+        return r;
     }
 
     const pencil<T>& problem_;

@@ -5,7 +5,7 @@
 
 namespace trivet::solvers {
 
-/// The k lowest pairs of a stored pencil. Trusts its arguments; k is positive.
+/// The k lowest pairs of a stored pencil, whose M has been checked. Trusts its arguments; k is positive.
 template <scalar T>
 eigs_result<T> lowest_modes(const pencil<T>& problem, std::int64_t k, const modes_options& options);
 

@@ -43,6 +43,17 @@ double usual_of(const std::vector<double>& sizes) {
     return sample.empty() ? 1 : sample[(sample.size() - 1) / 2];
 }
 
+/// A penalty on the diagonal may be in most rows, and yet it tells nothing of the rows that hold a mode.
+template <class T>
+double usual_without_penalties(const std::vector<double>& sizes, const std::vector<double>& diagonal) {
+    const double least_coupling = std::pow(epsilon<T>, 0.25);
+    std::vector<double> coupled;
+    for (std::size_t i = 0; i < sizes.size(); ++i)
+        if (sizes[i] - std::abs(diagonal[i]) > least_coupling * sizes[i]) coupled.push_back(sizes[i]);
+    const double usual = usual_of(sizes);
+    return coupled.empty() || coupled.size() == sizes.size() ? usual : std::min(usual, usual_of(coupled));
+}
+
 /// From below, by some steps of the power method.
 template <class T>
 double norm_of(const context& ctx, basic_operator<T>& a) {
@@ -89,8 +100,12 @@ void multiply(const context& ctx, basic_operator<T>& a, matrix_view<const T> x, 
 
 template <scalar T>
 void refuse_unhermitian(const char* name) {
-    fail(errc::invalid_input, "eigs", "{0} is not {1}; for its symmetric part, pass ({0} + {0}^{2}) / 2", name,
-         real_scalar<T> ? "symmetric" : "Hermitian", real_scalar<T> ? "T" : "H");
+    fail(errc::invalid_input, "eigs", "{} is not {}; use a solver for general matrices, such as SciPy's eigs", name,
+         real_scalar<T> ? "symmetric" : "Hermitian");
+}
+
+void refuse_infinite(int64_t count) {
+    fail(errc::invalid_input, "eigs", "M is so singular that {} of the wanted eigenvalues are not finite", count);
 }
 
 template <scalar T>
@@ -133,18 +148,49 @@ auto pencil<T>::measure(basic_operator<T>* map, const char* name) const -> side 
     }
     const auto& a = found.stored->matrix();
     found.sizes = buffer<double>(ctx_, a.rows());
-    run(ctx_, a.rows(), core::add_moduli<core::native<T>>{a.pattern(), a.values(), found.sizes.data()});
+    buffer<double> diagonal(ctx_, a.rows());
+    run(ctx_, a.rows(),
+        core::add_moduli<core::native<T>>{a.pattern(), a.values(), found.sizes.data(), diagonal.data()});
     found.on_host = found.sizes.to_host();
-    found.usual = usual_of(found.on_host);
+    found.diagonal = diagonal.to_host();
+    found.usual = usual_without_penalties<T>(found.on_host, found.diagonal);
     return found;
+}
+
+/// Gershgorin's bound is for a diagonal M. A consistent one is smaller on rough vectors, by less than the margin.
+template <scalar T>
+double pencil<T>::below_all() const {
+    constexpr double margin = 100;
+    double most = scale();
+    for (int64_t i = 0; i < rows(); ++i)
+        if (const double mass = m_.map ? m_.on_host[i] : 1; mass > 0)
+            most = std::max(most, (k_.on_host[i] - 2 * std::max(k_.diagonal[i], 0.0)) / mass);
+    return margin * most;
+}
+
+template <scalar T>
+double pencil<T>::greatest() const {
+    double most = scale();
+    for (int64_t i = 0; i < rows(); ++i)
+        if (const double mass = m_.map ? m_.on_host[i] : 1; mass > 0) most = std::max(most, k_.on_host[i] / mass);
+    return most;
+}
+
+template <scalar T>
+void pencil<T>::clear_massless(vector_view<T> x) const {
+    if (massless_rows_ > 0)
+        run(ctx_, x.size, core::clear_empty_rows<core::native<T>>{m_.sizes.data(), core::to_native(x.data)});
 }
 
 /// Scaled by its rows, a mass matrix is well conditioned, so a few steps of Lanczos reach the end of its spectrum.
 template <scalar T>
-bool pencil<T>::check_semidefinite(bool buckling) const {
+void pencil<T>::check_semidefinite(bool buckling) {
     using V = core::native<T>;
+    // A singular matrix that was printed with six digits or more may be so far from semidefinite.
+    const double printing = std::max(1e-5, std::pow(epsilon<T>, 2.0 / 3));
     const side& s = buckling ? k_ : m_;
-    if (!s.map || rows() == 0) return false;
+    if (!buckling) massless_rows_ = std::ranges::count(m_.on_host, 0);
+    if (!s.map || rows() == massless_rows_) return;
     buffer<T> work(ctx_, rows()), scaled(ctx_, s.sizes.size());
     const auto divide = [&](vector_view<const T> x, vector_view<T> y) {
         run(ctx_, x.size, core::divide_by_roots<V>{core::to_native(x.data), s.sizes.data(), core::to_native(y.data)});
@@ -155,12 +201,18 @@ bool pencil<T>::check_semidefinite(bool buckling) const {
         s.map->apply(scaled, y);
         divide(y, y);
     });
-    const eigs_result<T> least = lanczos<T>(
-        ctx_, map, 1, {.which = spectrum_end::smallest, .tolerance = 1e-3, .basis = 20, .max_products = 18}, {});
-    if (least.values[0] < -std::pow(epsilon<T>, 2.0 / 3) * least.norm)
+    subspace<T> with_mass{.excluded = massless_rows_};
+    if (massless_rows_ > 0) with_mass.confine = [&](vector_view<T> x) { clear_massless(x); };
+    const eigs_result<T> least =
+        lanczos<T>(ctx_, map, 1, {.which = spectrum_end::smallest, .tolerance = 1e-3, .basis = 20, .max_products = 18},
+                   {}, with_mass);
+    if (least.values[0] < -printing * least.norm)
         fail(errc::invalid_input, "eigs", "{} is not positive semidefinite, as {} needs", s.name,
              buckling ? "the buckling mode" : "a mass matrix");
-    return least.values[0] - least.residuals[0] < 1e-4 * least.norm;
+    // Within a subspace Lanczos measures no residual.
+    buffer<T> residual(ctx_, rows());
+    map.multiply({core::to_native(least.vectors.data()), core::to_native(residual.data()), 1, -least.values[0]});
+    hides_null_vectors_ = !buckling && least.values[0] - norm2<T>(ctx_, residual) < 1e-4 * least.norm;
 }
 
 template <scalar T>
@@ -224,6 +276,30 @@ auto pencil<T>::allowances(matrix_view<const T> x, matrix_view<const T> mx, std:
     for (int64_t j = 0; j < x.cols; ++j)
         found.push_back({masses[j], std::isfinite(magnitudes[j]) ? share * magnitudes[j] : 0});
     return found;
+}
+
+template <scalar T>
+auto pencil<T>::test(matrix_view<const T> x, std::span<const double> values) const -> tested_pairs {
+    tall_block<T> kx(ctx_, x.rows, x.cols), own_mx(ctx_, x.rows, m_.map ? x.cols : 0), work(ctx_, x.rows, x.cols);
+    multiply<T>(ctx_, k(), x, kx.all());
+    if (m_.map) multiply<T>(ctx_, *m_.map, x, own_mx.all());
+    const matrix_view<const T> mx = m_.map ? own_mx.all() : x;
+    std::vector<allowance> allowed = allowances(x, mx, values, work.all());
+    residuals(kx.all(), mx, values, work.all());
+    return {norms_of_residuals(work.all()), std::move(allowed)};
+}
+
+/// One step of Newton's method for the nearest orthonormal block, which moves each vector least.
+template <scalar T>
+void deflation<T>::join(matrix_view<T> more) {
+    take_off(more);
+    tall_block<T> other(ctx_, more.rows, more.cols);
+    if (metric_) multiply<T>(ctx_, *metric_, more, other.all());
+    small_of<T> c = inner_products<T>(ctx_, more, metric_ ? other.all() : more);
+    for (int64_t i = 0; i < c.rows; ++i)
+        for (int64_t j = 0; j < c.cols; ++j) c(i, j) = (i == j ? 1.5 : 0.0) - 0.5 * c(i, j);
+    combine_columns<T>(ctx_, more, c, 0, other.all());
+    add(other.all());
 }
 
 template <scalar T>

@@ -36,6 +36,8 @@ void multiply(const context& ctx, basic_operator<T>& a, matrix_view<const T> x, 
 template <scalar T>
 [[noreturn]] void refuse_unhermitian(const char* name);
 
+[[noreturn]] void refuse_infinite(std::int64_t count);
+
 /// @throws error with errc::invalid_input unless it is Hermitian. An operator is tried on two vectors. Waits.
 template <scalar T>
 void check_hermitian(const context& ctx, basic_operator<T>& a, const char* name);
@@ -64,9 +66,21 @@ public:
     double size() const { return k_.usual; }
     double scale() const { return k_.usual / m_.usual; }
 
-    /// Tests M or, for buckling, K. Returns whether it may be singular.
+    /// Of a stored pencil, from the rows in which M has entries: the modulus of a shift that is likely below all
+    /// eigenvalues, and the greatest ratio of a row of K to that of M.
+    double below_all() const;
+    double greatest() const;
+
+    /// Tests M or, for buckling, K. The members that follow tell what it found of M.
     /// @throws error with errc::invalid_input if it has a negative eigenvalue.
-    bool check_semidefinite(bool buckling = false) const;
+    void check_semidefinite(bool buckling = false);
+    /// The rows of a stored M that are zero, and whether it may be singular without them too.
+    std::int64_t massless_rows() const { return massless_rows_; }
+    bool hides_null_vectors() const { return hides_null_vectors_; }
+    bool may_lack_mass() const { return massless_rows_ > 0 || hides_null_vectors_; }
+    /// Queues the clearing of those rows.
+    void clear_massless(vector_view<T> x) const;
+
     /// of_k K + of_m M, if `is_stored`.
     csr_matrix<T> combination(double of_k, double of_m) const;
 
@@ -86,6 +100,13 @@ public:
     std::vector<allowance> allowances(matrix_view<const T> x, matrix_view<const T> mx, std::span<const double> values,
                                       matrix_view<T> work) const;
 
+    struct tested_pairs {
+        std::vector<double> residuals;
+        std::vector<allowance> allowances;
+    };
+    /// From fresh products.
+    tested_pairs test(matrix_view<const T> x, std::span<const double> values) const;
+
 private:
     struct side {
         basic_operator<T>* map;
@@ -94,12 +115,14 @@ private:
         /// Of each row; empty unless it is stored.
         buffer<double> sizes;
         double usual = 1;
-        std::vector<double> on_host = {};
+        std::vector<double> on_host = {}, diagonal = {};
     };
     side measure(basic_operator<T>* map, const char* name) const;
 
     context ctx_;
     side k_, m_;
+    std::int64_t massless_rows_ = 0;
+    bool hides_null_vectors_ = false;
 };
 
 /// Vectors that are orthonormal in a metric, and the projection that takes them off others. Everything here waits.
@@ -114,6 +137,8 @@ public:
     matrix_view<T> vectors() { return vectors_.columns(0, count_); }
     /// They are orthonormal, and orthogonal to the others.
     void add(matrix_view<const T> more);
+    /// The same for row-major vectors that are only nearly so. They are overwritten.
+    void join(matrix_view<T> more);
     /// From row-major vectors, or with `dual` from their residuals.
     void take_off(matrix_view<T> x, bool dual = false);
 

@@ -115,11 +115,34 @@ private:
         });
         map.solves = how_.inverse != nullptr;
         if (map.solves) map.work *= 10;
-        subspace<T> space{metric(), {}, found_.count()};
-        if (found_.count() > 0) space.confine = [&](vector_view<T> v) { found_.take_off(as_block(v)); };
+        if (how_.radius && *how_.radius > 0) map.counted_from = 1 / *how_.radius;
+        // What M does not see would grow with each step, until it swamps the rest (Meerbergen and Spence, Math. Comp.
+        // 66, 1997). So massless rows are kept at zero, or else the metric is one that sees everything.
+        const int64_t massless = how_.sigma && !how_.metric ? problem_.massless_rows() : 0;
+        subspace<T> space{how_.metric ? how_.metric : metric(), {}, found_.count() + massless};
+        if (const int64_t finite = rows_ - space.excluded; count > finite) refuse_infinite(count - finite);
+        if (space.excluded > 0)
+            space.confine = [&](vector_view<T> v) {
+                found_.take_off(as_block(v));
+                if (massless > 0) problem_.clear_massless(v);
+            };
         eigs_result<T> raw = lanczos<T>(ctx_, map, count, stage, start, space);
         products_ += raw.products;
+        if (how_.metric && raw.complete) check_finite(raw);
         return raw;
+    }
+
+    /// The vectors have length 1 in a metric that adds K to M.
+    void check_finite(const eigs_result<T>& raw) const {
+        const int64_t count = std::ssize(raw.values);
+        tall_block<T> x = block(count), mx = block(count);
+        copy_block<T>(ctx_, raw.matrix(), x.all());
+        multiply<T>(ctx_, *problem_.m(), x.all(), mx.all());
+        const small_of<T> masses = inner_products<T>(ctx_, x.all(), mx.all());
+        int64_t infinite = 0;
+        for (int64_t j = 0; j < count; ++j)
+            infinite += std::real(masses(j, j)) < 100 * std::numeric_limits<R>::epsilon();
+        if (infinite > 0) refuse_infinite(infinite);
     }
 
     /// The Ritz pairs of the pencil in the span of `x`, if it is finite and has its whole rank.

@@ -11,6 +11,10 @@ struct transformation {
     spectral_transform kind;
     /// Of K - sigma M or, without a shift, of M. It is null only if there is neither.
     basic_operator<T>* inverse;
+    /// A definite combination of K and a singular M, or null.
+    basic_operator<T>* metric = nullptr;
+    /// If it is known that the pairs that are sought are all those within a distance of the shift: that distance.
+    std::optional<double> radius = {};
 };
 
 /// Lanczos on the transformed pencil. Trusts its arguments; k is positive.

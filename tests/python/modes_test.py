@@ -255,3 +255,108 @@ def test_a_multiplier_hides_no_negative_value(device):
     free = scipy.linalg.null_space(tie)
     w, _ = trivet.modes(k, m, 2, device=device)
     np.testing.assert_allclose(w, np.linalg.eigvalsh(free.T @ inner @ free)[:2])
+
+
+def lowest_of(k, count):
+    return np.linalg.eigvalsh(k.toarray())[:count]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_many_modes_with_massless_unknowns(device, dtype):
+    k, m, epsilon = grid(8), diagonal(rim(8)), np.finfo(dtype).eps
+    wanted = 1 / scipy.linalg.eigh(m.toarray(), k.toarray(), eigvals_only=True)[:-21:-1]
+    k, m = k.astype(dtype), m.astype(dtype)
+    for found in trivet.modes(k, m, 20, device=device), trivet.eigsh(k, 20, m, sigma=0, device=device):
+        assert_pairs(k, m, *found, wanted, max(1e-8, 1000 * epsilon), 1000 * epsilon)
+
+
+def test_many_modes_with_fixed_rows(device):
+    inner = diagonal(1 - rim(40))
+    k = inner @ grid(40) @ inner + diagonal(rim(40))
+    along = 2 - 2 * np.cos(np.arange(1, 39) * np.pi / 39)
+    assert_pairs(k, inner, *trivet.modes(k, inner, 100, device=device), np.sort(along + along[:, None], None)[:100])
+
+
+@pytest.mark.parametrize("route", ["auto", "amg"])
+@pytest.mark.parametrize(("width", "depth"), [(1, 100), (1, 5), (5, 1)])
+def test_the_ground_state_of_a_well(device, route, width, depth):
+    well = np.zeros((18, 18, 18))
+    well[9 : 9 + width, 9 : 9 + width, 9 : 9 + width] = depth
+    k = laplacian(18, 18, 18) - diagonal(well.ravel())
+    wanted = np.sort(scipy.sparse.linalg.eigsh(k, 8, which="SA", v0=noise(np.random.default_rng(0), 18**3))[0])[:3]
+    assert wanted[0] < 0
+    assert_pairs(k, None, *trivet.modes(k, k=3, route=route, device=device), wanted)
+
+
+@pytest.mark.parametrize(("route", "rows", "free"), [("auto", 100, 39), ("amg", 1000, 399)])
+def test_penalties_in_most_rows(device, route, rows, free):
+    k = line(rows) + diagonal(1e20 * (abs(np.arange(rows) - rows // 2) > free // 2))
+    np.testing.assert_allclose(trivet.modes(k, route=route, device=device)[0], lowest_of(line(free), 6), rtol=1e-8)
+
+
+def test_the_default_tolerance_of_lobpcg_heeds_small_values(device):
+    k = grid(50).astype(np.float32)
+    start = noise(np.random.default_rng(0), (2500, 3), np.float32)
+    w, _ = trivet.lobpcg(k, start, M=trivet.amg(k, device=device), largest=False, device=device)
+    along = 2 - 2 * np.cos(np.array([1, 2]) * np.pi / 51)
+    np.testing.assert_allclose(w, along[0] + along[[0, 1, 1]], rtol=1e-3)
+
+
+@pytest.mark.parametrize("options", [{"sigma": 0}, {"which": "SM"}])
+def test_a_shift_on_a_repeated_eigenvalue(device, options):
+    k = grid(4) - 4 * scipy.sparse.eye_array(16)
+    w, v = trivet.eigsh(k, 5, device=device, **options)
+    assert_pairs(k, None, w, v, np.sort([0, 0, 0, 0, np.sign(w.sum())]))
+
+
+@given(seeds, strategies.sampled_from([np.float64, np.complex128]))
+def test_a_shift_on_each_eigenvalue(device, seed, dtype):
+    rng = np.random.default_rng(seed)
+    a = dominant(rng, 12, dtype, hermitian=True) + np.diag(rng.random(12))
+    every = np.linalg.eigvalsh(a)
+    for sigma in every:
+        wanted = np.sort(every[np.argsort(abs(every - sigma))[:3]])
+        assert_pairs(a, None, *trivet.eigsh(a, 3, sigma=sigma, device=device), wanted)
+
+
+def test_one_very_negative_value(device):
+    k = line(100).tolil()
+    k[40, 40] = -1e5
+    found = trivet.modes(k, device=device)
+    assert_pairs(k.tocsr(), None, *found, lowest_of(k, 6), floor=1e-15)
+    assert found.route == "lu"
+    assert found[0][-2] < found.counted_below < found[0][-1]
+    assert "inertia" in found.notes[-1]
+
+
+@routes
+def test_a_mass_that_is_semidefinite_but_for_printing(device, route):
+    u = np.array([[1, 2 / 3]])
+    exact, printed = (scipy.sparse.block_diag(30 * [block], "csr") for block in (u.T @ u, (u.T @ u).round(8)))
+    assert lowest_of(printed, 1) < -1e-9
+    wanted = 1 / scipy.linalg.eigh(exact.toarray(), line(60).toarray(), eigvals_only=True)[:-5:-1]
+    np.testing.assert_allclose(trivet.modes(line(60), printed, 4, route=route, device=device)[0], wanted, rtol=1e-7)
+
+
+def test_an_unsymmetric_matrix_is_sent_to_eigs():
+    with pytest.raises(ValueError, match=r"not symmetric; use .* eigs"):
+        trivet.eigsh(scipy.sparse.triu(line(9)), 2)
+
+
+def test_an_interval_holds_its_ends_and_may_be_empty(lib):
+    k = lib.sparse(diagonal(np.arange(30.0) // 2))
+    for between, most, wanted in [((3, 5), None, [3, 3, 4, 4, 5, 5]), ((3, 5), 3, [3, 3, 4]), ((3.2, 3.8), None, [])]:
+        w, v = map(lib.host, trivet.modes(k, k=most, between=between, **lib.options))
+        np.testing.assert_allclose(w, wanted)
+        assert v.shape == (30, len(wanted))
+
+
+def test_bad_intervals():
+    for keywords, words in [
+        ({"between": (2, 1)}, "ascend"),
+        ({"between": (0, np.inf)}, "finite"),
+        ({"between": 3}, "two ends"),
+        ({"between": (0, 1), "route": "amg"}, "route lu"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            trivet.modes(line(9), **keywords)

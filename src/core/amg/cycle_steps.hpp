@@ -58,7 +58,8 @@ struct invert_densely {
     double unit, noise;
     /// Row-major, and room for two vectors.
     W *inverse, *scratch;
-    std::int32_t* condition;
+    /// As in `find_scales`.
+    std::int32_t *condition, *negative;
 
     template <class Team>
     TRIVET_HD void operator()(Team team) const {
@@ -76,6 +77,7 @@ struct invert_densely {
             team.each(0, n, [&](int j) {
                 const W pivot = inverse[k * n + k];
                 const bool null = !(size_of(pivot) > noise * std::min(mass, n * squared(extents[k] / scales[k])));
+                if (j == k && !null && real_part(pivot) < 0) raise_to(negative, 1);
                 row[j] = null ? W{0} : (j == k ? W{1} : inverse[k * n + j]) / pivot;
                 column[j] = j == k ? W{-1} : inverse[j * n + k];
             });

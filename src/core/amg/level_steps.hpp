@@ -164,6 +164,8 @@ struct find_scales {
     double* scales;
     /// Takes the exponent of the greatest squared extent over its diagonal entry: a lower bound on A's condition.
     std::int32_t* condition;
+    /// Becomes 1 if a diagonal entry is negative.
+    std::int32_t* negative;
 
     TRIVET_HD void operator()(std::int64_t i) const {
         const double size = size_of(diagonal[i]) / unit;
@@ -171,6 +173,7 @@ struct find_scales {
         const double mass = squared(extents[i]);
         const bool null = !(size > (finest ? 0 : noise * mass));
         if (null) diagonal[i] = 0;
+        if (real_part(diagonal[i]) < 0) raise_to(negative, 1);
         scales[i] = null ? (mass > 0 ? extents[i] : 1) : std::sqrt(size);
         if (!null && !finest) raise_to(condition, exponent_of(mass / size));
     }

@@ -1,17 +1,18 @@
 // The steps that measure the pairs of K x = lambda M x.
 #pragma once
 
+#include "core/factor/factor.hpp"
 #include "core/matrix/block_steps.hpp"
 
 namespace trivet::core {
 
-/// The sum of the moduli in each row.
+/// The sum of the moduli in each row, and its diagonal entry, which is stored.
 template <class V>
 struct add_moduli {
     static constexpr int blocks = 6;
-    pattern<std::int32_t> a;
+    sorted_pattern<std::int32_t> a;
     const V* values;
-    double* totals;
+    double *totals, *diagonal;
 
     struct partial {
         double sum;
@@ -23,7 +24,10 @@ struct add_moduli {
         for (std::int64_t k = range.first; k < range.end; k += range.stride) found.sum += abs1(values[k]);
         return found;
     }
-    TRIVET_HD void operator()(std::int64_t row, partial whole) const { totals[row] = whole.sum; }
+    TRIVET_HD void operator()(std::int64_t row, partial whole) const {
+        totals[row] = whole.sum;
+        diagonal[row] = real_part(values[a.middle[row]]);
+    }
 };
 
 /// y = x over the root of `sizes`, where those are not zero.
@@ -36,6 +40,18 @@ struct divide_by_roots {
 
     TRIVET_HD void operator()(std::int64_t i) const {
         y[i] = sizes[i] > 0 ? scaled(x[i], static_cast<real<V>>(1 / std::sqrt(sizes[i]))) : x[i];
+    }
+};
+
+/// Makes x zero where `sizes` is.
+template <class V>
+struct clear_empty_rows {
+    static constexpr int blocks = 4;
+    const double* sizes;
+    V* x;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        if (sizes[i] == 0) x[i] = V{0};
     }
 };
 

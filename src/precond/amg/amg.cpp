@@ -10,6 +10,7 @@
 #include "matrix/vector.hpp"
 #include "precond/amg/cycle.hpp"
 #include "precond/registry.hpp"
+#include "precond/signs.hpp"
 
 namespace trivet::precond::amg {
 namespace {
@@ -57,7 +58,8 @@ template <class T, class I>
 class multigrid final : public basic_preconditioner<T>,
                         public fused_operator<core::native<T>>,
                         public takes_any_layout,
-                        public may_round {
+                        public may_round,
+                        public knows_signs {
 public:
     using V = core::native<T>;
 
@@ -119,6 +121,7 @@ public:
         is_finite(kept);
     }
     preconditioner_report report() const override { return levels_.report; }
+    bool has_negative_pivot() const override { return levels_.has_negative_pivot; }
 
 private:
     using W = with_precision<T, double>;

@@ -48,7 +48,7 @@ hierarchy<W>::hierarchy(const context& ctx, int64_t rows, const amg_options& opt
       options_(options),
       guidance_(std::in_place, ctx, rows, options),
       noise_(std::max(16 * std::numeric_limits<double>::epsilon(), epsilon / 16)),
-      condition_(ctx, 1) {
+      findings_(ctx, 2) {
     options_.near_nullspace = options_.coordinates = {};
     options_.coarse_rows = options.coarse_rows.value_or(usual_coarse_rows);
 }
@@ -70,7 +70,7 @@ void hierarchy<W>::take(view<W> a, const std::function<bool()>& hermitian) {
         summary = levels[0].summarise();
     }
     const std::function<bool()> stays_hermitian = [&] { return !divides_rows_ && hermitian(); };
-    ctx_.fill_bytes(condition_.data(), 0, condition_.bytes());
+    ctx_.fill_bytes(findings_.data(), 0, findings_.bytes());
     scale(0);
     if (guidance_) {
         coarsen(summary, stays_hermitian());
@@ -141,7 +141,7 @@ void hierarchy<W>::scale(std::size_t number) {
     if (l.extents.size() == 0) l.extents = buffer<float>(ctx_, l.a.rows);
     run(ctx_, l.a.rows,
         find_scales<core::native<W>>{l.diagonal.data(), unit, noise_, number == 0, l.extents.data(), l.scales.data(),
-                                     condition_.data()});
+                                     findings_.data(), findings_.data() + 1});
 }
 
 template <class W>
@@ -349,7 +349,7 @@ void hierarchy<W>::invert(level<W>& l) {
     inverse = buffer<N>(ctx_, n * n);
     buffer<N> scratch(ctx_, 2 * n);
     run_once(ctx_, invert_densely<N>{rows_in(l.a), static_cast<int>(n), l.scales.data(), l.extents.data(), unit, noise_,
-                                     inverse.data(), scratch.data(), condition_.data()});
+                                     inverse.data(), scratch.data(), findings_.data(), findings_.data() + 1});
 }
 
 template <class W>
@@ -362,7 +362,9 @@ void hierarchy<W>::write_report(const level_summary& summary, int range) {
     }
     // A cycle's rounding errors, in the energy norm, are epsilon times the root of the condition number. And the
     // residuals of the lightest rows must not underflow.
-    const int condition = detail::read_value(ctx_, condition_.data());
+    const std::vector<int32_t> findings = findings_.to_host();
+    const int condition = findings[0];
+    has_negative_pivot = findings[1] != 0;
     r.single_precision = options_.single_precision.value_or(condition < 38 && range < 64);
     report = {.notes = notes_, .hierarchy = r};
     if (summary.of[level_summary::negative] > 0 && summary.of[level_summary::positive] > 0)

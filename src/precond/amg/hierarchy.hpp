@@ -31,6 +31,8 @@ public:
     buffer<core::native<W>> row_sizes;
     /// A power of two near the finest diagonal.
     double unit = 1;
+    /// On any level's diagonal, or in the last one's inverse.
+    bool has_negative_pivot = false;
     preconditioner_report report;
 
 private:
@@ -57,7 +59,8 @@ private:
     bool divides_rows_ = false;
     amg_report chosen_;
     std::vector<std::string> notes_;
-    buffer<std::int32_t> condition_;
+    /// The exponent of a lower bound on A's condition, and whether a pivot is negative.
+    buffer<std::int32_t> findings_;
 };
 
 }  // namespace trivet::precond::amg
