@@ -104,7 +104,7 @@ void run(const arguments& given, const settings& s, report& out) {
     if (!given.k && !given.between) refuse("-k is required: say how many eigenpairs you want");
     const std::optional<double> sigma = shift_of(given.sigma);
     const std::string which = given.which != "auto" ? given.which
-                              : given.between ? "lowest"
+                              : given.between       ? "lowest"
                               : sigma               ? "magnitude"
                               : given.mass.empty()  ? "largest"
                                                     : "lowest";

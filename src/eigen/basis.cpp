@@ -10,6 +10,11 @@ namespace trivet::solvers {
 
 using std::int64_t;
 
+/// A pass of Gram-Schmidt that leaves this share of a vector needs no other.
+/// Source: Daniel, Gragg, Kaufman and Stewart, Math. Comp. 30, 1976.
+constexpr double enough_left = 0.7;
+constexpr int most_passes = 4;
+
 template <scalar T>
 basis<T>::basis(const context& ctx, int64_t rows, int64_t columns, subspace<T> space)
     : ctx_(ctx),
@@ -81,17 +86,35 @@ double basis<T>::normalise(int64_t j) {
     return norm;
 }
 
-/// Source: Daniel, Gragg, Kaufman and Stewart, Math. Comp. 30, 1976.
 template <scalar T>
 double basis<T>::reorthogonalise(int64_t j) {
     double share = normalise(j) > 0 ? 1 : 0;
-    for (int pass = 0; pass < 4 && share > 0; ++pass) {
+    for (int pass = 0; pass < most_passes && share > 0; ++pass) {
         plain() ? gram_schmidt_.take_off(columns(0, j), view(j)) : void(take_off(0, j));
         const double left = normalise(j);
         share *= left;
-        if (left > 0.7) return share;
+        if (left > enough_left) return share;
     }
     return 0;
+}
+
+template <scalar T>
+std::vector<T> basis<T>::expand(int64_t j) {
+    std::vector<T> factors(j + 1);
+    double length = 1;
+    for (int pass = 0; pass < most_passes && length > 0; ++pass) {
+        const std::vector<T> taken = take_off(0, j);
+        double removed = 0;
+        for (int64_t i = 0; i < j; ++i) {
+            factors[i] += static_cast<real_of<T>>(length) * taken[i];
+            removed = std::hypot(removed, std::abs(taken[i]));
+        }
+        const double left = normalise(j);
+        length *= left;
+        if (left > enough_left * std::hypot(left, removed))
+            return factors[j] = static_cast<real_of<T>>(length), factors;
+    }
+    return factors;
 }
 
 template <scalar T>

@@ -28,6 +28,9 @@ public:
 
     V* column(std::int64_t j) { return core::to_native(view(j).data); }
     vector_view<T> view(std::int64_t j) { return {vectors_.data() + j * ld_, rows_}; }
+    matrix_view<const T> columns(std::int64_t first, std::int64_t count) {
+        return {view(first).data, rows_, count, ld_};
+    }
     void copy(std::int64_t from, std::int64_t to);
 
     /// Queues one pass of Gram-Schmidt on column j against the `near` columns before it, and one against all before it,
@@ -38,6 +41,9 @@ public:
     /// Orthogonalises column j until that changes it little, and normalises it. Returns the share of its norm that was
     /// left, or 0 if it lay in the span of those before it. Waits.
     double reorthogonalise(std::int64_t j);
+    /// The same for Arnoldi's method. Returns what column j was, as a combination of the first j + 1. The last factor
+    /// is 0 if it lay in the span of the others. Waits.
+    std::vector<T> expand(std::int64_t j);
     /// Makes column j a random unit vector, orthogonal to those before it, of which there are fewer than rows. Returns
     /// false if they span the range of a semidefinite metric. Waits.
     bool draw(std::int64_t j);
@@ -47,9 +53,6 @@ public:
     void rotate(std::int64_t first, std::int64_t count, std::span<const T> y);
 
 private:
-    matrix_view<const T> columns(std::int64_t first, std::int64_t count) {
-        return {view(first).data, rows_, count, ld_};
-    }
     bool plain() const { return !space_.metric && !space_.confine; }
     vector_view<const T> measured(vector_view<const T> w);
     std::vector<T> take_off(std::int64_t first, std::int64_t j);

@@ -105,6 +105,12 @@ private:
                factors_cost_less(std::min(iterations_to(1, excesses) / 1.25, 4 * seen) * costs_.iteration);
     }
 
+    /// The worst residual is least neither in the latter half of the iterations, nor in the last few dozen.
+    static bool has_stalled(const std::vector<double>& excesses) {
+        const int64_t best = std::ranges::min_element(excesses) - excesses.begin();
+        return std::ssize(excesses) > 2 * best + 50;
+    }
+
     /// A cycle with a negative pivot would damp the states below its shift like any others, and LOBPCG would settle
     /// without them. A definite one makes them grow. Returns null if no shift gives one.
     std::unique_ptr<basic_preconditioner<T>> definite_cycle(bool may_give_way) {
@@ -131,6 +137,8 @@ private:
     std::optional<eigs_result<T>> by_multigrid(bool may_give_way) {
         std::optional<eigs_result<T>> found;
         int64_t iterations = 0;
+        // Once a penalised row enters the basis, its rounding swamps the projected problem for good.
+        const bool has_penalties = problem_.greatest() > problem_.scale() / std::sqrt(epsilon);
         for (bool below = true; std::exchange(below, false);) {
             const auto cycle = definite_cycle(may_give_way);
             if (!cycle) return {};
@@ -142,14 +150,18 @@ private:
                 regular.emplace(ctx_, problem_.k(), &*heavier);
             }
             std::vector<double> excesses;
-            bool outpaced = false;
+            double least = 0;
+            bool outpaced = false, stalled = false;
             const auto progress = [&](const lobpcg_progress& now) {
                 iterations += now.iterations > 0;
                 excesses.push_back(now.excess);
                 // An eigenvalue below the shift makes the cycle indefinite. The next shift is clear of it.
                 below = now.excess > 1 && now.values[0] < sigma_;
+                if (below) least = now.values[0];
+                stalled = below ? least < -problem_.below_all() : has_penalties && has_stalled(excesses);
+                below = below && !stalled;
                 outpaced = may_give_way && is_outpaced(excesses);
-                return goes_on(now.iterations * (k_ + spare_), now.converged) && !below && !outpaced;
+                return goes_on(now.iterations * (k_ + spare_), now.converged) && !below && !outpaced && !stalled;
             };
             if (found) products_ += found->products;
             found =
@@ -165,7 +177,10 @@ private:
                 products_ += found->products;
                 return {};
             }
-            if (below) shift_to(3 * found->values[0]);
+            if (stalled && !found->converged())
+                notes_.push_back(fmt::format("LOBPCG stalled; the rows of K are up to {:.0e} times their usual size",
+                                             problem_.greatest() / problem_.scale()));
+            if (below) shift_to(3 * least);
         }
         notes_.push_back(fmt::format("LOBPCG with multigrid took {} iterations", iterations));
         found->complete = !cancelled_;

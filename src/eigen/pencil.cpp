@@ -54,21 +54,6 @@ double usual_without_penalties(const std::vector<double>& sizes, const std::vect
     return coupled.empty() || coupled.size() == sizes.size() ? usual : std::min(usual, usual_of(coupled));
 }
 
-/// From below, by some steps of the power method.
-template <class T>
-double norm_of(const context& ctx, basic_operator<T>& a) {
-    buffer<T> x(ctx, a.rows()), y(ctx, a.rows());
-    run(ctx, x.size(), core::fill_with_noise<core::native<T>>{core::to_native(x.data()), 1});
-    real_of<T> norm = norm2<T>(ctx, x);
-    for (int step = 0; step < 4 && std::isnormal(norm); ++step) {
-        update_vector<T>(ctx, core::update_kind::scale, 1 / norm, {}, x);
-        a.apply(x, y);
-        std::swap(x, y);
-        norm = norm2<T>(ctx, x);
-    }
-    return std::isnormal(norm) ? norm : 1;
-}
-
 /// Compares x^H A y with y^H A x, for random x and y.
 template <class T>
 bool seems_hermitian(const context& ctx, basic_operator<T>& a) {
@@ -90,6 +75,46 @@ template <scalar T>
 template <sparse_index I>
 stored_operator<T>::stored_operator(const context& ctx, csr_view<const T, I> a, ownership how)
     : matrix_(narrowed(ctx, a, how)), product_(ctx, matrix_.view()) {}
+
+template <scalar T>
+csr_matrix<T> combination_of(const stored_operator<T>& k, const stored_operator<T>* m, T of_k, T of_m) {
+    const context& ctx = k.matrix().ctx();
+    const int64_t first = k.matrix().view().nnz, second = m ? m->matrix().view().nnz : k.rows();
+    if (first + second > INT32_MAX)
+        fail(errc::too_large, "eigs", "K and M have {} entries; the limit is {}", first + second, INT32_MAX);
+    buffer<int32_t> i(ctx, first + second), j(ctx, first + second);
+    buffer<T> values(ctx, first + second);
+    const auto list = [&](const stored_operator<T>* s, int64_t place, int64_t count, T factor) {
+        const vector_view<T> part(values.data() + place, count);
+        if (s) {
+            const csr_view<const T, int32_t> a = s->matrix().view();
+            const auto walk = walk_of(ctx, core::pattern_of(a));
+            run(ctx, walk.indices(), core::list_coordinates<int32_t>{walk, {}, i.data() + place, j.data() + place});
+            copy_values(ctx, vector_view(a.values, count), part);
+        } else {
+            for (buffer<int32_t>* indices : {&i, &j})
+                run(ctx, count, core::copy_indices<int32_t, int32_t>{nullptr, 0, indices->data() + place});
+        }
+        update_vector<T>(ctx, s ? core::update_kind::scale : core::update_kind::fill, factor, {}, part);
+    };
+    list(&k, 0, first, of_k);
+    list(m, first, second, of_m);
+    return coo2csr(ctx, coo_view<T, int32_t>{k.rows(), k.rows(), values.size(), i.data(), j.data(), values.data()});
+}
+
+template <scalar T>
+double norm_of(const context& ctx, basic_operator<T>& a) {
+    buffer<T> x(ctx, a.rows()), y(ctx, a.rows());
+    run(ctx, x.size(), core::fill_with_noise<core::native<T>>{core::to_native(x.data()), 1});
+    real_of<T> norm = norm2<T>(ctx, x);
+    for (int step = 0; step < 4 && std::isnormal(norm); ++step) {
+        update_vector<T>(ctx, core::update_kind::scale, 1 / norm, {}, x);
+        a.apply(x, y);
+        std::swap(x, y);
+        norm = norm2<T>(ctx, x);
+    }
+    return std::isnormal(norm) ? norm : 1;
+}
 
 template <scalar T>
 void multiply(const context& ctx, basic_operator<T>& a, matrix_view<const T> x, matrix_view<T> y) {
@@ -217,28 +242,7 @@ void pencil<T>::check_semidefinite(bool buckling) {
 
 template <scalar T>
 csr_matrix<T> pencil<T>::combination(double of_k, double of_m) const {
-    const int64_t first = k_.stored->matrix().view().nnz, second = m_.map ? m_.stored->matrix().view().nnz : rows();
-    if (first + second > INT32_MAX)
-        fail(errc::too_large, "eigs", "K and M have {} entries; the limit is {}", first + second, INT32_MAX);
-    buffer<int32_t> i(ctx_, first + second), j(ctx_, first + second);
-    buffer<T> values(ctx_, first + second);
-    const auto list = [&](const side& s, int64_t place, int64_t count, double factor) {
-        const vector_view<T> part(values.data() + place, count);
-        if (s.map) {
-            const csr_view<const T, int32_t> a = s.stored->matrix().view();
-            const auto walk = walk_of(ctx_, core::pattern_of(a));
-            run(ctx_, walk.indices(), core::list_coordinates<int32_t>{walk, {}, i.data() + place, j.data() + place});
-            copy_values(ctx_, vector_view(a.values, count), part);
-        } else {
-            for (buffer<int32_t>* indices : {&i, &j})
-                run(ctx_, count, core::copy_indices<int32_t, int32_t>{nullptr, 0, indices->data() + place});
-        }
-        update_vector<T>(ctx_, s.map ? core::update_kind::scale : core::update_kind::fill,
-                         static_cast<real_of<T>>(factor), {}, part);
-    };
-    list(k_, 0, first, of_k);
-    list(m_, first, second, of_m);
-    return coo2csr(ctx_, coo_view<T, int32_t>{rows(), rows(), values.size(), i.data(), j.data(), values.data()});
+    return combination_of<T>(*k_.stored, m_.stored, static_cast<real_of<T>>(of_k), static_cast<real_of<T>>(of_m));
 }
 
 template <scalar T>
@@ -337,6 +341,8 @@ eigs_result<T> sorted_result(const context& ctx, matrix_view<const T> x, std::sp
 }
 
 #define INSTANTIATE(T)                                                                                   \
+    template decltype(combination_of<T>) combination_of<T>;                                              \
+    template decltype(norm_of<T>) norm_of<T>;                                                            \
     template class pencil<T>;                                                                            \
     template class deflation<T>;                                                                         \
     template stored_operator<T>::stored_operator(const context&, csr_view<const T, int32_t>, ownership); \

@@ -29,6 +29,14 @@ private:
     matrix_operator<T, std::int32_t> product_;
 };
 
+/// of_k K + of_m M, where a null `m` is the identity.
+template <scalar T>
+csr_matrix<T> combination_of(const stored_operator<T>& k, const stored_operator<T>* m, T of_k, T of_m);
+
+/// The 2-norm of a square operator from below, by some steps of the power method; 1 if that is 0 or not finite. Waits.
+template <scalar T>
+double norm_of(const context& ctx, basic_operator<T>& a);
+
 /// Y = A X, for blocks of any layout and an operator of any kind.
 template <scalar T>
 void multiply(const context& ctx, basic_operator<T>& a, matrix_view<const T> x, matrix_view<T> y);

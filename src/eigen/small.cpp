@@ -100,7 +100,34 @@ small_pairs<W> eigenpairs_of(const small_matrix<W>& k, const small_matrix<W>& m,
     return found;
 }
 
+/// LAPACK sees the transpose, so its left and right vectors change places.
+template <class W>
+small_triplets<W> triplets_of(small_matrix<W> a) {
+    if (!std::ranges::all_of(a.values, [](W entry) { return core::is_finite(core::to_native(entry)); }))
+        fail(errc::invalid_input, "svds", "a product with A holds NaN or Inf");
+    const auto n = static_cast<lapack_int>(a.rows), room = 64 * n;
+    small_triplets<W> found{std::vector<double>(n), {n, n}, {n, n}};
+    W *left = found.left.values.data(), *right = found.right.values.data();
+    std::vector<W> work(room);
+    std::vector<double> real_work(room);
+    lapack_int info = 0;
+#pragma omp parallel num_threads(1)
+    {
+        const auto kept = core::keep_blas_on_this_thread();
+        if constexpr (core::is_complex<W>)
+            LAPACK_zgesvd("A", "A", &n, &n, a.values.data(), &n, found.values.data(), right, &n, left, &n, work.data(),
+                          &room, real_work.data(), &info);
+        else
+            LAPACK_dgesvd("A", "A", &n, &n, a.values.data(), &n, found.values.data(), right, &n, left, &n, work.data(),
+                          &room, &info);
+    }
+    if (info != 0) fail(errc::invalid_input, "svds", "LAPACK could not solve a projected problem");
+    found.right = adjoint_of(found.right);
+    return found;
+}
+
 #define INSTANTIATE(W)                                                                  \
+    template small_triplets<W> triplets_of(small_matrix<W>);                            \
     template small_matrix<W> operator*(const small_matrix<W>&, const small_matrix<W>&); \
     template small_matrix<W> adjoint_of(const small_matrix<W>&);                        \
     template small_matrix<W> columns_of(const small_matrix<W>&, int64_t, int64_t);      \

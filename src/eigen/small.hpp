@@ -36,4 +36,17 @@ small_pairs<W> orthonormalise(const small_matrix<W>& products, double least);
 template <class W>
 small_pairs<W> eigenpairs_of(const small_matrix<W>& k, const small_matrix<W>& m, double least);
 
+template <class W>
+struct small_triplets {
+    /// Descending.
+    std::vector<double> values;
+    /// One a column.
+    small_matrix<W> left, right;
+};
+
+/// The singular values and vectors of a square matrix.
+/// @throws error with errc::invalid_input unless it is finite.
+template <class W>
+small_triplets<W> triplets_of(small_matrix<W> a);
+
 }  // namespace trivet::solvers

@@ -13,6 +13,14 @@
 #define LAPACK_dorgtr scipy_LAPACK_dorgtr
 #define LAPACK_dsytrd scipy_LAPACK_dsytrd
 #define LAPACK_dsyevd scipy_LAPACK_dsyevd
+#define LAPACK_dgees scipy_LAPACK_dgees
+#define LAPACK_zgees scipy_LAPACK_zgees
+#define LAPACK_dgesvd scipy_LAPACK_dgesvd
+#define LAPACK_zgesvd scipy_LAPACK_zgesvd
+#define LAPACK_dtrevc scipy_LAPACK_dtrevc
+#define LAPACK_ztrevc scipy_LAPACK_ztrevc
+#define LAPACK_dtrsen scipy_LAPACK_dtrsen
+#define LAPACK_ztrsen scipy_LAPACK_ztrsen
 #define LAPACK_zheevd scipy_LAPACK_zheevd
 #define cblas_sgemm scipy_cblas_sgemm
 #define cblas_dgemm scipy_cblas_dgemm

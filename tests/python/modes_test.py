@@ -360,3 +360,21 @@ def test_bad_intervals():
     ]:
         with pytest.raises(ValueError, match=words):
             trivet.modes(line(9), **keywords)
+
+
+def growing(kind, n):
+    """A line with a full last row and column, with twenty long ones, or in pieces of 30."""
+    if kind == "pieces":
+        return scipy.sparse.kron(diagonal(1 + np.arange(n // 30) / 10), line(30), "csr")
+    width, rng = 1 if kind == "arrow" else 20, np.random.default_rng(0)
+    border = scipy.sparse.random_array((width, n), density=1 / width, rng=rng) / n
+    return scipy.sparse.block_array([[line(n), border.T], [border, diagonal(np.full(width, n**2.0))]], format="csr")
+
+
+@pytest.mark.parametrize("kind", ["arrow", "border", "pieces"])
+def test_the_shifts_do_not_grow_with_the_order(device, kind):
+    matrices = [growing(kind, n) for n in (6000, 60000)]
+    small, large = (trivet.modes(k, route="lu", device=device) for k in matrices)
+    assert small.notes[0] == large.notes[0]
+    wanted = scipy.sparse.linalg.eigsh(matrices[0], 6, sigma=0, v0=np.ones(matrices[0].shape[0]))[0]
+    assert_pairs(matrices[0], None, *small, np.sort(wanted))

@@ -3,6 +3,8 @@
 The oracle is dense LAPACK, once the penalties, the massless unknowns and the constraints are eliminated.
 """
 
+import re
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -44,7 +46,7 @@ class Pencil:
         condensed = k[np.ix_(kept, kept)] - coupling.T @ np.linalg.solve(k[np.ix_(massless, massless)], coupling)
         free = scipy.linalg.null_space(ties[:, kept]) if len(ties) else np.eye(len(kept))
         self.values = scipy.linalg.eigvalsh(free.T @ condensed @ free, free.T @ m[np.ix_(kept, kept)] @ free)
-        self.size = abs(k).max()
+        self.size, self.is_plain = abs(k).max(), not (len(fixed) or len(ties) or has[2])
 
         # A change of basis hides the null vectors of M, and makes the pencil complex.
         basis = np.diag(np.exp(1j * rng.uniform(0, 6, n))) if has[5] else np.eye(n)
@@ -82,16 +84,16 @@ def test_factors_find_the_lowest_pairs_and_count_them(device, batch):
 
 @pytest.mark.parametrize("batch", range(BATCHES))
 def test_multigrid_is_right_or_refuses(device, batch):
-    answers = 0
+    """It cannot smooth multipliers, and penalties or deep wells may stall it in so small a problem."""
     for p in each_pencil(batch):
         count = min(p.count, 8)
         try:
             found = trivet.modes(p.k, p.m, count, route="amg", device=device)
-        except (ValueError, scipy.sparse.linalg.ArpackNoConvergence):
+        except (ValueError, scipy.sparse.linalg.ArpackNoConvergence) as refusal:
+            if p.is_plain or not re.search(r"zero on the diagonal|stalled|\d{4} iterations", str(refusal)):
+                raise
             found = trivet.modes(p.k, p.m, count, device=device)
-        answers += found.route == "amg"
         p.check(found, p.values[:count])
-    assert answers > PENCILS / BATCHES / 2
 
 
 def test_an_interval_gives_every_pair_in_it(device):
