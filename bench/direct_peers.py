@@ -13,7 +13,6 @@ factors, which serves the other figures. A peer counts with the best of its reci
 
 import argparse
 import contextlib
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -68,15 +67,7 @@ def memory_gauge(solver: Solver) -> Callable[[], float]:
         trivet.release_gpu_memory()
         free = solver.arrays.cuda.Device().mem_info[0]
         return lambda: float(free - solver.arrays.cuda.Device().mem_info[0])
-
-    def peak() -> float:
-        return 1024 * float(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-    direct_solvers.library("c").malloc_trim(0)
-    with contextlib.suppress(OSError):
-        Path("/proc/self/clear_refs").write_text("5")
-    before = peak()
-    return lambda: peak() - before
+    return side_by_side.host_memory_gauge()
 
 
 def time_system(solver: Solver, a: Matrix, b: Array, columns: int) -> tuple[Times, str]:

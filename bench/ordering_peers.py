@@ -2,23 +2,27 @@
 """Times `trivet.nested_dissection` beside METIS, and compares the flops of their factors, which CXSparse counts.
 
 METIS has one thread; OMP_NUM_THREADS sets trivet's. Both libraries come from the system.
+With --growth there is no peer: it compares the time and the memory on five kinds of graph at two sizes.
 """
 
 import argparse
 import ctypes
 import ctypes.util
 import statistics
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import direct_systems
 import numpy as np
 import scipy.io
 import scipy.sparse
 import scipy.spatial
+import side_by_side
 import systems
-from side_by_side import Table, best_ms
+from side_by_side import Table, best_ms, host_memory_gauge
 from systems import Array, Matrix
 
 import trivet
@@ -120,13 +124,56 @@ def real_problems(data: Path) -> dict[str, Callable[[], Matrix]]:
     return {file.name.split(".")[0]: partial(scipy.io.mmread, file) for file in square}
 
 
+def arrow(rows: int) -> Matrix:
+    """A chain, and four rows that are full."""
+    border = np.ones((4, rows))
+    return Matrix(scipy.sparse.block_array([[direct_systems.laplacian(rows), border.T], [border, None]]))
+
+
+GROWING: dict[str, Callable[[int], Matrix]] = {
+    "triangles": systems.triangles,
+    "cube": lambda rows: systems.laplace(round(rows ** (1 / 3)), 3),
+    "circuit": direct_systems.circuit,
+    "arrow": arrow,
+    "power-law": systems.network,
+}
+
+
+def report_growth(name: str, rows: int) -> None:
+    """Every run starts with no free memory in the heap, and the sizes take turns."""
+    graphs = [graph_of(GROWING[name](size)) for size in (rows, 10 * rows)]
+    for effort in "quick", "least_fill":
+        runs = np.empty((2, len(graphs), 2))
+        for turn, k in np.ndindex(*runs.shape[:2]):
+            taken = host_memory_gauge()
+            ms = best_ms(partial(trivet.nested_dissection, graphs[k], effort=effort, device="cpu"), 0)[0]
+            runs[turn, k] = ms, taken() / 1e6
+        small, large = runs.min(0)
+        times, memory = large / small * 10 * graphs[0].shape[0] / graphs[1].shape[0]
+        print(
+            f"{name:<10}{effort:<11}{small[0]:.0f} to {large[0]:.0f} ms, {small[1]:.0f} to {large[1]:.0f} MB: "
+            f"for ten times the rows, {times:.1f} and {memory:.1f} times",
+            flush=True,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="the problems [all]")
     parser.add_argument("--data", type=Path, help="take the real matrices in this folder's sparse/ instead")
     parser.add_argument("--device", default="cpu", help="trivet's; the matrix starts on the host [cpu]")
     parser.add_argument("--json", type=Path, help="where to write the rows")
+    parser.add_argument("--growth", type=int, metavar="ROWS", help="on the CPU, from so many rows to ten times as many")
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     options = parser.parse_intermixed_args()
+    if options.cpu_time:
+        side_by_side.clock = time.process_time
+    if options.growth:
+        if unknown := set(options.names) - set(GROWING):
+            parser.error(f"there is no {min(unknown)}; use {', '.join(GROWING)}")
+        for name in options.names or GROWING:
+            report_growth(name, options.growth)
+        return
     problems = real_problems(options.data) if options.data else PROBLEMS
     if unknown := set(options.names) - set(problems):
         parser.error(f"there is no {min(unknown)}; use {', '.join(problems)}")

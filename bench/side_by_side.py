@@ -1,7 +1,9 @@
 """What the benchmarks that run trivet and a peer from Python share. The JSON is that of `trivet-bench --json`."""
 
 import contextlib
+import ctypes
 import json
+import re
 import signal
 import statistics
 import time
@@ -38,6 +40,19 @@ def best_ms(work: Callable[[], Result], enough_ms: float = 300) -> tuple[float, 
         times.append(1e3 * (clock() - start))
         if len(times) == 9 or sum(times) > enough_ms:
             return min(times), result
+
+
+def host_memory_gauge() -> Callable[[], float]:
+    """Of the bytes that the process takes at its peak, from now on."""
+
+    def peak() -> float:
+        return 1024 * float(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+    ctypes.CDLL(None).malloc_trim(0)
+    with contextlib.suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
+    before = peak()
+    return lambda: peak() - before
 
 
 class Table:

@@ -143,12 +143,44 @@ TEST_P(FactorizeUse, AColumnThatIsNotFiniteSpoilsNoOther) {
 
 TEST_P(FactorizeUse, RefusesFactorsThatWouldNotFitWithTheBytesNeeded) {
     const sparse a = grid(9, 9, 9);
-    const double bytes = factors_of<double>(ctx, a).report().bytes;
-    EXPECT_THAT([&] { factors_of<double>(ctx, a, {.lu = {.max_bytes = bytes - 1}}); },
+    const factorization_report report = factors_of<double>(ctx, a).report();
+    const double bytes = report.bytes;
+    EXPECT_THAT([&] { factors_of<double>(ctx, a, {.lu = {.order = report.order, .max_bytes = bytes - 1}}); },
                 fails_with(errc::out_of_memory, std::to_string(static_cast<int64_t>(bytes)) + " bytes"));
     EXPECT_THAT([&] { factors_of<double>(ctx, a, {.lu = {.max_bytes = 0}}); },
                 fails_with(errc::out_of_memory, "may take 0"));
     EXPECT_EQ(factors_of<double>(ctx, a, {.lu = {.max_bytes = bytes}}).report().bytes, bytes);
+}
+
+TEST(FactorizeLimit, CoversTheOrdering) {
+    // In single precision, dissecting a plane mesh takes more memory than its factors do.
+    const context ctx = context::cpu(1);
+    const sparse a = grid(60, 60);
+    const auto with = [&](lu_options options) { return factors_of<float>(ctx, a, {.lu = options}).report(); };
+    const factorization_report free = with({});
+    const double limit = with({.order = lu_ordering::minimum_degree}).bytes;
+    EXPECT_EQ(free.order, lu_ordering::nested_dissection);
+    EXPECT_GT(free.bytes, limit);
+    EXPECT_EQ(with({.max_bytes = free.bytes}).order, lu_ordering::nested_dissection);
+    EXPECT_EQ(with({.max_bytes = limit}).order, lu_ordering::minimum_degree);
+    ctx.set_monitor([](const char* stage, int64_t /*done*/, int64_t /*total*/) { EXPECT_STRNE(stage, "pivots"); });
+    EXPECT_THAT([&] { with({.order = lu_ordering::nested_dissection, .max_bytes = limit}); },
+                fails_with(errc::out_of_memory, "at least"));
+}
+
+TEST_P(FactorizeUse, TheMonitorMayEndTheSolveOfAWideBlock) {
+    struct stop {};
+    const context on = ctx.is_gpu() ? context::gpu() : context::cpu(1);
+    const sparse a = grid(5, 5);
+    constexpr int64_t columns = 100;
+    auto f = factors_of<double>(on, a);
+    buffer<double> b = put<double>(on, numbers(a.rows * columns, 1));
+    const matrix_view<double> block{b.data(), a.rows, columns, columns, layout::row_major};
+    on.set_monitor([](const char* /*stage*/, int64_t /*done*/, int64_t /*total*/) { throw stop{}; });
+    EXPECT_THROW(f.solve(block, block), stop);
+    EXPECT_THROW(f.apply(block, block), stop);
+    on.set_monitor({});
+    EXPECT_LE(error_of(on, f, a), solved<double>);
 }
 
 TEST_P(FactorizeUse, TheMonitorHearsOfTheFactorsAndMayEndThem) {

@@ -24,18 +24,18 @@ constexpr double nearly_symmetric = 0.1;
 
 double host_budget() { return share_of_host_memory * host_memory_bytes(); }
 
-/// Refuses a job of so many bytes if its `share` does not fit.
+/// Refuses a job of so many bytes if its `share` does not fit. With a share below 1, the bytes are a lower bound.
 void check_room(const problem& of, double bytes, double share = 1) {
     const std::optional<double> limit = of.options.lu.max_bytes;
-    if (limit && share * bytes > *limit) refuse_size(bytes, limit);
+    if (limit && share * bytes > *limit) refuse_size(bytes, limit, share < 1);
     if (bytes < bytes_that_always_fit || (limit && !of.ctx.is_gpu()) || share * bytes <= host_budget()) return;
-    if (!of.ctx.is_gpu()) refuse_size(bytes, host_budget());
+    if (!of.ctx.is_gpu()) refuse_size(bytes, host_budget(), share < 1);
     // The analysis grows with the factors, so a size that the host could not hold is tried on the GPU at once.
     try {
         const buffer<char> room(of.ctx, static_cast<int64_t>(std::min(bytes, 0x1p62)));
     } catch (const error& e) {
         if (e.code() != errc::out_of_memory) throw;
-        refuse_size(bytes, {});
+        refuse_size(bytes, {}, share < 1);
     }
 }
 
@@ -59,7 +59,8 @@ public:
         on_.begin("scaling");
         std::optional<scaling_rule> rule = find_symmetry(wanted);
         if (!rule)
-            scaled_.assign(rule.emplace(symmetry::general, false, equal_columns(of_->pattern, values_)), values_);
+            scaled_.assign(rule.emplace(scaling_rule{symmetry::general, false, equal_columns(of_->pattern, values_)}),
+                           values_);
         pivot_sequence sequence;
         // The values stay on their device unless pivots have to be planned.
         const bool has_weak = wanted != factorization_kind::cholesky && scaled_.has_weak_diagonal(threshold);
@@ -73,14 +74,16 @@ public:
             !(may_wait && can_wait(on_, entries, weak, threshold))) {
             order::matching matched = match(on_, a_, given_on_host());
             rule->base = on_.hand_over(matched.column_scales);
-            graph = graph_of(on_, a_, sequence.row_of = std::move(matched.row_of));
+            graph = graph_of(on_, of_->pattern, sequence.row_of = std::move(matched.row_of));
             weak.clear();
         }
         on_.begin("ordering");
-        const lu_ordering used = find_order(graph, sequence.nodes);
+        std::optional<order::elimination_tree> tree;
+        const lu_ordering used = find_order(graph, sequence.nodes, tree);
         on_.begin("pivots");
         plan_weak_pivots(on_, entries, weak, threshold, sequence);
-        const auto made = complete(std::move(*rule), std::move(sequence), std::move(graph));
+        if (!weak.empty()) tree.reset();
+        const auto made = complete(std::move(*rule), std::move(sequence), std::move(graph), std::move(tree));
         made->prediction.order = used;
         made->prediction.predicted_entries = made->prediction.entries;
         if (wanted == factorization_kind::cholesky) made->prediction.kind = wanted;
@@ -95,18 +98,19 @@ public:
         for (int32_t i = 0; i < a_.rows && kind != symmetry::general; ++i)
             matched.column_scales[i] =
                 core::scale_for(1 / std::sqrt(matched.row_scales[i]) / std::sqrt(matched.column_scales[i]));
-        pivot_graph graph = graph_of(on_, a_, row_of);
+        pivot_graph graph = graph_of(on_, of_->pattern, row_of);
         scaling_rule rule{kind, false, on_.hand_over(matched.column_scales)};
         scaled_.assign(rule, values_);
         const assembly_tree tree = assemble_tree(
             on_, graph, order::eliminate(on_, graph.view(), planned->sequence.nodes), cpu::grain_of<V>(on_));
-        const double budget = of_->ctx.is_gpu() ? host_budget() : of_->options.lu.max_bytes.value_or(host_budget());
+        const double budget =
+            of_->ctx.is_gpu() ? host_budget() : of_->options.lu.max_bytes.value_or(host_budget()) - held_bytes(graph);
         search_result found = search_pivots<V>(on_, {graph, scaled_on_host(), kind}, tree, threshold, budget);
 
         for (int32_t& row : found.sequence.row_of) row = row_of.empty() ? row : row_of[row];
         for (int32_t& node : found.zero_pivots) node = found.sequence.row_of[node];
         if (kind == symmetry::general)
-            graph = graph_of(on_, a_, found.sequence.row_of);
+            graph = graph_of(on_, of_->pattern, found.sequence.row_of);
         else
             found.sequence.row_of.clear();
         const auto made = complete(std::move(rule), std::move(found.sequence), std::move(graph));
@@ -141,29 +145,41 @@ private:
         return row ? std::nullopt : std::optional(std::move(rule));
     }
 
-    lu_ordering find_order(const pivot_graph& graph, std::vector<int32_t>& nodes) const {
+    /// What the analysis holds beside its scratch: the pattern, the values as given and as scaled, and the graph.
+    double held_bytes(const pivot_graph& graph) const {
+        return of_->pattern.bytes() + 2 * static_cast<double>(values_.bytes()) + graph.bytes();
+    }
+
+    /// Also gives the order's tree, if that came with it.
+    lu_ordering find_order(const pivot_graph& graph, std::vector<int32_t>& nodes,
+                           std::optional<order::elimination_tree>& tree) {
         using order::method;
         const lu_ordering wanted = of_->options.lu.order;
+        const method named = wanted == lu_ordering::minimum_degree      ? method::minimum_degree
+                             : wanted == lu_ordering::nested_dissection ? method::nested_dissection
+                                                                        : method::automatic;
+        const double limit = of_->options.lu.max_bytes.value_or(HUGE_VAL);
+        ordering_bytes_ = held_bytes(graph) + order::scratch_bytes(graph.view(), named);
+        if (ordering_bytes_ > limit) refuse_size(ordering_bytes_, limit, true);
         if (nodes = of_->permutation; !nodes.empty()) return lu_ordering::automatic;
         if (wanted == lu_ordering::natural) {
             nodes.resize(a_.rows);
             std::iota(nodes.begin(), nodes.end(), 0);
             return wanted;
         }
-        order::ordering found =
-            order::fill_reducing(of_->ctx, graph.view(),
-                                 wanted == lu_ordering::minimum_degree      ? method::minimum_degree
-                                 : wanted == lu_ordering::nested_dissection ? method::nested_dissection
-                                                                            : method::automatic,
-                                 of_->options.one_solve ? order::effort::one_solve : order::effort::kept);
-        nodes = std::move(found.nodes);
+        order::ordering found = order::fill_reducing(
+            of_->ctx, graph.view(), named, of_->options.one_solve ? order::effort::one_solve : order::effort::kept,
+            limit - held_bytes(graph));
+        ordering_bytes_ = std::max(ordering_bytes_, held_bytes(graph) + found.bytes);
+        nodes = std::move(found.nodes), tree = std::move(found.tree);
         return found.used == method::nested_dissection ? lu_ordering::nested_dissection : lu_ordering::minimum_degree;
     }
 
-    /// From the pivots to the tasks. `graph` has the sequence's rows.
-    std::shared_ptr<analysis> complete(scaling_rule rule, pivot_sequence sequence, pivot_graph graph) {
+    /// From the pivots to the tasks. `graph` has the sequence's rows, and `known` may be their tree.
+    std::shared_ptr<analysis> complete(scaling_rule rule, pivot_sequence sequence, pivot_graph graph,
+                                       std::optional<order::elimination_tree> known = {}) {
         const context& ctx = of_->ctx;
-        const auto made = std::make_shared<analysis>(analysis{of_, std::move(rule), std::move(sequence)});
+        auto made = std::make_shared<analysis>(analysis{of_, std::move(rule), std::move(sequence)});
         const std::vector<pivot_pair>& pairs = made->sequence.pairs;
         double copies = 2 * static_cast<double>(a_.nnz) * sizeof(T);
         if (!pairs.empty()) {
@@ -175,7 +191,8 @@ private:
             copies += 2 * static_cast<double>(b.nnz) * (sizeof(T) + sizeof(int32_t));
         }
         on_.begin("tree");
-        const order::elimination_tree elimination = order::eliminate(on_, graph.view(), made->sequence.nodes);
+        const order::elimination_tree elimination =
+            known ? std::move(*known) : order::eliminate(on_, graph.view(), made->sequence.nodes);
         const int sides = made->sides();
         // Far past the limit, the analysis would itself take too much. Nearer, it goes on to the true figure.
         check_room(*of_, sides * elimination.entries * sizeof(T), 0.25);
@@ -195,12 +212,13 @@ private:
             sides * static_cast<double>(work.factor_entries) + static_cast<double>(work.update_entries) +
             static_cast<double>(grain.subtree_threads) * static_cast<double>(work.plan.stack_entries) +
             vectors_of_a_solve * static_cast<double>(a_.rows) + static_cast<double>(work.plan.update_rows);
-        made->prediction = {.kind = sides == 2 ? factorization_kind::lu : factorization_kind::ldl,
-                            .hermitian = made->kind() == symmetry::hermitian,
-                            .entries = entries,
-                            .flops = (core::is_complex<T> ? 4 : 1) * sides * work.flops,
-                            .bytes = numbers * sizeof(T) + copies + work.bytes + of_->pattern.bytes(),
-                            .two_by_two_pivots = std::ssize(pairs)};
+        made->prediction = {
+            .kind = sides == 2 ? factorization_kind::lu : factorization_kind::ldl,
+            .hermitian = made->kind() == symmetry::hermitian,
+            .entries = entries,
+            .flops = (core::is_complex<T> ? 4 : 1) * sides * work.flops,
+            .bytes = std::max(numbers * sizeof(T) + copies + work.bytes + of_->pattern.bytes(), ordering_bytes_),
+            .two_by_two_pivots = std::ssize(pairs)};
         check_room(*of_, made->prediction.bytes);
         return made;
     }
@@ -234,6 +252,7 @@ private:
     core::pattern<int32_t> a_;
     const buffer<T>& values_;
     scaled_matrix<T> scaled_;
+    double ordering_bytes_ = 0;
     const T* given_ = nullptr;
     buffer<T> given_copy_{on_}, scaled_copy_{on_};
 };
@@ -250,9 +269,10 @@ void refuse_asymmetry(factorization_kind kind, int64_t row) {
         row);
 }
 
-void refuse_size(double bytes, std::optional<double> limit) {
-    fail(errc::out_of_memory, routine, "the factors need {:.0f} bytes ({:.3g} GiB), {}; use amg or ilut", bytes,
-         bytes / 0x1p30, limit ? fmt::format("but may take {:.0f}", *limit) : "which are not free");
+void refuse_size(double bytes, std::optional<double> limit, bool is_lower_bound) {
+    fail(errc::out_of_memory, routine, "the factors need {}{:.0f} bytes ({:.3g} GiB), {}; use amg or ilut",
+         is_lower_bound ? "at least " : "", bytes, bytes / 0x1p30,
+         limit ? fmt::format("but may take {:.0f}", *limit) : "which are not free");
 }
 
 template <scalar T>

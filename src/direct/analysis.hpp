@@ -53,6 +53,6 @@ searched_analysis analyse_by_search(const std::shared_ptr<const analysis>& earli
 inline constexpr double default_pivot_threshold = 0.01;
 
 [[noreturn]] void refuse_asymmetry(factorization_kind kind, int64_t row);
-[[noreturn]] void refuse_size(double bytes, std::optional<double> limit);
+[[noreturn]] void refuse_size(double bytes, std::optional<double> limit, bool is_lower_bound = false);
 
 }  // namespace trivet::direct

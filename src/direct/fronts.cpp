@@ -147,6 +147,7 @@ public:
             loose_.resize(before);
         }
         for (int32_t k = f.first; k < end; ++k) {
+            graph_.view().prefetch(t_.nodes, k, t_.steps.data());
             int32_t edges = 0;
             for (int64_t e = graph_.offsets[t_.nodes[k]], last = graph_.offsets[t_.nodes[k] + 1]; e < last; ++e) {
                 const int32_t step = t_.steps[graph_.neighbours[e]];

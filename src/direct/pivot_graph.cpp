@@ -12,13 +12,18 @@ struct lone_entry {
     int32_t row, column, position;
 };
 
-/// Without the `known` mirrors, it searches for them.
+/// It searches for the mirrors that are not `known`, or whose rows have moved.
 pivot_graph build(const host& on, core::pattern<int32_t> a, std::span<const int32_t> row_of, const int32_t* known) {
     const auto n = static_cast<int32_t>(a.rows);
     const auto row = [&](int32_t node) { return row_of.empty() ? node : row_of[node]; };
     buffer<int64_t> offsets(on, int64_t{n} + 1);
-    buffer<int32_t> searched(on, known ? 0 : a.nnz), diagonal(on, n);
-    const int32_t* mirrors = known ? known : searched.data();
+    const bool knows_all = known && row_of.empty();
+    buffer<int32_t> searched(on, knows_all ? 0 : a.nnz), diagonal(on, n);
+    const int32_t* mirrors = knows_all ? known : searched.data();
+    const auto find_mirror = [&](int32_t i, int32_t j, int32_t k) {
+        if (knows_all) return known[k];
+        return searched[k] = known && row(i) == i && row(j) == j ? known[k] : core::position_of(a, row(j), i);
+    };
     std::vector<std::vector<lone_entry>> lone;
     std::mutex one_at_a_time;
     on.for_ranges(n, a.nnz, [&](int32_t first, int32_t end) {
@@ -30,7 +35,7 @@ pivot_graph build(const host& on, core::pattern<int32_t> a, std::span<const int3
                 const int32_t j = a.indices[k];
                 if (j == i)
                     diagonal[i] = k;
-                else if ((known ? known[k] : searched[k] = core::position_of(a, row(j), i)) == none)
+                else if (find_mirror(i, j, k) == none)
                     found.push_back({i, j, k});
             }
             offsets[i + 1] = stop - start - (diagonal[i] != none);
@@ -67,13 +72,11 @@ pivot_graph build(const host& on, core::pattern<int32_t> a, std::span<const int3
 
 }  // namespace
 
-pivot_graph graph_of(const host& on, core::pattern<int32_t> a, std::span<const int32_t> row_of) {
-    return build(on, a, row_of, nullptr);
-}
+pivot_graph graph_of(const host& on, core::pattern<int32_t> a) { return build(on, a, {}, nullptr); }
 
-pivot_graph graph_of(const host& on, const stored_pattern& a) {
+pivot_graph graph_of(const host& on, const stored_pattern& a, std::span<const int32_t> row_of) {
     buffer<int32_t> copy(on);
-    return build(on, a.on_host(), {}, on.fetch(a.mirrors().data(), a.entries(), copy));
+    return build(on, a.on_host(), row_of, on.fetch(a.mirrors().data(), a.entries(), copy));
 }
 
 }  // namespace trivet::direct

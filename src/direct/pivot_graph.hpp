@@ -17,12 +17,13 @@ struct pivot_graph {
     int64_t unmirrored = 0;
 
     int32_t nodes() const { return static_cast<int32_t>(diagonal.size()); }
+    double bytes() const { return static_cast<double>(offsets.bytes() + 3 * neighbours.bytes() + diagonal.bytes()); }
     order::graph_view view() const { return {{offsets.data(), offsets.end()}, {neighbours.data(), neighbours.end()}}; }
 };
 
-/// `a` is on the host, counts from 0, and has sorted rows without duplicates. An empty `row_of` leaves them in place.
-pivot_graph graph_of(const host& on, core::pattern<int32_t> a, std::span<const int32_t> row_of = {});
-/// The same for rows that stay in place. It takes the mirrors that the pattern has found.
-pivot_graph graph_of(const host& on, const stored_pattern& a);
+/// `a` is on the host, counts from 0, and has sorted rows without duplicates. Its rows stay in place.
+pivot_graph graph_of(const host& on, core::pattern<int32_t> a);
+/// An empty `row_of` leaves the rows in place. Those that stay have the mirrors that the pattern has found.
+pivot_graph graph_of(const host& on, const stored_pattern& a, std::span<const int32_t> row_of = {});
 
 }  // namespace trivet::direct

@@ -299,6 +299,7 @@ private:
         const auto shifted = [&](int32_t place) { return place < f.pivots ? place : place + delayed; };
         t_.map_steps(f, place_of);
         for (int32_t p = 0; p < f.pivots; ++p) {
+            a_.graph.view().prefetch(t_.nodes, f.first + p, t_.steps.data(), a_.graph.against.data());
             const int32_t node = t_.nodes[f.first + p];
             front(p, p) = a_.diagonal(node);
             for (int64_t e = a_.graph.offsets[node]; e < a_.graph.offsets[node + 1]; ++e)

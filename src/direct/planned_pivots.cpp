@@ -132,6 +132,7 @@ private:
             std::vector<term> found;
             found.reserve(2 * std::size_t(end - first));
             for (int32_t k = first; k < end; ++k) {
+                a_.graph.view().prefetch(sequence_.nodes, k, number_of_.data(), a_.graph.against.data());
                 const int32_t i = sequence_.nodes[k];
                 if (number_of_[i] != none) continue;
                 for (int64_t e = a_.graph.offsets[i], last = a_.graph.offsets[i + 1]; e < last; ++e)

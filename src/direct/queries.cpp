@@ -38,8 +38,8 @@ double estimate_norm(lapack_int n, const Multiply& multiply) {
     }
 }
 
-/// One side of the factors, with a row for each pivot, in the order of `rank`. value(pivot's step, step, entry) gives
-/// the number to store.
+/// One side of the factors, with a sorted row for each pivot, in the order of `rank`. value(pivot's step, step, entry)
+/// gives the number to store.
 template <class T, class Value>
 csr_matrix<T, int64_t> export_side(const host& on, const analysis& plan, const core::native<T>* side,
                                    std::span<const int32_t> rank, const Value& value) {
@@ -50,16 +50,29 @@ csr_matrix<T, int64_t> export_side(const host& on, const analysis& plan, const c
     const core::front* fronts = on.fetch(work.front_list, work.fronts, kept_fronts);
     const int32_t* row_steps = on.fetch(work.row_steps, work.update_rows, kept_steps);
     const T* panels = on.fetch(reinterpret_cast<const T*>(side), plan.work.factor_entries, kept_panels);
+    const std::thread::id caller = std::this_thread::get_id();
     const auto for_entries = [&](const auto& visit) {
         on.for_ranges(work.fronts, plan.work.factor_entries, [&](int32_t first, int32_t end) {
-            for (const core::front& f : std::span(fronts + first, fronts + end))
+            constexpr int64_t entries_between_reports = 1 << 22;
+            int64_t entries = 0;
+            std::vector<std::pair<int32_t, int32_t>> places_and_steps;
+            for (const core::front& f : std::span(fronts + first, fronts + end)) {
+                places_and_steps.clear();
+                for (int32_t i = 0; i < f.size; ++i)
+                    places_and_steps.emplace_back(i, i < f.pivots ? f.first + i : row_steps[f.rows + i - f.pivots]);
+                std::ranges::sort(places_and_steps, {}, [&](auto row) { return rank[row.second]; });
                 for (int32_t j = 0; j < f.pivots; ++j) {
                     const int64_t column = f.factor + core::column_offset(f.size, j, plan.tile);
-                    visit(f.first + j, f.first + j, T{1});
-                    for (int32_t i = j + 1; i < f.size; ++i)
-                        if (const T entry = panels[column + i]; entry != T{0})
-                            visit(f.first + j, i < f.pivots ? f.first + i : row_steps[f.rows + i - f.pivots], entry);
+                    for (const auto& [i, step] : places_and_steps)
+                        if (i == j)
+                            visit(step, step, T{1});
+                        else if (i > j && panels[column + i] != T{0})
+                            visit(f.first + j, step, panels[column + i]);
+                    if ((entries += f.size) < entries_between_reports || std::this_thread::get_id() != caller) continue;
+                    entries = 0;
+                    on.report("export", f.first + j, work.steps);
                 }
+            }
         });
     };
     std::vector<int64_t> next(int64_t{work.steps} + 1);
@@ -138,15 +151,15 @@ triangular_factors<T> export_factors(solver<T>& of) {
     for (int32_t k = 0; k < n; ++k) turn[plan.sequence.nodes[k]] = k;
     for (int32_t k = 0; k < n; ++k) row_order[rank[k] = turn[columns[k]]] = rows[k];
 
-    const auto lower = export_side<T>(on, plan, m.arrays().lower, rank, [&](int32_t pivot, int32_t step, W entry) {
+    auto lower = export_side<T>(on, plan, m.arrays().lower, rank, [&](int32_t pivot, int32_t step, W entry) {
         return entry * (r[rows[pivot]] / r[rows[step]]);
     });
-    const auto upper = export_side<T>(on, plan, m.arrays().upper, rank, [&](int32_t pivot, int32_t step, W entry) {
+    lower = csr2csc(on, lower.cview());
+    auto upper = export_side<T>(on, plan, m.arrays().upper, rank, [&](int32_t pivot, int32_t step, W entry) {
         if constexpr (core::is_complex<T>) entry = of.report().hermitian ? std::conj(entry) : entry;
         return W(pivots[pivot]) * entry / r[rows[pivot]] / c[columns[step]];
     });
-    return {csr2csc(on, lower.cview()), csr2csc(on, csr2csc(on, upper.cview()).cview()), std::move(row_order),
-            plan.sequence.nodes};
+    return {std::move(lower), std::move(upper), std::move(row_order), plan.sequence.nodes};
 }
 
 #define INSTANTIATE(T)                        \

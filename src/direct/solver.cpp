@@ -29,6 +29,11 @@ constexpr double strictest_threshold = 0.25;
 /// Where `apply` would need more, a search for better pivots is soon repaid.
 constexpr int most_applied_refinements = 2;
 
+/// Between the groups of a wide block.
+void report_columns(const context& ctx, int64_t done, int64_t total) {
+    if (const monitor& listener = order::monitor_of(ctx); listener && done > 0) listener("columns", done, total);
+}
+
 }  // namespace
 
 template <scalar T>
@@ -266,6 +271,7 @@ refinement_report solver<T>::solve(matrix_view<const T> b, matrix_view<T> x, op 
     refinement_report worst;
     for (int64_t j = 0; j < b.cols && b.rows > 0;) {
         const int64_t count = std::min(factors_.value().most_columns(), b.cols - j);
+        report_columns(of().ctx, j, b.cols);
         refiner_.set(b.block(0, j, b.rows, count), operation);
         const refinement_outcome outcome = refiner_.solve(factors_.value(), tolerance);
         if (outcome.backward_error <= std::max(tolerance, bounds<T>::accepted)) {
@@ -301,6 +307,7 @@ void solver<T>::apply(matrix_view<const T> b, matrix_view<T> x, op operation) {
     factors<T>& m = factors_.value();
     for (int64_t j = 0, most = m.most_columns(); j < b.cols && b.rows > 0; j += most) {
         const int64_t count = std::min(most, b.cols - j);
+        report_columns(of().ctx, j, b.cols);
         if (steps == 0) {
             m.substitute(b.block(0, j, b.rows, count), x.block(0, j, b.rows, count), operation);
             continue;

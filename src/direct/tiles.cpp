@@ -44,6 +44,8 @@ public:
     void for_entries(const core::front& f, int32_t column, const int32_t* place_of, const Visit& visit) const {
         constexpr int64_t diagonal = 0;
         for (int32_t pivot = column * tile_, last = std::min(f.pivots, pivot + tile_); pivot < last; ++pivot) {
+            graph_.view().prefetch(t_.nodes, f.first + pivot, t_.steps.data(), graph_.along.data(),
+                                   graph_.against.data());
             const int32_t node = t_.nodes[f.first + pivot];
             const auto across = static_cast<std::uint16_t>(pivot - column * tile_);
             if (graph_.diagonal[node] != none) visit(diagonal, core::tile_entry{graph_.diagonal[node], across, across});

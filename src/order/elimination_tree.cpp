@@ -72,7 +72,12 @@ private:
     /// Sorts distinct steps, perhaps into the room behind them. Counting is quicker for few, since it has no branches.
     static std::span<int32_t> sorted(std::span<int32_t> steps) {
         constexpr std::size_t few = 96;
-        if (steps.size() > few) return std::ranges::sort(steps), steps;
+        if (steps.size() > few) {
+            // A hub's neighbours often come in the order of their numbers, or against it.
+            if (steps.front() > steps.back()) std::ranges::reverse(steps);
+            if (!std::ranges::is_sorted(steps)) std::ranges::sort(steps);
+            return steps;
+        }
         const std::span result(steps.data() + steps.size(), steps.size());
         for (const int32_t step : steps) {
             int32_t place = 0;
@@ -105,6 +110,7 @@ private:
         for_each_share([&](int share, int32_t begin, int32_t end) {
             std::vector<int32_t> room, tops;
             for (int32_t step = begin; step < end; ++step) {
+                graph_.prefetch(nodes, step, tree_.rank.data());
                 shortcut[step] = step, on_top[step] = false;
                 if (!adopt(step, earlier_steps(nodes[step], step, room), begin, true))
                     on_top[step] = true, tops.push_back(step);
@@ -185,6 +191,7 @@ private:
     void mark_rows(const int32_t* first, int32_t* chain_end, int32_t* marks) {
         const int32_t n = n_, *parent = tree_.parent.data();
         const auto mark_row = [&](int32_t step, std::vector<int32_t>& room, auto add) {
+            graph_.prefetch(tree_.nodes, step, tree_.rank.data());
             // A step that follows its child is no leaf. That spares the sort all but one unknown of each mesh node.
             const auto all = earlier_steps(tree_.nodes[step], step, room);
             std::size_t kept = 0;

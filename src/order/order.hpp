@@ -1,11 +1,12 @@
 // The choice of a fill-reducing order.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "order/graph.hpp"
-#include "trivet/context.hpp"
+#include "order/elimination_tree.hpp"
 
 namespace trivet::order {
 
@@ -20,9 +21,17 @@ struct ordering {
     /// nodes[k] is eliminated at step k.
     std::vector<std::int32_t> nodes;
     method used;
+    /// The memory that finding it took, as `scratch_bytes` has it.
+    double bytes;
+    /// Of this order, if the choice needed it.
+    std::optional<elimination_tree> tree = {};
 };
 
-/// The same arguments give the same order on every run. Waits.
-ordering fill_reducing(const context& ctx, graph_view graph, method wanted, effort use);
+/// About the most memory that a method takes, with the elimination tree of its order. `automatic` needs at least that
+/// of minimum degree.
+double scratch_bytes(graph_view graph, method used);
+
+/// The same arguments give the same order on every run. `automatic` dissects only within `most_bytes`. Waits.
+ordering fill_reducing(const context& ctx, graph_view graph, method wanted, effort use, double most_bytes = HUGE_VAL);
 
 }  // namespace trivet::order

@@ -12,6 +12,8 @@ namespace {
 
 /// In the orderings a node takes as long as this many ends of edges.
 constexpr double ends_for_a_node = 15;
+/// In a second, on large fronts.
+constexpr double core_flops = 20e9;
 
 double work_of(graph_view graph) {
     return ends_for_a_node * graph.nodes() + static_cast<double>(graph.neighbours.size());
@@ -51,11 +53,15 @@ bool ordering_costs::minimum_degree_within(double time, graph_view graph, graph_
     return without_hubs * squares * reduced.nodes() <= time * sum * sum;
 }
 
+double ordering_costs::threads_for(graph_view graph) const {
+    constexpr double units_for_a_thread = 8e4;
+    return std::clamp<double>(work_of(graph) / units_for_a_thread, 1, on_.threads);
+}
+
 double ordering_costs::on_host(graph_view graph, effort use) const {
-    constexpr double for_unit_and_depth = 9e-9, units_for_a_thread = 8e4, serial_share = 0.1;
-    const double work = work_of(graph), threads = std::clamp<double>(work / units_for_a_thread, 1, on_.threads);
-    return factor_for(use) * for_unit_and_depth * work * depths_of(graph) *
-           (serial_share + (1 - serial_share) / threads);
+    constexpr double for_unit_and_depth = 9e-9, serial_share = 0.1;
+    return factor_for(use) * for_unit_and_depth * work_of(graph) * depths_of(graph) *
+           (serial_share + (1 - serial_share) / threads_for(graph));
 }
 
 double ordering_costs::on_gpu(graph_view graph, effort use) const {
@@ -72,10 +78,18 @@ double ordering_costs::dissection(graph_view graph, effort use) const {
     return dissects_on_gpu(graph, use) ? on_gpu(graph, use) : on_host(graph, use);
 }
 
+/// On several threads or a GPU, kept factors also gain from a tree that is balanced, whatever its flops.
+bool ordering_costs::repays_dissection(double flops, graph_view graph, effort use) const {
+    constexpr double kept_factorisations = 250;
+    if (use == effort::one_solve) return factors(flops) >= dissection(graph, use);
+    return on_.multiprocessors > 0 || threads_for(graph) > 1 ||
+           kept_factorisations * flops / core_flops >= on_host(graph, use);
+}
+
 double ordering_costs::factors(double flops) const {
-    constexpr double of_core = 20e9, of_multiprocessor_in_single = 100e9;
+    constexpr double of_multiprocessor_in_single = 100e9;
     return flops / (on_.multiprocessors > 0 ? on_.multiprocessors * of_multiprocessor_in_single / on_.double_slowdown
-                                            : on_.threads * of_core);
+                                            : on_.threads * core_flops);
 }
 
 }  // namespace trivet::order

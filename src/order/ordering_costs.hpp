@@ -23,9 +23,12 @@ public:
     /// On the quicker of the host and the GPU.
     double dissection(graph_view graph, effort use) const;
     bool dissects_on_gpu(graph_view graph, effort use) const;
-    double factors(double flops) const;
+    /// Whether saving so many flops in each factorisation is worth its time.
+    bool repays_dissection(double flops, graph_view graph, effort use) const;
 
 private:
+    double factors(double flops) const;
+    double threads_for(graph_view graph) const;
     double on_host(graph_view graph, effort use) const;
     double on_gpu(graph_view graph, effort use) const;
 

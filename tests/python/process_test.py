@@ -126,6 +126,23 @@ def test_factors_that_run_out_of_memory_raise_and_print_nothing():
     assert set(said) <= {"raised", "solved"}
 
 
+def test_the_process_grows_by_no_more_than_max_bytes():
+    said = run("""
+        import ctypes, re
+        libc = ctypes.CDLL(None)
+        libc.mallopt(-3, 2**16)  # freed arrays go back to the system,
+        libc.prctl(41, 1, 0, 0, 0)  # and none is rounded up to huge pages
+        def status(name):
+            return 1024 * int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+        trivet.factorize(grid(60).astype(np.float32), device="cpu")  # loads the code
+        a, limit = grid(300).astype(np.float32), 42e6
+        before = status("VmRSS")
+        trivet.factorize(a, max_bytes=limit, device="cpu")
+        print((status("VmHWM") - before) / limit)
+    """)
+    assert 0.5 < float(said[0]) <= 1
+
+
 def test_factorisations_leave_signals_to_the_program_and_hear_them():
     """A signal comes in each hundredth of a second of work. Python runs its handler in a call only if that asks."""
     said = run("""

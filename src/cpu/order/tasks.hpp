@@ -32,6 +32,12 @@ struct one_thread_crew {
     static void each_neighbour(core::dissection::weighted_graph graph, const std::int32_t* nodes, std::int32_t count,
                                Body body) {
         for (std::int32_t i = 0; i < count; ++i) {
+            // The nodes of a search's level lie all over the graph.
+            constexpr std::int32_t lead = 4;
+            if (i + 2 * lead < count) {
+                __builtin_prefetch(graph.rows + nodes[i + 2 * lead]);
+                __builtin_prefetch(graph.neighbours + graph.rows[nodes[i + lead]].begin);
+            }
             const std::int32_t v = nodes[i];
             const core::dissection::range row = graph.rows[v];
             body(v, v);
