@@ -1,12 +1,14 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <charconv>
 #include <memory>
 
+#include "faces/internal.hpp"
 #include "files.hpp"
+#include "general.hpp"
 #include "progress.hpp"
 #include "residual.hpp"
+#include "search.hpp"
 #include "steps.hpp"
 #include "trivet/modes.hpp"
 
@@ -15,22 +17,9 @@ namespace {
 
 template <class T>
 void describe(const eigs_result<T>& r, report& out) {
-    std::vector<std::int64_t> missed = r.unconverged;
-    for (std::int64_t& pair : missed) ++pair;
-    out.line("products", std::to_string(r.products));
-    out.field("products", r.products);
-    for (const std::string& note : r.notes) out.line("note", note);
-    out.field("notes", r.notes);
     if (r.route != preconditioner::none) out.field("route", std::string(name_of(r.route)));
     if (r.counted_below) out.field("counted_below", *r.counted_below);
-    out.field("converged", r.converged());
-    out.field("eigenvalues", std::vector<double>(r.values.begin(), r.values.end()));
-    out.field("residuals", r.residuals);
-    out.field("unconverged", missed);
-    if (!missed.empty())
-        throw failure(fmt::format("no convergence of pairs {} after {} products; raise --maxiter, --basis or --tol",
-                                  fmt::join(missed, ", "), r.products));
-    if (!r.complete) throw failure("the search for further eigenvalues did not end; raise --maxiter");
+    describe_search(r, {r.values.begin(), r.values.end()}, out);
 }
 
 /// Column j of a matrix times the vectors, and the norm of the terms that were added up in it.
@@ -100,9 +89,39 @@ std::optional<double> shift_of(const std::string& text) {
     return sigma;
 }
 
+bool is_hermitian(const settings& s, const io::host_csr& a) {
+    return s.with_matrix(a, a.is_complex, [&](auto view) { return faces::is_hermitian(s.ctx, view); });
+}
+
+general_eigs_options general_options(const arguments& given) {
+    if (given.which == "lowest" || given.between || !given.coordinates.empty())
+        refuse("{}: the problem is not symmetric, as the lowest modes need; use --sigma 0", given.a);
+    const bool near_zero = given.which == "auto" && !given.mass.empty() && given.sigma.empty();
+    return {given.which == "largest"    ? plane_end::largest_real
+            : given.which == "smallest" ? plane_end::smallest_real
+            : near_zero                 ? plane_end::smallest_magnitude
+                                        : plane_end::largest_magnitude,
+            given.options.tolerance, given.options.basis, given.options.max_products};
+}
+
 void run(const arguments& given, const settings& s, report& out) {
     if (!given.k && !given.between) refuse("-k is required: say how many eigenpairs you want");
     const std::optional<double> sigma = shift_of(given.sigma);
+    const io::host_csr a = load_system(s, given.a, out);
+    const std::int64_t k = given.k.value_or(a.rows);
+    if (k > a.rows) refuse("{}: -k is {}, but it has {} eigenvalues", given.a, k, a.rows);
+    report unused;
+    const auto mass = given.mass.empty() ? std::nullopt : std::optional(load_system(s, given.mass, unused));
+    if (mass && mass->rows != a.rows)
+        refuse("{0}: it is {1} x {1}, but {2} is {3} x {3}", given.mass, mass->rows, given.a, a.rows);
+    if (mass) out.line("mass", fmt::format("{}: {} entries", given.mass, mass->nnz()));
+    if (mass) out.field("mass", given.mass);
+    if (!is_hermitian(s, a) || (mass && !is_hermitian(s, *mass))) {
+        const eigenpairs pairs =
+            find_general_pairs(s, a, mass ? &*mass : nullptr, sigma, k, general_options(given), out);
+        return save({{given.w, pairs.values}, {given.z, pairs.vectors, io::array_shape::matrix}}, out);
+    }
+
     const std::string which = given.which != "auto" ? given.which
                               : given.between       ? "lowest"
                               : sigma               ? "magnitude"
@@ -113,15 +132,6 @@ void run(const arguments& given, const settings& s, report& out) {
         refuse("the lowest modes take no --sigma, --basis or --maxiter");
     if (!lowest && !given.coordinates.empty()) refuse("--coordinates needs --which lowest");
     if (!lowest && given.between) refuse("--between needs --which lowest");
-    const io::host_csr a = load_system(s, given.a, out);
-    const std::int64_t k = given.k.value_or(a.rows);
-    if (k > a.rows) refuse("{}: -k is {}, but it has {} eigenvalues", given.a, k, a.rows);
-    report unused;
-    const auto mass = given.mass.empty() ? std::nullopt : std::optional(load_system(s, given.mass, unused));
-    if (mass && mass->rows != a.rows)
-        refuse("{0}: it is {1} x {1}, but {2} is {3} x {3}", given.mass, mass->rows, given.a, a.rows);
-    if (mass) out.line("mass", fmt::format("{}: {} entries", given.mass, mass->nnz()));
-    if (mass) out.field("mass", given.mass);
     const io::host_dense xyz =
         given.coordinates.empty() ? io::host_dense{} : load_coordinates(s, given.coordinates, a.rows);
 
@@ -184,12 +194,12 @@ action declare(options& o) {
     o.tolerance("--tol", given->options.tolerance, "Until |A v - w v| <= max(T |w|, 100 eps |A|) [1e-8; single: 1e-4]");
     o.integer("--basis", "M", given->options.basis, 1, huge, "The Lanczos vectors to hold [max(2 K + 20, 40)]");
     o.integer("--maxiter", "P", given->options.max_products, 0, huge, "The most products with A [1000000 + 100 n]");
-    o.output("-o,--output", "W", content::array, given->w, "Where to write the eigenvalues, ascending");
+    o.output("-o,--output", "W", content::array, given->w, "Where to write the eigenvalues");
     o.output("--vectors", "Z", content::array, given->z, "Where to write the eigenvectors, as columns");
     return [given](const settings& s, report& out) { run(*given, s, out); };
 }
 
-const command eigs_command(16, "eigs", "A few eigenpairs of a symmetric or Hermitian matrix or pencil", declare);
+const command eigs_command(16, "eigs", "A few eigenpairs of a matrix or a pencil", declare);
 
 }  // namespace
 }  // namespace trivet::cli

@@ -5,6 +5,7 @@
 #include <list>
 #include <span>
 
+#include "general.hpp"
 #include "io/generate.hpp"
 #include "io/read.hpp"
 #include "io/write.hpp"
@@ -75,8 +76,12 @@ io::host_csr load_matrix(const settings& s, const std::string& name, report& out
     return load(s, name, io::generate_sparse, out);
 }
 
+io::host_csr load_equations(const settings& s, const std::string& name, report& out) {
+    return load(s, name, io::generate_system, out);
+}
+
 io::host_csr load_system(const settings& s, const std::string& name, report& out) {
-    io::host_csr a = load(s, name, io::generate_system, out);
+    io::host_csr a = load_equations(s, name, out);
     if (a.rows != a.cols) refuse("{}: it is {} x {}, but must be square", name, a.rows, a.cols);
     return a;
 }

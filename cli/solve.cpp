@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "files.hpp"
+#include "general.hpp"
 #include "plot.hpp"
 #include "steps.hpp"
 
@@ -127,11 +128,20 @@ action declare(options& o) {
         options.restart = given->restart.value_or(options.restart);
         options.shift = !given->no_shift;
         options.use_guess = !given->guess.empty();
-        const io::host_csr a = load_system(s, given->a, out);
+        const io::host_csr a = load_equations(s, given->a, out);
         system_arrays arrays{load_columns(s, given->b, a.rows)};
-        if (options.use_guess) arrays.guess = (arrays.b.cols > 1 ? load_columns : load_vector)(s, given->guess, a.rows);
+        if (options.use_guess) arrays.guess = (arrays.b.cols > 1 ? load_columns : load_vector)(s, given->guess, a.cols);
         if (options.use_guess && arrays.guess.cols != arrays.b.cols)
             refuse("{}: it has {} columns, but b has {}", given->guess, arrays.guess.cols, arrays.b.cols);
+        const io::array_shape shape = arrays.b.cols > 1 ? io::array_shape::matrix : io::array_shape::vector;
+        if (a.rows != a.cols) {
+            const bool chooses =
+                options.strategy.method != krylov::automatic || options.strategy.precond != preconditioner::automatic;
+            if (chooses || !(given->plot + given->coordinates + given->near_nullspace + given->nullspace).empty())
+                refuse("{}: it is {} x {}, and least squares takes only -b, --x0, --rtol, --maxiter and -o", given->a,
+                       a.rows, a.cols);
+            return save({{given->x, solve_least_squares(s, a, arrays, options, out), shape}}, out);
+        }
         if (!given->coordinates.empty()) arrays.coordinates = load_coordinates(s, given->coordinates, a.rows);
         if (!given->near_nullspace.empty())
             arrays.near_nullspace = load_space(s, given->near_nullspace, a.rows, "near-null space");
@@ -145,11 +155,11 @@ action declare(options& o) {
         if (!result.converged())
             throw failure(fmt::format("{}: no convergence: the relative residual is {:.2g} after {} iterations: {}",
                                       given->a, result.relative_residual, result.iterations, obstacle(s, result)));
-        save({{given->x, x, x.cols > 1 ? io::array_shape::matrix : io::array_shape::vector}}, out);
+        save({{given->x, x, shape}}, out);
     };
 }
 
-const command solve_command(15, "solve", "Solve A x = b, with multigrid, exact factors or incomplete ones", declare);
+const command solve_command(15, "solve", "Solve A x = b, with multigrid or factors, or by least squares", declare);
 
 }  // namespace
 }  // namespace trivet::cli

@@ -371,9 +371,32 @@ def test_eigs_agrees_with_scipy(device: str, which: str, is_complex: bool) -> No
     np.testing.assert_allclose(np.linalg.norm(a @ z - z * wanted, axis=0), found["residuals"], atol=1e-13)
 
 
+@pytest.mark.parametrize("options", ["", "--which largest", "--sigma 0.1", "--mass m.mtx"])
+def test_eigs_takes_an_unsymmetric_matrix(device: str, options: str) -> None:
+    a = write("a.mtx", random(70, 70, True, 0.2), sparse=True)
+    m = write("m.mtx", np.diag(np.linspace(1, 2, 70)), sparse=True) if "mass" in options else np.eye(70)
+    w = scipy.linalg.eigvals(a, m)
+    keys = {"": -abs(w), "--which largest": -w.real, "--sigma 0.1": abs(w - 0.1), "--mass m.mtx": abs(w)}
+    wanted = w[np.argsort(keys[options])[:3]]
+    found = report(device, f"eigs a.mtx -k 3 {options} -o w.mtx --vectors z.mtx")
+    np.testing.assert_allclose(read("w.mtx").ravel(), wanted, rtol=1e-7)
+    np.testing.assert_allclose(np.add(found["eigenvalues"], 1j * np.array(found["imaginary_parts"])), wanted, rtol=1e-7)
+    np.testing.assert_allclose(a @ read("z.mtx"), m @ read("z.mtx") * wanted, atol=1e-7)
+
+
+@pytest.mark.parametrize(("rows", "cols"), [(60, 20), (20, 60)])
+def test_solve_takes_a_rectangular_matrix(device: str, rows: int, cols: int) -> None:
+    a, b = write("a.mtx", random(rows, cols, density=0.4), sparse=True), write("b.mtx", random(rows, 2, True))
+    found = report(device, "solve a.mtx -b b.mtx -o x.mtx")
+    assert found["stop"] == ("minimised" if rows > cols else "solved")
+    np.testing.assert_allclose(read("x.mtx"), np.linalg.pinv(a) @ b, atol=1e-5)
+    assert report(device, "solve a.mtx --maxiter 2", status=1)["stop"] == "iteration limit"
+    assert "least squares takes only" in run("solve", "a.mtx", "--precond", "amg", status=2).stderr
+
+
 def test_eigs_names_what_went_wrong() -> None:
     assert report("cpu", "eigs laplace2d:90 -k 2 --maxiter 10", status=1)["unconverged"] == [1, 2]
-    assert "not symmetric" in run("eigs", "convect-4", "-k", 2, status=2).stderr
+    assert "not symmetric" in run("eigs", "convect-4", "-k", 2, "--which", "lowest", status=2).stderr
     assert "-k is required" in run("eigs", "laplace2d:4", status=2).stderr
     assert "has 6 eigenvalues" in run("eigs", "laplace3d:1x2x3", "-k", 7, status=2).stderr
 

@@ -1,17 +1,12 @@
 // Eigenpairs of sparse matrices, pencils and operators.
-#include "linear_map.hpp"
-#include "matrix.hpp"
-#include "trivet/modes.hpp"
-#include "watch.hpp"
+#include "io/host_matrix.hpp"
+#include "operand.hpp"
+#include "trivet/general_eigs.hpp"
 
 namespace trivet::python {
 namespace {
 
 using std::int64_t;
-/// A matrix, an operator or neither.
-using operand = std::tuple<std::optional<matrix>, std::optional<linear_map>>;
-/// The pairs that missed the tolerance, whether the search came to its end, and the notes.
-using verdict = std::tuple<std::vector<int64_t>, bool, std::vector<std::string>>;
 
 template <class T>
 std::shared_ptr<basic_operator<T>> operator_of(const operand& given) {
@@ -22,18 +17,11 @@ std::shared_ptr<basic_operator<T>> operator_of(const operand& given) {
     return made;
 }
 
-template <class T>
-verdict deliver(const context& ctx, const eigs_result<T>& r, const output& values, const output& vectors) {
+template <class Result>
+verdict deliver(const context& ctx, const Result& r, const output& values, const output& vectors) {
     copy_out(ctx, r.values.data(), r.values.size(), values);
     copy_out(ctx, r.vectors.data(), r.vectors.size(), vectors);
     return {r.unconverged, r.complete, r.notes};
-}
-
-auto reporting_to(nb::handle listener) {
-    return [report = watch(listener)](int64_t products, int64_t converged) mutable {
-        report(products, converged);
-        return true;
-    };
 }
 
 verdict find_pairs(const context& ctx, const operand& a, const operand& m, const operand& inverse,
@@ -55,6 +43,21 @@ verdict find_pairs(const context& ctx, const operand& a, const operand& m, const
                             first.vector());
         }
         return deliver(ctx, found.value(), values, vectors);
+    });
+}
+
+verdict find_general_pairs(const context& ctx, const operand& a, const operand& m, const operand& inverse,
+                           std::optional<std::complex<double>> sigma, inverse_part part, const input& start,
+                           const output& values, const output& vectors, general_eigs_options options,
+                           nb::handle listener) {
+    options.progress = reporting_to(listener);
+    return with_scalar(start.dtype(), [&]<class T>() {
+        const staged<const T> first(ctx, start);
+        const auto map = operator_of<T>(a), mass = operator_of<T>(m), given = operator_of<T>(inverse);
+        general_eigenproblem<T> problem{*map, mass.get(), {}, given.get(), part};
+        if (sigma) problem.sigma = io::narrow<T>(*sigma);
+        const auto k = static_cast<int64_t>(values.size());
+        return deliver(ctx, general_eigs<T>(ctx, problem, k, options, first.vector()), values, vectors);
     });
 }
 
@@ -132,6 +135,25 @@ void bind_eigen(nb::module_& m) {
         .def_rw("max_restarts", &eigs_options::max_restarts);
     m.def("eigs", find_pairs, "context"_a, "a"_a, "m"_a, "inverse"_a, "sigma"_a.none(), "transform"_a, "start"_a,
           "values"_a, "vectors"_a, "options"_a, "listener"_a.none(), without_gil());
+    nb::enum_<plane_end>(m, "PlaneEnd")
+        .value("LM", plane_end::largest_magnitude)
+        .value("SM", plane_end::smallest_magnitude)
+        .value("LR", plane_end::largest_real)
+        .value("SR", plane_end::smallest_real)
+        .value("LI", plane_end::largest_imaginary)
+        .value("SI", plane_end::smallest_imaginary);
+    nb::enum_<inverse_part>(m, "InversePart")
+        .value("whole", inverse_part::whole)
+        .value("r", inverse_part::real)
+        .value("i", inverse_part::imaginary);
+    nb::class_<general_eigs_options>(m, "GeneralEigsOptions")
+        .def(nb::init<>())
+        .def_rw("which", &general_eigs_options::which)
+        .def_rw("tolerance", &general_eigs_options::tolerance)
+        .def_rw("basis", &general_eigs_options::basis)
+        .def_rw("max_restarts", &general_eigs_options::max_restarts);
+    m.def("general_eigs", find_general_pairs, "context"_a, "a"_a, "m"_a, "inverse"_a, "sigma"_a.none(), "part"_a,
+          "start"_a, "values"_a, "vectors"_a, "options"_a, "listener"_a.none(), without_gil());
     nb::class_<found_modes>(m, "FoundModes")
         .def_ro("count", &found_modes::count)
         .def_ro("route", &found_modes::route)

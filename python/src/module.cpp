@@ -1,8 +1,6 @@
 // trivet._core, which only the package's own Python calls. Outputs are arrays that the caller has allocated.
-#include "linear_map.hpp"
-#include "matrix.hpp"
+#include "operand.hpp"
 #include "trivet/devices.hpp"
-#include "watch.hpp"
 
 namespace trivet::python {
 namespace {
@@ -71,6 +69,7 @@ void bind_all(nb::module_& m) {
     bind_operators(m);
     bind_solvers(m);
     bind_eigen(m);
+    bind_rectangular(m);
     bind_dense(m);
 }
 

@@ -27,10 +27,11 @@ linear_map product(const matrix& m) {
 template <class T>
 class python_function final : public basic_preconditioner<T> {
 public:
-    python_function(const context& ctx, const output& argument, nb::callable function)
-        : ctx_(ctx), argument_(argument), function_(std::move(function)) {}
+    python_function(const context& ctx, int64_t rows, int64_t cols, const output& argument, nb::callable function)
+        : ctx_(ctx), rows_(rows), cols_(cols), argument_(argument), function_(std::move(function)) {}
 
-    int64_t rows() const override { return static_cast<int64_t>(argument_.shape(1)); }
+    int64_t rows() const override { return rows_; }
+    int64_t cols() const override { return cols_; }
     void apply(vector_view<const T> x, vector_view<T> y) override {
         apply_block({x.data, x.size, 1, x.size}, {y.data, y.size, 1, y.size}, false);
     }
@@ -38,13 +39,14 @@ public:
         apply_block({x.data, x.size, 1, x.size}, {y.data, y.size, 1, y.size}, true);
     }
     void apply_block(matrix_view<const T> x, matrix_view<T> y, bool adjoint) override {
-        expect(x.rows == rows(), "the operator has the wrong size");
+        const auto ld = static_cast<int64_t>(argument_.shape(1));
+        expect(x.rows == (adjoint ? rows_ : cols_) && x.rows <= ld, "the operator has the wrong size");
         const auto room = static_cast<int64_t>(argument_.shape(0));
-        const std::size_t bytes = x.rows * sizeof(T);
+        const std::size_t bytes = y.rows * sizeof(T);
         for (int64_t first = 0; first < x.cols; first += room) {
             const int64_t count = std::min(room, x.cols - first);
             for (int64_t j = 0; j < count; ++j)
-                ctx_.copy(static_cast<T*>(argument_.data()) + j * x.rows, x.column(first + j).data, bytes);
+                ctx_.copy(static_cast<T*>(argument_.data()) + j * ld, x.column(first + j).data, x.rows * sizeof(T));
             if (on_host(argument_)) ctx_.synchronize();
             const gil_held gil;
             const auto result = nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(gil.call(function_, count, adjoint), false);
@@ -52,20 +54,22 @@ public:
                    "the operator's result does not fit");
             expect(ctx_.is_gpu() || on_host(result), "the operator's result is on a GPU, but the work is on the CPU");
             for (int64_t j = 0; j < count; ++j)
-                ctx_.copy(y.column(first + j).data, static_cast<const T*>(result.data()) + j * x.rows, bytes);
+                ctx_.copy(y.column(first + j).data, static_cast<const T*>(result.data()) + j * y.rows, bytes);
             if (on_host(result)) ctx_.synchronize();
         }
     }
 
 private:
     context ctx_;
+    int64_t rows_, cols_;
     output argument_;
     nb::callable function_;
 };
 
-linear_map callback(const context& ctx, const output& argument, const nb::callable& function) {
+linear_map callback(const context& ctx, int64_t rows, int64_t cols, const output& argument,
+                    const nb::callable& function) {
     return with_scalar(argument.dtype(), [&]<class T>() {
-        return linear_map{std::make_shared<python_function<T>>(ctx, argument, function)};
+        return linear_map{std::make_shared<python_function<T>>(ctx, rows, cols, argument, function)};
     });
 }
 

@@ -15,12 +15,14 @@ from . import _libraries  # noqa: F401
 from . import _core
 from ._amg import Multigrid, MultigridReport, amg
 from ._convert import BlockArrays, mmread, tobsr, tocsc
+from ._eigs import eigs
 from ._eigsh import eigsh, lobpcg
 from ._factor import FactorReport, IncompleteFactor, ic0, ilu0
 from ._factorize import Factorization, FactorizationReport, Inertia, LogDeterminant, factorize
 from ._failure import ConvergenceWarning
 from ._gemv import gemv
 from ._krylov import bicgstab, cg, gmres, minres
+from ._least_squares import lsmr, lsqr
 from ._lu import LuFactors, factorized, spilu, splu, spsolve
 from ._modes import Eigenpairs, modes
 from ._nested_dissection import nested_dissection
@@ -28,6 +30,7 @@ from ._place import gpu_available, release_gpu_memory
 from ._result import LuReport, SolveResult, Strategy
 from ._solve import Solver, solve
 from ._spgemm import SpgemmPlan, spgemm
+from ._svds import svds
 from ._triangular import TriangularSolver, spsolve_triangular
 from ._tridiagonal import eigh_tridiagonal, eigvalsh_tridiagonal
 
@@ -55,6 +58,7 @@ __all__ = [
     "bicgstab",
     "cg",
     "eigh_tridiagonal",
+    "eigs",
     "eigsh",
     "eigvalsh_tridiagonal",
     "factorize",
@@ -65,6 +69,8 @@ __all__ = [
     "ic0",
     "ilu0",
     "lobpcg",
+    "lsmr",
+    "lsqr",
     "minres",
     "mmread",
     "modes",
@@ -76,6 +82,7 @@ __all__ = [
     "splu",
     "spsolve",
     "spsolve_triangular",
+    "svds",
     "tobsr",
     "tocsc",
 ]

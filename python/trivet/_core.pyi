@@ -83,7 +83,9 @@ class PlannedProduct:
 class LinearMap: ...
 
 def product(a: Matrix, /) -> LinearMap: ...
-def callback(context: Context, argument: _Array, function: Callable[[int, bool], _Array], /) -> LinearMap: ...
+def callback(
+    context: Context, rows: int, cols: int, argument: _Array, function: Callable[[int, bool], _Array], /
+) -> LinearMap: ...
 
 class FactorReport:
     shift: float
@@ -198,6 +200,7 @@ class SolveResult:
     iterations: int
     relative_residual: float
     scaled_residual: float
+    error_estimate: float
     history: list[float]
     strategy: tuple[str, str, str, str]
     hierarchy: AmgReport
@@ -258,6 +261,83 @@ def eigs(
     options: EigsOptions,
     listener: _Listener,
 ) -> _Verdict: ...
+
+class PlaneEnd(enum.Enum):
+    LM = ...
+    SM = ...
+    LR = ...
+    SR = ...
+    LI = ...
+    SI = ...
+
+class InversePart(enum.Enum):
+    whole = ...
+    r = ...
+    i = ...
+
+class GeneralEigsOptions:
+    which: PlaneEnd
+    tolerance: float
+    basis: int
+    max_restarts: int
+
+def general_eigs(
+    context: Context,
+    a: _Operand,
+    m: _Operand,
+    inverse: _Operand,
+    sigma: complex | None,
+    part: InversePart,
+    start: _Array,
+    values: _Array,
+    vectors: _Array,
+    options: GeneralEigsOptions,
+    listener: _Listener,
+) -> _Verdict: ...
+def svds(
+    context: Context,
+    a: _Operand,
+    start: _Array,
+    values: _Array,
+    left: _Array,
+    right: _Array,
+    options: EigsOptions,
+    listener: _Listener,
+) -> _Verdict: ...
+
+class LeastSquaresMethod(enum.Enum):
+    lsmr = ...
+    lsqr = ...
+
+class LeastSquaresOptions:
+    method: LeastSquaresMethod
+    damping: float
+    a_tolerance: float
+    b_tolerance: float
+    most_condition: float
+    max_iterations: int
+    use_guess: bool
+
+class LeastSquaresResult:
+    stop: int
+    reason: str
+    iterations: int
+    undamped_residual: float
+    residual: float
+    normal_residual: float
+    solution_norm: float
+    norm: float
+    condition: float
+
+def least_squares(
+    context: Context,
+    a: _Operand,
+    b: _Array,
+    x: _Array,
+    variances: _Array,
+    options: LeastSquaresOptions,
+    listener: _Listener,
+) -> LeastSquaresResult: ...
 
 class FoundModes:
     count: int

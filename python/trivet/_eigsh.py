@@ -15,12 +15,12 @@ from ._operators import Operand, Operator
 from ._place import Place
 from ._progress import progress_bar
 
-_NONE: Operand = None, None
+NO_OPERAND: Operand = None, None
 #: SciPy's default tolerance for `lobpcg` ignores the size of the eigenvalues. It counts only up to this share of them.
 _LOOSEST = 0.01
 
 
-def _kind_for(a: Operator, start: Dense | None) -> Kind:
+def kind_for(a: Operator, start: Dense | None) -> Kind:
     """An operator gets the arrays of its own library, or those like the start."""
     if a.entries:
         return a.kind
@@ -29,6 +29,13 @@ def _kind_for(a: Operator, start: Dense | None) -> Kind:
     if (linalg := sys.modules.get("cupyx.scipy.sparse.linalg")) and isinstance(a.source, linalg.LinearOperator):
         return kind_of(sys.modules["cupy"].empty(0))
     return a.kind
+
+
+def drawn_start(a: Operator, v0: Array | None, rng: Any, size: int | None) -> Dense | None:  # noqa: ANN401
+    """Without either, the library takes a fixed one."""
+    if v0 is None and rng is not None and size is not None:
+        v0 = kind_for(a, None).array(np.random.default_rng(rng).uniform(-1, 1, size))
+    return None if v0 is None else Dense.vector(v0, "v0", size)
 
 
 def require_convergence(missed: list[int], complete: bool, kind: Kind, w: Array, rows: Array, advice: str) -> None:
@@ -48,6 +55,10 @@ def _check_choices(M: object, sigma: object, which: str, Minv: object, OPinv: ob
         raise ValueError(f"mode is {mode!r}; use 'normal', 'buckling' or 'cayley'")
     if np.iscomplex(sigma):  # type: ignore[call-overload]
         raise ValueError("sigma is complex, but the eigenvalues are real")
+    check_inverses(M, sigma, Minv, OPinv)
+
+
+def check_inverses(M: object, sigma: object, Minv: object, OPinv: object) -> None:
     if OPinv is not None and sigma is None:
         raise ValueError("OPinv needs sigma")
     if Minv is not None and (M is None or sigma is not None):
@@ -95,10 +106,7 @@ def eigsh(
         None if x is None else Operator(x, name)
         for x, name in [(M, "M"), (OPinv, "OPinv") if Minv is None else (Minv, "Minv")]
     )
-    if v0 is None and rng is not None and a.order is not None:
-        drawn = np.random.default_rng(rng).uniform(-1, 1, a.order)
-        v0 = _kind_for(a, None).array(drawn)
-    start = None if v0 is None else Dense.vector(v0, "v0", a.order)
+    start = drawn_start(a, v0, rng, a.order)
     order = len(start.array) if start else a.order
     if order is None:
         raise ValueError("A has no shape, so pass v0 to tell its order")
@@ -116,7 +124,7 @@ def eigsh(
         options.basis = max(whole_number(ncv, "ncv", min(k + 1, order)), k + 2)
     if maxiter is not None:
         options.max_restarts = whole_number(maxiter, "maxiter", 1)
-    kind = _kind_for(a, start)
+    kind = kind_for(a, start)
     place = Place(device, kind, *(other.kind for other in (start, m, inverse) if other))
     context = place.context()
     w, rows = kind.empty((k,), np.finfo(dtype).dtype), kind.empty((k, order), dtype)
@@ -124,8 +132,8 @@ def eigsh(
         missed, complete, _ = _core.eigs(
             context,
             a.operands(context, kind, order, dtype),
-            m.operands(context, kind, order, dtype) if m else _NONE,
-            inverse.borrowed(place, context, kind, order, dtype, held) if inverse else _NONE,
+            m.operands(context, kind, order, dtype) if m else NO_OPERAND,
+            inverse.borrowed(place, context, kind, order, dtype, held) if inverse else NO_OPERAND,
             None if sigma is None else float(np.real(sigma)),
             _core.Transform["normal" if sigma is None else mode],
             start.export(dtype) if start else np.empty(0, dtype),
@@ -193,8 +201,8 @@ def lobpcg(
         missed, values, residuals = _core.lobpcg(
             context,
             a.operands(context, kind, order, dtype),
-            b.operands(context, kind, order, dtype) if b else _NONE,
-            m.borrowed(place, context, kind, order, dtype, held) if m else _NONE,
+            b.operands(context, kind, order, dtype) if b else NO_OPERAND,
+            m.borrowed(place, context, kind, order, dtype, held) if m else NO_OPERAND,
             start.export_matrix(dtype),
             fixed and fixed.export_matrix(dtype),
             bool(largest),

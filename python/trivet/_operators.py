@@ -31,7 +31,7 @@ Operand: TypeAlias = tuple[_core.Matrix | None, _core.LinearMap | None]
 class Operator:
     """``order`` and ``dtype`` are None where the object does not tell them."""
 
-    def __init__(self, a: Matrix, name: str, *, width: int = 0) -> None:
+    def __init__(self, a: Matrix, name: str, *, width: int = 0, square: bool = True) -> None:
         """With a ``width``, a function gets blocks of up to so many columns, and never a vector."""
         self.name, self.source, self._width = name, a, width
         self.function: Callable[[Array], Array] | None = getattr(a, "matvec", a if callable(a) else None)
@@ -41,11 +41,12 @@ class Operator:
         # A tensor has a method of that name too.
         if name in ("M", "Minv", "OPinv") and self.function is None and hasattr(a, "solve") and not hasattr(a, "ndim"):
             self.function = a.solve
-        self.entries = None if self.function is not None else Sparse.of(a, name)
+        self.entries = None if self.function is not None else Sparse.of(a, name, square=square)
         described = self.entries or a
         shape, dtype = getattr(described, "shape", None), getattr(described, "dtype", None)
-        if shape is not None and (len(shape) != 2 or shape[0] != shape[1]):
-            raise ValueError(f"{name} has the shape {tuple(shape)}, but must be square")
+        if shape is not None and (len(shape) != 2 or (square and shape[0] != shape[1])):
+            raise ValueError(f"{name} has the shape {tuple(shape)}, but must be {'square' if square else 'a matrix'}")
+        self._shape = None if shape is None else (int(shape[0]), int(shape[1]))
         self.order: int | None = None if shape is None else int(shape[0])
         self.dtype: DType | None = None if dtype is None else np.dtype(dtype)
         self.kind = self.entries.kind if self.entries else HOST
@@ -58,16 +59,29 @@ class Operator:
         """One of the two is None. A function gets arrays of ``kind``."""
         if self.order not in (None, order):
             raise ValueError(f"{self.name} has order {self.order}, but the system has {order}")
+        return self._operand(context, kind, (order, order), dtype)
+
+    def known_shape(self) -> tuple[int, int]:
+        if self._shape is None:
+            raise ValueError(f"{self.name} has no shape; give a LinearOperator with matvec and rmatvec")
+        return self._shape
+
+    def rectangular(self, context: _core.Context, kind: Kind, dtype: DType) -> Operand:
+        """As `operands`, for any shape."""
+        return self._operand(context, kind, self.known_shape(), dtype)
+
+    def _operand(self, context: _core.Context, kind: Kind, shape: tuple[int, int], dtype: DType) -> Operand:
         if self.entries:
             return self.entries.load(context, dtype), None
         kind = HOST if self._host_only else kind
-        argument, name = kind.empty((max(self._width, 1), order), dtype), f"the result of {self.name}"
-        vector = argument[0]
+        argument, name = kind.empty((max(self._width, 1), max(shape)), dtype), f"the result of {self.name}"
+        vectors = argument[0, : shape[1]], argument[0, : shape[0]]
         # Another library may take its arrays to be immutable.
         hand_over = kind.result if kind.guest is None else kind.snapshot
 
         def call(count: int, adjoint: bool) -> object:
             function = self._adjoint if adjoint else self.function
+            vector, order = vectors[adjoint], shape[adjoint]
             if function is None:
                 raise TypeError(f"this solve needs the adjoint of {self.name}; give a LinearOperator with rmatvec")
             if self._width:
@@ -81,7 +95,7 @@ class Operator:
                 raise TypeError(f"{self.name} returns complex values, but the system is real")
             return y.export(dtype)
 
-        return None, _core.callback(context, kind.export(argument), call)
+        return None, _core.callback(context, *shape, kind.export(argument), call)
 
     def times(self, x: Dense, device: str | None) -> Array:
         if self.function is not None:

@@ -22,6 +22,13 @@ void check_request(const context& ctx, std::int64_t rows, std::int64_t k, const 
 }
 
 template <class T>
+void check_order(std::string_view routine, std::string_view name, const basic_operator<T>* map, std::int64_t rows) {
+    if (map)
+        require(map->rows() == rows && map->cols() == rows, routine, "{0} is {1} x {2}, but must be {3} x {3}", name,
+                map->rows(), map->cols(), rows);
+}
+
+template <class T>
 eigs_result<T> no_pairs(const context& ctx, std::int64_t rows) {
     return {.rows = rows, .values = {}, .vectors = buffer<T>(ctx), .complete = true};
 }

@@ -21,13 +21,6 @@ void check_square_matrix(std::string_view routine, std::string_view name, csr_vi
 }
 
 template <class T>
-void check_order(std::string_view routine, std::string_view name, const basic_operator<T>* map, int64_t rows) {
-    if (map)
-        require(map->rows() == rows && map->cols() == rows, routine, "{0} is {1} x {2}, but must be {3} x {3}", name,
-                map->rows(), map->cols(), rows);
-}
-
-template <class T>
 void check_columns(const context& ctx, std::string_view name, matrix_view<const T> x, int64_t rows) {
     check_matrix("lobpcg", name, x);
     require(x.rows == rows || x.cols == 0, "lobpcg", "{} has {} rows, but A has {}", name, x.rows, rows);

@@ -33,10 +33,7 @@ public:
                              problem_.m() ? work_.cview() : from, to);
         };
         const solve_result r = kept_ ? kept_->solve(x, y) : solve<T>(problem_.ctx(), product, x, y, options_);
-        if (r.relative_residual > std::cbrt(epsilon<T>))
-            fail(errc::invalid_input, "eigs", "a solve with {} ended in {}, at relative residual {:.2g}; {}",
-                 sigma_ ? "K - sigma M" : "M", name_of(r.stop), r.relative_residual,
-                 sigma_ ? "move sigma off the eigenvalue, or give the inverse" : "a singular M needs a shift");
+        check_inner_solve<T>(r, sigma_.has_value());
     }
 
 private:
@@ -57,7 +54,7 @@ bool factored_shift<T>::factor(double sigma) {
     factors_.take(a);
     const matrix_inertia signs = factors_.inertia().value();
     negative_ = signs.negative;
-    return signs.zero == 0 && factors_.report().least_pivot > 16 * std::sqrt(static_cast<double>(rows())) * epsilon<T>;
+    return signs.zero == 0 && is_regular<T>(factors_.report(), rows());
 }
 
 template <scalar T>

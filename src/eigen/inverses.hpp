@@ -17,6 +17,22 @@ double shift_nudge() {
     return std::pow(std::numeric_limits<real_of<T>>::epsilon(), 0.625);
 }
 
+/// Whether factors are far enough from singular for vectors of type T.
+template <scalar T>
+bool is_regular(const lu_report& factors, std::int64_t rows) {
+    const double rounding = 16 * std::sqrt(static_cast<double>(rows)) * std::numeric_limits<real_of<T>>::epsilon();
+    return !factors.singular_row && factors.least_pivot > rounding;
+}
+
+/// @throws error with errc::invalid_input if a solve with K - sigma M, or else with M, has failed.
+template <scalar T>
+void check_inner_solve(const solve_result& r, bool shifted) {
+    if (r.relative_residual > std::cbrt(std::numeric_limits<real_of<T>>::epsilon()))
+        fail(errc::invalid_input, "eigs", "a solve with {} ended in {}, at relative residual {:.2g}; {}",
+             shifted ? "K - sigma M" : "M", name_of(r.stop), r.relative_residual,
+             shifted ? "move sigma off the eigenvalue, or give the inverse" : "a singular M needs a shift");
+}
+
 enum class shift_side { below, above };
 
 /// (K - sigma M)^-1 of a stored pencil, by exact factors.

@@ -125,7 +125,7 @@ void multiply(const context& ctx, basic_operator<T>& a, matrix_view<const T> x, 
 
 template <scalar T>
 void refuse_unhermitian(const char* name) {
-    fail(errc::invalid_input, "eigs", "{} is not {}; use a solver for general matrices, such as SciPy's eigs", name,
+    fail(errc::invalid_input, "eigs", "{} is not {}; use general_eigs, which in Python is eigs", name,
          real_scalar<T> ? "symmetric" : "Hermitian");
 }
 

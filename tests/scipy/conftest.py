@@ -27,7 +27,12 @@ REPLACED = {
         "cg",
         "gmres",
         "minres",
+        "lsmr",
+        "lsqr",
+        "eigs",
         "eigsh",
+        "lobpcg",
+        "svds",
         "spsolve_triangular",
         "spsolve",
         "splu",
@@ -48,14 +53,19 @@ SELECTED = {
     "optimize/tests/test_nonlin.py": r"\[(gmres|bicgstab)\]|test_problem_root",
     "signal/tests/test_windows.py": r"TestDPSS::test_(?!degenerate)",
     "sparse/linalg/_dsolve/tests/test_linsolve.py": r"Test(Spsolve|Factorized|Splu|Linsolve::(?!test_gssv))",
-    "sparse/linalg/_eigen/arpack/tests/test_arpack.py": r"test_(symmetric|hermitian|eigsh|parallel|reentering)",
-    "sparse/linalg/_eigen/lobpcg/tests/test_lobpcg.py": r"eigsh|test_random_initial_float32",
+    "sparse/linalg/_eigen/arpack/tests/test_arpack.py": r"^(?!test_linearoperator_deallocation)",
+    "sparse/linalg/_eigen/lobpcg/tests/test_lobpcg.py": r"^(?!test_b_orthonormalize)",
+    "sparse/linalg/_eigen/tests/test_svds.py": r".",
     "sparse/linalg/_isolve/tests/test_gcrotmk.py": r"test_arnoldi",
     "sparse/linalg/_isolve/tests/test_iterative.py": r"\b(cg|gmres|bicgstab|minres)\]|TestGMRES|test_precond_inverse",
     "sparse/linalg/_isolve/tests/test_lgmres.py": r"test_arnoldi",
+    "sparse/linalg/_isolve/tests/test_lsmr.py": r".",
+    "sparse/linalg/_isolve/tests/test_lsqr.py": r".",
     "sparse/linalg/_isolve/tests/test_minres.py": r".",
     "sparse/tests/test_array_api.py": r"\b(cg|gmres|bicgstab)\]|eigsh|test_spsolve_triangular",
 }
+#: The cases of listed tests that give valid input, and so pass.
+VALID = r"ARPACK::\w*ncv_1\[(4|5_0)\]|PROPACK::\w*k_1\[3\]"
 
 
 def listed_differences():
@@ -98,17 +108,20 @@ class Substitute:
         if idle := SELECTED.keys() - {file for _, file, _ in chosen}:
             raise pytest.UsageError(f"no test is selected in {', '.join(idle)}")
         for listed, pattern in listed_differences().items():
-            matches = [item for item, _, name in chosen if pattern.search(name)]
+            matches = [item for item, _, name in chosen if pattern.search(name) and not re.search(VALID, name)]
             if not matches:
                 raise pytest.UsageError(f"{MANUAL} lists {listed}, but SciPy {scipy.__version__} has no such test")
             for item in matches:
                 item.add_marker(pytest.mark.xfail(reason=f"{MANUAL.name} lists {listed}", strict=True))
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self):
+        self.before = self.calls.total()
+
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item):
-        before = self.calls.total()
+    def pytest_runtest_call(self):
         outcome = yield
-        assert self.calls.total() > before, "this test never called trivet"
+        assert self.calls.total() > self.before, "this test never called trivet"
         return outcome
 
     def pytest_terminal_summary(self, terminalreporter):
