@@ -227,7 +227,10 @@ TEST(Matching, FindsTheHeaviestDiagonalAndScalesThatProveIt) {
                 exponents.push_back(order::exponent_of(a.entries.back().value.real()));
             }
         const auto stored = upload<double, int>(context::cpu(1), a);
-        const order::matching found = order::match_by_weight(core::pattern_of(stored.cview()), exponents);
+        std::vector<std::int32_t> roots;
+        for (int i = 0; i < n && turn % 2 == 1; ++i) roots.push_back(n - 1 - i);
+        const order::matching found =
+            order::match_by_weight(core::pattern_of(stored.cview()), exponents, {}, context::cpu(1), roots);
         const numbers m = dense(a);
         const auto [rank, weight] = best_matching(m, n);
         std::vector<std::int32_t> every(n);

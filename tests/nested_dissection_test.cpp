@@ -377,6 +377,23 @@ TEST_P(NestedDissection, TheAutomaticChoiceKeepsTheBetterOrder) {
     }
 }
 
+TEST(MinimumDegree, GivesWayWhereItWouldKeepTheMonitorWaiting) {
+    const context ctx = context::cpu(1);
+    EXPECT_EQ(order::quickest_that_reports(ctx, arrays(grid(20, 20)).view()), order::method::minimum_degree);
+    EXPECT_EQ(order::quickest_that_reports(ctx, arrays(isolated(0)).view()), order::method::minimum_degree);
+    // It sets a dense row aside.
+    graph star = isolated(100'000);
+    for (int v = 1; v < star.size(); ++v) star.join(0, v);
+    EXPECT_EQ(order::quickest_that_reports(ctx, arrays(star).view()), order::method::minimum_degree);
+    if (!quick()) {
+        // These hubs are too many to be set aside.
+        graph hubs = isolated(40'000);
+        for (int hub = 0; hub < 250; ++hub)
+            for (int v = 250 + hub % 21; v < hubs.size(); v += 21) hubs.join(hub, v);
+        EXPECT_EQ(order::quickest_that_reports(ctx, arrays(hubs).view()), order::method::nested_dissection);
+    }
+}
+
 TEST(EliminationTree, AgreesWithTheWrittenFactor) {
     for (unsigned seed = 0; seed < 60; ++seed) {
         SCOPED_TRACE(seed);

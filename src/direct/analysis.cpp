@@ -94,7 +94,9 @@ public:
     searched_analysis search(const std::shared_ptr<const analysis>& planned, double threshold) {
         const symmetry kind = planned->kind();
         const std::vector<int32_t>& row_of = planned->sequence.row_of;
-        order::matching matched = match(on_, a_, given_on_host());
+        // The nodes are columns, which are numbered like the rows unless those have been matched before.
+        order::matching matched =
+            match(on_, a_, given_on_host(), row_of.empty() ? planned->sequence.nodes : std::span<const int32_t>());
         for (int32_t i = 0; i < a_.rows && kind != symmetry::general; ++i)
             matched.column_scales[i] =
                 core::scale_for(1 / std::sqrt(matched.row_scales[i]) / std::sqrt(matched.column_scales[i]));

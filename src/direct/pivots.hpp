@@ -67,15 +67,15 @@ template <class V>
 void plan_weak_pivots(const host& on, graph_values<V> a, std::span<const int32_t> weak, double threshold,
                       pivot_sequence& sequence);
 
-/// `values` are on the host.
+/// `values` are on the host. `roots` are those of `order::match_by_weight`.
 template <class V>
-order::matching match(const host& on, core::pattern<int32_t> a, const V* values) {
-    std::vector<int32_t> exponents(a.nnz);
+order::matching match(const host& on, core::pattern<int32_t> a, const V* values, std::span<const int32_t> roots = {}) {
+    buffer<int32_t> exponents(on, a.nnz);
     on.for_ranges(a.nnz, a.nnz, [&](int32_t first, int32_t end) {
         std::transform(values + first, values + end, exponents.begin() + first, order::exponent_of<V>);
     });
     return order::match_by_weight(
-        a, exponents, [&](int64_t done, int64_t all) { on.report("matching", done, all); }, on);
+        a, exponents, [&](int64_t done, int64_t all) { on.report("matching", done, all); }, on, roots);
 }
 
 struct search_result {

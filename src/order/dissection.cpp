@@ -7,7 +7,7 @@
 
 #include "core/order/leaf_steps.hpp"
 #include "core/order/separator_steps.hpp"
-#include "cpu/order/tasks.hpp"
+#include "cpu/order/prefetch.hpp"
 #include "gpu/order/tasks.hpp"
 #include "order/arena.hpp"
 #include "order/host.hpp"

@@ -58,11 +58,12 @@ public:
                 });
     }
 
-    matching run(const std::function<void(int64_t, int64_t)>& heartbeat) {
+    matching run(const std::function<void(int64_t, int64_t)>& heartbeat, std::span<const int32_t> roots) {
         matching found;
-        for (int32_t i = 0; i < a_.rows; ++i) {
+        for (int32_t k = 0; k < a_.rows; ++k) {
+            const int32_t i = roots.empty() ? k : roots[k];
             if (rows_[i].column == none && !augment(i)) found.unmatched.push_back(i);
-            if (heartbeat && read_ > heartbeat_entries) read_ = 0, heartbeat(i, a_.rows);
+            if (heartbeat && read_ > heartbeat_entries) read_ = 0, heartbeat(k, a_.rows);
         }
         found.row_of.reserve(a_.rows);
         auto spare = found.unmatched.begin();
@@ -193,8 +194,9 @@ private:
 }  // namespace
 
 matching match_by_weight(core::pattern<int32_t> a, std::span<const int32_t> exponents,
-                         const std::function<void(int64_t, int64_t)>& heartbeat, const context& host) {
-    return matcher(host, a, exponents).run(heartbeat);
+                         const std::function<void(int64_t, int64_t)>& heartbeat, const context& host,
+                         std::span<const int32_t> roots) {
+    return matcher(host, a, exponents).run(heartbeat, roots);
 }
 
 }  // namespace trivet::order

@@ -31,10 +31,11 @@ struct matching {
 
 /// The entries, one in each row and column, whose `exponents` have the greatest sum. Ties favour the diagonal. `a` is
 /// square and in host memory. `heartbeat` hears the share that is done now and then, and may throw. The
-/// threads of `host` take the passes before and after the searches.
-/// Source: Duff and Koster, SIAM J. Matrix Anal. Appl. 22(4), 2001.
+/// threads of `host` take the passes before and after the searches. Those start from the rows in the order of `roots`,
+/// if that is given, and are quicker if it keeps neighbours together. Source: Duff and Koster, SIAM J. Matrix Anal.
+/// Appl. 22(4), 2001.
 matching match_by_weight(core::pattern<std::int32_t> a, std::span<const std::int32_t> exponents,
                          const std::function<void(std::int64_t done, std::int64_t total)>& heartbeat = {},
-                         const context& host = context::cpu(1));
+                         const context& host = context::cpu(1), std::span<const std::int32_t> roots = {});
 
 }  // namespace trivet::order

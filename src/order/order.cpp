@@ -13,6 +13,9 @@
 namespace trivet::order {
 namespace {
 
+/// In seconds. Minimum degree cannot report to the monitor.
+constexpr double longest_silence = 1;
+
 ordering by_minimum_degree(const context& ctx, graph_view graph) {
     report(ctx, 0, graph.nodes());
     return {minimum_degree(graph), method::minimum_degree, scratch_bytes(graph, method::minimum_degree)};
@@ -43,6 +46,14 @@ double scratch_bytes(graph_view graph, method used) {
     return for_node * graph.nodes() + for_edge_end * static_cast<double>(graph.neighbours.size());
 }
 
+method quickest_that_reports(const context& ctx, graph_view graph) {
+    // Dense rows only make the first prediction longer.
+    const bool brief =
+        ordering_costs::minimum_degree_within(longest_silence, graph, graph) ||
+        ordering_costs::minimum_degree_within(longest_silence, graph, reduction(host_of(ctx), graph).graph());
+    return brief ? method::minimum_degree : method::nested_dissection;
+}
+
 ordering fill_reducing(const context& ctx, graph_view graph, method wanted, effort use, double most_bytes) {
     const bool open = wanted == method::automatic;
     if (wanted == method::minimum_degree || (open && graph.nodes() <= 2)) return by_minimum_degree(ctx, graph);
@@ -54,8 +65,6 @@ ordering fill_reducing(const context& ctx, graph_view graph, method wanted, effo
         return by_minimum_degree(ctx, graph);
 
     const double dissection_time = costs.dissection(reduced.graph(), use);
-    // Minimum degree cannot report to the monitor.
-    constexpr double longest_silence = 1;
     if (!ordering_costs::minimum_degree_within(std::min(dissection_time, longest_silence), graph, reduced.graph()))
         return by_dissection(ctx, graph, reduced, costs, use);
 

@@ -31,6 +31,9 @@ struct ordering {
 /// of minimum degree.
 double scratch_bytes(graph_view graph, method used);
 
+/// Minimum degree, unless it would keep the monitor waiting for over a second.
+method quickest_that_reports(const context& ctx, graph_view graph);
+
 /// The same arguments give the same order on every run. `automatic` dissects only within `most_bytes`. Waits.
 ordering fill_reducing(const context& ctx, graph_view graph, method wanted, effort use, double most_bytes = HUGE_VAL);
 

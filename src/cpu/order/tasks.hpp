@@ -55,18 +55,27 @@ struct one_thread_crew {
     static core::dissection::running_sum scan(std::int32_t value) { return {0, value}; }
 };
 
+/// at(step, i, end) comes before index i of a range. prefetch.hpp has those that do something.
+template <class Step>
+struct prefetcher {
+    static void at(const Step& /*step*/, std::int64_t /*i*/, std::int64_t /*end*/) {}
+};
+
 /// Runs a step of core/step.hpp. The threads draw short ranges, since the rows' lengths vary with their parts.
 /// @param work in all indices together, as ends of edges.
 template <class Step>
 void run_uneven_step(const backend& cpu, std::int64_t count, std::int64_t work, const Step& step) {
-    constexpr std::int64_t work_for_a_thread = 1 << 12, draws_for_a_thread = 4;
+    constexpr std::int64_t work_for_a_thread = 1 << 12, draws_for_a_thread = 4, nodes_in_cache = 1 << 15;
     const int threads = cpu.threads_for(work, work_for_a_thread);
     const std::int64_t draws =
         threads * std::clamp<std::int64_t>(work / threads / (4 * work_for_a_thread), 1, draws_for_a_thread);
     for_each_part(cpu, threads, draws, [&](std::int64_t draw) {
         const Step own = step;
-        for (std::int64_t i = share_start(count, draw, draws), end = share_start(count, draw + 1, draws); i < end; ++i)
+        for (std::int64_t i = share_start(count, draw, draws), end = share_start(count, draw + 1, draws); i < end;
+             ++i) {
+            if (count > nodes_in_cache) prefetcher<Step>::at(own, i, end);
             own(i);
+        }
     });
 }
 

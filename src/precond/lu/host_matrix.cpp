@@ -192,7 +192,11 @@ host_matrix<widened<T>> to_host(const sorted_matrix<T, I>& given, const lu_optio
 /// Dropping takes most of what dissection could save, so the automatic order is the quicker one.
 row_order order_rows(const context& ctx, const scaled_pattern& a, lu_ordering wanted) {
     const pivot_graph graph(a);
-    const lu_ordering kind = wanted == lu_ordering::automatic ? lu_ordering::minimum_degree : wanted;
+    lu_ordering kind = wanted;
+    if (wanted == lu_ordering::automatic)
+        kind = order::quickest_that_reports(ctx, graph.view()) == order::method::minimum_degree
+                   ? lu_ordering::minimum_degree
+                   : lu_ordering::nested_dissection;
     std::vector<int> rows(a.rows());
     if (kind == lu_ordering::natural) {
         std::iota(rows.begin(), rows.end(), 0);
