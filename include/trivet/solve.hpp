@@ -138,6 +138,10 @@ public:
     /// If it throws, `solve` uses the old values or the new ones throughout, or throws until an update succeeds.
     void update(vector_view<const T> values);
 
+    /// For the solves that follow, as an inexact Newton method needs.
+    /// @throws error if it is negative.
+    void set_rtol(std::optional<double> rtol);
+
     /// Waits. `x` may be `b` itself. Short of convergence, x is finite, and has the least estimated error or else
     /// about the least residual. CG that is cut short gives its last, unless another has half the residual.
     /// @throws error with errc::invalid_input if b or the guess is not finite.

@@ -287,6 +287,8 @@ typedef struct trivet_solver trivet_solver;
 trivet_status trivet_solver_create(trivet_context* ctx, const trivet_csr* a, const trivet_options* options,
                                    trivet_solver** solver);
 trivet_status trivet_solver_update(trivet_solver* solver, const void* values);
+/* For the solves that follow, as an inexact Newton method needs. */
+trivet_status trivet_solver_set_rtol(trivet_solver* solver, double rtol);
 trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x, trivet_solve_result* result);
 /* Solves for every column. `results` has room for one verdict a column, on the host. */
 trivet_status trivet_solver_solve_many(trivet_solver* solver, const trivet_dense* b, const trivet_dense* x,

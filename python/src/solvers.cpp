@@ -65,7 +65,8 @@ public:
             const auto plan = has_m ? std::make_shared<solver<T, I>>(a.ctx, v, options, m_.as<T>())
                                     : std::make_shared<solver<T, I>>(a.ctx, v, options);
             update_ = [plan](const matrix& other) { plan->update(other.values<T, I>()); };
-            solve_ = [plan, ctx = a.ctx](const input& b, const output& x, bool adjoint) {
+            solve_ = [plan, ctx = a.ctx](const input& b, const output& x, bool adjoint, std::optional<double> rtol) {
+                plan->set_rtol(rtol);
                 const staged<const T> from(ctx, b);
                 const staged<T> to(ctx, x, true);
                 results found = plan->solve_columns(from.matrix(), to.matrix(), adjoint);
@@ -76,9 +77,9 @@ public:
     }
 
     void update(const matrix& a) const { update_(a); }
-    results solve(const linear_map* m, const input& b, const output& x, bool adjoint, nb::handle listener) const {
+    results solve(const linear_map* m, const input& b, const output& x, bool adjoint, std::optional<double> rtol, nb::handle listener) const {
         *call_ = {m, watch(listener)};
-        return solve_(b, x, adjoint);
+        return solve_(b, x, adjoint, rtol);
     }
 
 private:
@@ -89,7 +90,7 @@ private:
     std::shared_ptr<call> call_ = std::make_shared<call>();
     linear_map m_;
     std::function<void(const matrix&)> update_;
-    std::function<results(const input&, const output&, bool)> solve_;
+    std::function<results(const input&, const output&, bool, std::optional<double>)> solve_;
 };
 
 auto strategy_of(const solve_result& r) {
@@ -143,7 +144,7 @@ void bind_solvers(nb::module_& m) {
             },
             without_gil())
         .def("update", &kept_solver::update, without_gil())
-        .def("solve", &kept_solver::solve, "m"_a.none(), "b"_a, "x"_a, "adjoint"_a, "listener"_a.none(), without_gil());
+        .def("solve", &kept_solver::solve, "m"_a.none(), "b"_a, "x"_a, "adjoint"_a, "rtol"_a.none(), "listener"_a.none(), without_gil());
 }
 
 }  // namespace trivet::python

@@ -224,8 +224,8 @@ def solve(
 class Solver(Plan):
     """`solve`, set up once for many right-hand sides and new values. It computes in the type of A.
 
-    The keywords are those of `solve`, but for ``x0`` and ``progress``. Since the set-up serves many solves, it leans
-    towards multigrid and exact factors. It may itself be the ``M`` of another solve.
+    The keywords are those of `solve`, but for ``x0`` and ``progress``. It starts each solve with what worked last,
+    and turns to multigrid or exact factors once the solves are many enough to repay them. It may itself be the ``M`` of another solve.
 
     >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])
     >>> solver = trivet.Solver(A)
@@ -281,17 +281,21 @@ class Solver(Plan):
         """
         self._update(values)
 
-    def solve(self, b: Array, *, x0: Array | None = None, adjoint: bool = False, progress: bool = False) -> SolveResult:
-        """Solves A x = b, or A^H x = b, for a vector or for each column of a matrix. It warns as `solve` does."""
+    def solve(self, b: Array, *, x0: Array | None = None, rtol: float | None = None, adjoint: bool = False, progress: bool = False) -> SolveResult:
+        """Solves A x = b, or A^H x = b, for a vector or for each column of a matrix. It warns as `solve` does.
+
+        ``rtol`` replaces the solver's own for this call, as an inexact Newton method needs.
+        """
+        options = self._options if rtol is None else options_for(rtol=rtol, atol=self._options.atol)
         right = right_sides(b, self.shape[0])
-        x, parts = self._solve_parts(right, _guess_for(right, x0), adjoint, progress)
+        x, parts = self._solve_parts(right, _guess_for(right, x0), options.rtol, adjoint, progress)
 
         def residuals(returned: Array) -> list[float]:
-            _, again = self._solve_parts(right, _guess_for(right, returned), adjoint, False)
+            _, again = self._solve_parts(right, _guess_for(right, returned), options.rtol, adjoint, False)
             return [max(r.history[0] for r in column) for column in again]
 
         r = result_of(x, right.kind, [worst_of(column) for column in parts])
-        return announced(as_returned(r, right.kind.dtype(x), right, self._options, residuals))
+        return announced(as_returned(r, right.kind.dtype(x), right, options, residuals))
 
     def matvec(self, x: Array) -> Array:
         """The x of `solve` with no verdict and no warning, so that any solver takes this one as ``M``."""
@@ -302,23 +306,23 @@ class Solver(Plan):
         return self.solve(x, adjoint=True).x.reshape(np.shape(x))
 
     def _solve_parts(
-        self, b: Dense, guess: Dense | None, adjoint: bool, progress: bool
+        self, b: Dense, guess: Dense | None, rtol: float | None, adjoint: bool, progress: bool
     ) -> tuple[Array, list[list[_core.SolveResult]]]:
         """Each column has one result, or two if a real A solves for its real and imaginary parts."""
         if self.dtype.kind == "c" or float_type(b.dtype, *([guess.dtype] if guess else [])).kind != "c":
-            x, results = self._solve(b, guess, adjoint, progress)
+            x, results = self._solve(b, guess, rtol, adjoint, progress)
             return x, [[r] for r in results]
         both = [v and v.kind.cast(v.array, float_type(v.dtype, np.dtype(np.complex64))) for v in (b, guess)]
         (real, first), (imaginary, second) = (
             self._solve(
-                Dense(getattr(both[0], part), "b"), guess and Dense(getattr(both[1], part), "x0"), adjoint, progress
+                Dense(getattr(both[0], part), "b"), guess and Dense(getattr(both[1], part), "x0"), rtol, adjoint, progress
             )
             for part in ("real", "imag")
         )
         return real + 1j * imaginary, [[*pair] for pair in zip(first, second, strict=True)]
 
     def _solve(
-        self, b: Dense, guess: Dense | None, adjoint: bool, progress: bool
+        self, b: Dense, guess: Dense | None, rtol: float | None, adjoint: bool, progress: bool
     ) -> tuple[Array, list[_core.SolveResult]]:
         home, order = self._home, self.shape[0]
         with home.lock, contextlib.ExitStack() as held:
@@ -329,4 +333,4 @@ class Solver(Plan):
             if self._m:
                 m = self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held)
             x = _start(b, guess, self.dtype)
-            return x, self._solver.solve(m, b.export_columns(self.dtype), b.kind.export(x), bool(adjoint), bar)
+            return x, self._solver.solve(m, b.export_columns(self.dtype), b.kind.export(x), bool(adjoint), rtol, bar)

@@ -12,9 +12,6 @@ using solvers::check_shape;
 using solvers::matrix_solver;
 using std::int64_t;
 
-/// A solver that is kept is taken to be for so many solves, until an update shows how many there are.
-constexpr double solves_of_kept = 10;
-
 }  // namespace
 
 template <scalar T, sparse_index I>
@@ -23,7 +20,7 @@ struct solver<T, I>::state {
           basic_preconditioner<T>* m)
         : ctx(on),
           function(std::move(given), a.rows),
-          work(on, a, std::move(options), m ? m : function.or_null(), ownership::copy, solves_of_kept) {
+          work(on, a, std::move(options), m ? m : function.or_null(), ownership::copy, 1) {
         ctx.synchronize();
     }
 
@@ -51,6 +48,11 @@ template <scalar T, sparse_index I>
 void solver<T, I>::update(vector_view<const T> values) {
     state_->work.update(values);
     state_->ctx.synchronize();
+}
+
+template <scalar T, sparse_index I>
+void solver<T, I>::set_rtol(std::optional<double> rtol) {
+    state_->work.set_rtol(rtol);
 }
 
 template <scalar T, sparse_index I>
@@ -102,7 +104,7 @@ solve_result solve(const context& ctx, basic_operator<T>& a, in_vector<T> b, in<
         options.nullspace.index() > 0 ? &given.emplace(ctx, rows, options.nullspace) : nullptr;
     solvers::error_estimator<T> estimator({*meter, null, null, null ? null->check(*meter) : 0});
     const preconditioner_report report = m ? m->report() : preconditioner_report{};
-    solvers::chooser choice(options, m ? solvers::callers_preconditioner(m->properties()) : std::nullopt, {}, 1);
+    solvers::chooser choice(options, m ? solvers::callers_preconditioner(m->properties()) : std::nullopt);
     solvers::iteration<T> work(estimator, b, x, options);
     const solve_stop reason = work.run([&] { return work.introduce(&system, choice, report, true); }, &choice);
     return work.finish(reason, choice.current(), report);

@@ -81,6 +81,10 @@ trivet_status trivet_solver_update(trivet_solver* solver, const void* values) {
     return guard([&] { args.at(solver, "solver").update(values); });
 }
 
+trivet_status trivet_solver_set_rtol(trivet_solver* solver, double rtol) {
+    return guard([&] { args.at(solver, "solver").visit([&]<class T>(auto& plan) { plan.set_rtol(rtol); }); });
+}
+
 trivet_status trivet_solver_solve(trivet_solver* solver, const void* b, void* x, trivet_solve_result* result) {
     return guard([&] {
         trivet_solver& s = args.at(solver, "solver");

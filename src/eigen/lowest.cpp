@@ -2,15 +2,16 @@
 // the lower predicted cost runs, and LOBPCG gives way if it proves slower than the factors would be.
 #include "eigen/lowest.hpp"
 
+#include "eigen/costs.hpp"
 #include "eigen/inverses.hpp"
 #include "eigen/lobpcg.hpp"
 #include "eigen/pieces.hpp"
 #include "eigen/slices.hpp"
-#include "krylov/costs.hpp"
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
 #include "precond/amg/guidance.hpp"
 #include "precond/registry.hpp"
+#include "precond/renting.hpp"
 #include "precond/signs.hpp"
 
 namespace trivet::solvers {
@@ -29,10 +30,9 @@ public:
         const precond::amg::guidance<lu::widened<T>> checked(ctx_, problem.rows(), options.amg);
         // No mesh of n nodes has a much lower eigenvalue in a plane, so this shift costs multigrid little.
         shift_to(-0.1 * problem.scale() / static_cast<double>(problem.rows()));
-        const matrix_facts facts{problem.rows(), shifted_->view().nnz, survey("modes", *shifted_), sizeof(T), epsilon,
-                                 ctx_.is_gpu(),  ctx_.threads()};
-        costs_ = cost_of_lobpcg(facts, k + spare_, problem.m() != nullptr, tolerance_);
-        facts_ = facts;
+        facts_ = {model_of(ctx_), static_cast<double>(problem.rows()), static_cast<double>(shifted_->view().nnz),
+                  survey("modes", *shifted_), sizeof(T), epsilon};
+        costs_ = cost_of_lobpcg(facts_, k + spare_, problem.m() != nullptr, tolerance_);
     }
 
     eigs_result<T> run() {
@@ -63,13 +63,18 @@ private:
         shifted_.emplace(ctx_, arrays_->cview(), core::renumbering{}, ownership::borrow);
     }
 
-    /// The fill is worked out only once a hope of it would win.
-    bool factors_cost_less(double rival) {
+    /// Whether `accepts` their price. The fill is worked out only once the guess at it would do.
+    template <class Test>
+    bool takes_factors(Test accepts) {
         if (!analysis_) {
-            if (time_to_analyse(facts_) + shift_invert_cost(facts_, k_, hoped_fill(facts_)) > rival) return false;
+            if (!accepts(shift_invert_cost(facts_, k_))) return false;
             analysis_ = lu::analyse(*shifted_, shift_options(options_.lu));
+            facts_.factors = lu::within_limit(*analysis_, options_.lu, ctx_.is_gpu());
         }
-        return lu::may_fit(*analysis_, options_.lu, facts_.on_gpu) && shift_invert_cost(facts_, k_, *analysis_) < rival;
+        return accepts(shift_invert_cost(facts_, k_));
+    }
+    bool factors_cost_less(double rival) {
+        return takes_factors([&](double price) { return price < rival; });
     }
 
     std::optional<eigs_result<T>> by_pieces() {
@@ -101,8 +106,11 @@ private:
 
     bool is_outpaced(const std::vector<double>& excesses) {
         const auto seen = static_cast<double>(excesses.size());
-        return seen >= 16 &&
-               factors_cost_less(std::min(iterations_to(1, excesses) / 1.25, 4 * seen) * costs_.iteration);
+        // LOBPCG starts slowly, and then gains speed.
+        constexpr double longest_forecast = 5;
+        if (seen < 2 * precond::least_for_a_rate) return false;
+        const double to_go = std::min(precond::iterations_to(1, excesses), longest_forecast * seen) * costs_.iteration;
+        return takes_factors([&](double price) { return precond::should_buy(seen * costs_.iteration, to_go, price); });
     }
 
     /// The worst residual is least neither in the latter half of the iterations, nor in the last few dozen.
@@ -221,7 +229,7 @@ private:
     double sigma_ = 0;
     std::optional<csr_matrix<T>> arrays_;
     std::optional<sorted_matrix<T, int32_t>> shifted_;
-    matrix_facts facts_{};
+    precond::matrix_facts facts_{};
     lobpcg_cost costs_{};
     std::optional<lu::analysis> analysis_;
     std::vector<std::string> notes_;

@@ -9,313 +9,374 @@
 #include "krylov/options.hpp"
 #include "krylov/policy.hpp"
 #include "precond/registry.hpp"
+#include "precond/renting.hpp"
 
 namespace trivet::solvers {
 namespace {
 
-using survey = core::matrix_survey;
+using count = core::matrix_survey;
+using precond::family;
+
+/// Beside CG, BiCGStab takes this share of the iterations, each with two products. Restarts slow GMRES by a factor,
+/// the more so the longer it runs, and its orthogonalisation takes some more launches.
+constexpr double bicgstab_share = 0.7, long_gmres = 3, short_gmres = 1.5, launches_of_gmres = 6;
+/// The estimate of the error may take a second solve, of this share of the digits.
+constexpr double second_solve = 0.75;
 
 /// A strategy that would run out of iterations counts as so many times dearer. That is no reason for any expense.
 constexpr double past_limit = 4;
+/// A failure raises its family's iterations by this factor. Where a strong preconditioner is slow, the plain family
+/// takes so many times its iterations.
+constexpr double after_failure = 4, plain_beside_strong = 10;
+/// A rate is believed only so many times as far as it was seen.
+constexpr double longest_forecast = 30;
+/// A singular system is worth so many times what has been spent on it, and a second more.
+constexpr double worth_of_singular = 10, one_second = 1e9;
 
-bool has_one_sign(const matrix_facts& a) { return a.everywhere(survey::positive) || a.everywhere(survey::negative); }
-bool pivots(const solve_strategy& s) { return precond::has(s.precond, &precond::entry::pivots); }
-bool needs_hermitian(krylov method) { return method == krylov::cg || method == krylov::minres; }
-
-/// Each colour is a pass of its own, and on a CPU only two colours beat the natural order.
-bool colours_pay(const matrix_facts& a, int colours) {
-    return !a.has_lines() && colours > 0 && colours <= (a.on_gpu ? 16 : 2);
-}
-
-/// Stencils with more than seven points have triangles, and need about a colour for every three.
-int fewest_colours(const matrix_facts& a) {
-    return a.entries <= 7 * a.rows ? 2 : static_cast<int>(std::min<std::int64_t>(1 + a.entries / a.rows / 3, 1000));
-}
+bool needs_hermitian(krylov method) { return method_registry::find(method)->needs_hermitian; }
+int index_of(family f) { return static_cast<int>(f); }
 
 }  // namespace
 
 chooser::chooser(const solve_options& options, callers_preconditioner m, std::optional<matrix_facts> facts,
-                 double solves)
-    : options_(&options), facts_(std::move(facts)), solves_(solves) {
-    const solve_strategy& asked = options.strategy;
-    by_cost_ = facts_ && facts_->rows > 0 && !m && asked == solve_strategy{asked.method} &&
-               !options.single_precision_factors && (facts_->survey.hermitian() || !needs_hermitian(asked.method));
-    by_cost_ ? list_all() : list_named(m);
-    choose_first();
+                 inspector inspect, solve_count solves)
+    : options_(&options),
+      m_(m),
+      facts_(facts && facts->rows > 0 ? facts : std::nullopt),
+      inspect_(std::move(inspect)),
+      solves_(solves),
+      is_open_(facts_ && !m && options.strategy.precond == preconditioner::automatic) {
+    start_again();
+}
+
+void chooser::start_again() {
+    // Memory may have been short only for the time.
+    if (facts_ && facts_->factors && std::isinf(facts_->factors->bytes)) facts_->factors.reset();
+    known_.fill(1);
+    rival_.reset();
+    deferred_ = false;
+    time_spent_ = 0;
+    list();
+}
+
+void chooser::update(matrix_facts facts, solve_count solves) {
+    if (!facts_) return;
+    facts.colours = facts_->colours;
+    facts.factors = facts_->factors;
+    facts_ = facts;
+    solves_ = solves;
+    state_ = std::min(state_, made::for_the_pattern);
+    list();
+}
+
+void chooser::reconsider(solve_count solves) {
+    solves_ = solves;
+    if (const auto best = is_open_ ? pick() : std::nullopt; best && best != current_) {
+        take(*best);
+        explain_choice();
+    }
+}
+
+void chooser::take(std::size_t chosen) {
+    solve_strategy same = candidates_[chosen].strategy;
+    same.method = current().method;
+    if (same != current()) state_ = made::not_yet;
+    current_ = chosen;
+}
+
+// The candidates
+
+/// Lists all that may run, and takes the first.
+void chooser::list() {
+    const solve_strategy& asked = options_->strategy;
+    const std::optional<candidate> before = candidates_.empty() ? std::nullopt : std::optional(candidates_[current_]);
+    const bool hermitian = facts_ && facts_->survey.hermitian(), one_sign = facts_ && facts_->has_one_sign();
+    candidates_.clear();
+    const auto add_all = [&](preconditioner kind, const precond::entry* entry) {
+        const krylov own = m_ && !m_->fixed ? krylov::fgmres : entry ? entry->method : krylov::automatic;
+        const bool definite = hermitian && one_sign && (!m_ || m_->hermitian);
+        std::vector<krylov> methods;
+        if (asked.method != krylov::automatic) {
+            methods = {asked.method};
+        } else if (own != krylov::automatic) {
+            methods = {own};
+            if (!is_open_ && own == krylov::gmres) methods.push_back(krylov::bicgstab);
+        } else {
+            if (definite && (!is_open_ || (entry && facts_->seems_definite()))) methods.push_back(krylov::cg);
+            if (is_open_ && (entry ? definite : hermitian)) methods.push_back(krylov::minres);
+            methods.insert(methods.end(), {krylov::bicgstab, krylov::gmres});
+        }
+        for (const krylov method : methods) {
+            if (!is_open_ || !entry || !entry->has_factors) {
+                add(method, kind);
+            } else if (entry->needs_hermitian == (needs_hermitian(method) && facts_->everywhere(count::positive))) {
+                // A dominant diagonal all but ensures that the factorisation of the diagonal alone exists, and does well.
+                if (facts_->everywhere(count::dominant)) add(method, kind, true);
+                add(method, kind);
+            }
+        }
+    };
+    if (is_open_) {
+        for (const preconditioner kind : precond::registry::kinds())
+            if (precond::registry::find(kind)->predict) add_all(kind, precond::registry::find(kind));
+        add_all(preconditioner::none, nullptr);
+    } else {
+        const preconditioner named = m_                                          ? preconditioner::callable
+                                     : asked.precond == preconditioner::automatic ? preconditioner::none
+                                                                                  : asked.precond;
+        add_all(named, precond::registry::find(named));
+    }
+
+    const auto kept = std::ranges::find_if(
+        candidates_, [&](const candidate& c) { return before && c.strategy == before->strategy; });
+    if (kept == candidates_.end()) state_ = made::not_yet;
+    current_ = kept == candidates_.end() ? 0 : kept - candidates_.begin();
+    take(pick().value_or(0));
+    explain_choice();
 }
 
 void chooser::add(krylov method, preconditioner precond, bool fast) {
     const solve_strategy& asked = options_->strategy;
-    if (asked.method != krylov::automatic && method != asked.method) return;
-    candidate c{{method, precond}};
+    candidate c{{method, precond}, fast};
+    if (asked.order == ordering::multicolour && facts_ && !facts_->colours) inspect_(*facts_, asked);
+    predict(c);
+    // An order or a form that is named asks for incomplete factors first.
+    const bool names_factors = asked.order != ordering::automatic || asked.form != factor_form::automatic;
+    if (is_open_ && names_factors && !(has_factors(c.strategy) && fast == facts_->everywhere(count::dominant)))
+        c.rank = standing::last_resort;
+    if (std::ranges::count(candidates_, c.strategy, &candidate::strategy) == 0) candidates_.push_back(c);
+}
+
+/// Also settles the order and the form of incomplete factors.
+void chooser::predict(candidate& c) const {
     solve_strategy& s = c.strategy;
-    const int fewest = by_cost_ ? fewest_colours(*facts_) : 0;
     if (has_factors(s)) {
-        s.order = asked.order;
-        if (s.order == ordering::automatic && fast && colours_pay(*facts_, by_cost_ ? fewest : facts_->colours()))
-            s.order = ordering::multicolour;
-        if (s.order == ordering::automatic || (!by_cost_ && s.order == ordering::multicolour && facts_->colours() < 1))
-            s.order = ordering::natural;
-        s.form = asked.form != factor_form::automatic          ? asked.form
-                 : fast && !options_->single_precision_factors ? factor_form::eisenstat
-                                                               : factor_form::substitution;
+        const solve_strategy& asked = options_->strategy;
+        s.order = asked.order != ordering::automatic ? asked.order
+                  : c.fast                           ? precond::fastest_order(*facts_)
+                                                     : ordering::natural;
+        if (facts_ && facts_->colours.value_or(1) < 1) s.order = ordering::natural;
+        s.form = asked.form != factor_form::automatic            ? asked.form
+                 : c.fast && !options_->single_precision_factors ? factor_form::eisenstat
+                                                                 : factor_form::substitution;
     }
-    if (by_cost_) {
-        c.is_lower_bound = pivots(s) || s.order == ordering::multicolour;
-        c.predicted = cost_of(*facts_, s, *options_, fewest, hoped_fill(*facts_));
-        if (pivots(s)) c.predicted.set_up += time_to_analyse(*facts_);
-    }
-    if (std::ranges::count(candidates_, s, &candidate::strategy) == 0) candidates_.push_back(c);
-}
+    const precond::entry* entry = precond::registry::find(s.precond);
+    precond::predictor* const predictor = entry ? entry->predict : precond::predict_none;
+    c.predicted = facts_ && predictor ? predictor(*facts_, s, *options_) : std::nullopt;
+    if (!c.predicted) return;
 
-void chooser::list_named(callers_preconditioner m) {
-    const solve_strategy& asked = options_->strategy;
-    const bool hermitian = facts_ && facts_->survey.hermitian();
-    const bool open = asked.precond == preconditioner::automatic && facts_ && !m;
-    const preconditioner named = m ? preconditioner::callable : facts_ ? asked.precond : preconditioner::none;
-    const auto add_or_named = [&](krylov method, preconditioner precond, bool fast = false) {
-        add(method, open ? precond : named, fast);
-    };
-    if (asked.method == krylov::automatic && (named == preconditioner::lu || (m && !m->fixed)))
-        return add(krylov::fgmres, named);
-
-    // A dominant diagonal all but ensures that the factorisation of the diagonal alone exists, and does well.
-    const bool fast = open && facts_->everywhere(survey::dominant) && facts_->rows > 0;
-    const auto first = hermitian && facts_->everywhere(survey::positive) ? preconditioner::ic0 : preconditioner::ilu0;
-    const krylov leading = asked.method != krylov::automatic                            ? asked.method
-                           : named == preconditioner::ilut                              ? krylov::gmres
-                           : hermitian && has_one_sign(*facts_) && (!m || m->hermitian) ? krylov::cg
-                                                                                        : krylov::bicgstab;
-    add_or_named(leading, first, fast);
-    add_or_named(leading, first);
-    if (!needs_hermitian(asked.method)) {
-        add_or_named(krylov::bicgstab, preconditioner::ilu0);
-        add_or_named(krylov::gmres, preconditioner::ilu0);
-        add_or_named(krylov::bicgstab, preconditioner::none);
-    }
-    add_or_named(asked.method == krylov::automatic ? krylov::gmres : asked.method, preconditioner::none);
-}
-
-void chooser::list_all() {
     const matrix_facts& a = *facts_;
-    const krylov asked = options_->strategy.method;
-    const bool hermitian = a.survey.hermitian(), whole_diagonal = a.survey.of[survey::zero] == 0;
-    add(asked == krylov::automatic ? krylov::fgmres : asked, preconditioner::lu);
-    for (const krylov method : method_registry::kinds()) {
-        const bool definite_m = needs_hermitian(method), named = method == asked;
-        if (!named &&
-            (method == krylov::fgmres || (definite_m && !hermitian) || (method == krylov::cg && !a.seems_definite())))
-            continue;
-        if (!definite_m || has_one_sign(a)) {
-            const auto factors =
-                definite_m && a.everywhere(survey::positive) ? preconditioner::ic0 : preconditioner::ilu0;
-            if (whole_diagonal) add(method, preconditioner::jacobi);
-            if (whole_diagonal) add(method, preconditioner::amg);
-            add(method, factors, a.everywhere(survey::dominant));
-            if (named || method != krylov::minres) add(method, factors);
-        }
-        if (!definite_m && (named || method == krylov::gmres)) add(method, preconditioner::ilut);
-        if (named || method != krylov::cg) add(method, preconditioner::none);
+    precond::cost& p = *c.predicted;
+    const double vectors = p.vector_length * (a.vectors_of_cg * a.vector() + 2 * a.on.latency);
+    c.iteration = p.application + vectors;
+    if (p.family == family::exact) return;
+    if (s.method == krylov::bicgstab) {
+        c.iteration *= 2;
+        p.iterations *= bicgstab_share;
+    } else if (s.method == krylov::minres) {
+        c.iteration += vectors;
+    } else if (s.method != krylov::cg) {
+        // Four passes over half the basis.
+        c.iteration += 2 * std::min(static_cast<double>(options_->restart), a.rows) * a.vector() +
+                       launches_of_gmres * a.on.latency;
+        p.iterations *= p.family == family::plain ? long_gmres : short_gmres;
     }
 }
 
-void chooser::expect(bool definite) {
-    const double tolerance = relative_tolerance(*options_, facts_->epsilon);
-    for (int family = 0; family < families; ++family)
-        expected_[family] =
-            std::max(expected_[family], expected_iterations(*facts_, cost_family(family), tolerance, definite));
+void chooser::look_closer(const candidate& c) {
+    inspect_(facts_.value(), c.strategy);
+    for (candidate& each : candidates_) predict(each);
 }
 
-double chooser::total(const candidate& c, const expectations& expected) const {
-    const double iterations = std::max(1.0, c.predicted.share * expected[c.predicted.family]);
-    // A guess may have to be given up, and then its set-up is lost. That never happens to exact factors.
-    const double at_risk = c.predicted.family == plain && !facts_->on_gpu ? 2 : 1;
-    const double time = at_risk * c.predicted.set_up / solves_ + iterations * c.predicted.iteration;
+// Their costs, for each solve
+
+double chooser::digits() const { return facts_.value().digits(relative_tolerance(*options_, facts_.value().epsilon)); }
+
+/// The factor by which the estimate of the error lengthens a solve.
+double chooser::with_estimate(const candidate& c) const {
+    const matrix_facts& a = facts_.value();
+    const family f = c.predicted.value().family;
+    const bool is_free = !options_->check_scaled_residual || a.everywhere(count::dominant) || f == family::exact ||
+                         (f == family::multigrid && a.favours_constants());
+    return is_free ? 1 : 1 + second_solve / solves_.of_values;
+}
+
+/// What remains to be paid.
+double chooser::set_up(const candidate& c) const {
+    const made state = &c == &candidates_[current_] ? state_ : made::not_yet;
+    const precond::cost& p = c.predicted.value();
+    return (state == made::not_yet ? p.analysis / solves_.of_pattern : 0) +
+           (state <= made::for_the_pattern ? p.numeric / solves_.of_values : 0);
+}
+
+double chooser::total(const candidate& c, const corrections& known) const {
+    const precond::cost& p = c.predicted.value();
+    const double iterations =
+        p.family == family::exact ? 1 : std::max(1.0, digits() * known[index_of(p.family)] * p.iterations);
+    const double time = set_up(c) + iterations * with_estimate(c) * c.iteration;
     return iterations > static_cast<double>(options_->max_iterations.value_or(INT64_MAX)) ? past_limit * time : time;
 }
 
-std::optional<std::size_t> chooser::cheapest(const expectations& expected, std::optional<std::size_t> besides) const {
-    const auto rank = [&](const candidate& c) { return std::tuple(c.last_resort, c.gave_way, total(c, expected)); };
+std::optional<std::size_t> chooser::cheapest(const corrections& known, std::optional<std::size_t> besides) const {
+    const auto key = [&](std::size_t k) { return std::pair(candidates_[k].rank, total(candidates_[k], known)); };
     std::optional<std::size_t> best;
-    for (std::size_t k = 0; k < candidates_.size(); ++k)
-        if (!candidates_[k].out && k != besides &&
-            (!best || (by_cost_ && rank(candidates_[k]) < rank(candidates_[*best]))))
-            best = k;
+    for (std::size_t k = 0; k < candidates_.size(); ++k) {
+        const bool may_run = candidates_[k].rank != standing::out && (!is_open_ || candidates_[k].predicted);
+        if (may_run && k != besides && (!best || (is_open_ && key(k) < key(*best)))) best = k;
+    }
     return best;
 }
 
-void chooser::refine_prediction(candidate& c) {
-    c.is_lower_bound = false;
-    if (!pivots(c.strategy)) {
-        const int colours = facts_->colours();
-        if (!colours_pay(*facts_, colours)) c.strategy.order = ordering::natural;
-        c.predicted = cost_of(*facts_, c.strategy, *options_, colours, {});
-    } else if (const auto fill = facts_->fill()) {
-        c.predicted = cost_of(*facts_, c.strategy, *options_, 0, *fill);
-        c.out = c.predicted.family == exact && !precond::lu::may_fit(*fill, options_->lu, facts_->on_gpu);
-    } else {
-        c.out = true;
-    }
-}
-
-bool chooser::pick(std::optional<std::size_t> besides) {
+/// A fact that is dear is worked out only once the guess at it would win.
+std::optional<std::size_t> chooser::pick(std::optional<std::size_t> besides) {
     for (;;) {
-        const auto best = cheapest(expected_, besides);
-        if (!best) return false;
-        if (!candidates_[*best].is_lower_bound) {
-            current_ = *best;
-            return true;
-        }
-        refine_prediction(candidates_[*best]);
+        const auto best = cheapest(known_, besides);
+        if (!best || !is_open_ || !candidates_[*best].predicted.value().is_lower_bound) return best;
+        look_closer(candidates_[*best]);
     }
 }
 
-void chooser::choose_first() {
-    if (by_cost_) expect(facts_->seems_definite());
-    pick();
+void chooser::explain_choice() {
     const candidate& chosen = candidates_[current_];
     reason_.clear();
-    if (!by_cost_ || chosen.predicted.family == plain) return;
+    if (!is_open_ || chosen.predicted.value().family == family::plain) return;
     const candidate* next = nullptr;
     for (const candidate& c : candidates_)
-        if (!c.out && c.predicted.family == plain && (!next || total(c, expected_) < total(*next, expected_)))
+        if (c.rank != standing::out && c.predicted && c.predicted->family == family::plain &&
+            (!next || total(c, known_) < total(*next, known_)))
             next = &c;
-    reason_ = fmt::format("auto chose {}", describe(chosen.strategy));
-    if (facts_->survey.of[survey::zero] > 0)
-        reason_ += ", as the diagonal has zeros";
-    else if (!facts_->seems_definite())
-        reason_ += ", as A is not definite";
+    const matrix_facts& a = facts_.value();
+    reason_ = fmt::format("auto chose {}{}", describe(chosen.strategy),
+                          !a.has_whole_diagonal() ? ", as the diagonal has zeros"
+                          : !a.seems_definite()   ? ", as A is not definite"
+                                                  : "");
     if (next)
-        reason_ +=
-            fmt::format("; {} was predicted to cost {}{:.2g} times as much", describe(next->strategy),
-                        next->is_lower_bound ? "at least " : "", total(*next, expected_) / total(chosen, expected_));
+        reason_ += fmt::format("; {} was predicted to cost {}{:.2g} times as much", describe(next->strategy),
+                               next->predicted.value().is_lower_bound ? "at least " : "",
+                               total(*next, known_) / total(chosen, known_));
 }
 
-void chooser::follow(const chooser& earlier) {
-    if (!by_cost_ || !earlier.by_cost_ || facts_->survey.hermitian() != earlier.facts_->survey.hermitian() ||
-        facts_->seems_definite() != earlier.facts_->seems_definite())
-        return;
-    expected_ = earlier.expected_;
-    for (candidate& c : candidates_) {
-        // A hierarchy that exists takes new values for a part of its set-up.
-        if (c.predicted.family == multigrid && earlier.current().precond == preconditioner::amg)
-            c.predicted.set_up *= 0.4;
-    }
-    choose_first();
+/// Old factors stand in for new ones only if their least trial costs less, and only where the caller named none.
+std::optional<double> chooser::renewal() const {
+    const candidate& c = candidates_[current_];
+    if (!c.predicted) return {};
+    if (c.predicted->family != family::exact) return c.predicted->analysis / c.iteration;
+    const double iterations = c.predicted->numeric / c.iteration;
+    const bool pays = is_open_ && iterations > precond::least_for_a_rate * (1 + second_solve) * solves_.of_values;
+    return pays ? std::optional(iterations) : std::nullopt;
 }
 
-bool chooser::has_alternative() const {
-    const auto others = std::ranges::count(candidates_, false, &candidate::out) - 1;
-    return others > 0 || candidates_.front().strategy.method != candidates_.back().strategy.method;
-}
+// Changes of course
 
-/// The rate of a few iterations says little. So the present strategy first spends half as much as its own set-up cost,
-/// and either as much as its rival's would or a tenth to a quarter of the rival's whole cost. The rate is believed only
-/// to thirty times as far as it was seen.
+bool chooser::has_alternative() const { return candidates_.size() > 1 || state_ == made::for_older_values; }
+
 bool chooser::gives_way(std::int64_t spent, double remaining, std::int64_t left) {
-    const cost own = candidates_[current_].predicted;
+    const candidate own = candidates_[current_];
+    if (!own.predicted) return false;
+    const precond::cost& p = *own.predicted;
     const auto done = static_cast<double>(spent);
-    if (!by_cost_ || own.family == exact || 2 * done * own.iteration < own.set_up / solves_) return false;
-    remaining_ = std::min(remaining, 30 * done);
-    expectations revised = expected_;
-    revised[own.family] = std::max(revised[own.family], (done + remaining_) / own.share);
-    // Multigrid that is slow has met a matrix on which the plain family is far slower.
-    if (own.family != plain) revised[plain] = std::max(revised[plain], 10 * revised[own.family]);
-    const double to_go = remaining_ * own.iteration * (remaining_ > static_cast<double>(left) ? past_limit : 1);
+    remaining_ = std::min(remaining, longest_forecast * done);
+    const double paid = done * own.iteration;
+    const double to_go = ((done + remaining_) * with_estimate(own) - done) * own.iteration *
+                         (remaining_ > static_cast<double>(left) ? past_limit : 1);
+    if (state_ == made::for_older_values) {
+        const double anew = (p.family == family::exact ? p.numeric : p.analysis + p.numeric) / solves_.of_values;
+        if (!precond::should_buy(paid, to_go, anew + total(own, known_))) return false;
+        return (rival_ = current_).has_value();
+    }
+    // It first gets half the worth of its own set-up.
+    if (!is_open_ || p.family == family::exact || 2 * paid < (p.analysis + p.numeric) / solves_.of_values) return false;
+
+    corrections revised = known_;
+    const auto raise = [&](family f, double iterations, double predicted) {
+        revised[index_of(f)] = std::max(revised[index_of(f)], iterations / (digits() * predicted));
+    };
+    raise(p.family, done + remaining_, p.iterations);
+    if (p.family != family::plain)
+        raise(family::plain, plain_beside_strong * (done + remaining_),
+              precond::predict_none(facts_.value(), {}, *options_).value().iterations / 2);
     for (;;) {
         const auto best = cheapest(revised, current_);
-        if (!best || candidates_[*best].last_resort || candidates_[*best].gave_way) return false;
-        candidate& rival = candidates_[*best];
-        const double price = total(rival, revised);
-        // Residuals often fall fast at first, so the more has been spent, the less a promising rate is believed.
-        const double share_spent = done * own.iteration / price, lead = to_go / price * (1 + 3 * share_spent);
-        const bool seen_enough =
-            share_spent * std::clamp(lead, 4.0, 10.0) > 1 || done * own.iteration > rival.predicted.set_up / solves_;
-        if (lead < 1.25 || !seen_enough) return false;
-        if (!rival.is_lower_bound) {
-            expected_ = revised;
-            rival_ = best;
-            return true;
+        if (!best || candidates_[*best].rank != standing::open ||
+            !precond::should_buy(paid, to_go, total(candidates_[*best], revised)))
+            return false;
+        if (!candidates_[*best].predicted.value().is_lower_bound) {
+            known_ = revised;
+            return (rival_ = best).has_value();
         }
-        refine_prediction(rival);
+        look_closer(candidates_[*best]);
     }
 }
 
 std::optional<std::string> chooser::move_on(const setback& end) {
-    const std::size_t last = current_;
-    const candidate ended = candidates_[last];
+    const std::optional<std::size_t> rival = std::exchange(rival_, std::nullopt);
+    const candidate ended = candidates_[current_];
     const auto spent = static_cast<double>(end.iterations);
-    time_spent_ += ended.predicted.set_up + spent * ended.predicted.iteration;
-    if (const auto rival = std::exchange(rival_, std::nullopt)) {
-        current_ = *rival;
-        candidates_[last].gave_way = true;
+    if (state_ == made::for_older_values) {
+        state_ = made::too_long_ago;
+        return fmt::format("{} was made for older values, and after {} iterations it was made anew",
+                           name_of(ended.strategy.precond), end.iterations);
+    }
+    if (ended.predicted) time_spent_ += ended.predicted->analysis + ended.predicted->numeric + spent * ended.iteration;
+    if (rival) {
+        candidates_[current_].rank = standing::gave_way;
+        take(*rival);
         reason_ = fmt::format("auto chose {}, as {} was too slow", describe(current()), describe(ended.strategy));
         return fmt::format(
-            "after {} iterations {} seemed to need {:.0f} more, so {} took over, which was predicted "
-            "to cost less",
+            "after {} iterations {} seemed to need {:.0f} more, so {} took over, which was predicted to cost less",
             end.iterations, describe(ended.strategy), remaining_, describe(current()));
     }
 
-    candidates_[last].out = !std::exchange(deferred_, false);
-    solve_strategy same = ended.strategy;
+    if (!std::exchange(deferred_, false)) candidates_[current_].rank = standing::out;
+    const precond::cost own = ended.predicted.value_or(precond::cost{});
+    if (is_open_ && ended.predicted) {
+        double& known = known_[index_of(own.family)];
+        known = after_failure * std::max(known, spent / (digits() * own.iterations));
+        facts_.value().indefinite |= end.indefinite;
+    }
     for (candidate& c : candidates_) {
+        solve_strategy same = ended.strategy;
         same.method = c.strategy.method;
-        const bool needs_definite = c.strategy.method == krylov::cg && options_->strategy.method != krylov::cg;
-        if ((end.stop == solve_stop::bad_pivot && c.strategy == same) || (by_cost_ && end.indefinite && needs_definite))
-            c.out = true;
+        const bool needs_definite = is_open_ && c.strategy.method == krylov::cg && options_->strategy.method != krylov::cg;
+        if ((end.stop == solve_stop::bad_pivot && c.strategy == same) || (end.indefinite && needs_definite))
+            c.rank = standing::out;
         // A small singular value that hides from one member of a family hides from the others.
-        if (by_cost_ && end.stop == solve_stop::inaccurate && c.predicted.family == ended.predicted.family)
-            c.last_resort = true;
+        if (is_open_ && end.stop == solve_stop::inaccurate && c.predicted && c.predicted->family == own.family)
+            c.rank = std::max(c.rank, standing::last_resort);
+        predict(c);
     }
-    if (by_cost_) {
-        double& expected = expected_[ended.predicted.family];
-        expected = 4 * std::max(expected, spent / ended.predicted.share);
-        if (end.indefinite) expect(false);
-    }
-    // A singular system is not worth much more than has been spent on it, unless that is only a second.
-    const bool found = pick(last);
-    if (!found || (by_cost_ && end.ran_away && total(candidates_[current_], expected_) > 10 * time_spent_ + 1e9)) {
-        current_ = last;
+    const auto next = pick(current_);
+    if (!next || (is_open_ && end.ran_away &&
+                  total(candidates_[*next], known_) > worth_of_singular * time_spent_ + one_second))
         return {};
-    }
-    if (by_cost_) reason_ = fmt::format("auto chose {}, as {} failed", describe(current()), describe(ended.strategy));
+    take(*next);
+    if (is_open_) reason_ = fmt::format("auto chose {}, as {} failed", describe(current()), describe(ended.strategy));
     return note_on_change(ended.strategy, end.stop, current());
 }
 
 void chooser::factors_failed(bool singular) {
     candidate& own = candidates_[current_];
-    deferred_ = singular && by_cost_ && !own.last_resort;
-    own.last_resort = singular;
+    deferred_ = singular && has_last_resort_ahead();
+    if (singular) own.rank = standing::last_resort;
     for (candidate& c : candidates_)
-        if (&c != &own && (!singular || c.predicted.family != plain)) c.out = true;
-    const auto spare = cheapest(expected_, current_);
-    if (!by_cost_ || !spare) return;
+        if (&c != &own && !(singular && c.predicted && c.predicted->family == family::plain)) c.rank = standing::out;
+    const auto spare = cheapest(known_, current_);
+    if (!is_open_ || !spare) return;
     const krylov asked = options_->strategy.method;
     const solve_strategy least_residual{asked == krylov::automatic ? krylov::gmres : asked, preconditioner::none};
-    for (candidate& c : candidates_) {
-        if (&c == &own || c.strategy == least_residual) continue;
-        (&c == &candidates_[*spare] ? c.last_resort : c.out) = true;
-    }
+    for (candidate& c : candidates_)
+        if (&c != &own && c.strategy != least_residual)
+            c.rank = &c == &candidates_[*spare] ? standing::last_resort : standing::out;
 }
 
 void chooser::converged(std::int64_t iterations) {
-    const cost& own = candidates_[current_].predicted;
-    if (by_cost_ && iterations > 0) expected_[own.family] = static_cast<double>(iterations) / own.share;
-    for (candidate& c : candidates_) c.gave_way = false;
+    const std::optional<precond::cost>& own = candidates_[current_].predicted;
+    if (own && iterations > 0 && state_ != made::for_older_values)
+        known_[index_of(own->family)] = static_cast<double>(iterations) / (digits() * own->iterations);
+    for (candidate& c : candidates_)
+        if (c.rank == standing::gave_way) c.rank = standing::open;
     rival_.reset();
     time_spent_ = 0;
-}
-
-void chooser::start_again() {
-    for (candidate& c : candidates_) {
-        c.is_lower_bound = c.is_lower_bound || (by_cost_ && pivots(c.strategy) && c.out);
-        c.out = c.last_resort = c.gave_way = false;
-    }
-    expected_ = {};
-    rival_.reset();
-    deferred_ = false;
-    time_spent_ = 0;
-    choose_first();
 }
 
 }  // namespace trivet::solvers

@@ -72,7 +72,15 @@ matrix_solver<T, I>::matrix_solver(const context& ctx, csr_view<const T, I> a, s
       a_(ctx, a, {}, how),
       one_solve_(how == ownership::borrow) {
     if (options_.nullspace.index() > 0) right_null_.emplace(ctx, a.rows, options_.nullspace);
-    choose("solve", solves);
+    const auto inspect = [this](matrix_facts& facts, const solve_strategy& s) {
+        if (s.precond == preconditioner::lu)
+            facts.factors = analyse();
+        else
+            facts.colours = colours().colours();
+    };
+    choice_.emplace(options_, m_ ? callers_preconditioner(m_->properties()) : std::nullopt, take_values("solve"), inspect,
+                    solve_count{solves, solves});
+    prepare_or_decline();
     // These are the caller's arrays.
     options_.amg.coordinates = options_.amg.near_nullspace = options_.nullspace = {};
 }
@@ -84,14 +92,32 @@ template <scalar T, sparse_index I>
 void matrix_solver<T, I>::update(vector_view<const T> values) {
     check_vector("solver::update", "values", values, a_.given_entries(), "entries");
     if (!std::isfinite(norm2(ctx_, values))) fail(errc::invalid_input, "solver::update", "the values hold NaN or Inf");
-    const std::optional<chooser> earlier = std::exchange(choice_, std::nullopt);
-    refreshed_ = false;
+    has_values_ = refreshed_ = false;
     adjoint_.reset();
     widened_.reset();
     bordered_.reset();
     a_.assign(values);
     if (m_) m_->update(values);
-    choose("solver::update", static_cast<double>(std::max<int64_t>(1, std::exchange(solves_, 0))), earlier);
+    earlier_solves_ = std::max(1.0, std::exchange(solves_, 0));
+    choice_.value().update(take_values("solver::update"), {earlier_solves_, all_solves_ + earlier_solves_});
+    prepare_or_decline();
+}
+
+template <scalar T, sparse_index I>
+void matrix_solver<T, I>::set_rtol(std::optional<double> rtol) {
+    require(rtol.value_or(0) >= 0, "solve", "rtol must be 0 or more");
+    options_.rtol = rtol;
+    if (adjoint_) adjoint_->set_rtol(rtol);
+    if (bordered_) bordered_->set_rtol(rtol);
+}
+
+/// Before so many solves.
+template <scalar T, sparse_index I>
+void matrix_solver<T, I>::expect(int64_t more) {
+    require(has_values_, "solve", "the last update failed; call update again");
+    solves_ += static_cast<double>(more);
+    all_solves_ += static_cast<double>(more);
+    choice_.value().reconsider({std::max({1.0, solves_, earlier_solves_}), std::max(1.0, all_solves_)});
 }
 
 template <scalar T, sparse_index I>
@@ -101,17 +127,18 @@ const core::colouring& matrix_solver<T, I>::colours() {
 }
 
 template <scalar T, sparse_index I>
-std::optional<precond::lu::fill> matrix_solver<T, I>::fill() {
+precond::fill matrix_solver<T, I>::analyse() {
     try {
         if (!analysis_) analysis_ = precond::lu::analyse(a_, {.lu = options_.lu, .one_solve = one_solve_});
     } catch (const error& e) {
         if (!is_about_size(e)) throw;
+        return {HUGE_VAL, HUGE_VAL, HUGE_VAL};
     }
-    return analysis_;
+    return precond::lu::within_limit(*analysis_, options_.lu, ctx_.is_gpu());
 }
 
 template <scalar T, sparse_index I>
-void matrix_solver<T, I>::choose(std::string_view routine, double solves, const std::optional<chooser>& earlier) {
+matrix_facts matrix_solver<T, I>::take_values(std::string_view routine) {
     survey_ = survey(routine, a_);
     const double coupling = survey_.of[core::matrix_survey::couplings] / static_cast<double>(a_.view().nnz);
     meter_ = meter_of(a_, std::isnormal(coupling) ? coupling : 1, survey_.hermitian());
@@ -124,18 +151,8 @@ void matrix_solver<T, I>::choose(std::string_view routine, double solves, const 
     }
     estimator_.emplace(projected, survey_.hermitian(), a_.view().nnz);
     if (may_widen()) estimator_->defer_singular();
-    const matrix_facts facts{a_.rows(),
-                             a_.view().nnz,
-                             survey_,
-                             sizeof(T),
-                             epsilon<T>,
-                             ctx_.is_gpu(),
-                             ctx_.threads(),
-                             [this] { return a_.rows() > 0 ? colours().colours() : -1; },
-                             [this] { return fill(); }};
-    choice_.emplace(options_, m_ ? callers_preconditioner(m_->properties()) : std::nullopt, facts, solves);
-    if (earlier) choice_->follow(*earlier);
-    prepare_or_decline();
+    has_values_ = true;
+    return {model_of(ctx_), static_cast<double>(a_.rows()), static_cast<double>(a_.view().nnz), survey_, sizeof(T), epsilon<T>};
 }
 
 template <scalar T, sparse_index I>
@@ -147,8 +164,10 @@ csr_matrix<T, I> matrix_solver<T, I>::adjoint_matrix() const {
 
 template <scalar T, sparse_index I>
 matrix_solver<T, I>& matrix_solver<T, I>::adjoint() {
-    require(choice_.has_value(), "solve", "the last update failed; call update again");
+    require(has_values_, "solve", "the last update failed; call update again");
     if (survey_.hermitian()) return *this;
+    // The adjoint's solver could not renew factors that it borrows.
+    if (made_.precond == preconditioner::lu && is_aged()) renew();
     prepare_or_decline();
     if (adjoint_) return *adjoint_;
     solve_options options = options_;
@@ -217,10 +236,13 @@ void matrix_solver<T, I>::prepare() {
         adjoint_.reset();
         system_.reset();
     }
-    if (a_.rows() == 0 || (system_ && refreshed_)) return;
+    if (choice_.value().wants_renewal() && is_aged()) renew();
+    if (a_.rows() == 0 || (system_ && refreshed_)) return choice_.value().prepared(is_aged());
+    const bool singular = made_.precond == preconditioner::lu && sign_of_singularity(report_.lu, a_.rows(), epsilon<T>);
+    if (ageing()) ageing()->may_age(singular ? std::nullopt : choice_.value().renewal());
     std::unique_ptr<precond::matrix_system<T>> system = std::move(system_);
     if (!system) {
-        if (wanted.precond == preconditioner::lu) fill();
+        if (wanted.precond == preconditioner::lu) analyse();
         system = precond::make_system<T, I>({a_, wanted, preconditioner_options_of(options_, wanted),
                                              wanted.order == ordering::multicolour ? &colours() : nullptr,
                                              analysis_ ? &*analysis_ : nullptr});
@@ -235,6 +257,20 @@ void matrix_solver<T, I>::prepare() {
     if (right_null_ && report_.usable && report_.lu.singular_row) report_.notes.clear();
     system_ = std::move(system);
     refreshed_ = true;
+    choice_.value().prepared(is_aged());
+}
+
+template <scalar T, sparse_index I>
+precond::ageing* matrix_solver<T, I>::ageing() const {
+    return system_ && !m_ ? dynamic_cast<precond::ageing*>(system_->m) : nullptr;
+}
+
+/// The next `prepare` makes the preconditioner for the present values.
+template <scalar T, sparse_index I>
+void matrix_solver<T, I>::renew() {
+    ageing()->retire();
+    adjoint_.reset();
+    refreshed_ = false;
 }
 
 /// Multigrid and factors with fill that nobody asked for may be too large. That only rules them out.
@@ -257,6 +293,7 @@ prepared_strategy<T> matrix_solver<T, I>::present_strategy(iteration<T>& work) {
         work.note_once(
             fmt::format("{} colours are too few for A, so the order is the natural one", core::most_colours));
     prepared_strategy<T> s = work.introduce(system_.get(), choice_.value(), report_, survey_.hermitian());
+    s.exact = s.exact && !is_aged();
     if (s.exact && s.system) s.singular = sign_of_singularity(report_.lu, a_.rows(), epsilon<T>);
     return s;
 }
@@ -316,8 +353,6 @@ solve_result matrix_solver<T, I>::solve_widened(const iteration<T>& failed, vect
         buffer<wide> values(ctx_, a.nnz);
         copy_values(ctx_, vector_view(a.values, a.nnz), values.view());
         solve_options options = options_;
-        // Half the tolerance is left for the rounding of x.
-        options.rtol = relative_tolerance(options_, epsilon<T>) / 2;
         options.atol /= 2;
         options.on_iterate = {};
         widened_ = std::make_unique<matrix_solver<wide, I>>(
@@ -325,6 +360,8 @@ solve_result matrix_solver<T, I>::solve_widened(const iteration<T>& failed, vect
             ownership::copy, 1);
         widened_->estimator_.value().expect_rounding(epsilon<T>);
     }
+    // Half the tolerance is left for the rounding of x.
+    widened_->set_rtol(relative_tolerance(options_, epsilon<T>) / 2);
     buffer<wide> b(ctx_, n), y(ctx_, n);
     copy_values(ctx_, failed.b(), b.view());
     // If A is singular, an x that meets the tolerance may be as good as any.
@@ -371,15 +408,14 @@ template <scalar T, sparse_index I>
 solve_result matrix_solver<T, I>::solve(vector_view<const T> b, vector_view<T> x) {
     check_vector("solve", "b", b, a_.rows(), "rows");
     check_vector("solve", "x", x, a_.rows(), "columns");
-    require(choice_.has_value(), "solve", "the last update failed; call update again");
-    ++solves_;
+    expect(1);
     return solve_from(b, x, nullptr);
 }
 
 template <scalar T, sparse_index I>
 bool matrix_solver<T, I>::takes_blocks() const {
     const solve_strategy& s = choice_.value().current();
-    const bool keeps_few_vectors = s.precond == preconditioner::lu || !method_registry::find(s.method)->restarts;
+    const bool keeps_few_vectors = (s.precond == preconditioner::lu && !is_aged()) || !method_registry::find(s.method)->restarts;
     return system_ && report_.usable && s.precond == made_.precond && keeps_few_vectors && !right_null_ &&
            !options_.on_iterate && !options_.run_to_limit && precond::has(s.precond, &precond::entry::takes_blocks);
 }
@@ -407,7 +443,7 @@ void matrix_solver<T, I>::solve_together(matrix_view<const T> b, matrix_view<T> 
     }
     so_far.strategy = s;
     so_far.notes = results.back().notes;
-    for (int64_t j = 0; j < b.cols; ++j, ++solves_) {
+    for (int64_t j = 0; j < b.cols; ++j) {
         head_start<T> start{columns.column(j), so_far};
         if (options_.use_guess)
             start.so_far.history[0] = iteration<T>(*estimator_, b.column(j), x.column(j), options_).best().residual;
@@ -424,6 +460,7 @@ std::vector<solve_result> matrix_solver<T, I>::solve_columns(matrix_view<const T
     for (int64_t j = 0; j < b.cols; ++j)
         if (!std::isfinite(norms[j] = norm2(ctx_, b.column(j))))
             fail(errc::invalid_input, "solve", "column {} of b holds NaN or Inf, or its norm overflows", j);
+    expect(b.cols);
     // A method keeps a dozen blocks, each of 2^25 numbers at most. A CPU gains nothing past a cache line of columns.
     const int64_t most = std::min<int64_t>(ctx_.is_gpu() ? 32 : 16, (1 << 23) / std::max<int64_t>(b.rows, 1) * 4);
     std::vector<solve_result> results;
@@ -440,7 +477,7 @@ std::vector<solve_result> matrix_solver<T, I>::solve_columns(matrix_view<const T
             solve_together(b.block(0, j, b.rows, count), x.block(0, j, b.rows, count), std::span(norms).subspan(j),
                            results);
         } else {
-            results.push_back(solve(b.column(j), x.column(j)));
+            results.push_back(solve_from(b.column(j), x.column(j), nullptr));
         }
     }
     return results;

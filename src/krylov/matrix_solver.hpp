@@ -4,6 +4,8 @@
 #include "core/factor/colouring.hpp"
 #include "krylov/driver.hpp"
 #include "matrix/sorted_matrix.hpp"
+#include "precond/ageing.hpp"
+#include "precond/lu/analysis.hpp"
 
 namespace trivet::solvers {
 
@@ -24,6 +26,7 @@ public:
     ~matrix_solver();
 
     void update(vector_view<const T> values);
+    void set_rtol(std::optional<double> rtol);
     solve_result solve(vector_view<const T> b, vector_view<T> x);
     std::vector<solve_result> solve_columns(matrix_view<const T> b, matrix_view<T> x);
     /// The solver of A^H. It lasts until the next call of another member.
@@ -36,8 +39,12 @@ private:
 
     csr_matrix<T, I> adjoint_matrix() const;
     const core::colouring& colours();
-    std::optional<precond::lu::fill> fill();
-    void choose(std::string_view routine, double solves, const std::optional<chooser>& earlier = {});
+    precond::fill analyse();
+    matrix_facts take_values(std::string_view routine);
+    void expect(std::int64_t more);
+    precond::ageing* ageing() const;
+    bool is_aged() const { return ageing() && ageing()->is_aged(); }
+    void renew();
     void find_left_null_space(const null_space<T>& right, double defect);
     void prepare();
     void prepare_or_decline();
@@ -64,10 +71,11 @@ private:
     std::optional<null_space<T>> right_null_, left_null_;
     std::unique_ptr<residual_meter<T>> meter_;
     std::optional<error_estimator<T>> estimator_;
-    /// Empty after an update that failed halfway.
     std::optional<chooser> choice_;
-    /// Since the last update.
-    std::int64_t solves_ = 0;
+    /// False after an update that failed halfway.
+    bool has_values_ = false;
+    /// The solves since the last update, between the two before, and in all.
+    double solves_ = 0, earlier_solves_ = 0, all_solves_ = 0;
     /// What `system_` was made for. The method plays no part.
     solve_strategy made_;
     std::unique_ptr<precond::matrix_system<T>> system_;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "krylov/costs.hpp"
+#include "precond/renting.hpp"
 
 namespace trivet::solvers {
 namespace {
@@ -15,7 +15,7 @@ using state = core::krylov_progress;
 constexpr int64_t exact_restart = 8;
 /// A GPU's first batch, unless one iteration will probably do.
 constexpr int64_t first_batch = 4;
-/// The rate is judged from so many iterations at least, and again whenever they have grown by one over this.
+/// The rate is judged again whenever the iterations have grown by one over this.
 constexpr int64_t rate_window = 8;
 
 /// After a miss the aim is this share of the tolerance, and the true residual is taken after two digits at most.
@@ -135,11 +135,11 @@ ending turn<T>::iterate_until_pause() {
 template <scalar T>
 bool turn<T>::too_slow() {
     const int64_t done = whole_.result.iterations, seen = done - history_from_;
-    if (!strategy_.gives_way || whole_.options.run_to_limit || seen < rate_window || done < next_look_) return false;
+    if (!strategy_.gives_way || whole_.options.run_to_limit || seen < precond::least_for_a_rate || done < next_look_) return false;
     next_look_ = done + 1 + seen / rate_window;
     const double aim = method_->now().aim,
                  goal = pursued_ == goal::residual ? std::min(aim, whole_.asked.residual) : aim;
-    return strategy_.gives_way(iterations(), iterations_to(goal, std::span(whole_.result.history).last(seen)),
+    return strategy_.gives_way(iterations(), precond::iterations_to(goal, std::span(whole_.result.history).last(seen)),
                                whole_.limit - done);
 }
 

@@ -32,12 +32,12 @@ private:
 };
 
 const registration<incomplete> ilu0(
-    {.kind = preconditioner::ilu0, .name = "ilu0", .has_factors = true, .divides_by_diagonal = true});
+    {.kind = preconditioner::ilu0, .name = "ilu0", .has_factors = true, .divides_by_diagonal = true, .predict = predict_incomplete});
 const registration<incomplete> ic0({.kind = preconditioner::ic0,
                                     .name = "ic0",
                                     .has_factors = true,
                                     .divides_by_diagonal = true,
-                                    .needs_hermitian = true});
+                                    .needs_hermitian = true, .predict = predict_incomplete});
 
 }  // namespace
 }  // namespace trivet::precond

@@ -55,7 +55,7 @@ private:
 };
 
 const registration<jacobi_preconditioner> jacobi(
-    {.kind = preconditioner::jacobi, .name = "jacobi", .divides_by_diagonal = true, .borrows_matrix = true});
+    {.kind = preconditioner::jacobi, .name = "jacobi", .divides_by_diagonal = true, .borrows_matrix = true, .predict = predict_jacobi});
 
 }  // namespace
 }  // namespace trivet::precond

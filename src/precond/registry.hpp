@@ -5,6 +5,7 @@
 
 #include "core/factor/colouring.hpp"
 #include "matrix/sorted_matrix.hpp"
+#include "precond/cost.hpp"
 #include "precond/system.hpp"
 #include "runtime/catalogue.hpp"
 #include "runtime/instantiate.hpp"
@@ -64,6 +65,10 @@ struct entry {
     bool pivots = false;
     /// Its `apply_block` takes any layout, and reads its matrices once for all the columns.
     bool takes_blocks = false;
+    /// The method that goes with it, unless any does.
+    krylov method = krylov::automatic;
+    /// Without this, `auto` never chooses it.
+    predictor* predict = nullptr;
     typed_functions functions = {};
 };
 using registry = catalogue<entry>;

@@ -261,6 +261,13 @@ std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal) {
     return gpu;
 }
 
+const card& card_of(const context& ctx) {
+    struct with_device : context {
+        using context::device;
+    };
+    return static_cast<cuda_device&>(with_device{ctx}.device()).gpu;
+}
+
 void wait_for_card(const context& ctx) noexcept {
     try {
         const backend here(ctx);

@@ -142,6 +142,11 @@ card::card(int ordinal) {
               .resident_shared_bytes = static_cast<int>(device.sharedMemPerMultiprocessor),
               .double_slowdown = 0};
     check(cudaDeviceGetAttribute(&limits.double_slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal));
+    int kilohertz = 0;
+    check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, ordinal));
+    // Two transfers a cycle. A card that shares the host's memory may give no figures.
+    constexpr double least_bandwidth = 100;
+    peak_bandwidth = std::max(2e-6 * kilohertz * device.memoryBusWidth / 8, least_bandwidth);
     registers = device.regsPerMultiprocessor;
     reserved_shared_bytes = static_cast<int>(device.reservedSharedMemPerBlock);
     has_pools_ = device.memoryPoolsSupported != 0;

@@ -41,6 +41,7 @@ public:
     /// Its `problem` is what shows without a CUDA context.
     gpu_info info;
     device_limits limits;
+    double peak_bandwidth;  ///< in bytes a nanosecond
     int registers;              ///< of a multiprocessor
     int reserved_shared_bytes;  ///< what the system adds to each block's
 
@@ -82,6 +83,9 @@ bool forked() noexcept;
 
 /// @param ordinal -1 takes the thread's current GPU.
 std::shared_ptr<detail::device> open_device(CUstream_st* stream, int ordinal);
+
+/// That of a GPU's context.
+const card& card_of(const context& ctx);
 
 /// Waits for every stream of the context's GPU, if that is within reach.
 void wait_for_card(const context& ctx) noexcept;

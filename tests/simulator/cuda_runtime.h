@@ -32,7 +32,7 @@ enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone };
 enum cudaMemcpyKind { cudaMemcpyDefault = 4 };
 enum { cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
 enum { cudaFuncAttributeMaxDynamicSharedMemorySize, cudaLaunchAttributeProgrammaticStreamSerialization };
-enum { cudaDevAttrSingleToDoublePrecisionPerfRatio, cudaEnableDefault };
+enum { cudaDevAttrSingleToDoublePrecisionPerfRatio, cudaEnableDefault, cudaDevAttrMemoryClockRate };
 
 using cudaStream_t = struct CUstream_st*;
 using cudaMemPool_t = struct CUmemPoolHandle_st*;
@@ -43,6 +43,7 @@ using cudaMemPool_t = struct CUmemPoolHandle_st*;
 struct cudaDeviceProp {
     char name[256];
     int major, minor, multiProcessorCount, l2CacheSize, memoryPoolsSupported;
+    int memoryBusWidth;
     int maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor, regsPerMultiprocessor;
     std::size_t sharedMemPerBlockOptin, sharedMemPerMultiprocessor, reservedSharedMemPerBlock, totalGlobalMem;
 };

@@ -109,6 +109,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int ordinal) {
                .multiProcessorCount = 4,
                .l2CacheSize = 50 << 20,
                .memoryPoolsSupported = gpu.has_pools,
+               .memoryBusWidth = 5120,
                .maxThreadsPerMultiProcessor = 2048,
                .maxBlocksPerMultiProcessor = 32,
                .regsPerMultiprocessor = 64 << 10,
@@ -120,6 +121,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int ordinal) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int ordinal) {
+    if (attribute == cudaDevAttrMemoryClockRate) return *value = 2'619'000, cudaSuccess;
     *value = simulator::gpus().at(ordinal).double_slowdown;
     return attribute == cudaDevAttrSingleToDoublePrecisionPerfRatio ? cudaSuccess : cudaErrorInvalidValue;
 }

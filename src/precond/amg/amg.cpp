@@ -8,12 +8,16 @@
 #include "matrix/rounding.hpp"
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
+#include "precond/ageing.hpp"
 #include "precond/amg/cycle.hpp"
 #include "precond/registry.hpp"
 #include "precond/signs.hpp"
 
 namespace trivet::precond::amg {
 namespace {
+
+/// Choosing the interpolations takes about as long as so many cycles.
+constexpr double cycles_to_coarsen = 15;
 
 /// A matrix as the hierarchy takes it, in double precision and with 32-bit indices. It copies only what is not so.
 template <class T, class I>
@@ -52,14 +56,15 @@ private:
 };
 
 /// The first set-up keeps no more than the cycle and the interpolations, since most matrices never get new values. The
-/// first update keeps the products' patterns too, and later ones only multiply. Each other cycle is made at its first
+/// first update keeps the products' patterns too, and later ones only multiply, until the cycles have grown so many that new interpolations pay. Each other cycle is made at its first
 /// use.
 template <class T, class I>
 class multigrid final : public basic_preconditioner<T>,
                         public fused_operator<core::native<T>>,
                         public takes_any_layout,
                         public may_round,
-                        public knows_signs {
+                        public knows_signs,
+                        public ageing {
 public:
     using V = core::native<T>;
 
@@ -69,6 +74,7 @@ public:
           chooses_precision_(std::is_same_v<T, W> && !s.options.amg.single_precision),
           levels_(s.ctx, s.a.rows, s.options.amg, std::numeric_limits<real_of<T>>::epsilon()) {
         if (s.a.nnz > INT32_MAX) fail(errc::too_large, "amg", "A has {} entries; the limit is {}", s.a.nnz, INT32_MAX);
+        may_age(cycles_to_coarsen);
         build(chosen_, cycle_use::forward, true);
         // Classical interpolation needs a near-null vector of one sign. Where there is none, the search ends in zeros.
         amg_options options = s.options.amg;
@@ -112,7 +118,9 @@ public:
         cycles& kept = used_full_ ? full_ : chosen_;
         // If the new values fail, no cycle of the old ones remains.
         cycles made{.full = kept.full};
-        if (kept.refreshable) made[cycle_use::forward] = std::move(kept[cycle_use::forward]);
+        if (is_due())
+            levels_.forget_interpolations();
+        else if (kept.refreshable) made[cycle_use::forward] = std::move(kept[cycle_use::forward]);
         chosen_ = {};
         full_ = {.full = true};
         build(made, cycle_use::forward, false);
@@ -187,6 +195,7 @@ private:
         used_full_ = !rounding_allowed && chooses_precision_ && levels_.report.hierarchy.single_precision;
         cycles& set = used_full_ ? full_ : chosen_;
         if (set[use].index() == 0 && levels_.report.usable) build(set, use, true);
+        count_applications(1);
         with(set[use], body);
     }
 
@@ -200,7 +209,7 @@ private:
 };
 
 const registration<multigrid> listed(
-    {.kind = preconditioner::amg, .name = "amg", .borrows_matrix = true, .takes_blocks = true});
+    {.kind = preconditioner::amg, .name = "amg", .borrows_matrix = true, .takes_blocks = true, .predict = predict_multigrid});
 
 }  // namespace
 }  // namespace trivet::precond::amg

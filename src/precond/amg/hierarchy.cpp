@@ -46,7 +46,7 @@ hierarchy<W>::hierarchy(const context& ctx, int64_t rows, const amg_options& opt
       row_sizes(ctx),
       ctx_(ctx),
       options_(options),
-      guidance_(std::in_place, ctx, rows, options),
+      guidance_(ctx, rows, options),
       noise_(std::max(16 * std::numeric_limits<double>::epsilon(), epsilon / 16)),
       findings_(ctx, 2) {
     options_.near_nullspace = options_.coordinates = {};
@@ -56,7 +56,7 @@ hierarchy<W>::hierarchy(const context& ctx, int64_t rows, const amg_options& opt
 template <class W>
 void hierarchy<W>::take(view<W> a, const std::function<bool()>& hermitian) {
     report = {.usable = false, .notes = {"its set-up failed"}};
-    if (guidance_) levels.clear();
+    if (coarsens_) levels.clear();
     if (levels.empty()) levels.push_back({ctx_, a});
     levels[0].a = a;
     levels[0].measure();
@@ -64,7 +64,7 @@ void hierarchy<W>::take(view<W> a, const std::function<bool()>& hermitian) {
     if (!admit(summary)) return;
     unit = std::exp2(std::floor(mean(summary, level_summary::exponents, a.rows)));
     const int range = range_of(summary);
-    if (guidance_) divides_rows_ = rows_have_own_units(summary, hermitian);
+    if (coarsens_) divides_rows_ = rows_have_own_units(summary, hermitian);
     if (divides_rows_) {
         divide_rows();
         summary = levels[0].summarise();
@@ -72,9 +72,9 @@ void hierarchy<W>::take(view<W> a, const std::function<bool()>& hermitian) {
     const std::function<bool()> stays_hermitian = [&] { return !divides_rows_ && hermitian(); };
     ctx_.fill_bytes(findings_.data(), 0, findings_.bytes());
     scale(0);
-    if (guidance_) {
+    if (coarsens_) {
         coarsen(summary, stays_hermitian());
-        guidance_.reset();
+        coarsens_ = false;
     } else {
         for (std::size_t k = 1; k < levels.size(); ++k) renew_level(k);
     }
@@ -147,9 +147,15 @@ void hierarchy<W>::scale(std::size_t number) {
 template <class W>
 near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
     level<W>& finest = levels[0];
-    const guidance<W>& given = *guidance_;
+    guidance<W>& given = guidance_;
     const bool classical = options_.coarsening == amg_coarsening::classical;
     const int block = given.block ? *given.block : classical ? 1 : find_block_size(ctx_, finest.a);
+    // Aggregates would lose the translations that such vectors leave out.
+    if (given.count > 0 && given.count < block) {
+        notes_.push_back(fmt::format("amg left out the near-null space, since {} unknowns a node need {} vectors at least",
+                                     block, block));
+        given.count = 0;
+    }
     chosen_.coarsening = options_.coarsening != amg_coarsening::automatic ? options_.coarsening
                          : block > 1 || given.count > 1                   ? amg_coarsening::aggregation
                                                                           : amg_coarsening::classical;

@@ -18,6 +18,8 @@ public:
     /// the interpolations, and the others keep them. `hermitian` is asked only if that matters. Waits.
     /// @throws error with errc::invalid_input if `a` is not finite.
     void take(view<W> a, const std::function<bool()>& hermitian);
+    /// The next `take` chooses the interpolations again.
+    void forget_interpolations() { coarsens_ = true; }
     /// Frees all of a level but its interpolation. The next `take` has to count the products' rows again.
     void release(std::size_t number);
 
@@ -52,10 +54,10 @@ private:
 
     context ctx_;
     amg_options options_;
-    std::optional<guidance<W>> guidance_;
+    guidance<W> guidance_;
     /// The share of an unknown's mass below which its energy is rounding noise.
     double noise_;
-    bool adapts_ = false;
+    bool coarsens_ = true, adapts_ = false;
     bool divides_rows_ = false;
     amg_report chosen_;
     std::vector<std::string> notes_;

@@ -1,0 +1,40 @@
+#include "precond/cost.hpp"
+
+#include <cmath>
+
+namespace trivet::precond {
+namespace {
+
+/// In iterations of plain CG, and in launches.
+constexpr double passes_to_set_up = 120, launches_to_set_up = 600, passes_of_cycle = 4, launches_of_cycle = 25;
+/// Without constants to go by, the set-up first has to find the smooth vectors.
+constexpr double with_search = 2.5;
+/// New values keep the interpolations.
+constexpr double numeric_share = 0.4;
+constexpr double if_dominant = 14, with_constants = 30, if_definite = 100, if_indefinite = 200;
+
+double iterations_on(const matrix_facts& a) {
+    if (a.seems_definite())
+        return a.everywhere(matrix_facts::count::dominant) ? if_dominant
+               : a.favours_constants()                     ? with_constants
+                                                           : if_definite;
+    // Each negative eigenvalue takes some iterations. Weyl's law counts those of a shifted Laplacian in space.
+    constexpr double weyl = 1.5;
+    return if_indefinite + a.rows * std::pow(std::abs(a.share(matrix_facts::count::excess)), weyl);
+}
+
+}  // namespace
+
+std::optional<cost> predict_multigrid(const matrix_facts& a, const solve_strategy& s, const solve_options& options) {
+    if (!a.has_whole_diagonal()) return {};
+    const cost plain = predict_none(a, s, options).value();
+    const double set_up =
+        (a.favours_constants() ? 1 : with_search) * (passes_to_set_up * a.pass() + launches_to_set_up * a.on.latency);
+    return cost{.family = family::multigrid,
+                .analysis = (1 - numeric_share) * set_up,
+                .numeric = numeric_share * set_up,
+                .application = plain.application + passes_of_cycle * a.pass() + launches_of_cycle * a.on.latency,
+                .iterations = iterations_on(a)};
+}
+
+}  // namespace trivet::precond

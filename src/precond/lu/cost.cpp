@@ -1,0 +1,64 @@
+#include "precond/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace trivet::precond {
+namespace {
+
+/// What the direct solver takes beyond its flops and its bytes, in nanoseconds: at least, and for a row. The analysis
+/// is also charged for each entry of A, and the numeric phase for each of the factors.
+struct overheads {
+    double least, row, entry;
+};
+struct direct_solver {
+    overheads analysis, numeric, solve;
+    /// The share of the bandwidth that a solve reaches.
+    double efficiency;
+};
+constexpr direct_solver on_cpu{{5e4, 600, 60}, {2e4, 50, 5}, {0, 30, 0}, 0.7};
+constexpr direct_solver on_gpu{{1e6, 80, 10}, {3e5, 2.5, 0}, {6e4, 0.2, 0}, 0.6};
+/// On a GPU the ordering of a large graph also waits for so many rounds of kernels, and the host takes a small one.
+constexpr double launches_to_order = 2500;
+
+/// Threshold factors are made by one thread of the host: so long for a row, and for an entry that stays.
+constexpr double threshold_row = 500, threshold_entry = 100, threshold_iterations = 60;
+
+double time_of(const overheads& o, const matrix_facts& a, double entries) {
+    return o.least + (o.row * a.rows + o.entry * entries) / a.speedup();
+}
+
+/// Nested dissection's fill on a planar mesh, which few other graphs stay below. A tree has none.
+fill least_fill(const matrix_facts& a) {
+    constexpr double growth_for_a_level = 0.7, row_of_tree = 3, densest = 0.25;
+    const double planar = a.entries + growth_for_a_level * std::log2(a.rows) * std::max(a.entries - row_of_tree * a.rows, 0.0);
+    const double entries = std::min(planar, std::max(a.entries, densest * a.rows * a.rows));
+    return {entries, entries * entries / a.rows, 0};
+}
+
+}  // namespace
+
+std::optional<cost> predict_exact(const matrix_facts& a, const solve_strategy& /*s*/, const solve_options& /*options*/) {
+    const fill f = a.factors.value_or(least_fill(a));
+    if (f.bytes > a.on.memory) return {};
+    const direct_solver& rates = a.on.is_gpu ? on_gpu : on_cpu;
+    const double ordering =
+        a.on.is_gpu ? std::min(launches_to_order * a.on.latency, time_of(on_cpu.analysis, a, a.entries)) : 0;
+    const double solve = time_of(rates.solve, a, 0) + a.time_for_bytes(f.entries * sizeof(double)) / rates.efficiency;
+    return cost{.family = family::exact,
+                .analysis = a.factors ? 0 : ordering + time_of(rates.analysis, a, a.entries),
+                .numeric = time_of(rates.numeric, a, f.entries) + f.flops / (a.on.flop_rate * a.speedup()),
+                .application = substitutions_with_refinement * (solve + a.product()),
+                .iterations = 1,
+                .is_lower_bound = !a.factors};
+}
+
+std::optional<cost> predict_threshold(const matrix_facts& a, const solve_strategy& /*s*/, const solve_options& options) {
+    const double kept = std::min(a.factors ? a.factors->entries : HUGE_VAL, options.lu.fill_factor * a.entries);
+    return cost{.family = family::threshold,
+                .numeric = threshold_row * a.rows + threshold_entry * kept,
+                .application = a.product() + a.substitution(kept),
+                .iterations = threshold_iterations};
+}
+
+}  // namespace trivet::precond
