@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <sstream>
 #include <utility>
 
 #include "files.hpp"
@@ -65,6 +66,20 @@ void set_named_options(const std::map<std::string, std::string>& given, solve_op
     }
 }
 
+/// From NAME=VALUE,NAME=VALUE.
+void set_schur_options(const std::string& list, schur_options& options) {
+    std::istringstream items(list);
+    for (std::string item; std::getline(items, item, ',');) {
+        const std::size_t equals = item.find('=');
+        if (equals == std::string::npos) refuse("--schur-options: '{}' is not NAME=VALUE", item);
+        try {
+            set_option(options, item.substr(0, equals), item.substr(equals + 1));
+        } catch (const error& e) {
+            refuse("--schur-options: {}", e.what());
+        }
+    }
+}
+
 io::host_dense load_space(const settings& s, const std::string& name, std::int64_t unknowns, const char* what) {
     io::host_dense vectors = load_array(s, name);
     if (vectors.rows == 1 && vectors.cols == unknowns) std::swap(vectors.rows, vectors.cols);
@@ -77,6 +92,7 @@ io::host_dense load_space(const settings& s, const std::string& name, std::int64
 action declare(options& o) {
     struct arguments {
         std::string a, b, x, guess, plot, coordinates, near_nullspace, nullspace;
+        std::string schur_options, schur_fields, schur_matrix;
         std::string method = "auto", precond = "auto", order = "auto", form = "auto";
         std::map<std::string, std::string> named;
         solve_options options;
@@ -109,6 +125,9 @@ action declare(options& o) {
     o.input("--near-nullspace", "FILE", given->near_nullspace, "For amg: columns that A nearly annihilates");
     o.input("--nullspace", "FILE", given->nullspace,
             "Columns that span the null space of a singular A, for least squares");
+    o.input("--schur-fields", "FILE", given->schur_fields, "For schur: 0 or 1 for each unknown, by its field");
+    o.input("--schur-matrix", "FILE", given->schur_matrix, "For schur: a multiple of the Schur complement, roughly");
+    o.text("--schur-options", "LIST", given->schur_options, "For schur, as in split=900,first_amg_sweeps=2");
     for (const auto& [family, list] : {std::pair("amg_", amg_option_names()), std::pair("lu_", lu_option_names())})
         for (const option_info& option : list) {
             const std::string name = std::string(family) + option.name;
@@ -120,6 +139,12 @@ action declare(options& o) {
         set_option(options, "precond", given->precond);
         set_option(options, "ordering", given->order);
         set_option(options, "form", given->form);
+        if (!(given->schur_options + given->schur_fields + given->schur_matrix).empty()) {
+            preconditioner& precond = options.strategy.precond;
+            if (precond == preconditioner::automatic) precond = preconditioner::schur;
+            if (precond != preconditioner::schur) refuse("the options that begin with --schur need --precond schur");
+        }
+        set_schur_options(given->schur_options, options.schur);
         set_named_options(given->named, options);
         if (given->sweeps && options.strategy.form == factor_form::automatic)
             options.strategy.form = factor_form::sweeps;
@@ -146,6 +171,9 @@ action declare(options& o) {
         if (!given->near_nullspace.empty())
             arrays.near_nullspace = load_space(s, given->near_nullspace, a.rows, "near-null space");
         if (!given->nullspace.empty()) arrays.nullspace = load_space(s, given->nullspace, a.rows, "null space");
+        if (!given->schur_fields.empty()) arrays.schur_fields = load_vector(s, given->schur_fields, a.rows);
+        if (report unused; !given->schur_matrix.empty())
+            arrays.schur_matrix = load_system(s, given->schur_matrix, unused);
         const auto [x, result, milliseconds] = solve_system(s, a, arrays, options, out);
         if (!given->plot.empty())
             save_text(given->plot,

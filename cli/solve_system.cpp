@@ -158,7 +158,7 @@ system_solution solve_system(const settings& s, const io::host_csr& a, const sys
     std::vector<solve_result> results;
     const io::host_dense& b = given.b;
     const bool is_complex = a.is_complex || b.is_complex || given.guess.is_complex || given.near_nullspace.is_complex ||
-                            given.nullspace.is_complex;
+                            given.nullspace.is_complex || (given.schur_matrix && given.schur_matrix->is_complex);
     found.milliseconds = s.with_matrix(a, is_complex, [&]<class T, class I>(csr_view<const T, I> view) {
         progress_line line;
         options.progress = [&](std::int64_t iterations, double residual) {
@@ -171,6 +171,11 @@ system_solution solve_system(const settings& s, const io::host_csr& a, const sys
         options.amg.coordinates = view_of(coordinates, given.coordinates);
         options.amg.near_nullspace = view_of(near, given.near_nullspace);
         options.nullspace = view_of(null, given.nullspace);
+        const buffer<double> fields = io::upload<double>(s.ctx, given.schur_fields);
+        options.schur.fields = view_of(fields, given.schur_fields);
+        std::optional<csr_matrix<T, I>> complement;
+        if (given.schur_matrix)
+            options.schur.matrix = complement.emplace(io::upload<T, I>(s.ctx, *given.schur_matrix)).cview();
         buffer<T> x(s.ctx, b.size());
         const double time = timed(s.ctx, [&] {
             if (options.use_guess && a.rows > 0) s.ctx.copy(x.data(), start.data(), x.bytes());

@@ -14,7 +14,8 @@ namespace trivet::cli {
 
 /// All but `b` may be empty.
 struct system_arrays {
-    io::host_dense b, guess = {}, coordinates = {}, near_nullspace = {}, nullspace = {};
+    io::host_dense b, guess = {}, coordinates = {}, near_nullspace = {}, nullspace = {}, schur_fields = {};
+    std::optional<io::host_csr> schur_matrix = {};
 };
 
 struct system_solution {

@@ -304,6 +304,24 @@ def test_multigrid_reports_its_hierarchy(device: str) -> None:
     assert all(str(count) in text.partition("hierarchy")[2] for count in rows)
 
 
+def test_schur_takes_its_fields_its_matrix_and_its_options(device: str) -> None:
+    n = 200
+    f = scipy.sparse.diags([-1.0, 2.5, -1.0], [-1, 0, 1], (n, n))
+    d = scipy.sparse.diags([-1.0, 1.0], [0, 1], (n - 1, n))
+    a = scipy.sparse.bmat([[f, d.T], [-d, 0.1 * scipy.sparse.identity(n - 1)]], "csr")
+    scipy.sparse.save_npz("a.npz", a)
+    scipy.sparse.save_npz("s.npz", (d @ d.T + 0.05 * scipy.sparse.identity(n - 1)).tocsr())
+    np.save("fields.npy", 1.0 * (np.arange(2 * n - 1) >= n))
+    assert "name the fields" in run("solve", "a.npz", "--precond", "schur", "--device", device, status=1).stderr
+    found = report(device, f"solve a.npz --schur-options split={n},first_amg_sweeps=3 -o x.npy")
+    assert (found["precond"], found["hierarchy"]["levels"][0]["sweeps"]) == ("schur", 3)
+    assert np.linalg.norm(a @ np.load("x.npy") - 1) < 1e-8 * (2 * n) ** 0.5
+    assert (
+        "the given matrix" in report(device, "solve a.npz --schur-fields fields.npy --schur-matrix s.npz")["notes"][0]
+    )
+    assert "not NAME=VALUE" in run("solve", "a.npz", "--schur-options", "split", status=2).stderr
+
+
 def test_experts_can_name_the_parts_of_multigrid(device: str) -> None:
     named = "--amg-coarsening aggregation --amg-smoother chebyshev --amg-sweeps 3 --amg-max-levels 2"
     hierarchy = report(device, f"solve laplace2d:60 {named} --amg-single-precision false")["hierarchy"]

@@ -38,6 +38,7 @@ private:
 TEST_P(Operators, EveryListedPreconditionerHasAnAdjointBlocksAndNewValues) {
     for_each_scalar_and_index([&]<class T, class I>() {
         for (const preconditioner kind : preconditioners()) {
+            if (kind == preconditioner::schur) continue;  // schur_test.cpp has the same for saddle points
             SCOPED_TRACE(name_of(kind));
             dice d(static_cast<int>(kind));
             const sparse a = random_system(d, 700, 3, kind == preconditioner::ic0, !real_scalar<T>);
@@ -163,6 +164,11 @@ TEST_P(Operators, CHasHandlesForOptionsAndPreconditioners) {
         SCOPED_TRACE(name);
         trivet_precond* m = nullptr;
         ASSERT_OK(trivet_options_set(options, "precond", name));
+        if (name == std::string("schur")) {
+            EXPECT_EQ(trivet_precond_create(c, &a, options, &m), TRIVET_ZERO_PIVOT);
+            EXPECT_THAT(trivet_last_error(), testing::HasSubstr("shows no second field"));
+            continue;
+        }
         ASSERT_OK(trivet_precond_create(c, &a, options, &m));
         ASSERT_OK(trivet_precond_update(m, a.values));
         ASSERT_OK(trivet_precond_apply(m, 0, b.data(), x.data()));

@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "trivet/operator.hpp"
+#include "trivet/schur.hpp"
 
 namespace trivet {
 
 /// `callable` is only reported: it stands for the caller's own.
-enum class preconditioner { automatic, none, jacobi, ilu0, ic0, callable, amg, lu, ilut };
+enum class preconditioner { automatic, none, jacobi, ilu0, ic0, callable, amg, lu, ilut, schur };
 
 const char* name_of(preconditioner precond);
 /// Those that `make_preconditioner` makes: all but `automatic`, `none` and `callable`.
@@ -20,6 +21,7 @@ struct preconditioner_options {
     factor_options factors = {};
     amg_options amg = {};
     lu_options lu = {};
+    schur_options schur = {};
 };
 
 /// Sets up a preconditioner for a square matrix, and waits. It keeps no pointer to the caller's arrays. Rows need not

@@ -66,6 +66,8 @@ struct solve_options {
     /// Columns of A's scalar type that span its null space. x is then the least-squares solution of least norm, and the
     /// residuals are those of the part of b in A's range. An operator's adjoint must have the same null space.
     any_matrix_view nullspace = {};
+    /// For preconditioner::schur, whose first block also takes the arrays of `amg`.
+    schur_options schur = {};
 };
 
 enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled, inaccurate };
@@ -109,8 +111,8 @@ std::vector<krylov> krylov_methods();
 
 /// Sets a member from text, under one of the names `method`, `precond`, `ordering`, `form`,
 /// `rtol`, `atol`, `max_iterations`, `restart`, `use_guess`, `sweeps`, `single_precision_factors`, `shift`,
-/// `check_scaled_residual`, `run_to_limit`, `amg_` and one of `amg_option_names`, or `lu_` and one of
-/// `lu_option_names`.
+/// `check_scaled_residual`, `run_to_limit`, `amg_` and one of `amg_option_names`, `lu_` and one of
+/// `lu_option_names`, or `schur_` and a setting of `schur_options`.
 /// @throws error with errc::invalid_argument, which lists what there is to choose from.
 void set_option(solve_options& options, std::string_view name, std::string_view value);
 

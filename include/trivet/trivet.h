@@ -200,7 +200,8 @@ enum {
     TRIVET_CALLABLE = 5,
     TRIVET_AMG = 6,
     TRIVET_LU = 7,
-    TRIVET_ILUT = 8
+    TRIVET_ILUT = 8,
+    TRIVET_SCHUR = 9
 };
 enum { TRIVET_NATURAL = 1, TRIVET_MULTICOLOUR = 2 };
 enum { TRIVET_SUBSTITUTION = 1, TRIVET_SWEEPS = 2, TRIVET_EISENSTAT = 3 };
@@ -231,9 +232,11 @@ typedef struct trivet_precond trivet_precond;
 trivet_status trivet_options_create(trivet_options** options);
 /* As set_option in solve.hpp: ("precond", "amg"), ("rtol", "1e-10"), ("amg_smoother", "chebyshev"). */
 trivet_status trivet_options_set(trivet_options* options, const char* name, const char* value);
-/* "coordinates" or "near_nullspace", as in amg.hpp, or "nullspace", as in solve.hpp; a null array takes it back. It is
-   read by each solve or create that is given these options. */
+/* "coordinates" or "near_nullspace", as in amg.hpp, "nullspace", as in solve.hpp, or "schur_fields", as in schur.hpp; a
+   null array takes it back. It is read by each solve or create that is given these options. */
 trivet_status trivet_options_set_array(trivet_options* options, const char* name, const trivet_dense* array);
+/* The same for "schur_matrix". */
+trivet_status trivet_options_set_matrix(trivet_options* options, const char* name, const trivet_csr* matrix);
 /* `progress` may be null. Anything but 0 ends the solve. */
 trivet_status trivet_options_set_progress(trivet_options* options,
                                           int (*progress)(void* data, int64_t iterations, double residual), void* data);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "matrix.hpp"
 #include "trivet/solve.hpp"
 
 namespace trivet::python {
@@ -58,5 +59,9 @@ any_matrix_view view_of(const context& ctx, const std::optional<input>& array,
 [[nodiscard]] std::vector<std::shared_ptr<void>> attach_arrays(const context& ctx, amg_options& options,
                                                                const std::optional<input>& coordinates,
                                                                const std::optional<input>& near_nullspace);
+
+/// The same for the options of schur.
+void attach_fields(const context& ctx, schur_options& options, const std::optional<input>& fields,
+                   const std::optional<matrix>& complement, std::vector<std::shared_ptr<void>>& owners);
 
 }  // namespace trivet::python

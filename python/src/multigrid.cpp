@@ -1,4 +1,4 @@
-// Algebraic multigrid as a preconditioner of its own.
+// Algebraic multigrid as a preconditioner of its own, on a whole matrix or on the blocks of a saddle point.
 #include "faces/internal.hpp"
 #include "linear_map.hpp"
 #include "matrix.hpp"
@@ -41,6 +41,17 @@ multigrid set_up(const matrix& a, amg_options options, const std::optional<input
     });
 }
 
+multigrid set_up_by_fields(const matrix& a, const schur_options& schur, const std::optional<input>& coordinates,
+                           const std::optional<input>& near_nullspace, const std::optional<input>& fields,
+                           const std::optional<matrix>& complement) {
+    preconditioner_options options{.schur = schur};
+    auto arrays = attach_arrays(a.ctx, options.amg, coordinates, near_nullspace);
+    attach_fields(a.ctx, options.schur, fields, complement, arrays);
+    return a.visit([&](auto v) {
+        return multigrid{a.ctx, {make_preconditioner(a.ctx, v, preconditioner::schur, options)}};
+    });
+}
+
 auto levels_of(const amg_report& report) {
     std::vector<std::tuple<std::int64_t, std::int64_t, std::string, int>> levels;
     levels.reserve(report.levels.size());
@@ -71,12 +82,22 @@ std::vector<std::shared_ptr<void>> attach_arrays(const context& ctx, amg_options
     return owners;
 }
 
+void attach_fields(const context& ctx, schur_options& options, const std::optional<input>& fields,
+                   const std::optional<matrix>& complement, std::vector<std::shared_ptr<void>>& owners) {
+    options.fields = view_of(ctx, fields, owners);
+    if (complement) complement->visit([&](auto v) { options.matrix = v; });
+}
+
 void bind_multigrid(nb::module_& m) {
     using namespace nb::literals;
     nb::class_<amg_options>(m, "AmgOptions")
         .def(nb::init<>())
         .def("set",
              [](amg_options& o, const std::string& name, const std::string& text) { set_option(o, name, text); });
+    nb::class_<schur_options>(m, "SchurOptions")
+        .def(nb::init<>())
+        .def("set",
+             [](schur_options& o, const std::string& name, const std::string& text) { set_option(o, name, text); });
     nb::class_<amg_report>(m, "AmgReport")
         .def_prop_ro("levels", levels_of)
         .def_prop_ro("coarsening", [](const amg_report& r) { return name_of(r.coarsening); })
@@ -89,6 +110,8 @@ void bind_multigrid(nb::module_& m) {
     nb::class_<multigrid>(m, "Multigrid")
         .def_static("analyse", set_up, "a"_a, "options"_a, "coordinates"_a.none(), "near_nullspace"_a.none(),
                     without_gil())
+        .def_static("analyse_by_fields", set_up_by_fields, "a"_a, "options"_a, "coordinates"_a.none(),
+                    "near_nullspace"_a.none(), "fields"_a.none(), "matrix"_a.none(), without_gil())
         .def_prop_ro("map", &multigrid::for_own_solvers)
         .def("update", &multigrid::update, without_gil())
         .def("apply", &multigrid::apply, without_gil())

@@ -8,12 +8,14 @@ namespace {
 
 using std::int64_t;
 using results = std::vector<solve_result>;
-using arrays = std::tuple<std::optional<input>, std::optional<input>, std::optional<input>>;
+using arrays = std::tuple<std::optional<input>, std::optional<input>, std::optional<input>, std::optional<input>,
+                          std::optional<matrix>>;
 
-/// The coordinates, the near-null space and the null space.
+/// The coordinates, the near-null space, the null space, and the fields and the matrix of schur.
 [[nodiscard]] auto attach(const context& ctx, solve_options& options, const arrays& given) {
     auto owners = attach_arrays(ctx, options.amg, std::get<0>(given), std::get<1>(given));
     options.nullspace = view_of(ctx, std::get<2>(given), owners);
+    attach_fields(ctx, options.schur, std::get<3>(given), std::get<4>(given), owners);
     return owners;
 }
 
@@ -114,6 +116,7 @@ void bind_solve_types(nb::module_& m) {
         .def_rw("check_scaled_residual", &solve_options::check_scaled_residual)
         .def_rw("run_to_limit", &solve_options::run_to_limit)
         .def_rw("amg", &solve_options::amg)
+        .def_rw("schur", &solve_options::schur)
         .def_rw("lu", &solve_options::lu);
     nb::class_<solve_result>(m, "SolveResult")
         .def_prop_ro("stop", [](const solve_result& r) { return name_of(r.stop); })

@@ -28,6 +28,7 @@ from ._modes import Eigenpairs, modes
 from ._nested_dissection import nested_dissection
 from ._place import gpu_available, release_gpu_memory
 from ._result import LuReport, SolveResult, Strategy
+from ._schur import SchurPreconditioner, schur
 from ._solve import Solver, solve
 from ._spgemm import SpgemmPlan, spgemm
 from ._svds import svds
@@ -49,6 +50,7 @@ __all__ = [
     "LuReport",
     "Multigrid",
     "MultigridReport",
+    "SchurPreconditioner",
     "SolveResult",
     "Solver",
     "SpgemmPlan",
@@ -76,6 +78,7 @@ __all__ = [
     "modes",
     "nested_dissection",
     "release_gpu_memory",
+    "schur",
     "solve",
     "spgemm",
     "spilu",

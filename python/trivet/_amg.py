@@ -1,14 +1,15 @@
 """Algebraic multigrid."""
 
+import abc
 import dataclasses
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from . import _core
 from ._kinds import Array, DType, Kind, Matrix, float_type
-from ._operands import Dense
+from ._operands import Dense, Sparse
 from ._plan import Preconditioner
 
 Setting: TypeAlias = str | float | None
@@ -52,7 +53,7 @@ def hierarchy_of(r: _core.AmgReport) -> MultigridReport:
     return MultigridReport(levels, *choices, r.grid_complexity, r.operator_complexity, r.table.rstrip())
 
 
-_Options = TypeVar("_Options", _core.AmgOptions, _core.LuOptions, _core.FactorizeOptions)
+_Options = TypeVar("_Options", _core.AmgOptions, _core.SchurOptions, _core.LuOptions, _core.FactorizeOptions)
 
 
 def with_settings(options: _Options, settings: Mapping[str, Setting]) -> _Options:
@@ -63,16 +64,39 @@ def with_settings(options: _Options, settings: Mapping[str, Setting]) -> _Option
     return options
 
 
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Setting]:
+    flat: dict[str, Setting] = {}
+    for name, value in settings.items():
+        flat |= _flattened(value, f"{prefix}{name}_") if isinstance(value, Mapping) else {prefix + name: value}
+    return flat
+
+
+def schur_settings(options: Mapping[str, Any]) -> _core.SchurOptions:
+    """All but the arrays, which `Modes` takes."""
+    settings = {name: value for name, value in options.items() if name not in ("fields", "matrix")}
+    return with_settings(_core.SchurOptions(), _flattened(settings))
+
+
 class Modes:
-    """What a caller tells of the motions that cost little energy, or none. A vector counts as one column."""
+    """What a caller tells of the motions that cost little energy, or none, and of a saddle point's fields.
+
+    A vector counts as one column.
+    """
 
     def __init__(
-        self, coordinates: Array | None = None, near_nullspace: Array | None = None, nullspace: Array | None = None
+        self,
+        coordinates: Array | None = None,
+        near_nullspace: Array | None = None,
+        nullspace: Array | None = None,
+        schur_options: Mapping[str, Any] | None = None,
     ) -> None:
-        named = {"coordinates": coordinates, "near_nullspace": near_nullspace, "nullspace": nullspace}
-        *self._arrays, self.nullspace = (None if x is None else Dense(x, name, 1, 2) for name, x in named.items())
-        self.kinds: list[Kind] = []
-        for x in filter(None, [*self._arrays, self.nullspace]):
+        fields, matrix = ((schur_options or {}).get(name) for name in ("fields", "matrix"))
+        named = {"coordinates": coordinates, "near_nullspace": near_nullspace, "nullspace": nullspace, "fields": fields}
+        dense = [None if x is None else Dense(x, name, 1, 2) for name, x in named.items()]
+        *self._arrays, self.nullspace, self._fields = dense
+        self._matrix = None if matrix is None else Sparse.of(matrix, "matrix")
+        self.kinds: list[Kind] = [self._matrix.kind] if self._matrix else []
+        for x in filter(None, dense):
             x.array = x.array[:, None] if x.array.ndim == 1 else x.array
             self.kinds.append(x.kind)
 
@@ -80,32 +104,32 @@ class Modes:
         coordinates, vectors = (x and x.export_matrix(float_type(x.dtype)) for x in self._arrays)
         return coordinates, vectors
 
-    def export_all(self, dtype: DType) -> tuple[object, object, object]:
+    def export_schur(self, context: _core.Context, dtype: DType) -> tuple[object, _core.Matrix | None]:
+        if self._matrix and self._matrix.dtype.kind == "c" and dtype.kind != "c":
+            raise TypeError("matrix is complex, but the system is real")
+        fields = self._fields and self._fields.export_matrix(float_type(self._fields.dtype))
+        return fields, self._matrix.load(context, dtype) if self._matrix else None
+
+    def export_all(
+        self, context: _core.Context, dtype: DType
+    ) -> tuple[object, object, object, object, _core.Matrix | None]:
         if self.nullspace and self.nullspace.dtype.kind == "c" and dtype.kind != "c":
             raise TypeError("nullspace is complex, but the system is real")
-        return *self.export(), self.nullspace and self.nullspace.export_matrix(dtype)
+        return (
+            *self.export(),
+            self.nullspace and self.nullspace.export_matrix(dtype),
+            *self.export_schur(context, dtype),
+        )
 
 
-class Multigrid(Preconditioner):
-    """What `amg` returns: one cycle as the operator M^-1, which trivet's, SciPy's and CuPy's solvers take as ``M``."""
+class Cycle(Preconditioner):
+    """What `Multigrid` and `SchurPreconditioner` share."""
 
-    _takes_blocks = True
-
-    def __init__(
-        self,
-        A: Matrix,
-        *,
-        coordinates: Array | None = None,
-        near_nullspace: Array | None = None,
-        device: str | None = None,
-        **options: Setting,
-    ) -> None:
-        self._options, self._modes = with_settings(_core.AmgOptions(), options), Modes(coordinates, near_nullspace)
-        super().__init__(A, device, *self._modes.kinds)
-        self._check()
+    @abc.abstractmethod
+    def _set_up(self, a: _core.Matrix) -> _core.Multigrid: ...
 
     def _analyse(self, a: _core.Matrix) -> None:
-        self._cycle = _core.Multigrid.analyse(a, self._options, *self._modes.export())
+        self._cycle = self._set_up(a)
         self._map = self._cycle.map
 
     def _refresh(self, a: _core.Matrix) -> None:
@@ -140,6 +164,28 @@ class Multigrid(Preconditioner):
         """
         self._update(values)
         self._check()
+
+
+class Multigrid(Cycle):
+    """What `amg` returns: one cycle as the operator M^-1, which trivet's, SciPy's and CuPy's solvers take as ``M``."""
+
+    _takes_blocks = True
+
+    def __init__(
+        self,
+        A: Matrix,
+        *,
+        coordinates: Array | None = None,
+        near_nullspace: Array | None = None,
+        device: str | None = None,
+        **options: Setting,
+    ) -> None:
+        self._options, self._modes = with_settings(_core.AmgOptions(), options), Modes(coordinates, near_nullspace)
+        super().__init__(A, device, *self._modes.kinds)
+        self._check()
+
+    def _set_up(self, a: _core.Matrix) -> _core.Multigrid:
+        return _core.Multigrid.analyse(a, self._options, *self._modes.export())
 
     def __repr__(self) -> str:
         return f"Multigrid on {self.device}, {self.dtype}: {self.report}"

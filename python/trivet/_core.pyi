@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 _Array: TypeAlias = object
 _Listener: TypeAlias = Callable[..., object] | None
-_Arrays: TypeAlias = tuple[_Array, _Array, _Array]
+_Arrays: TypeAlias = tuple[_Array, _Array, _Array, _Array, Matrix | None]
 _Operand: TypeAlias = tuple[Matrix | None, LinearMap | None]
 _Verdict: TypeAlias = tuple[list[int], bool, list[str]]
 
@@ -106,6 +106,9 @@ class Factors:
 class AmgOptions:
     def set(self, name: str, text: str, /) -> None: ...
 
+class SchurOptions:
+    def set(self, name: str, text: str, /) -> None: ...
+
 class AmgReport:
     levels: list[tuple[int, int, str, int]]
     coarsening: str
@@ -120,6 +123,15 @@ class Multigrid:
     map: LinearMap
     @staticmethod
     def analyse(a: Matrix, options: AmgOptions, coordinates: _Array, near_nullspace: _Array) -> Multigrid: ...
+    @staticmethod
+    def analyse_by_fields(
+        a: Matrix,
+        options: SchurOptions,
+        coordinates: _Array,
+        near_nullspace: _Array,
+        fields: _Array,
+        matrix: Matrix | None,
+    ) -> Multigrid: ...
     def update(self, a: Matrix, /) -> None: ...
     def apply(self, b: _Array, x: _Array, adjoint: bool, /) -> None: ...
     def report(self) -> tuple[bool, list[str], AmgReport]: ...
@@ -192,6 +204,7 @@ class SolveOptions:
     check_scaled_residual: bool
     run_to_limit: bool
     amg: AmgOptions
+    schur: SchurOptions
     lu: LuOptions
     def set(self, name: str, text: str, /) -> None: ...
 

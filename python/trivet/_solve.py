@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
-from ._amg import Modes, Setting, with_settings
+from ._amg import Modes, Setting, schur_settings, with_settings
 from ._convert import same_matrix
 from ._failure import announced
 from ._kinds import Array, DType, Matrix, float_type
@@ -31,6 +31,7 @@ def options_for(
     form: str = "auto",
     amg_options: Mapping[str, Setting] | None = None,
     lu_options: Mapping[str, Setting] | None = None,
+    schur_options: Mapping[str, Any] | None = None,
     restart: int | None = None,
     sweeps: int | None = None,
     single_precision_factors: bool = False,
@@ -54,6 +55,8 @@ def options_for(
         options.sweeps = whole_number(sweeps, "sweeps", 1, 2**30)
     if amg_options:
         options.amg = with_settings(_core.AmgOptions(), amg_options)
+    if schur_options:
+        options.schur = schur_settings(schur_options)
     if lu_options:
         options.lu = with_settings(_core.LuOptions(), lu_options)
     return options
@@ -129,7 +132,7 @@ def run(
             b.export_columns(dtype),
             kind.export(x),
             options,
-            modes.export_all(dtype) if modes else (None, None, None),
+            modes.export_all(context, dtype) if modes else (None, None, None, None, None),
             listener,
             None if on_iterate is None else lambda: on_iterate(kind.snapshot(x)),
             on_residual is not None,
@@ -168,6 +171,7 @@ def solve(
     nullspace: Array | None = None,
     amg_options: Mapping[str, Setting] | None = None,
     lu_options: Mapping[str, Setting] | None = None,
+    schur_options: Mapping[str, Any] | None = None,
     restart: int = 30,
     sweeps: int | None = None,
     single_precision_factors: bool = False,
@@ -189,10 +193,10 @@ def solve(
     singular A give ``nullspace``, one vector a column: x is then the least-squares solution of least norm.
 
     ``method`` is "cg", "minres", "bicgstab", "gmres" or "fgmres", and ``precond`` "none", "jacobi", "ilu0", "ic0",
-    "amg", "ilut" or "lu". ``ordering``, ``form``, ``sweeps``, ``single_precision_factors`` and ``shift`` say how "ilu0"
-    and "ic0" are made and applied. ``coordinates``, ``near_nullspace`` and the dictionary ``amg_options`` are as for
-    `amg`, and either array chooses multigrid. ``lu_options`` may have ``ordering``, ``pivot_threshold``,
-    ``drop_tolerance``, ``fill_factor`` and ``max_bytes``.
+    "amg", "schur", "ilut" or "lu". ``ordering``, ``form``, ``sweeps``, ``single_precision_factors`` and ``shift`` say
+    how "ilu0" and "ic0" are made and applied. ``coordinates``, ``near_nullspace`` and the dictionary ``amg_options``
+    are as for `amg`, and either array chooses multigrid. ``schur_options`` has the options of `schur`. ``lu_options``
+    may have ``ordering``, ``pivot_threshold``, ``drop_tolerance``, ``fill_factor`` and ``max_bytes``.
 
     >>> A = scipy.sparse.csr_array([[0.0, 1.0], [2.0, 3.0]])
     >>> result = trivet.solve(A, [2.0, 8.0])
@@ -209,13 +213,14 @@ def solve(
         form=form,
         amg_options=amg_options,
         lu_options=lu_options,
+        schur_options=schur_options,
         restart=restart,
         sweeps=sweeps,
         single_precision_factors=single_precision_factors,
         shift=shift,
         check_scaled_residual=check_scaled_residual,
     )
-    arrays = coordinates, near_nullspace, nullspace
+    arrays = coordinates, near_nullspace, nullspace, schur_options
     modes = Modes(*arrays) if any(x is not None for x in arrays) else None
     a = Operator(A, "A")
     return announced(run(a, right_sides(b, a.order), x0, M, options, device, progress, modes=modes))
@@ -248,14 +253,16 @@ class Solver(Plan):
         **options: Any,  # noqa: ANN401 (those of options_for)
     ) -> None:
         options["method"] = _method_for(options.get("method", "auto"), M)
-        self._options, self._modes = options_for(**options), Modes(coordinates, near_nullspace, nullspace)
+        self._options = options_for(**options)
+        self._modes = Modes(coordinates, near_nullspace, nullspace, options.get("schur_options"))
         self._m = None if M is None else Operator(M, "M")
         super().__init__(A, device, *self._modes.kinds)
         #: What M was made from, if that was A at the time. The caller may have changed the values in place since.
         self._source_of_m = M._source if isinstance(M, Plan) and self._is_made_from_a(M) else None
 
     def _analyse(self, a: _core.Matrix) -> None:
-        self._solver = _core.Solver.analyse(a, self._options, self._modes.export_all(self.dtype), self._m is not None)
+        arrays = self._modes.export_all(self._home.context, self.dtype)
+        self._solver = _core.Solver.analyse(a, self._options, arrays, self._m is not None)
 
     def _refresh(self, a: _core.Matrix) -> None:
         self._solver.update(a)

@@ -38,6 +38,9 @@ const char* name_of(amg_coarsening coarsening) {
 const char* name_of(lu_ordering order) {
     return pick(order, std::array{"auto", "natural", "row_minimum_degree", "minimum_degree", "nested_dissection"});
 }
+const char* name_of(schur_approximation approximation) {
+    return pick(approximation, std::array{"auto", "diagonal", "product", "additive", "commutator"});
+}
 const char* name_of(amg_smoother smoother) { return pick(smoother, std::array{"auto", "jacobi", "chebyshev", "ilu0"}); }
 
 std::vector<krylov> krylov_methods() { return solvers::method_registry::kinds(); }

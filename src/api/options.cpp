@@ -30,10 +30,14 @@ auto values_of(ordering /*tag*/) { return up_to(ordering::multicolour); }
 auto values_of(factor_form /*tag*/) { return up_to(factor_form::eisenstat); }
 auto values_of(amg_coarsening /*tag*/) { return up_to(amg_coarsening::aggregation); }
 auto values_of(amg_smoother /*tag*/) { return up_to(amg_smoother::ilu0); }
+auto values_of(schur_approximation /*tag*/) { return up_to(schur_approximation::commutator); }
 auto values_of(lu_ordering /*tag*/) { return up_to(lu_ordering::nested_dissection); }
 auto values_of(factorization_kind /*tag*/) { return up_to(factorization_kind::lu); }
 auto values_of(uplo /*tag*/) { return up_to(uplo::upper); }
 const char* name_of(uplo part) { return part == uplo::lower ? "lower" : "upper"; }
+
+template <class Options>
+void set_in(Options& options, std::string_view name, std::string_view value);
 
 /// Is shown every option in turn, and sets the one that has its name.
 class setter {
@@ -45,6 +49,15 @@ public:
         known.push_back({name, meaning});
         if (name != name_) return;
         value = parse(value);
+        done_ = true;
+    }
+    /// A struct whose members' names follow a prefix. `pattern` is the prefix and three dots.
+    template <class Options>
+    void nested(const char* pattern, Options& options) {
+        known.push_back({pattern, ""});
+        const std::string_view prefix(pattern, std::string_view(pattern).find('.'));
+        if (!name_.starts_with(prefix)) return;
+        set_in(options, name_.substr(prefix.size()), text_);
         done_ = true;
     }
     void finish() const {
@@ -113,6 +126,26 @@ void show(factorize_options& o, setter& set) {
     show(o.lu, set);
 }
 
+void show(factor_options& o, setter& set) {
+    set("sweeps", o.sweeps);
+    set("single_precision", o.single_precision);
+    set("shift", o.shift);
+}
+
+void show(block_options& o, setter& set) {
+    set("precond", o.precond);
+    set.nested("amg_...", o.amg);
+    set.nested("lu_...", o.lu);
+    set.nested("factors_...", o.factors);
+}
+
+void show(schur_options& o, setter& set) {
+    set("split", o.split);
+    set("approximation", o.approximation);
+    set.nested("first_...", o.first);
+    set.nested("second_...", o.second);
+}
+
 template <class Options>
 std::vector<option_info> names_in(Options unused) {
     setter set("", "");
@@ -133,15 +166,12 @@ std::vector<option_info> amg_option_names() { return names_in(amg_options{}); }
 std::vector<option_info> lu_option_names() { return names_in(lu_options{}); }
 void set_option(amg_options& options, std::string_view name, std::string_view value) { set_in(options, name, value); }
 void set_option(lu_options& options, std::string_view name, std::string_view value) { set_in(options, name, value); }
+void set_option(schur_options& options, std::string_view name, std::string_view value) { set_in(options, name, value); }
 void set_option(factorize_options& options, std::string_view name, std::string_view value) {
     set_in(options, name, value);
 }
 
 void set_option(solve_options& options, std::string_view name, std::string_view value) {
-    if (constexpr std::string_view prefix = "amg_"; name.starts_with(prefix))
-        return set_option(options.amg, name.substr(prefix.size()), value);
-    if (constexpr std::string_view prefix = "lu_"; name.starts_with(prefix))
-        return set_option(options.lu, name.substr(prefix.size()), value);
     setter set(name, value);
     set("method", options.strategy.method);
     set("precond", options.strategy.precond);
@@ -157,7 +187,9 @@ void set_option(solve_options& options, std::string_view name, std::string_view 
     set("shift", options.shift);
     set("check_scaled_residual", options.check_scaled_residual);
     set("run_to_limit", options.run_to_limit);
-    set.known.insert(set.known.end(), {{"amg_...", ""}, {"lu_...", ""}});
+    set.nested("amg_...", options.amg);
+    set.nested("lu_...", options.lu);
+    set.nested("schur_...", options.schur);
     set.finish();
 }
 

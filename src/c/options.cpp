@@ -48,13 +48,29 @@ trivet_status trivet_options_set_array(trivet_options* options, const char* name
     return guard([&] {
         solve_options& o = setting.at(options, "options").value;
         const std::string_view which = &setting.at(name, "name");
-        require(which == "coordinates" || which == "near_nullspace" || which == "nullspace", setting.routine,
-                "there is no array '{}'; use coordinates, near_nullspace or nullspace", which);
+        any_matrix_view* target = which == "coordinates"      ? &o.amg.coordinates
+                                  : which == "near_nullspace" ? &o.amg.near_nullspace
+                                  : which == "nullspace"      ? &o.nullspace
+                                  : which == "schur_fields"   ? &o.schur.fields
+                                                              : nullptr;
+        require(target, setting.routine,
+                "there is no array '{}'; use coordinates, near_nullspace, nullspace or schur_fields", which);
         any_matrix_view view;
         if (array)
             setting.with_scalar(array->scalar_type,
                                 [&]<class T>() { view = setting.dense<const T>(array, array->scalar_type, which); });
-        (which == "nullspace" ? o.nullspace : which == "coordinates" ? o.amg.coordinates : o.amg.near_nullspace) = view;
+        *target = view;
+    });
+}
+
+trivet_status trivet_options_set_matrix(trivet_options* options, const char* name, const trivet_csr* matrix) {
+    return guard([&] {
+        solve_options& o = setting.at(options, "options").value;
+        const std::string_view which = &setting.at(name, "name");
+        require(which == "schur_matrix", setting.routine, "there is no matrix '{}'; use schur_matrix", which);
+        any_csr_view view;
+        if (matrix) setting.with_types(*matrix, [&]<class T, class I>() { view = view_of<const T, I>(*matrix); });
+        o.schur.matrix = view;
     });
 }
 

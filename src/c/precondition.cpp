@@ -38,8 +38,9 @@ trivet_status trivet_precond_create(trivet_context* ctx, const trivet_csr* a, co
         const solve_options& o = args.at(options, "options").value;
         const int sweeps = o.strategy.form == factor_form::sweeps ? o.sweeps : 0;
         args.with_types(args.at(a, "A"), [&]<class T, class I>() {
-            std::shared_ptr made = make_preconditioner(args.on(ctx), view_of<const T, I>(*a), o.strategy.precond,
-                                                       {{sweeps, o.single_precision_factors, o.shift}, o.amg, o.lu});
+            std::shared_ptr made =
+                make_preconditioner(args.on(ctx), view_of<const T, I>(*a), o.strategy.precond,
+                                    {{sweeps, o.single_precision_factors, o.shift}, o.amg, o.lu, o.schur});
             check_usable(made->report());
             result = new trivet_precond{{a->scalar_type, made}, *a, args.on(ctx)};
         });

@@ -4,7 +4,7 @@ namespace trivet::c {
 
 static_assert(TRIVET_SOLVE_CONVERGED == int(solve_stop::converged) &&
               TRIVET_SOLVE_INACCURATE == int(solve_stop::inaccurate));
-static_assert(TRIVET_FGMRES == int(krylov::fgmres) && TRIVET_ILUT == int(preconditioner::ilut));
+static_assert(TRIVET_FGMRES == int(krylov::fgmres) && TRIVET_SCHUR == int(preconditioner::schur));
 
 void verdicts::deliver(std::vector<solve_result> found, trivet_solve_result* results) {
     const auto number = [](auto value) { return static_cast<std::int32_t>(value); };

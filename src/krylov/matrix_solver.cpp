@@ -8,6 +8,7 @@
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
 #include "precond/registry.hpp"
+#include "precond/schur/options.hpp"
 #include "runtime/device.hpp"
 #include "trivet/csr2csc.hpp"
 
@@ -24,7 +25,8 @@ solve_options checked(csr_view<const T, I> a, solve_options options, basic_preco
     check_square("solve", a);
     if (m) check_shape<T>("M", *m, a.rows);
     check_options(options, m != nullptr, true);
-    if (has_amg_arrays(options)) options.strategy.precond = preconditioner::amg;
+    if (has_amg_arrays(options) && options.strategy.precond == preconditioner::automatic)
+        options.strategy.precond = preconditioner::amg;
     return options;
 }
 
@@ -83,6 +85,7 @@ matrix_solver<T, I>::matrix_solver(const context& ctx, csr_view<const T, I> a, s
     prepare_or_decline();
     // These are the caller's arrays.
     options_.amg.coordinates = options_.amg.near_nullspace = options_.nullspace = {};
+    precond::schur::forget_arrays(options_.schur);
 }
 
 template <scalar T, sparse_index I>

@@ -12,7 +12,7 @@ bool has_amg_arrays(const solve_options& o) {
 }
 
 preconditioner_options preconditioner_options_of(const solve_options& o, const solve_strategy& s) {
-    return {{s.form == factor_form::sweeps ? o.sweeps : 0, o.single_precision_factors, o.shift}, o.amg, o.lu};
+    return {{s.form == factor_form::sweeps ? o.sweeps : 0, o.single_precision_factors, o.shift}, o.amg, o.lu, o.schur};
 }
 
 void check_options(const solve_options& o, bool has_callable, bool has_matrix) {
@@ -31,8 +31,8 @@ void check_options(const solve_options& o, bool has_callable, bool has_matrix) {
     require(has_matrix || open || has_callable || s.precond == preconditioner::none, routine,
             "{} needs a stored matrix, but A is a callable", precond);
     const bool chosen = open && has_matrix && !has_callable;
-    require(!has_amg_arrays(o) || chosen || s.precond == preconditioner::amg, routine,
-            "coordinates and a near-null space apply to amg alone, on a stored matrix");
+    require(!has_amg_arrays(o) || chosen || s.precond == preconditioner::amg || s.precond == preconditioner::schur,
+            routine, "coordinates and a near-null space apply to amg alone, or inside schur, on a stored matrix");
     const bool factored = has_factors(s) || (chosen && !has_amg_arrays(o));
     require(
         factored || (s.order == ordering::automatic && s.form == factor_form::automatic && !o.single_precision_factors),
