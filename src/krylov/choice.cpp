@@ -63,6 +63,7 @@ void chooser::update(matrix_facts facts, solve_count solves) {
     if (!facts_) return;
     facts.colours = facts_->colours;
     facts.factors = facts_->factors;
+    facts.couplings_of_first = facts_->couplings_of_first;
     facts_ = facts;
     solves_ = solves;
     state_ = std::min(state_, made::for_the_pattern);
@@ -97,7 +98,7 @@ void chooser::list() {
         const bool definite = hermitian && one_sign && (!m_ || m_->hermitian);
         std::vector<krylov> methods;
         if (asked.method != krylov::automatic) {
-            methods = {asked.method};
+            if (!is_open_ || !entry || entry->keeps_symmetry || !needs_hermitian(asked.method)) methods = {asked.method};
         } else if (own != krylov::automatic) {
             methods = {own};
             if (!is_open_ && own == krylov::gmres) methods.push_back(krylov::bicgstab);

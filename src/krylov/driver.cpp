@@ -139,7 +139,7 @@ prepared_strategy<T> iteration<T>::introduce(precond::linear_system<T>* system, 
             .method = s.method,
             .gives_up_early = choice.has_alternative() || unsuitable,
             .exact = s.precond == preconditioner::lu,
-            .multigrid = report.hierarchy.levels.size() > 1,
+            .multigrid = report.hierarchy.levels.size() > 1 && s.precond != preconditioner::schur,
             .gives_way = [&](auto... progress) { return choice.gives_way(progress...); }};
 }
 

@@ -8,6 +8,7 @@
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
 #include "precond/registry.hpp"
+#include "precond/schur/fields.hpp"
 #include "precond/schur/options.hpp"
 #include "runtime/device.hpp"
 #include "trivet/csr2csc.hpp"
@@ -25,8 +26,9 @@ solve_options checked(csr_view<const T, I> a, solve_options options, basic_preco
     check_square("solve", a);
     if (m) check_shape<T>("M", *m, a.rows);
     check_options(options, m != nullptr, true);
-    if (has_amg_arrays(options) && options.strategy.precond == preconditioner::automatic)
-        options.strategy.precond = preconditioner::amg;
+    if (options.strategy.precond != preconditioner::automatic || m) return options;
+    if (has_amg_arrays(options)) options.strategy.precond = preconditioner::amg;
+    if (precond::schur::describes_fields(options.schur)) options.strategy.precond = preconditioner::schur;
     return options;
 }
 
@@ -77,6 +79,8 @@ matrix_solver<T, I>::matrix_solver(const context& ctx, csr_view<const T, I> a, s
     const auto inspect = [this](matrix_facts& facts, const solve_strategy& s) {
         if (s.precond == preconditioner::lu)
             facts.factors = analyse();
+        else if (s.precond == preconditioner::schur)
+            facts.couplings_of_first = precond::schur::couplings_of_first(a_);
         else
             facts.colours = colours().colours();
     };
@@ -276,14 +280,13 @@ void matrix_solver<T, I>::renew() {
     refreshed_ = false;
 }
 
-/// Multigrid and factors with fill that nobody asked for may be too large. That only rules them out.
+/// Hierarchies and factors with fill that nobody asked for may be too large. That only rules them out.
 template <scalar T, sparse_index I>
 void matrix_solver<T, I>::prepare_or_decline() {
     try {
         prepare();
     } catch (const error& e) {
-        if (!is_about_size(e) || options_.strategy.precond != preconditioner::automatic ||
-            !precond::has(choice_.value().current().precond, &precond::entry::takes_blocks))
+        if (!is_about_size(e) || options_.strategy.precond != preconditioner::automatic || choice_.value().is_plain())
             throw;
         report_ = {.usable = false, .notes = {e.what()}};
     }

@@ -15,7 +15,7 @@ machine_model model_of_cpu(int threads) {
 
 /// What sparse products and the direct solver reach on an H100, beside its attributes.
 machine_model model_of_gpu(const card_attributes& card) {
-    constexpr double share_of_peak = 0.75, single_flops_of_multiprocessor = 300, launch = 4000;
+    constexpr double share_of_peak = 0.75, single_flops_of_multiprocessor = 350, launch = 4000;
     return {.is_gpu = true,
             .threads = 1,
             .bandwidth = share_of_peak * card.peak_bandwidth,

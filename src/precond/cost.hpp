@@ -1,5 +1,4 @@
-// What a preconditioner is predicted to cost, in the nanoseconds of a `machine_model`. Each has a `predictor`, which is a
-// pure function of numbers.
+// What a preconditioner is predicted to cost, in the nanoseconds of a `machine_model`.
 #pragma once
 
 #include <cmath>
@@ -7,17 +6,9 @@
 
 #include "core/matrix/survey_steps.hpp"
 #include "matrix/machine.hpp"
-#include "trivet/solve.hpp"
+#include "precond/predictor.hpp"
 
 namespace trivet::precond {
-
-/// The size of exact factors.
-struct fill {
-    /// Of L and U together, as one solve reads them. Symmetric factors store half as many.
-    double entries = 0;
-    /// Of one factorisation. The bytes are infinite if they are past a limit.
-    double flops = 0, bytes = 0;
-};
 
 /// A matrix on a machine.
 struct matrix_facts {
@@ -28,9 +19,11 @@ struct matrix_facts {
     core::matrix_survey survey;
     int scalar_bytes;
     double epsilon;
-    /// These two are dear, and are worked out only if they matter. The colours are negative if they are too many.
+    /// These three are dear, and are worked out only if they matter. The colours are negative if they are too many.
     std::optional<int> colours = {};
     std::optional<fill> factors = {};
+    /// Of a saddle point: the entries off the diagonal in the rows of its first field.
+    std::optional<double> couplings_of_first = {};
     /// Whether a method has found that A is not definite.
     bool indefinite = false;
 
@@ -63,8 +56,8 @@ struct matrix_facts {
 };
 
 /// The preconditioners of a family need iterations in fixed proportion, so what one of them shows holds for all.
-enum class family { plain, multigrid, threshold, exact };
-inline constexpr int families = 4;
+enum class family { plain, multigrid, blocks, threshold, exact };
+inline constexpr int families = 5;
 
 struct cost {
     precond::family family;
@@ -73,17 +66,15 @@ struct cost {
     /// Of applying A and M once.
     double application;
     /// Of CG, or of a method that does as well, for eight digits.
-    double iterations;
+    double iterations = 1;
     /// The share of the unknowns that the method's vectors amount to.
     double vector_length = 1;
     /// It rests on a guess at the facts that are not yet known.
     bool is_lower_bound = false;
 };
 
-/// The method plays no part. Returns nothing if the preconditioner cannot serve.
-using predictor = std::optional<cost>(const matrix_facts& a, const solve_strategy& s, const solve_options& options);
-
-predictor predict_none, predict_jacobi, predict_incomplete, predict_multigrid, predict_exact, predict_threshold;
+/// Of multigrid but for its iterations, with so many times the usual set-up.
+cost cost_of_hierarchy(const matrix_facts& a, double set_ups);
 
 /// An application of exact factors is refined once.
 inline constexpr double substitutions_with_refinement = 2;

@@ -5,7 +5,7 @@
 
 #include "core/factor/colouring.hpp"
 #include "matrix/sorted_matrix.hpp"
-#include "precond/cost.hpp"
+#include "precond/predictor.hpp"
 #include "precond/system.hpp"
 #include "runtime/catalogue.hpp"
 #include "runtime/instantiate.hpp"
@@ -65,6 +65,8 @@ struct entry {
     bool pivots = false;
     /// Its `apply_block` takes any layout, and reads its matrices once for all the columns.
     bool takes_blocks = false;
+    /// It is Hermitian if A is, as CG and MINRES need.
+    bool keeps_symmetry = true;
     /// The method that goes with it, unless any does.
     krylov method = krylov::automatic;
     /// Without this, `auto` never chooses it.

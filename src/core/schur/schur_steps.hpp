@@ -6,24 +6,28 @@
 
 namespace trivet::core::schur {
 
-/// How many diagonal entries are zero, and how many have a real part of each sign.
+/// How many diagonal entries are zero, and how many have a real part of each sign; and the other entries in the
+/// rows of each sign.
 struct diagonal_signs {
-    enum : int { zero, positive, negative, count };
+    enum : int { zero, positive, negative, beside_positive, beside_negative, count };
     double of[count];
 };
 
 template <class V, class I>
 struct count_signs {
     static constexpr int sums = diagonal_signs::count, blocks = 4;
-    const I* middle;
+    sorted_pattern<I> a;
     const V* values;
     diagonal_signs* result;
 
     TRIVET_HD void operator()(std::int64_t i, double* totals) const {
-        const V d = values[middle[i]];
+        const V d = values[a.middle[i]];
+        const auto others = static_cast<double>(a.end(i) - a.begin(i) - 1);
         totals[diagonal_signs::zero] += d == V{0};
         totals[diagonal_signs::positive] += real_part(d) > 0;
         totals[diagonal_signs::negative] += real_part(d) < 0;
+        totals[diagonal_signs::beside_positive] += real_part(d) > 0 ? others : 0;
+        totals[diagonal_signs::beside_negative] += real_part(d) < 0 ? others : 0;
     }
     TRIVET_HD void finish(const double* totals) const {
         for (int s = 0; s < sums; ++s) result->of[s] = totals[s];

@@ -6,7 +6,7 @@ namespace trivet::precond {
 namespace {
 
 /// In iterations of plain CG, and in launches.
-constexpr double passes_to_set_up = 120, launches_to_set_up = 600, passes_of_cycle = 4, launches_of_cycle = 25;
+constexpr double passes_to_set_up = 120, launches_to_set_up = 600, passes_of_cycle = 4, launches_of_cycle = 26;
 /// Without constants to go by, the set-up first has to find the smooth vectors.
 constexpr double with_search = 2.5;
 /// New values keep the interpolations.
@@ -25,16 +25,19 @@ double iterations_on(const matrix_facts& a) {
 
 }  // namespace
 
-std::optional<cost> predict_multigrid(const matrix_facts& a, const solve_strategy& s, const solve_options& options) {
+cost cost_of_hierarchy(const matrix_facts& a, double set_ups) {
+    const double set_up = set_ups * (passes_to_set_up * a.pass() + launches_to_set_up * a.on.latency);
+    return {.family = family::multigrid,
+            .analysis = (1 - numeric_share) * set_up,
+            .numeric = numeric_share * set_up,
+            .application = a.product() + passes_of_cycle * a.pass() + launches_of_cycle * a.on.latency};
+}
+
+std::optional<cost> predict_multigrid(const matrix_facts& a, const solve_strategy& /*s*/, const solve_options& /*options*/) {
     if (!a.has_whole_diagonal()) return {};
-    const cost plain = predict_none(a, s, options).value();
-    const double set_up =
-        (a.favours_constants() ? 1 : with_search) * (passes_to_set_up * a.pass() + launches_to_set_up * a.on.latency);
-    return cost{.family = family::multigrid,
-                .analysis = (1 - numeric_share) * set_up,
-                .numeric = numeric_share * set_up,
-                .application = plain.application + passes_of_cycle * a.pass() + launches_of_cycle * a.on.latency,
-                .iterations = iterations_on(a)};
+    cost c = cost_of_hierarchy(a, a.favours_constants() ? 1 : with_search);
+    c.iterations = iterations_on(a);
+    return c;
 }
 
 }  // namespace trivet::precond

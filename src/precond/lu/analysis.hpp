@@ -1,11 +1,12 @@
 // What exact factors will cost, known before they are made.
 #pragma once
 
+#include <cmath>
 #include <variant>
 
 #include "matrix/sorted_matrix.hpp"
-#include "precond/cost.hpp"
 #include "precond/lu/factors.hpp"
+#include "precond/predictor.hpp"
 #include "trivet/factorize.hpp"
 
 namespace trivet::precond::lu {

@@ -1,6 +1,7 @@
 #include "precond/cost.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 namespace trivet::precond {
@@ -13,13 +14,15 @@ struct overheads {
 };
 struct direct_solver {
     overheads analysis, numeric, solve;
+    /// For each row, where zeros on the diagonal ask for a matching.
+    double matching;
     /// The share of the bandwidth that a solve reaches.
     double efficiency;
 };
-constexpr direct_solver on_cpu{{5e4, 600, 60}, {2e4, 50, 5}, {0, 30, 0}, 0.7};
-constexpr direct_solver on_gpu{{1e6, 80, 10}, {3e5, 2.5, 0}, {6e4, 0.2, 0}, 0.6};
+constexpr direct_solver on_cpu{{5e4, 600, 60}, {2e4, 50, 5}, {0, 30, 0}, 250, 0.7};
+constexpr direct_solver on_gpu{{1e6, 50, 5}, {3e5, 2.5, 0}, {6e4, 0.2, 0}, 250, 0.6};
 /// On a GPU the ordering of a large graph also waits for so many rounds of kernels, and the host takes a small one.
-constexpr double launches_to_order = 2500;
+constexpr double launches_to_order = 7500;
 
 /// Threshold factors are made by one thread of the host: so long for a row, and for an entry that stays.
 constexpr double threshold_row = 500, threshold_entry = 100, threshold_iterations = 60;
@@ -44,9 +47,12 @@ std::optional<cost> predict_exact(const matrix_facts& a, const solve_strategy& /
     const direct_solver& rates = a.on.is_gpu ? on_gpu : on_cpu;
     const double ordering =
         a.on.is_gpu ? std::min(launches_to_order * a.on.latency, time_of(on_cpu.analysis, a, a.entries)) : 0;
-    const double solve = time_of(rates.solve, a, 0) + a.time_for_bytes(f.entries * sizeof(double)) / rates.efficiency;
+    const double matching = a.has_whole_diagonal() ? 0 : rates.matching * a.rows / a.speedup();
+    // The factors are always in double precision.
+    const double entry_bytes = (a.epsilon > DBL_EPSILON ? 2 : 1) * a.scalar_bytes;
+    const double solve = time_of(rates.solve, a, 0) + a.time_for_bytes(f.entries * entry_bytes) / rates.efficiency;
     return cost{.family = family::exact,
-                .analysis = a.factors ? 0 : ordering + time_of(rates.analysis, a, a.entries),
+                .analysis = a.factors ? 0 : ordering + matching + time_of(rates.analysis, a, a.entries),
                 .numeric = time_of(rates.numeric, a, f.entries) + f.flops / (a.on.flop_rate * a.speedup()),
                 .application = substitutions_with_refinement * (solve + a.product()),
                 .iterations = 1,

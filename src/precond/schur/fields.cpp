@@ -21,6 +21,13 @@ fields from_marks(buffer<int32_t> marks) {
     return found;
 }
 
+template <class T, class I>
+diagonal_signs signs_of(const sorted_matrix<T, I>& a) {
+    buffer<diagonal_signs> counts(a.ctx(), 1);
+    reducer{a.ctx()}(a.rows(), count_signs<core::native<T>, I>{a.pattern(), a.values(), counts.data()});
+    return detail::read_value(a.ctx(), counts.data());
+}
+
 }  // namespace
 
 std::optional<fields> named_fields(const context& ctx, int64_t rows, const schur_options& options) {
@@ -56,9 +63,7 @@ fields find_fields(const sorted_matrix<T, I>& a) {
     using V = core::native<T>;
     using R = real_of<T>;
     const context& ctx = a.ctx();
-    buffer<diagonal_signs> counts(ctx, 1);
-    reducer{ctx}(a.rows(), count_signs<V, I>{a.pattern().middle, a.values(), counts.data()});
-    const auto [zero, positive, negative] = detail::read_value(ctx, counts.data()).of;
+    const auto [zero, positive, negative, beside_positive, beside_negative] = signs_of(a).of;
     // Sizes depend on the fields' units, so they are asked only where signs say nothing.
     const R share = zero + std::min(positive, negative) > 0 ? 0 : std::sqrt(std::numeric_limits<R>::epsilon());
     buffer<int32_t> marks(ctx, a.rows() + 1);
@@ -67,7 +72,14 @@ fields find_fields(const sorted_matrix<T, I>& a) {
     return from_marks(std::move(marks));
 }
 
-#define INSTANTIATE(T, I) template decltype(find_fields<T, I>) find_fields<T, I>;
+template <scalar T, sparse_index I>
+double couplings_of_first(const sorted_matrix<T, I>& a) {
+    const auto [zero, positive, negative, beside_positive, beside_negative] = signs_of(a).of;
+    return positive >= negative ? beside_positive : beside_negative;
+}
+
+#define INSTANTIATE(T, I) template decltype(find_fields<T, I>) find_fields<T, I>; \
+template decltype(couplings_of_first<T, I>) couplings_of_first<T, I>;
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::precond::schur

@@ -24,4 +24,8 @@ std::optional<fields> named_fields(const context& ctx, std::int64_t rows, const 
 template <scalar T, sparse_index I>
 fields find_fields(const sorted_matrix<T, I>& a);
 
+/// The entries off the diagonal in the rows whose diagonal entry has the commoner sign. Waits.
+template <scalar T, sparse_index I>
+double couplings_of_first(const sorted_matrix<T, I>& a);
+
 }  // namespace trivet::precond::schur
