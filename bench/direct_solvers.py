@@ -92,14 +92,18 @@ class Solver:
 
 
 class Trivet(Solver):
+    @property
+    def device(self) -> str:
+        return "cpu" if self.arrays is np else "gpu"
+
     def matrix(self, a: Matrix) -> Matrix:
         return self.placed(a)
 
     def factor(self, a: Matrix) -> None:
-        self.factors = trivet.factorize(a, device="cpu" if self.arrays is np else "gpu")
+        self.factors = trivet.factorize(a, device=self.device)
 
     def solve_once(self, a: Matrix, b: Array) -> Array:
-        x: Array = trivet.factorize(a, one_solve=True, device="cpu" if self.arrays is np else "gpu").solve(b)
+        x: Array = trivet.factorize(a, one_solve=True, device=self.device).solve(b)
         self.wait()
         return x
 
