@@ -67,6 +67,9 @@ foreach(source IN LISTS suites device_suites)
   trivet_add_test(${name} ${source})
 endforeach()
 
+# Methods and preconditioners register themselves, so nothing would draw them from the archive.
+target_sources(test-choice PRIVATE "$<FILTER:$<TARGET_OBJECTS:trivet>,INCLUDE,/src/(krylov|precond)/>")
+
 if(TRIVET_GPU STREQUAL "simulator")
   trivet_add_test(cards simulator/cards_test.cpp)
 endif()

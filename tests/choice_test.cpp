@@ -21,6 +21,7 @@ struct problem {
     double rows, row_length;
     count survey;
     fill factors;
+    double couplings_of_first = 0;
 };
 
 /// A Laplacian of side^dimension points, with `shift` added to its diagonal.
@@ -37,8 +38,9 @@ problem mesh(double side, int dimension, double shift, fill factors) {
     return p;
 }
 
-problem with_zeros(double rows, double zeros, double row_length, fill factors) {
-    problem p{rows, row_length, {}, factors};
+/// The rows with a zero on the diagonal have `coupled` other entries each.
+problem with_zeros(double rows, double zeros, double row_length, double coupled, fill factors) {
+    problem p{rows, row_length, {}, factors, rows * (row_length - 1) - coupled * zeros};
     p.survey.of[count::positive] = rows - zeros;
     p.survey.of[count::zero] = zeros;
     return p;
@@ -47,7 +49,9 @@ problem with_zeros(double rows, double zeros, double row_length, fill factors) {
 const problem plane = mesh(1000, 2, 0, {6e7, 1e10, 5e8}), small_plane = mesh(100, 2, 0, {4e5, 1e7, 4e6}),
               space = mesh(160, 3, 0, {1e10, 6e13, 70e9}), time_step = mesh(128, 3, 2, {4e9, 2e13, 30e9}),
               waves = mesh(64, 3, -0.15, {2.6e8, 2e11, 2e9}), huge_waves = mesh(128, 3, -0.15, {4e9, 2e13, 30e9}),
-              circuit = with_zeros(5e5, 2500, 4, {5e6, 5e8, 1e8});
+              circuit = with_zeros(5e5, 2500, 4, 1, {5e6, 5e8, 1e8}),
+              stokes = with_zeros(3.5e6, 8.8e5, 8.5, 6, {2e10, 3e14, 150e9}),
+              control = with_zeros(3.3e5, 1.1e5, 19 / 3.0, 8, {2e8, 3e11, 2e9});
 
 /// A chooser, and the analyses that it has asked for.
 struct trial {
@@ -62,6 +66,8 @@ struct trial {
           choice(options, {}, facts, [this, p](matrix_facts& known, const solve_strategy& s) {
               if (s.precond == lu)
                   known.factors = p.factors, ++analyses;
+              else if (s.precond == schur)
+                  known.couplings_of_first = p.couplings_of_first;
               else
                   known.colours = 2;
           }) {
@@ -93,7 +99,9 @@ TEST(Choice, StartsWithTheCheapest) {
                          {"space", space, {amg, amg, amg, amg}},
                          {"time step", time_step, {jacobi, jacobi, jacobi, jacobi}},
                          {"waves", waves, {lu, lu, lu, lu}},
-                         {"circuit", circuit, {lu, lu, lu, lu}}})
+                         {"circuit", circuit, {lu, lu, lu, lu}},
+                         {"stokes", stokes, {schur, schur, schur, schur}},
+                         {"control", control, {lu, lu, lu, lu}}})
         for (int k = 0; k < 4; ++k) {
             const trial t(r.p, machines[k]);
             EXPECT_STREQ(name_of(t.chosen()), name_of(r.on_each[k])) << r.name << " on machine " << k;

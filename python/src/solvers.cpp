@@ -79,7 +79,8 @@ public:
     }
 
     void update(const matrix& a) const { update_(a); }
-    results solve(const linear_map* m, const input& b, const output& x, bool adjoint, std::optional<double> rtol, nb::handle listener) const {
+    results solve(const linear_map* m, const input& b, const output& x, bool adjoint, std::optional<double> rtol,
+                  nb::handle listener) const {
         *call_ = {m, watch(listener)};
         return solve_(b, x, adjoint, rtol);
     }
@@ -147,7 +148,8 @@ void bind_solvers(nb::module_& m) {
             },
             without_gil())
         .def("update", &kept_solver::update, without_gil())
-        .def("solve", &kept_solver::solve, "m"_a.none(), "b"_a, "x"_a, "adjoint"_a, "rtol"_a.none(), "listener"_a.none(), without_gil());
+        .def("solve", &kept_solver::solve, "m"_a.none(), "b"_a, "x"_a, "adjoint"_a, "rtol"_a.none(),
+             "listener"_a.none(), without_gil());
 }
 
 }  // namespace trivet::python

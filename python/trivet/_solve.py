@@ -230,7 +230,8 @@ class Solver(Plan):
     """`solve`, set up once for many right-hand sides and new values. It computes in the type of A.
 
     The keywords are those of `solve`, but for ``x0`` and ``progress``. It starts each solve with what worked last,
-    and turns to multigrid or exact factors once the solves are many enough to repay them. It may itself be the ``M`` of another solve.
+    and turns to multigrid or exact factors once the solves are many enough to repay them. It may itself be the ``M`` of
+    another solve.
 
     >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])
     >>> solver = trivet.Solver(A)
@@ -288,7 +289,15 @@ class Solver(Plan):
         """
         self._update(values)
 
-    def solve(self, b: Array, *, x0: Array | None = None, rtol: float | None = None, adjoint: bool = False, progress: bool = False) -> SolveResult:
+    def solve(
+        self,
+        b: Array,
+        *,
+        x0: Array | None = None,
+        rtol: float | None = None,
+        adjoint: bool = False,
+        progress: bool = False,
+    ) -> SolveResult:
         """Solves A x = b, or A^H x = b, for a vector or for each column of a matrix. It warns as `solve` does.
 
         ``rtol`` replaces the solver's own for this call, as an inexact Newton method needs.
@@ -322,7 +331,11 @@ class Solver(Plan):
         both = [v and v.kind.cast(v.array, float_type(v.dtype, np.dtype(np.complex64))) for v in (b, guess)]
         (real, first), (imaginary, second) = (
             self._solve(
-                Dense(getattr(both[0], part), "b"), guess and Dense(getattr(both[1], part), "x0"), rtol, adjoint, progress
+                Dense(getattr(both[0], part), "b"),
+                guess and Dense(getattr(both[1], part), "x0"),
+                rtol,
+                adjoint,
+                progress,
             )
             for part in ("real", "imag")
         )

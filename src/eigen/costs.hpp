@@ -10,7 +10,8 @@ struct lobpcg_cost {
 };
 
 /// With multigrid, on a block of so many columns.
-inline lobpcg_cost cost_of_lobpcg(const precond::matrix_facts& a, std::int64_t columns, bool has_mass, double tolerance) {
+inline lobpcg_cost cost_of_lobpcg(const precond::matrix_facts& a, std::int64_t columns, bool has_mass,
+                                  double tolerance) {
     // Beside CG: its set-up makes a cycle for blocks too, it takes more iterations, and a block's column costs less.
     constexpr double more_set_up = 1.7, more_iterations = 1.8, share_of_column = 0.5;
     // The dense products take passes for each column, and their time for each pair of columns is that of so many bytes.

@@ -30,8 +30,12 @@ public:
         const precond::amg::guidance<lu::widened<T>> checked(ctx_, problem.rows(), options.amg);
         // No mesh of n nodes has a much lower eigenvalue in a plane, so this shift costs multigrid little.
         shift_to(-0.1 * problem.scale() / static_cast<double>(problem.rows()));
-        facts_ = {model_of(ctx_), static_cast<double>(problem.rows()), static_cast<double>(shifted_->view().nnz),
-                  survey("modes", *shifted_), sizeof(T), epsilon};
+        facts_ = {model_of(ctx_),
+                  static_cast<double>(problem.rows()),
+                  static_cast<double>(shifted_->view().nnz),
+                  survey("modes", *shifted_),
+                  sizeof(T),
+                  epsilon};
         costs_ = cost_of_lobpcg(facts_, k + spare_, problem.m() != nullptr, tolerance_);
     }
 

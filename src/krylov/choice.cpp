@@ -98,7 +98,8 @@ void chooser::list() {
         const bool definite = hermitian && one_sign && (!m_ || m_->hermitian);
         std::vector<krylov> methods;
         if (asked.method != krylov::automatic) {
-            if (!is_open_ || !entry || entry->keeps_symmetry || !needs_hermitian(asked.method)) methods = {asked.method};
+            if (!is_open_ || !entry || entry->keeps_symmetry || !needs_hermitian(asked.method))
+                methods = {asked.method};
         } else if (own != krylov::automatic) {
             methods = {own};
             if (!is_open_ && own == krylov::gmres) methods.push_back(krylov::bicgstab);
@@ -111,7 +112,8 @@ void chooser::list() {
             if (!is_open_ || !entry || !entry->has_factors) {
                 add(method, kind);
             } else if (entry->needs_hermitian == (needs_hermitian(method) && facts_->everywhere(count::positive))) {
-                // A dominant diagonal all but ensures that the factorisation of the diagonal alone exists, and does well.
+                // A dominant diagonal all but ensures that the factorisation of the diagonal alone exists, and does
+                // well.
                 if (facts_->everywhere(count::dominant)) add(method, kind, true);
                 add(method, kind);
             }
@@ -122,14 +124,14 @@ void chooser::list() {
             if (precond::registry::find(kind)->predict) add_all(kind, precond::registry::find(kind));
         add_all(preconditioner::none, nullptr);
     } else {
-        const preconditioner named = m_                                          ? preconditioner::callable
+        const preconditioner named = m_                                           ? preconditioner::callable
                                      : asked.precond == preconditioner::automatic ? preconditioner::none
                                                                                   : asked.precond;
         add_all(named, precond::registry::find(named));
     }
 
-    const auto kept = std::ranges::find_if(
-        candidates_, [&](const candidate& c) { return before && c.strategy == before->strategy; });
+    const auto kept =
+        std::ranges::find_if(candidates_, [&](const candidate& c) { return before && c.strategy == before->strategy; });
     if (kept == candidates_.end()) state_ = made::not_yet;
     current_ = kept == candidates_.end() ? 0 : kept - candidates_.begin();
     take(pick().value_or(0));
@@ -338,7 +340,8 @@ std::optional<std::string> chooser::move_on(const setback& end) {
     for (candidate& c : candidates_) {
         solve_strategy same = ended.strategy;
         same.method = c.strategy.method;
-        const bool needs_definite = is_open_ && c.strategy.method == krylov::cg && options_->strategy.method != krylov::cg;
+        const bool needs_definite =
+            is_open_ && c.strategy.method == krylov::cg && options_->strategy.method != krylov::cg;
         if ((end.stop == solve_stop::bad_pivot && c.strategy == same) || (end.indefinite && needs_definite))
             c.rank = standing::out;
         // A small singular value that hides from one member of a family hides from the others.
@@ -347,8 +350,8 @@ std::optional<std::string> chooser::move_on(const setback& end) {
         predict(c);
     }
     const auto next = pick(current_);
-    if (!next || (is_open_ && end.ran_away &&
-                  total(candidates_[*next], known_) > worth_of_singular * time_spent_ + one_second))
+    if (!next ||
+        (is_open_ && end.ran_away && total(candidates_[*next], known_) > worth_of_singular * time_spent_ + one_second))
         return {};
     take(*next);
     if (is_open_) reason_ = fmt::format("auto chose {}, as {} failed", describe(current()), describe(ended.strategy));

@@ -44,7 +44,9 @@ public:
     /// With nothing left open.
     const solve_strategy& current() const { return candidates_[current_].strategy; }
     /// Whether it needs no more memory than a copy of A, or is the caller's.
-    bool is_plain() const { return candidates_[current_].predicted.value_or(precond::cost{}).family == precond::family::plain; }
+    bool is_plain() const {
+        return candidates_[current_].predicted.value_or(precond::cost{}).family == precond::family::plain;
+    }
     /// Whether another could take over, or has been tried.
     bool has_alternative() const;
     /// Why it is the present one, if it was chosen by cost and is not the usual start.

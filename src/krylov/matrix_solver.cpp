@@ -84,8 +84,8 @@ matrix_solver<T, I>::matrix_solver(const context& ctx, csr_view<const T, I> a, s
         else
             facts.colours = colours().colours();
     };
-    choice_.emplace(options_, m_ ? callers_preconditioner(m_->properties()) : std::nullopt, take_values("solve"), inspect,
-                    solve_count{solves, solves});
+    choice_.emplace(options_, m_ ? callers_preconditioner(m_->properties()) : std::nullopt, take_values("solve"),
+                    inspect, solve_count{solves, solves});
     prepare_or_decline();
     // These are the caller's arrays.
     options_.amg.coordinates = options_.amg.near_nullspace = options_.nullspace = {};
@@ -159,7 +159,8 @@ matrix_facts matrix_solver<T, I>::take_values(std::string_view routine) {
     estimator_.emplace(projected, survey_.hermitian(), a_.view().nnz);
     if (may_widen()) estimator_->defer_singular();
     has_values_ = true;
-    return {model_of(ctx_), static_cast<double>(a_.rows()), static_cast<double>(a_.view().nnz), survey_, sizeof(T), epsilon<T>};
+    return {model_of(ctx_), static_cast<double>(a_.rows()), static_cast<double>(a_.view().nnz), survey_, sizeof(T),
+            epsilon<T>};
 }
 
 template <scalar T, sparse_index I>
@@ -421,7 +422,8 @@ solve_result matrix_solver<T, I>::solve(vector_view<const T> b, vector_view<T> x
 template <scalar T, sparse_index I>
 bool matrix_solver<T, I>::takes_blocks() const {
     const solve_strategy& s = choice_.value().current();
-    const bool keeps_few_vectors = (s.precond == preconditioner::lu && !is_aged()) || !method_registry::find(s.method)->restarts;
+    const bool keeps_few_vectors =
+        (s.precond == preconditioner::lu && !is_aged()) || !method_registry::find(s.method)->restarts;
     return system_ && report_.usable && s.precond == made_.precond && keeps_few_vectors && !right_null_ &&
            !options_.on_iterate && !options_.run_to_limit && precond::has(s.precond, &precond::entry::takes_blocks);
 }

@@ -135,7 +135,8 @@ ending turn<T>::iterate_until_pause() {
 template <scalar T>
 bool turn<T>::too_slow() {
     const int64_t done = whole_.result.iterations, seen = done - history_from_;
-    if (!strategy_.gives_way || whole_.options.run_to_limit || seen < precond::least_for_a_rate || done < next_look_) return false;
+    if (!strategy_.gives_way || whole_.options.run_to_limit || seen < precond::least_for_a_rate || done < next_look_)
+        return false;
     next_look_ = done + 1 + seen / rate_window;
     const double aim = method_->now().aim,
                  goal = pursued_ == goal::residual ? std::min(aim, whole_.asked.residual) : aim;

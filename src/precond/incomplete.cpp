@@ -31,13 +31,17 @@ private:
     incomplete_factor<T, I> factors_;
 };
 
-const registration<incomplete> ilu0(
-    {.kind = preconditioner::ilu0, .name = "ilu0", .has_factors = true, .divides_by_diagonal = true, .predict = predict_incomplete});
+const registration<incomplete> ilu0({.kind = preconditioner::ilu0,
+                                     .name = "ilu0",
+                                     .has_factors = true,
+                                     .divides_by_diagonal = true,
+                                     .predict = predict_incomplete});
 const registration<incomplete> ic0({.kind = preconditioner::ic0,
                                     .name = "ic0",
                                     .has_factors = true,
                                     .divides_by_diagonal = true,
-                                    .needs_hermitian = true, .predict = predict_incomplete});
+                                    .needs_hermitian = true,
+                                    .predict = predict_incomplete});
 
 }  // namespace
 }  // namespace trivet::precond

@@ -54,8 +54,11 @@ private:
     factor_report report_;
 };
 
-const registration<jacobi_preconditioner> jacobi(
-    {.kind = preconditioner::jacobi, .name = "jacobi", .divides_by_diagonal = true, .borrows_matrix = true, .predict = predict_jacobi});
+const registration<jacobi_preconditioner> jacobi({.kind = preconditioner::jacobi,
+                                                  .name = "jacobi",
+                                                  .divides_by_diagonal = true,
+                                                  .borrows_matrix = true,
+                                                  .predict = predict_jacobi});
 
 }  // namespace
 }  // namespace trivet::precond

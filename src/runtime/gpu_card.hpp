@@ -41,7 +41,7 @@ public:
     /// Its `problem` is what shows without a CUDA context.
     gpu_info info;
     device_limits limits;
-    double peak_bandwidth;  ///< in bytes a nanosecond
+    double peak_bandwidth;      ///< in bytes a nanosecond
     int registers;              ///< of a multiprocessor
     int reserved_shared_bytes;  ///< what the system adds to each block's
 

@@ -1,5 +1,8 @@
 """What a kept solver learns, and the choices that options and hints must not spoil."""
 
+import importlib
+from pathlib import Path
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -8,6 +11,12 @@ from problems import grid, line, residual
 import trivet
 
 pytestmark = pytest.mark.filterwarnings("error::trivet.ConvergenceWarning")
+
+
+@pytest.fixture
+def systems(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "bench")
+    return importlib.import_module("direct_systems")
 
 
 def shifted(a, shift):
@@ -94,3 +103,38 @@ def test_too_few_near_null_vectors_do_no_harm(device, fem):
     hinted = trivet.solve(a, b, near_nullspace=along_x, device=device)
     assert hinted.iterations <= trivet.solve(a, b, precond="amg", device=device).iterations
     assert any("left out the near-null space" in note for note in hinted.notes)
+
+
+def test_a_design_loop_does_not_repeat_what_failed(device, systems):
+    solver, changes, iterations = None, 0, []
+    for a, b in systems.design_steps(6):
+        if solver:
+            solver.update(a)
+        else:
+            solver = trivet.Solver(a, device=device)
+        result = solver.solve(b)
+        assert residual(a, result.x, b) <= 1.01e-8
+        changes += sum("took over" in note for note in result.notes)
+        iterations.append(result.iterations)
+    assert changes <= 2
+    assert result.strategy.precond == "lu"
+    assert max(iterations[len(iterations) // 2 :]) <= 30
+
+
+def test_a_kept_solver_starts_as_one_solve_does(device):
+    n, hubs = 20_000, 81
+    spokes = scipy.sparse.coo_array((np.ones(n), (np.arange(n), np.random.default_rng(2).integers(hubs, size=n))))
+    degrees = scipy.sparse.diags_array(spokes.sum(0))
+    chain = scipy.sparse.block_array([[shifted(line(n), 1), -spokes], [-spokes.T, degrees]], format="csr")
+    for a in chain, scipy.sparse.kronsum(grid(30), line(30)).tocsr():
+        once, kept = trivet.solve(a, load(a), device=device), trivet.Solver(a, device=device).solve(load(a))
+        assert (kept.strategy, kept.iterations) == (once.strategy, once.iterations)
+
+
+@pytest.mark.parametrize("viscosity", [0, 0.1])
+def test_a_flow_in_space_goes_to_schur_at_once(systems, viscosity):
+    a, b = systems.with_solution(systems.flow(28, 3, viscosity))
+    result = trivet.solve(a, b, device="cpu")
+    assert residual(a, result.x, b) <= 1.01e-8
+    assert result.strategy.precond == "schur"
+    assert result.iterations <= 80

@@ -56,8 +56,8 @@ private:
 };
 
 /// The first set-up keeps no more than the cycle and the interpolations, since most matrices never get new values. The
-/// first update keeps the products' patterns too, and later ones only multiply, until the cycles have grown so many that new interpolations pay. Each other cycle is made at its first
-/// use.
+/// first update keeps the products' patterns too, and later ones only multiply, until the cycles have grown so many
+/// that new interpolations pay. Each other cycle is made at its first use.
 template <class T, class I>
 class multigrid final : public basic_preconditioner<T>,
                         public fused_operator<core::native<T>>,
@@ -120,7 +120,8 @@ public:
         cycles made{.full = kept.full};
         if (is_due())
             levels_.forget_interpolations();
-        else if (kept.refreshable) made[cycle_use::forward] = std::move(kept[cycle_use::forward]);
+        else if (kept.refreshable)
+            made[cycle_use::forward] = std::move(kept[cycle_use::forward]);
         chosen_ = {};
         full_ = {.full = true};
         build(made, cycle_use::forward, false);
@@ -208,8 +209,11 @@ private:
     bool used_full_ = false;
 };
 
-const registration<multigrid> listed(
-    {.kind = preconditioner::amg, .name = "amg", .borrows_matrix = true, .takes_blocks = true, .predict = predict_multigrid});
+const registration<multigrid> listed({.kind = preconditioner::amg,
+                                      .name = "amg",
+                                      .borrows_matrix = true,
+                                      .takes_blocks = true,
+                                      .predict = predict_multigrid});
 
 }  // namespace
 }  // namespace trivet::precond::amg

@@ -33,7 +33,8 @@ cost cost_of_hierarchy(const matrix_facts& a, double set_ups) {
             .application = a.product() + passes_of_cycle * a.pass() + launches_of_cycle * a.on.latency};
 }
 
-std::optional<cost> predict_multigrid(const matrix_facts& a, const solve_strategy& /*s*/, const solve_options& /*options*/) {
+std::optional<cost> predict_multigrid(const matrix_facts& a, const solve_strategy& /*s*/,
+                                      const solve_options& /*options*/) {
     if (!a.has_whole_diagonal()) return {};
     cost c = cost_of_hierarchy(a, a.favours_constants() ? 1 : with_search);
     c.iterations = iterations_on(a);

@@ -152,8 +152,8 @@ near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
     const int block = given.block ? *given.block : classical ? 1 : find_block_size(ctx_, finest.a);
     // Aggregates would lose the translations that such vectors leave out.
     if (given.count > 0 && given.count < block) {
-        notes_.push_back(fmt::format("amg left out the near-null space, since {} unknowns a node need {} vectors at least",
-                                     block, block));
+        notes_.push_back(fmt::format(
+            "amg left out the near-null space, since {} unknowns a node need {} vectors at least", block, block));
         given.count = 0;
     }
     chosen_.coarsening = options_.coarsening != amg_coarsening::automatic ? options_.coarsening

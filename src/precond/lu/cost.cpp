@@ -34,14 +34,16 @@ double time_of(const overheads& o, const matrix_facts& a, double entries) {
 /// Nested dissection's fill on a planar mesh, which few other graphs stay below. A tree has none.
 fill least_fill(const matrix_facts& a) {
     constexpr double growth_for_a_level = 0.7, row_of_tree = 3, densest = 0.25;
-    const double planar = a.entries + growth_for_a_level * std::log2(a.rows) * std::max(a.entries - row_of_tree * a.rows, 0.0);
+    const double planar =
+        a.entries + growth_for_a_level * std::log2(a.rows) * std::max(a.entries - row_of_tree * a.rows, 0.0);
     const double entries = std::min(planar, std::max(a.entries, densest * a.rows * a.rows));
     return {entries, entries * entries / a.rows, 0};
 }
 
 }  // namespace
 
-std::optional<cost> predict_exact(const matrix_facts& a, const solve_strategy& /*s*/, const solve_options& /*options*/) {
+std::optional<cost> predict_exact(const matrix_facts& a, const solve_strategy& /*s*/,
+                                  const solve_options& /*options*/) {
     const fill f = a.factors.value_or(least_fill(a));
     if (f.bytes > a.on.memory) return {};
     const direct_solver& rates = a.on.is_gpu ? on_gpu : on_cpu;
@@ -59,7 +61,8 @@ std::optional<cost> predict_exact(const matrix_facts& a, const solve_strategy& /
                 .is_lower_bound = !a.factors};
 }
 
-std::optional<cost> predict_threshold(const matrix_facts& a, const solve_strategy& /*s*/, const solve_options& options) {
+std::optional<cost> predict_threshold(const matrix_facts& a, const solve_strategy& /*s*/,
+                                      const solve_options& options) {
     const double kept = std::min(a.factors ? a.factors->entries : HUGE_VAL, options.lu.fill_factor * a.entries);
     return cost{.family = family::threshold,
                 .numeric = threshold_row * a.rows + threshold_entry * kept,

@@ -63,10 +63,21 @@ public:
     preconditioner_properties properties() const override { return {.hermitian = false}; }
 };
 
-const registration<exact> exact_listed(
-    {.kind = preconditioner::lu, .name = "lu", .borrows_matrix = true, .pivots = true, .takes_blocks = true, .method = krylov::fgmres, .predict = predict_exact});
-const registration<threshold> threshold_listed(
-    {.kind = preconditioner::ilut, .name = "ilut", .borrows_matrix = true, .pivots = true, .takes_blocks = true, .keeps_symmetry = false, .method = krylov::gmres, .predict = predict_threshold});
+const registration<exact> exact_listed({.kind = preconditioner::lu,
+                                        .name = "lu",
+                                        .borrows_matrix = true,
+                                        .pivots = true,
+                                        .takes_blocks = true,
+                                        .method = krylov::fgmres,
+                                        .predict = predict_exact});
+const registration<threshold> threshold_listed({.kind = preconditioner::ilut,
+                                                .name = "ilut",
+                                                .borrows_matrix = true,
+                                                .pivots = true,
+                                                .takes_blocks = true,
+                                                .keeps_symmetry = false,
+                                                .method = krylov::gmres,
+                                                .predict = predict_threshold});
 
 }  // namespace
 }  // namespace trivet::precond::lu

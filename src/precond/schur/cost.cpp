@@ -24,17 +24,20 @@ bool fills_domain(const matrix_facts& a, double second) {
 /// first field is a flux between two of the second. In optimisation it has more, and S is like a fourth derivative.
 bool suits_multigrid(const matrix_facts& a, double first, double couplings_of_first) {
     constexpr double ends_of_flux = 2;
-    const double between_fields = a.entries - a.rows - couplings_of_first, within_first = couplings_of_first - between_fields;
+    const double between_fields = a.entries - a.rows - couplings_of_first,
+                 within_first = couplings_of_first - between_fields;
     return within_first >= first || between_fields <= ends_of_flux * first;
 }
 
 }  // namespace
 
-std::optional<cost> predict_schur(const matrix_facts& a, const solve_strategy& /*s*/, const solve_options& /*options*/) {
+std::optional<cost> predict_schur(const matrix_facts& a, const solve_strategy& /*s*/,
+                                  const solve_options& /*options*/) {
     const double first = std::max(a.survey.of[count::positive], a.survey.of[count::negative]), second = a.rows - first;
     if (first == 0 || second == 0) return {};
     const bool hermitian = a.survey.hermitian();
-    const bool suits = fills_domain(a, second) && (!a.couplings_of_first || suits_multigrid(a, first, *a.couplings_of_first));
+    const bool suits =
+        fills_domain(a, second) && (!a.couplings_of_first || suits_multigrid(a, first, *a.couplings_of_first));
     cost c = cost_of_hierarchy(a, hermitian ? set_up_if_hermitian : set_up_otherwise);
     c.family = family::blocks;
     c.application *= share_of_cycle;

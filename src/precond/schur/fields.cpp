@@ -78,8 +78,9 @@ double couplings_of_first(const sorted_matrix<T, I>& a) {
     return positive >= negative ? beside_positive : beside_negative;
 }
 
-#define INSTANTIATE(T, I) template decltype(find_fields<T, I>) find_fields<T, I>; \
-template decltype(couplings_of_first<T, I>) couplings_of_first<T, I>;
+#define INSTANTIATE(T, I)                                   \
+    template decltype(find_fields<T, I>) find_fields<T, I>; \
+    template decltype(couplings_of_first<T, I>) couplings_of_first<T, I>;
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::precond::schur

@@ -183,7 +183,12 @@ private:
     const sorted_matrix<T, I>& a_;
 };
 
-const registration<of_matrix> listed({.kind = preconditioner::schur, .name = "schur", .borrows_matrix = true, .keeps_symmetry = false, .method = krylov::fgmres, .predict = predict_schur});
+const registration<of_matrix> listed({.kind = preconditioner::schur,
+                                      .name = "schur",
+                                      .borrows_matrix = true,
+                                      .keeps_symmetry = false,
+                                      .method = krylov::fgmres,
+                                      .predict = predict_schur});
 
 }  // namespace
 }  // namespace trivet::precond::schur
