@@ -18,17 +18,20 @@ clock: Callable[[], float] = time.perf_counter
 
 @contextlib.contextmanager
 def deadline(seconds: float) -> Iterator[None]:
-    """Zero is no limit."""
+    """By the `clock`. Zero is no limit."""
+    alarm, timer = (
+        (signal.SIGPROF, signal.ITIMER_PROF) if clock is time.process_time else (signal.SIGALRM, signal.ITIMER_REAL)
+    )
 
     def ring(*_: object) -> None:
         raise TimeoutError
 
-    signal.signal(signal.SIGALRM, ring)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.signal(alarm, ring)
+    signal.setitimer(timer, seconds)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.setitimer(timer, 0)
 
 
 def best_ms(work: Callable[[], Result], enough_ms: float = 300) -> tuple[float, Result]:

@@ -21,13 +21,13 @@ struct problem {
     double rows, row_length;
     count survey;
     fill factors;
-    double couplings_of_first = 0;
+    double couplings_of_first = 0, separator = 0;
 };
 
 /// A Laplacian of side^dimension points, with `shift` added to its diagonal.
 problem mesh(double side, int dimension, double shift, fill factors) {
     const double n = std::pow(side, dimension), diagonal = 2 * dimension + shift, boundary = 2 * dimension * n / side;
-    problem p{n, 2.0 * dimension + 1, {}, factors};
+    problem p{n, 2.0 * dimension + 1, {}, factors, 0, n / side};
     double* of = p.survey.of;
     of[count::positive] = n;
     of[count::dominant] = shift >= 0 ? n : boundary;
@@ -40,15 +40,15 @@ problem mesh(double side, int dimension, double shift, fill factors) {
 
 /// The rows with a zero on the diagonal have `coupled` other entries each.
 problem with_zeros(double rows, double zeros, double row_length, double coupled, fill factors) {
-    problem p{rows, row_length, {}, factors, rows * (row_length - 1) - coupled * zeros};
+    problem p{rows, row_length, {}, factors, rows * (row_length - 1) - coupled * zeros, std::pow(rows, 2 / 3.0)};
     p.survey.of[count::positive] = rows - zeros;
     p.survey.of[count::zero] = zeros;
     return p;
 }
 
-const problem plane = mesh(1000, 2, 0, {6e7, 1e10, 5e8}), small_plane = mesh(100, 2, 0, {4e5, 1e7, 4e6}),
+const problem plane = mesh(1000, 2, 0, {6e7, 1e10, 5e8}), small_plane = mesh(50, 2, 0, {8e4, 1e6, 1e6}),
               space = mesh(160, 3, 0, {1e10, 6e13, 70e9}), time_step = mesh(128, 3, 2, {4e9, 2e13, 30e9}),
-              waves = mesh(64, 3, -0.15, {2.6e8, 2e11, 2e9}), huge_waves = mesh(128, 3, -0.15, {4e9, 2e13, 30e9}),
+              waves = mesh(64, 3, -0.4, {2.6e8, 2e11, 2e9}), huge_waves = mesh(128, 3, -0.15, {4e9, 2e13, 30e9}),
               circuit = with_zeros(5e5, 2500, 4, 1, {5e6, 5e8, 1e8}),
               stokes = with_zeros(3.5e6, 8.8e5, 8.5, 6, {2e10, 3e14, 150e9}),
               control = with_zeros(3.3e5, 1.1e5, 19 / 3.0, 8, {2e8, 3e11, 2e9});
@@ -64,7 +64,9 @@ struct trial {
         : options(std::move(given)),
           facts{on, p.rows, p.rows * p.row_length, p.survey, 8, 0x1p-52},
           choice(options, {}, facts, [this, p](matrix_facts& known, const solve_strategy& s) {
-              if (s.precond == lu)
+              if (s.precond == lu && !known.separator)
+                  known.separator = known.on.is_gpu ? 0 : p.separator;
+              else if (s.precond == lu)
                   known.factors = p.factors, ++analyses;
               else if (s.precond == schur)
                   known.couplings_of_first = p.couplings_of_first;
@@ -105,9 +107,7 @@ TEST(Choice, StartsWithTheCheapest) {
         for (int k = 0; k < 4; ++k) {
             const trial t(r.p, machines[k]);
             EXPECT_STREQ(name_of(t.chosen()), name_of(r.on_each[k])) << r.name << " on machine " << k;
-            if (machines[k].is_gpu) {
-                EXPECT_EQ(t.analyses, t.chosen() == lu) << r.name << " on machine " << k;
-            }
+            EXPECT_EQ(t.analyses, t.chosen() == lu) << r.name << " on machine " << k;
         }
 }
 

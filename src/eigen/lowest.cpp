@@ -10,6 +10,7 @@
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
 #include "precond/amg/guidance.hpp"
+#include "precond/lu/separator.hpp"
 #include "precond/registry.hpp"
 #include "precond/renting.hpp"
 #include "precond/signs.hpp"
@@ -36,6 +37,7 @@ public:
                   survey("modes", *shifted_),
                   sizeof(T),
                   epsilon};
+        facts_.separator = lu::middle_level<int32_t>(ctx_, shifted_->pattern());
         costs_ = cost_of_lobpcg(facts_, k + spare_, problem.m() != nullptr, tolerance_);
     }
 

@@ -62,6 +62,7 @@ void chooser::start_again() {
 void chooser::update(matrix_facts facts, solve_count solves) {
     if (!facts_) return;
     facts.colours = facts_->colours;
+    facts.separator = facts_->separator;
     facts.factors = facts_->factors;
     facts.couplings_of_first = facts_->couplings_of_first;
     facts_ = facts;
@@ -182,7 +183,8 @@ void chooser::predict(candidate& c) const {
         // Four passes over half the basis.
         c.iteration += 2 * std::min(static_cast<double>(options_->restart), a.rows) * a.vector() +
                        launches_of_gmres * a.on.latency;
-        p.iterations *= p.family == family::plain ? long_gmres : short_gmres;
+        if (!entry || entry->method == krylov::automatic)
+            p.iterations *= p.family == family::plain ? long_gmres : short_gmres;
     }
 }
 

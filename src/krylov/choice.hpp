@@ -30,7 +30,7 @@ struct solve_count {
 
 class chooser {
 public:
-    /// Works out the colours, the fields or the factors' size, whichever the strategy's cost rests on.
+    /// Works out the next fact that the strategy's cost rests on.
     using inspector = std::function<void(matrix_facts&, const solve_strategy&)>;
 
     /// `facts` is empty for an operator.

@@ -7,6 +7,7 @@
 #include "matrix/rounding.hpp"
 #include "matrix/survey.hpp"
 #include "matrix/vector.hpp"
+#include "precond/lu/separator.hpp"
 #include "precond/registry.hpp"
 #include "precond/schur/fields.hpp"
 #include "precond/schur/options.hpp"
@@ -77,7 +78,9 @@ matrix_solver<T, I>::matrix_solver(const context& ctx, csr_view<const T, I> a, s
       one_solve_(how == ownership::borrow) {
     if (options_.nullspace.index() > 0) right_null_.emplace(ctx, a.rows, options_.nullspace);
     const auto inspect = [this](matrix_facts& facts, const solve_strategy& s) {
-        if (s.precond == preconditioner::lu)
+        if (s.precond == preconditioner::lu && !facts.separator)
+            facts.separator = precond::lu::middle_level<I>(ctx_, a_.pattern());
+        else if (s.precond == preconditioner::lu)
             facts.factors = analyse();
         else if (s.precond == preconditioner::schur)
             facts.couplings_of_first = precond::schur::couplings_of_first(a_);

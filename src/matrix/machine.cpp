@@ -10,7 +10,7 @@ namespace trivet {
 
 /// A core of a Xeon of 2023.
 machine_model model_of_cpu(int threads) {
-    return {.is_gpu = false, .threads = threads, .bandwidth = 14, .flop_rate = 40, .latency = 30, .memory = DBL_MAX};
+    return {.is_gpu = false, .threads = threads, .bandwidth = 14, .flop_rate = 60, .latency = 30, .memory = DBL_MAX};
 }
 
 /// What sparse products and the direct solver reach on an H100, beside its attributes.

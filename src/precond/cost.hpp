@@ -19,8 +19,10 @@ struct matrix_facts {
     core::matrix_survey survey;
     int scalar_bytes;
     double epsilon;
-    /// These three are dear, and are worked out only if they matter. The colours are negative if they are too many.
+    /// These four are dear, and are worked out only if they matter. The colours are negative if they are too many.
     std::optional<int> colours = {};
+    /// An estimate of the graph's first separator, which stands in until the factors' size is known.
+    std::optional<double> separator = {};
     std::optional<fill> factors = {};
     /// Of a saddle point: the entries off the diagonal in the rows of its first field.
     std::optional<double> couplings_of_first = {};
@@ -65,7 +67,7 @@ struct cost {
     double analysis = 0, numeric = 0;
     /// Of applying A and M once.
     double application;
-    /// Of CG, or of a method that does as well, for eight digits.
+    /// For eight digits: of the method that goes with the preconditioner, or else of CG.
     double iterations = 1;
     /// The share of the unknowns that the method's vectors amount to.
     double vector_length = 1;

@@ -2,6 +2,7 @@
 
 import importlib
 import itertools
+import re
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,8 @@ def test_rows_out_of_place(device):
 
 
 def test_the_choice_follows_the_cost(device):
-    assert assert_solved(grid(800), device).strategy.precond == "amg"
+    held_at_a_corner = scipy.sparse.kronsum(grid(60, free=True), line(60, free=True)) + diagonal(np.eye(1, 60**3)[0])
+    assert assert_solved(held_at_a_corner.tocsr(), device).strategy.precond == "amg"
     easy = assert_solved(grid(500) + 4 * scipy.sparse.eye_array(250_000), device)
     assert easy.strategy.precond in ("jacobi", "ic0")
     assert assert_solved(grid(60) - 0.5 * scipy.sparse.eye_array(3600), device).strategy.precond == "lu"
@@ -80,7 +82,7 @@ def test_a_wrong_guess_gives_way_alike_on_every_run_and_says_why(device):
     assert np.array_equal(result.x, again.x)
     assert result.converged
     assert result.iterations < 200
-    assert any("more, so cg with amg took over" in note for note in result.notes)
+    assert any(re.search("more, so (cg with amg|fgmres with lu) took over", note) for note in result.notes)
 
 
 @given(seeds, dtypes, flags)

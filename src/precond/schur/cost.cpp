@@ -9,7 +9,7 @@ using count = core::matrix_survey;
 
 /// Beside multigrid on a matrix of A's size. Without symmetry two approximations are made, and both are tried.
 constexpr double set_up_if_hermitian = 1.5, set_up_otherwise = 3, share_of_cycle = 1.2;
-constexpr double iterations_if_hermitian = 35, iterations_otherwise = 80;
+constexpr double iterations_if_hermitian = 35, iterations_otherwise = 50;
 /// For constraints that are no second field of a continuum.
 constexpr double for_other_constraints = 20;
 
