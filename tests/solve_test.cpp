@@ -269,8 +269,11 @@ TEST_P(Solve, TakesNewValuesInEveryForm) {
         buffer<double> x = put<double>(ctx, b);
         EXPECT_TRUE(s.solve(x, x).converged());
         s.update(upload<double, int>(ctx, changed).values.cview());
-        s.solve(put<double>(ctx, b).cview(), x);
-        EXPECT_TRUE(get(x) == run(ctx, changed, b, options).x) << describe(options.strategy);
+        const solve_result second = s.solve(put<double>(ctx, b).cview(), x);
+        // A kept solver has learnt from its first solve, so it may choose otherwise than a new one.
+        solve_options same = options;
+        if (options.strategy == solve_strategy{}) same.strategy = second.strategy;
+        EXPECT_TRUE(get(x) == run(ctx, changed, b, same).x) << describe(second.strategy);
     }
 }
 
