@@ -300,6 +300,7 @@ template <scalar T>
 void solver<T>::apply(matrix_view<const T> b, matrix_view<T> x, op operation) {
     const auto refinements = [&] {
         if (report_.singular_row || has_one_sign()) return 0;
+        if (probe().first_error <= of().options.tolerance.value_or(-1)) return 0;
         return probe().backward_error <= bounds<T>::applied ? probe().refinements : most_applied_refinements + 1;
     };
     if (report_.singular_row ? !is_stable() : refinements() > most_applied_refinements && !report_.pivoted) pivot();

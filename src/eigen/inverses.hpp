@@ -6,9 +6,10 @@
 
 namespace trivet::solvers {
 
-/// How K - sigma M is factored. It need be Hermitian only but for rounding, so one triangle is read.
+/// How K - sigma M is factored. It need be Hermitian only but for rounding, so one triangle is read. The pairs are
+/// corrected afterwards, which costs less than to refine every solve.
 inline factorize_options shift_options(const lu_options& options) {
-    return {.triangle = uplo::lower, .lu = options, .one_solve = true};
+    return {.triangle = uplo::lower, .lu = options, .one_solve = true, .tolerance = 1e-10};
 }
 
 /// As a share of the pencil's scale: well above rounding, and yet below the eigenvalues of most meshes.

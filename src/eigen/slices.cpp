@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+#include "eigen/block_lanczos.hpp"
 #include "eigen/transformed.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -15,6 +16,8 @@ using std::int64_t;
 
 /// Where a slice is cut in two. A half would often hit an eigenvalue of a model with round numbers.
 constexpr double cut = 0.4921;
+
+constexpr int64_t least_for_blocks = 2 * lanczos_block, most_for_blocks = 128;
 
 /// The negative eigenvalues of K - shift M.
 struct edge {
@@ -77,9 +80,20 @@ private:
     int64_t width() const {
         constexpr double passes = 6, spare_solves = 35, flops_of_a_read = 10, least = 48;
         const lu_report factors = inverse_.report();
+        // Wider slices waste fewer of a block's vectors. Their basis stays within a few times the factors' memory.
+        const int64_t for_blocks = std::clamp<int64_t>(2 * factors.entries / problem_.rows(), least, most_for_blocks);
+        if (takes_blocks(for_blocks)) return for_blocks;
         const double reads =
             spare_solves * static_cast<double>(factors.entries) + factors.predicted_flops / flops_of_a_read;
         return std::lround(std::max(least, std::sqrt(reads / (passes * static_cast<double>(problem_.rows())))));
+    }
+
+    /// Blocks take about twice the vectors. That pays where a solve costs more than a pass over their basis, and on a
+    /// GPU, whose solves with one vector mostly wait.
+    bool takes_blocks(int64_t count) const {
+        const int64_t rows = problem_.rows(), basis = block_basis(count);
+        return count >= least_for_blocks && !problem_.may_lack_mass() && rows > 2 * basis &&
+               (ctx_.is_gpu() || inverse_.report().entries > rows * basis);
     }
 
     edge edge_at(double shift, shift_side side = shift_side::below) {
@@ -102,9 +116,11 @@ private:
             .which = which,
             .tolerance = radius ? tolerance_ / 2 : tolerance_,
             .progress = [&](int64_t products, int64_t converged) { return goes_on(products, converged); }};
+        const bool in_blocks = radius && takes_blocks(count);
+        took_blocks_ = took_blocks_ || in_blocks;
         eigs_result<T> found = transformed_lanczos<T>(
-            problem_, {inverse_.sigma(), spectral_transform::normal, &inverse_, inverse_.metric(), radius}, count,
-            settings, {});
+            problem_, {inverse_.sigma(), spectral_transform::normal, &inverse_, inverse_.metric(), radius, in_blocks},
+            count, settings, {});
         products_ += found.products;
         complete_ = complete_ && found.complete;
         return found;
@@ -188,8 +204,10 @@ private:
     /// Seeks the pairs above an edge whose factors are at hand, and only then counts them. Returns the edge that all
     /// pairs are known below.
     edge open_slice(edge low) {
-        const bool last = 2 * wanted() <= 3 * width();
-        const int64_t count = last ? wanted() : 3 * width() / 4;
+        // Blocks need a count, so before them this slice only has to show the spacing.
+        const int64_t first = takes_blocks(width()) ? least_for_blocks : 3 * width() / 4;
+        const bool last = wanted() <= 2 * first;
+        const int64_t count = last ? wanted() : first;
         eigs_result<T> pairs = search(spectrum_end::largest, count);
         const std::vector<double> margins = margins_of(pairs);
         const double top = pairs.values.back();
@@ -249,8 +267,8 @@ private:
         r.complete = complete_;
         r.products = products_;
         r.norm = problem_.size();
-        r.notes = {fmt::format("Lanczos ran on the exact factors of K - sigma M, with {} shift{}", factorisations_,
-                               factorisations_ == 1 ? "" : "s")};
+        r.notes = {fmt::format("{}Lanczos ran on the exact factors of K - sigma M, with {} shift{}",
+                               took_blocks_ ? "block " : "", factorisations_, factorisations_ == 1 ? "" : "s")};
         if (r.converged()) r.counted_below = counted_;
         if (!complete_ && !cancelled_) r.notes.emplace_back("the pairs that were found do not match the inertia");
         return r;
@@ -267,7 +285,7 @@ private:
     /// Between the values of the open slice.
     double spacing_ = 0;
     std::optional<double> counted_;
-    bool complete_ = true, cancelled_ = false;
+    bool complete_ = true, cancelled_ = false, took_blocks_ = false;
 };
 
 }  // namespace

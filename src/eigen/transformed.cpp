@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "eigen/block_lanczos.hpp"
 #include "matrix/vector.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -103,6 +104,9 @@ private:
     tall_block<T> block(int64_t columns) const { return {ctx_, rows_, columns}; }
 
     eigs_result<T> search(int64_t count, const eigs_options& stage, vector_view<const T> start) {
+        if (std::exchange(in_blocks_, false))
+            if (auto raw = block_lanczos(problem_, *how_.inverse, count, stage))
+                return products_ += raw->products, std::move(*raw);
         buffer<T> work(ctx_, rows_), between(ctx_, rows_);
         auto map = for_lanczos<T>(work, [&](vector_view<const T> x, vector_view<T> y) {
             if (!how_.inverse) return problem_.k().apply(x, y);
@@ -229,7 +233,7 @@ private:
     deflation<T> found_;
     std::vector<double> values_, residuals_, bounds_;
     int64_t products_ = 0;
-    bool complete_ = true;
+    bool complete_ = true, in_blocks_ = how_.in_blocks;
 };
 
 }  // namespace

@@ -15,6 +15,8 @@ struct transformation {
     basic_operator<T>* metric = nullptr;
     /// If it is known that the pairs that are sought are all those within a distance of the shift: that distance.
     std::optional<double> radius = {};
+    /// The first search goes by blocks. It may miss copies, so the caller must count the pairs.
+    bool in_blocks = false;
 };
 
 /// Lanczos on the transformed pencil. Trusts its arguments; k is positive.

@@ -378,3 +378,15 @@ def test_the_shifts_do_not_grow_with_the_order(device, kind):
     assert small.notes[0] == large.notes[0]
     wanted = scipy.sparse.linalg.eigsh(matrices[0], 6, sigma=0, v0=np.ones(matrices[0].shape[0]))[0]
     assert_pairs(matrices[0], None, *small, np.sort(wanted))
+
+
+@pytest.mark.parametrize(("dtype", "copies"), [(np.float64, 1), (np.complex128, 12), (np.float32, 2)])
+def test_many_modes_by_blocks(device, dtype, copies):
+    """A dense K makes blocks pay on a CPU too. Twelve copies are more than a block holds."""
+    rng, n = np.random.default_rng(0), 1104
+    values, roots = np.repeat(np.sort(rng.uniform(1, 50, n // copies)), copies), rng.uniform(1, 2, n)
+    q = roots[:, None] * np.linalg.qr(noise(rng, (n, n), np.result_type(dtype, float)))[0]
+    k, m = scipy.sparse.csr_array((q * values) @ q.conj().T, dtype=dtype), diagonal(roots**2).astype(dtype)
+    found, epsilon = trivet.modes((k + k.conj().T) / 2, m, 90, route="lu", device=device), np.finfo(dtype).eps
+    assert found.notes[0].startswith("block Lanczos")
+    assert_pairs(k, m, *found, values[:90], max(1e-8, 1000 * epsilon), 1000 * epsilon)

@@ -12,6 +12,7 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import scipy
 
@@ -132,6 +133,7 @@ class Substitute:
 def pytest_configure(config):
     if [Path(argument).resolve() for argument in config.args] != [HERE]:
         raise pytest.UsageError("run tests/scipy alone: it replaces the functions that other tests take as oracles")
+    np.random.seed(0)  # noqa: NPY002 - test_lsqr.py draws its matrix on import, and one in a hundred fails SciPy too
     substitute = Substitute()
     config.pluginmanager.register(substitute)
     config.args[:] = [str(substitute.root / file) for file in SELECTED]
