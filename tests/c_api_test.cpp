@@ -75,7 +75,15 @@ TEST_P(CApi, Factors) {
     ASSERT_OK(trivet_options_set_permutation(options, std::array{1, 1}.data(), 2));
     EXPECT_NE(trivet_factorization_create(c, &a, options, &f), TRIVET_SUCCESS);
     ASSERT_OK(trivet_options_set_permutation(options, std::array{1, 0}.data(), 2));
+    const auto refuse = [](void* calls, const char* /*stage*/, int64_t /*done*/, int64_t /*total*/) {
+        return ++*static_cast<int*>(calls);
+    };
+    int calls = 0;
+    ASSERT_OK(trivet_context_set_monitor(c, refuse, &calls));
+    expect_failure(trivet_factorization_create(c, &a, options, &f), TRIVET_CANCELLED, "monitor");
+    ASSERT_OK(trivet_context_set_monitor(c, nullptr, nullptr));
     ASSERT_OK(trivet_factorization_create(c, &a, options, &f));
+    EXPECT_EQ(calls, 1);
     trivet_options_destroy(options);
 
     const auto near = [](const std::vector<double>& x) { return testing::Pointwise(testing::DoubleNear(1e-12), x); };

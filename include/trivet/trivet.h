@@ -25,6 +25,7 @@ enum {
     TRIVET_DEVICE_FAILURE = 6,
     TRIVET_ZERO_PIVOT = 7,
     TRIVET_IO_ERROR = 8,
+    TRIVET_CANCELLED = 9,
     TRIVET_INTERNAL_ERROR = 100
 };
 /* A complex number is two reals, the real part first. */
@@ -54,6 +55,11 @@ trivet_status trivet_context_create_cpu(int threads, trivet_context** ctx);
 trivet_status trivet_context_create_gpu(void* stream, int ordinal, trivet_context** ctx);
 void trivet_context_destroy(trivet_context* ctx);
 trivet_status trivet_context_set_stream(trivet_context* ctx, void* stream);
+/* Orderings, factorisations and the tridiagonal eigensolvers tell `monitor` that `done` of the `total` parts of a stage
+   are finished, from the calling thread. Anything but 0 ends the call with TRIVET_CANCELLED. Null takes it back. */
+trivet_status trivet_context_set_monitor(trivet_context* ctx,
+                                         int (*monitor)(void* data, const char* stage, int64_t done, int64_t total),
+                                         void* data);
 trivet_status trivet_synchronize(trivet_context* ctx);
 trivet_status trivet_allocate(trivet_context* ctx, size_t bytes, void** memory);
 trivet_status trivet_deallocate(trivet_context* ctx, void* memory);

@@ -16,6 +16,8 @@ trivet_status record(trivet_status status, const char* message) {
     return status;
 }
 
+struct cancelled {};
+
 constexpr arguments args{"context"};
 
 }  // namespace
@@ -27,6 +29,8 @@ trivet_status record_exception() noexcept {
         throw;
     } catch (const error& e) {
         return record(static_cast<trivet_status>(e.code()), e.what());
+    } catch (const cancelled&) {
+        return record(TRIVET_CANCELLED, "trivet: the monitor ended the call");
     } catch (const std::bad_alloc&) {
         return record(TRIVET_OUT_OF_MEMORY, "trivet: out of host memory");
     } catch (const std::exception& e) {
@@ -67,6 +71,15 @@ void trivet_context_destroy(trivet_context* ctx) { delete ctx; }
 
 trivet_status trivet_context_set_stream(trivet_context* ctx, void* stream) {
     return guard([&] { args.on(ctx).set_stream(static_cast<CUstream_st*>(stream)); });
+}
+
+trivet_status trivet_context_set_monitor(trivet_context* ctx,
+                                         int (*monitor)(void* data, const char* stage, int64_t done, int64_t total),
+                                         void* data) {
+    const auto listen = [=](const char* stage, int64_t done, int64_t total) {
+        if (monitor(data, stage, done, total) != 0) throw cancelled{};
+    };
+    return guard([&] { args.on(ctx).set_monitor(monitor ? listen : trivet::monitor()); });
 }
 
 trivet_status trivet_synchronize(trivet_context* ctx) {
