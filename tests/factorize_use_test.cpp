@@ -79,6 +79,21 @@ TEST_P(FactorizeUse, UpdatesFromAnyKindOfMatrixToAnyOther) {
     });
 }
 
+TEST_P(FactorizeUse, ZerosOnTheDiagonalOfMovedRowsAddNoFillAndMayFillLater) {
+    sparse bare = grid(12, 12);
+    for (entry& e : bare.entries) e.row = (37 * e.row + 5) % bare.rows;
+    sparse padded = bare;
+    for (int64_t i = 0; i < bare.rows; ++i) padded.entries.push_back({i, i, 0});
+    auto f = factors_of<double>(ctx, padded);
+    EXPECT_EQ(f.report().entries, factors_of<double>(ctx, bare).report().entries);
+    EXPECT_LE(error_of(ctx, f, padded), solved<double>);
+    for (entry& e : std::span(padded.entries).last(40)) e.value = 0.01;
+    update(ctx, f, padded);
+    EXPECT_EQ(f.report().entries, factors_of<double>(ctx, padded).report().entries);
+    EXPECT_EQ(f.slogdet().log_modulus, factors_of<double>(ctx, padded).slogdet().log_modulus);
+    EXPECT_LE(error_of(ctx, f, padded), solved<double>);
+}
+
 TEST_P(FactorizeUse, RefusesValuesThatDoNotSuitAndRecovers) {
     const sparse a = banded(30, -1, 4, -1);
     auto f = factors_of<double>(ctx, a, {.kind = kind::cholesky});

@@ -74,7 +74,7 @@ public:
             !(may_wait && can_wait(on_, entries, weak, threshold))) {
             order::matching matched = match(on_, a_, given_on_host());
             rule->base = on_.hand_over(matched.column_scales);
-            graph = graph_of(on_, of_->pattern, sequence.row_of = std::move(matched.row_of));
+            graph = graph_with(sequence.row_of = std::move(matched.row_of));
             weak.clear();
         }
         on_.begin("ordering");
@@ -100,7 +100,7 @@ public:
         for (int32_t i = 0; i < a_.rows && kind != symmetry::general; ++i)
             matched.column_scales[i] =
                 core::scale_for(1 / std::sqrt(matched.row_scales[i]) / std::sqrt(matched.column_scales[i]));
-        pivot_graph graph = graph_of(on_, of_->pattern, row_of);
+        pivot_graph graph = graph_with(row_of);
         scaling_rule rule{kind, false, on_.hand_over(matched.column_scales)};
         scaled_.assign(rule, values_);
         const assembly_tree tree = assemble_tree(
@@ -112,7 +112,7 @@ public:
         for (int32_t& row : found.sequence.row_of) row = row_of.empty() ? row : row_of[row];
         for (int32_t& node : found.zero_pivots) node = found.sequence.row_of[node];
         if (kind == symmetry::general)
-            graph = graph_of(on_, of_->pattern, found.sequence.row_of);
+            graph = graph_with(found.sequence.row_of);
         else
             found.sequence.row_of.clear();
         const auto made = complete(std::move(rule), std::move(found.sequence), std::move(graph));
@@ -129,6 +129,18 @@ private:
         return core::to_native(given_);
     }
     const V* scaled_on_host() { return core::to_native(on_.fetch(scaled_.view().values, a_.nnz, scaled_copy_)); }
+
+    /// Many callers store the whole diagonal. Its zeros would join rows that a matching has moved far apart, so they
+    /// are left out: on a chemical plant they cost twenty times the fill.
+    pivot_graph graph_with(std::span<const int32_t> row_of) {
+        std::vector<char> lose_diagonal(row_of.size());
+        left_out_.clear();
+        for (int32_t node = 0; node < std::ssize(row_of); ++node)
+            if (const int32_t i = row_of[node]; i != node)
+                if (const int32_t k = core::position_of(a_, i, i); k != none && given_on_host()[k] == V{0})
+                    lose_diagonal[i] = true, left_out_.push_back(k);
+        return graph_of(on_, of_->pattern, row_of, lose_diagonal);
+    }
 
     /// Leaves A scaled by the rule that it returns.
     std::optional<scaling_rule> find_symmetry(factorization_kind wanted) {
@@ -209,6 +221,7 @@ private:
         schedule& work = made->work = make_schedule(on_, graph, tree, grain, sides);
         made->tile = grain.tile;
         map_variables(*made, tree);
+        if (!left_out_.empty()) made->left_out = {work.keep(on_.hand_over(left_out_)), left_out_.size()};
 
         const double numbers =
             sides * static_cast<double>(work.factor_entries) + static_cast<double>(work.update_entries) +
@@ -255,6 +268,8 @@ private:
     const buffer<T>& values_;
     scaled_matrix<T> scaled_;
     double ordering_bytes_ = 0;
+    /// Of the latest graph.
+    std::vector<int32_t> left_out_;
     const T* given_ = nullptr;
     buffer<T> given_copy_{on_}, scaled_copy_{on_};
 };

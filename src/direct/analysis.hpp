@@ -27,6 +27,8 @@ struct analysis {
     /// In the caller's memory: A's row and column of each step, and the shears if there are any.
     const int32_t *rows = nullptr, *columns = nullptr;
     const core::shear* shears = nullptr;
+    /// Also there: the positions of entries that the factors leave out, and that must stay zero.
+    std::span<const int32_t> left_out = {};
     factorization_report prediction = {};
 
     core::symmetry kind() const { return scaling.kind; }

@@ -2,6 +2,7 @@
 
 #include "cpu/front/front.hpp"
 #include "gpu/front/front.hpp"
+#include "matrix/contiguous.hpp"
 #include "matrix/download.hpp"
 #include "runtime/gpu_memory.hpp"
 #include "runtime/instantiate.hpp"
@@ -26,6 +27,17 @@ int most_groups(const gpu::backend& gpu, double bytes, double room) {
     return static_cast<int>(std::clamp<double>(room / bytes, 1, core::most_groups));
 }
 
+template <class T>
+bool are_zeros(const buffer<T>& values, std::span<const int32_t> positions) {
+    if (positions.empty()) return true;
+    const context& ctx = values.context();
+    buffer<T> picked(ctx, std::ssize(positions));
+    run(ctx, picked.size(),
+        core::gather_values<core::native<T>, int32_t>{core::to_native(values.cview()), positions.data(),
+                                                      core::to_native(picked.data())});
+    return std::ranges::all_of(picked.to_host(), [](T value) { return value == T{0}; });
+}
+
 }  // namespace
 
 template <scalar T>
@@ -48,13 +60,13 @@ factors<T>::factors(std::shared_ptr<const analysis> plan)
 }
 
 template <scalar T>
-std::optional<int64_t> factors<T>::take(const buffer<T>& values) {
+bool factors<T>::take(const buffer<T>& values) {
     const std::optional<int64_t> asymmetric = scaled_.assign(plan_->scaling, values);
     if (sheared_)
         sheared_->update({scaled_.view().values, scaled_.view().nnz});
     else if (!plan_->sequence.pairs.empty())
         sheared_.emplace(ctx_, scaled_.view(), plan_->sequence.pairs, plan_->kind());
-    return asymmetric;
+    return !asymmetric && are_zeros(values, plan_->left_out);
 }
 
 template <scalar T>

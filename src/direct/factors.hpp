@@ -41,8 +41,8 @@ public:
 
     const std::shared_ptr<const analysis>& plan() const { return plan_; }
     const scaled_matrix<T>& scaled() const { return scaled_; }
-    /// As `scaled_matrix::assign`.
-    std::optional<int64_t> take(const buffer<T>& values);
+    /// Returns whether the analysis suits the values. Waits, and throws as `scaled_matrix::assign` does.
+    bool take(const buffer<T>& values);
     /// Factors what was taken, and waits.
     core::pivot_survey factor(core::pivot_floor<V> floor);
 

@@ -53,8 +53,8 @@ void solver<T>::update(vector_view<const T> values) {
     refiner_.forget_transpose();
     of().pattern.store(values, values_);
     if (!factors_) follow(plan_);
-    // New values may have the other symmetry, or none.
-    if (factors_.value().take(values_)) {
+    // New values may have the other symmetry, or none, or fill entries that were left out.
+    if (!factors_.value().take(values_)) {
         follow(analyse(plan_->of, values_, of().options.kind));
         factors_.value().take(values_);
     }

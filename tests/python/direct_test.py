@@ -152,6 +152,13 @@ def test_stored_zeros_that_fill_cost_what_new_factors_do(make):
     assert f.nnz == make(a).nnz
 
 
+def test_solve_fills_as_splu_does_where_the_diagonal_is_empty(device):
+    a = scipy.sparse.csr_array(grid(30))[np.random.default_rng(0).permutation(900)]
+    result = trivet.solve(a, np.ones(900), precond="lu", lu_options={"ordering": "minimum_degree"}, device=device)
+    assert result.converged
+    assert result.lu.entries == trivet.splu(a, "MMD_AT_PLUS_A", device=device).report.entries
+
+
 def test_growth_in_a_harmless_matrix(device):
     step = scipy.linalg.expm(np.array([[-0.05, 0.3], [0.3, -0.05]]))
     shift, corner = scipy.sparse.eye_array(301, k=-1), scipy.sparse.eye_array(301, k=300)
