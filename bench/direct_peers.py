@@ -44,7 +44,8 @@ def backward_error(a: Matrix, x: Array, b: Array) -> float:
     with np.errstate(all="ignore"):
         r = b - a @ x
         error = float(np.max(np.where(r == 0, 0, abs(r) / (abs(a) @ abs(x) + abs(b)))))
-        residual = np.linalg.norm(r) / np.linalg.norm(b)
+        # Not by NumPy's BLAS, whose threads would go on spinning through the next timing.
+        residual = np.sqrt(np.sum(abs(r) ** 2) / np.sum(abs(b) ** 2))
     if not (residual <= 1.01e-8 or error <= 1e-12):
         raise WrongAnswer(f"wrong, with a relative residual of {residual:.2g}")
     return error
@@ -92,6 +93,8 @@ def time_system(solver: Solver, a: Matrix, b: Array, columns: int) -> tuple[Time
     if isinstance(solver, Trivet):
         times["first"], x = best_ms(partial(solver.solve_once, stored, side), 0)
         backward_error(a, solver.on_host(x), b)
+    if solver.arrays is not np:
+        solver.refactor(stored)
     times["refactor"] = best_ms(partial(solver.refactor, stored))[0]
     times["solve"], x = best_ms(partial(solver.solve, side))
     backward_error(a, solver.on_host(x), b)
