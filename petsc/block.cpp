@@ -1,6 +1,5 @@
 #include "block.hpp"
 
-#include <functional>
 #include <future>
 #include <string_view>
 
@@ -35,15 +34,9 @@ std::future<std::size_t> hash_pattern(const context& ctx, block_matrix a) {
 
 }  // namespace
 
-block::block(const context& ctx, block_matrix a, preconditioner kind, preconditioner_options options,
-             const std::vector<PetscScalar>& near_nullspace)
-    : rows_(a.rows), nnz_(a.nnz), staged_(ctx) {
+block::block(const context& ctx, block_matrix a, const maker& make) : rows_(a.rows), nnz_(a.nnz), staged_(ctx) {
     std::future<std::size_t> hash = hash_pattern(ctx, a);
-    const auto columns = upload(ctx, near_nullspace.data(), std::ssize(near_nullspace));
-    if (columns.size() > 0)
-        options.amg.near_nullspace =
-            matrix_view<const PetscScalar>{columns.data(), rows_, columns.size() / rows_, rows_};
-    on_device(ctx, a, [&](block_matrix there) { m_ = make_preconditioner(ctx, there, kind, options); });
+    on_device(ctx, a, [&](block_matrix there) { m_ = make(ctx, there); });
     report_ = m_->report();
     pattern_hash_ = hash.get();
 }

@@ -5,9 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "trivet/buffer.hpp"
 #include "trivet/precondition.hpp"
@@ -24,9 +24,10 @@ enum class inverse { whole, adjoint, left_factor, right_factor };
 /// It keeps no pointer to a matrix.
 class block {
 public:
-    /// `near_nullspace` holds any number of columns.
-    block(const context& ctx, block_matrix a, preconditioner kind, preconditioner_options options,
-          const std::vector<PetscScalar>& near_nullspace);
+    /// Gets the matrix in the context's memory.
+    using maker = std::function<std::unique_ptr<basic_preconditioner<PetscScalar>>(const context&, block_matrix)>;
+
+    block(const context& ctx, block_matrix a, const maker& make);
 
     /// Takes the values of `a`. False if its pattern is not the one that was analysed; the block is then of no use.
     [[nodiscard]] bool update(block_matrix a);

@@ -4,6 +4,7 @@
 #include <petscdevice.h>
 
 #include <exception>
+#include <sstream>
 
 #include "trivet/error.hpp"
 
@@ -39,6 +40,17 @@ PetscErrorCode guarded(const std::function<void()>& body) {
     } catch (const std::exception& e) {
         SETERRQ(PETSC_COMM_SELF, PETSC_ERR_LIB, "trivet: %s", e.what());
     }
+}
+
+PetscErrorCode print_lines(PetscViewer viewer, const std::string& text) {
+    PetscBool ascii;
+    PetscFunctionBegin;
+    PetscCall(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &ascii));
+    // PETSc indents only the start of what it is given.
+    std::istringstream lines(text);
+    for (std::string line; ascii && std::getline(lines, line);)
+        PetscCall(PetscViewerASCIIPrintf(viewer, "  %s\n", line.c_str()));
+    PetscFunctionReturn(success);
 }
 
 PetscErrorCode wait_for_petsc() {

@@ -1,9 +1,10 @@
-// What the preconditioner takes from one of PETSc's matrices.
+// What trivet takes from PETSc's matrices, and how it answers.
 #pragma once
 
 #include <petscmat.h>
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "block.hpp"
@@ -16,6 +17,9 @@ PetscObject object(auto* handle) { return reinterpret_cast<PetscObject>(handle);
 
 /// Turns what `body` throws into an error of PETSc's, since no exception may pass through its C frames.
 PetscErrorCode guarded(const std::function<void()>& body);
+
+/// Prints to an ASCII viewer, and ignores any other.
+PetscErrorCode print_lines(PetscViewer viewer, const std::string& text);
 
 /// PETSc may queue its work on another stream than trivet does.
 PetscErrorCode wait_for_petsc();

@@ -1,4 +1,4 @@
-// The preconditioner type "trivet", which PETSc registers when it loads this library.
+// The preconditioner type "trivet".
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <petsc/private/pcimpl.h>
@@ -6,38 +6,27 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "block.hpp"
-#include "matrix.hpp"
-#include "placement.hpp"
+#include "device.hpp"
+#include "failure.hpp"
+#include "library.hpp"
+#include "vectors.hpp"
 
 namespace trivet::petsc {
 namespace {
 
-constexpr const char* device_names[] = {"auto", "cpu", "gpu"};
-enum class device { automatic, cpu, gpu };
-
 struct settings {
     preconditioner kind = preconditioner::ilu0;
-    device place = device::automatic;
-    PetscInt sweeps = 0, threads = 1;
+    device_choice where;
+    PetscInt sweeps = 0;
     PetscBool shift = PETSC_TRUE;
     /// The experts' options of multigrid, as text.
     std::map<std::string, std::string> amg;
 
     bool operator==(const settings&) const = default;
-};
-
-/// Why the latest set-up left no preconditioner.
-struct failure {
-    PCFailedReason reason = PC_NOERROR;
-    std::string message;
-    /// For a program that asks for an error instead.
-    PetscErrorCode code = success;
 };
 
 struct state {
@@ -53,18 +42,6 @@ struct state {
 
 state& state_of(PC pc) { return *static_cast<state*>(pc->data); }
 
-/// Among the ranks that share this node. Found on loading, since only some of them may make a preconditioner.
-int node_rank = 0, node_ranks = 1;
-
-int gpus_for(const settings& s) { return s.place == device::cpu ? 0 : gpu_count(); }
-
-context open_context(const settings& s, bool petsc_on_gpu) {
-    const int gpus = gpus_for(s);
-    if (gpus == 0) return s.place == device::gpu ? context::gpu() : context::cpu(static_cast<int>(s.threads));
-    // A PETSc that computes on a GPU has spread the ranks already, and made that GPU the current one.
-    return context::gpu(nullptr, petsc_on_gpu ? -1 : gpu_for_rank(node_rank, node_ranks, gpus));
-}
-
 bool has_factors(preconditioner kind) { return kind == preconditioner::ilu0 || kind == preconditioner::ic0; }
 
 /// PETSc's block size is 1 unless the program sets it, so only a larger one says anything.
@@ -78,38 +55,12 @@ preconditioner_options options_for(const settings& s, PetscInt block_size) {
     return options;
 }
 
-/// Calls `use` with the entries of the preconditioner's matrix, and whether PETSc computes with it on a GPU.
-PetscErrorCode with_block(PC pc, const settings& s, const std::function<void(block_matrix, bool)>& use) {
-    VecType vectors;
-    PetscFunctionBegin;
-    PetscCall(MatGetVecType(pc->pmat, &vectors));
-    const bool petsc_on_gpu = std::string_view(vectors).ends_with("cuda");
-    PetscCall(with_entries(pc->pmat, petsc_on_gpu && gpus_for(s) > 0, [&](block_matrix a) { use(a, petsc_on_gpu); }));
-    PetscFunctionReturn(success);
-}
-
-failure failure_of(const preconditioner_report& report) {
+failure failure_in(const preconditioner_report& report) {
     if (report.usable) return {};
     if (const auto row = report.factors.bad_pivot)
         return {PC_FACTOR_NUMERIC_ZEROPIVOT, fmt::format("trivet: row {} of this rank's block has a bad pivot", *row),
                 PETSC_ERR_MAT_LU_ZRPVT};
     return {PC_FACTOR_OTHER, fmt::format("trivet: {}", fmt::join(report.notes, "; ")), PETSC_ERR_ARG_WRONG};
-}
-
-/// What one rank's values or memory cause must not be an error on that rank alone, for the others would wait for it.
-/// Inside a catch block; rethrows the rest.
-failure failure_of(const error& thrown) {
-    switch (thrown.code()) {
-        case errc::invalid_input:
-            return {PC_FACTOR_OTHER, thrown.what(), PETSC_ERR_FP};
-        case errc::zero_pivot:
-            return {PC_FACTOR_NUMERIC_ZEROPIVOT, thrown.what(), PETSC_ERR_MAT_LU_ZRPVT};
-        case errc::too_large:
-        case errc::out_of_memory:
-            return {PC_FACTOR_OUTMEMORY, thrown.what(), PETSC_ERR_MEM};
-        default:
-            throw;
-    }
 }
 
 PetscErrorCode set_up(PC pc) {
@@ -138,15 +89,21 @@ PetscErrorCode set_up(PC pc) {
         s.m.reset();
         s.used = s.wanted;
         s.modes = modes;
-        s.m.emplace(open_context(s.used, petsc_on_gpu), a, s.used.kind, options_for(s.used, block_size),
-                    near_nullspace);
+        s.m.emplace(open_context(s.used.where, petsc_on_gpu), a, [&](const context& ctx, block_matrix there) {
+            preconditioner_options options = options_for(s.used, block_size);
+            const buffer columns(ctx, near_nullspace);
+            if (columns.size() > 0)
+                options.amg.near_nullspace =
+                    matrix_view<const PetscScalar>{columns.data(), rows, columns.size() / rows, rows};
+            return make_preconditioner(ctx, there, s.used.kind, options);
+        });
         s.shares_gpu = petsc_on_gpu && s.m->ctx().is_gpu();
         ++s.analyses;
     };
-    PetscCall(with_block(pc, s.wanted, [&](block_matrix a, bool petsc_on_gpu) {
+    PetscCall(with_block(pc->pmat, s.wanted.where, [&](block_matrix a, bool petsc_on_gpu) {
         try {
             prepare(a, petsc_on_gpu);
-            s.failed = failure_of(s.m->report());
+            s.failed = failure_in(s.m->report());
         } catch (const error& thrown) {
             s.m.reset();
             s.failed = failure_of(thrown);
@@ -159,22 +116,9 @@ PetscErrorCode set_up(PC pc) {
     PetscFunctionReturn(success);
 }
 
-PetscErrorCode is_on_gpu(Vec v, bool* on_gpu) {
-    PetscBool cuda, bound_to_cpu;
-    PetscFunctionBegin;
-    PetscCall(PetscObjectTypeCompareAny(object(v), &cuda, VECSEQCUDA, VECMPICUDA, ""));
-    PetscCall(VecBoundToCPU(v, &bound_to_cpu));
-    *on_gpu = cuda && !bound_to_cpu;
-    PetscFunctionReturn(success);
-}
-
 template <inverse Of>
 PetscErrorCode apply(PC pc, Vec b, Vec x) {
     state& s = state_of(pc);
-    const PetscScalar* in;
-    PetscScalar* out;
-    bool b_on_gpu = false, x_on_gpu = false;
-
     PetscFunctionBegin;
     if (!s.m || !s.m->report().usable) {
         // The next norm carries the infinity to every rank, and they stop together.
@@ -182,30 +126,7 @@ PetscErrorCode apply(PC pc, Vec b, Vec x) {
         PetscCall(VecSet(x, INFINITY));
         PetscFunctionReturn(success);
     }
-    PetscCall(is_on_gpu(b, &b_on_gpu));
-    PetscCall(is_on_gpu(x, &x_on_gpu));
-    const bool in_place = s.shares_gpu && b_on_gpu && x_on_gpu;
-    PetscCall(in_place ? VecGetArrayReadAndMemType(b, &in, nullptr) : VecGetArrayRead(b, &in));
-    PetscCall(in_place ? VecGetArrayWriteAndMemType(x, &out, nullptr) : VecGetArrayWrite(x, &out));
-    if (in_place) PetscCall(wait_for_petsc());
-    const PetscErrorCode outcome = guarded([&] { s.m->apply(in, out, in_place, Of); });
-    PetscCall(in_place ? VecRestoreArrayWriteAndMemType(x, &out) : VecRestoreArrayWrite(x, &out));
-    PetscCall(in_place ? VecRestoreArrayReadAndMemType(b, &in) : VecRestoreArrayRead(b, &in));
-    PetscCall(outcome);
-    PetscFunctionReturn(success);
-}
-
-/// PETSc's transpose does not conjugate, and trivet's adjoint does.
-PetscErrorCode apply_transpose(PC pc, Vec b, Vec x) {
-    Vec conjugate;
-    PetscFunctionBegin;
-    if (!PetscDefined(USE_COMPLEX)) PetscFunctionReturn(apply<inverse::adjoint>(pc, b, x));
-    PetscCall(VecDuplicate(b, &conjugate));
-    PetscCall(VecCopy(b, conjugate));
-    PetscCall(VecConjugate(conjugate));
-    PetscCall(apply<inverse::adjoint>(pc, conjugate, x));
-    PetscCall(VecDestroy(&conjugate));
-    PetscCall(VecConjugate(x));
+    PetscCall(apply_block(*s.m, s.shares_gpu, b, x, Of));
     PetscFunctionReturn(success);
 }
 
@@ -219,8 +140,8 @@ PetscErrorCode apply_factor(PC pc, Vec b, Vec x) {
                name_of(s.used.kind));
     if (s.m && s.m->report().usable && !s.m->is_split()) {
         const factor_kind kind = s.used.kind == preconditioner::ic0 ? factor_kind::ic0 : factor_kind::ilu0;
-        PetscCall(
-            with_block(pc, s.used, [&](block_matrix a, bool) { s.m->split(a, kind, s.used.shift == PETSC_TRUE); }));
+        PetscCall(with_block(pc->pmat, s.used.where,
+                             [&](block_matrix a, bool) { s.m->split(a, kind, s.used.shift == PETSC_TRUE); }));
     }
     PetscCall(apply<Of>(pc, b, x));
     PetscFunctionReturn(success);
@@ -233,8 +154,7 @@ PetscErrorCode read_options(PC pc, Items PetscOptionsObject) {  // NOLINT(readab
     const std::vector<preconditioner> kinds = preconditioners();
     std::vector<const char*> names(kinds.size());
     std::ranges::transform(kinds, names.begin(), [](preconditioner kind) { return name_of(kind); });
-    auto kind = static_cast<PetscInt>(std::ranges::find(kinds, s.kind) - kinds.begin()),
-         place = static_cast<PetscInt>(s.place);
+    auto kind = static_cast<PetscInt>(std::ranges::find(kinds, s.kind) - kinds.begin());
 
     PetscFunctionBegin;
     PetscOptionsHeadBegin(PetscOptionsObject, "trivet options");
@@ -244,10 +164,7 @@ PetscErrorCode read_options(PC pc, Items PetscOptionsObject) {  // NOLINT(readab
                               &s.sweeps, nullptr));
     PetscCall(PetscOptionsBool("-pc_trivet_shift", "After a bad pivot, factor again with a larger diagonal", "None",
                                s.shift, &s.shift, nullptr));
-    PetscCall(PetscOptionsEList("-pc_trivet_device", "Where it is set up and applied", "None", device_names,
-                                std::size(device_names), device_names[place], &place, nullptr));
-    PetscCall(
-        PetscOptionsInt("-pc_trivet_threads", "CPU threads for each rank", "None", s.threads, &s.threads, nullptr));
+    PetscCall(read_device_options(PetscOptionsObject, "-pc_trivet_", s.where));
     for (const option_info& option : amg_option_names()) {
         char value[64] = "";
         PetscBool given;
@@ -264,10 +181,7 @@ PetscErrorCode read_options(PC pc, Items PetscOptionsObject) {  // NOLINT(readab
     constexpr int most = 1024;
     PetscCheck(s.sweeps >= 0 && s.sweeps <= most, PetscObjectComm(object(pc)), PETSC_ERR_ARG_OUTOFRANGE,
                "-pc_trivet_sweeps is %" PetscInt_FMT "; use 0 to %d", s.sweeps, most);
-    PetscCheck(s.threads >= 1 && s.threads <= most, PetscObjectComm(object(pc)), PETSC_ERR_ARG_OUTOFRANGE,
-               "-pc_trivet_threads is %" PetscInt_FMT "; use 1 to %d", s.threads, most);
     s.kind = kinds[kind];
-    s.place = static_cast<device>(place);
     PetscFunctionReturn(success);
 }
 
@@ -287,7 +201,7 @@ std::string describe(const state& s) {
             : fmt::format("factor: {}\napplied by: {}\nshift after a bad pivot: {}\n", name_of(shown.kind),
                           shown.sweeps > 0 ? fmt::format("{} Jacobi sweeps", shown.sweeps) : "substitution",
                           shown.shift ? "on" : "off");
-    text += fmt::format("device: {}\n", s.m ? s.m->ctx().name() : device_names[static_cast<int>(shown.place)]);
+    text += fmt::format("device: {}\n", s.m ? s.m->ctx().name() : device_names[static_cast<int>(shown.where.place)]);
     if (!s.m) return text + s.failed.message;
     const preconditioner_report& report = s.m->report();
     if (s.m->ctx().is_gpu()) text += s.shares_gpu ? "vectors: used in place\n" : "vectors: copied from the host\n";
@@ -299,16 +213,7 @@ std::string describe(const state& s) {
     return text + fmt::format("analyses: {}, factorisations: {}\n", s.analyses, s.factorisations);
 }
 
-PetscErrorCode view(PC pc, PetscViewer viewer) {
-    PetscBool ascii;
-    PetscFunctionBegin;
-    PetscCall(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &ascii));
-    // PETSc indents only the start of what it is given.
-    std::istringstream lines(describe(state_of(pc)));
-    for (std::string line; ascii && std::getline(lines, line);)
-        PetscCall(PetscViewerASCIIPrintf(viewer, "  %s\n", line.c_str()));
-    PetscFunctionReturn(success);
-}
+PetscErrorCode view(PC pc, PetscViewer viewer) { return print_lines(viewer, describe(state_of(pc))); }
 
 PetscErrorCode reset(PC pc) {
     state_of(pc).m.reset();
@@ -324,7 +229,7 @@ PetscErrorCode destroy(PC pc) {
 PetscErrorCode create(PC pc) {
     pc->ops->setup = set_up;
     pc->ops->apply = apply<inverse::whole>;
-    pc->ops->applytranspose = apply_transpose;
+    pc->ops->applytranspose = apply<inverse::adjoint>;
     pc->ops->applysymmetricleft = apply_factor<inverse::left_factor>;
     pc->ops->applysymmetricright = apply_factor<inverse::right_factor>;
     pc->ops->setfromoptions = read_options;
@@ -336,16 +241,6 @@ PetscErrorCode create(PC pc) {
 
 }  // namespace
 
-/// PETSc makes this name from that of the library's file.
-extern "C" [[gnu::visibility("default")]] PetscErrorCode PetscDLLibraryRegister_trivet_petsc() {
-    MPI_Comm node;
-    PetscFunctionBegin;
-    PetscCallMPI(MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-    PetscCallMPI(MPI_Comm_rank(node, &node_rank));
-    PetscCallMPI(MPI_Comm_size(node, &node_ranks));
-    PetscCallMPI(MPI_Comm_free(&node));
-    PetscCall(PCRegister("trivet", create));
-    PetscFunctionReturn(success);
-}
+PetscErrorCode register_preconditioner() { return PCRegister("trivet", create); }
 
 }  // namespace trivet::petsc

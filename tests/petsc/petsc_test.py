@@ -19,6 +19,7 @@ import scipy.sparse
 BUILD = Path(os.environ.get("TRIVET_BUILD", "build/release")).resolve()
 PLUGIN = BUILD / "lib/libtrivet_petsc.so"
 RTOL = 1e-8
+FACTOR_PREFIXES = ["", "sub_", "redundant_", "mg_coarse_sub_"]
 # More ranks than cores, and perhaps as root.
 ENVIRONMENT = os.environ | {
     "OMP_NUM_THREADS": "1",
@@ -91,6 +92,7 @@ class Program:
         if self.in_place:
             usual += " -mat_type aijcusparse -use_gpu_aware_mpi 0"
         usual += "".join(f" -{prefix}pc_trivet_device {self.device}" for prefix in ["", "sub_", "mg_levels_sub_"])
+        usual += "".join(f" -{prefix}mat_trivet_device {self.device}" for prefix in FACTOR_PREFIXES)
         arguments = ["-dll_append", PLUGIN, "-systems", ",".join(file.name for file in files), *usual.split()]
         done = launch(ranks, BUILD / "bin/petsc-app", *arguments, *options.split(), folder=self.folder)
         self.output = done.stdout
@@ -390,3 +392,71 @@ def test_petsc4py(program):
     assert done.returncode == 0, done.stdout
     assert "type: trivet" in done.stdout
     assert float(re.search(r"error (\S+)", done.stdout)[1]) < 1e-8
+
+
+def exact(kind, prefix=""):
+    return f"-{prefix}pc_type {kind} -{prefix}pc_factor_mat_solver_type trivet"
+
+
+def saddle(n):
+    """Its diagonal has zeros, which PETSc's own factors do not take."""
+    b = scipy.sparse.eye(n, n * n) - scipy.sparse.eye(n, n * n, n)
+    return scipy.sparse.bmat([[None, b], [b.T, grid(n, 2)]]).tocsr()
+
+
+@pytest.mark.parametrize(
+    ("kind", "more"),
+    [("lu", ""), ("lu", "-transpose"), ("lu", "-mat_type mpiaij"), ("cholesky", ""), ("cholesky", "-transpose")],
+)
+def test_the_package_solves_with_no_iteration(program, probe, kind, more):
+    matrices = [saddle(9), *(scattered(seed, kind == "cholesky") for seed in range(10))]
+    if "scalars: complex" in probe:
+        matrices = [a + 0.3j * a.multiply(a) for a in matrices]
+    options = f"-separate -ksp_type preonly -ksp_norm_type none {exact(kind)} {more} -ksp_view"
+    assert max(result.residual for result in program.run(1, options, matrices)) < 1e-12
+    assert "package used to perform factorization: trivet" in program.output
+
+
+@pytest.mark.parametrize("how", ["", "-by_axpy"])
+def test_the_package_analyses_a_pattern_once(program, how):
+    a = grid(12, 2, wind=1)
+    other = a + scipy.sparse.eye(144, k=30)
+    assert program.solve(1, f"{exact('lu')} {how} -ksp_view", [a, 2 * a, other.tocsr()]) == [1, 1, 1]
+    assert how or "analyses: 1, factorisations: 2" in program.output
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+@pytest.mark.parametrize("kind", ["lu", "cholesky"])
+@pytest.mark.parametrize(
+    ("outer", "prefix"), [("asm", "sub_"), ("gamg", "mg_coarse_sub_"), ("redundant", "redundant_")]
+)
+def test_the_package_serves_as_petsc_s_factors_do(program, ranks, kind, outer, prefix):
+    matrices = [grid(40, 2), 3 * grid(40, 2)]
+    options = f"-pc_type {outer} -pc_gamg_coarse_eq_limit 200"
+    wanted = program.solve(ranks, f"{options} -{prefix}pc_type {kind}", matrices)
+    assert program.solve(ranks, f"{options} {exact(kind, prefix)} -ksp_view", matrices) == wanted
+    assert "trivet's factors" in program.output
+
+
+def test_the_package_calls_a_singular_matrix_so_unless_a_shift_allows_it(program):
+    a = grid(10, 2)
+    free = (a - scipy.sparse.diags(a @ np.ones(100))).tocsr()
+    results = program.run(1, f"{exact('lu')} -ksp_converged_reason", [a, free, a * np.nan, a])
+    assert [result.reason[:9] for result in results] == ["CONVERGED", "DIVERGED_", "DIVERGED_", "CONVERGED"]
+    assert "FACTOR_NUMERIC_ZEROPIVOT" in program.output
+    program.assert_refuses(1, f"{exact('lu')} -ksp_error_if_not_converged", "the matrix is singular", free)
+    assert program.solve(1, f"{exact('lu')} -pc_factor_shift_type inblocks", [free]) == [1]
+    program.assert_refuses(2, exact("lu"), "use -pc_type redundant")
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+def test_slepc_slices_the_spectrum_by_the_package_s_inertia(program, ranks):
+    prefix = "st_" if ranks == 1 else "st_redundant_"
+    options = f"-st_pc_type redundant {exact('cholesky', prefix)} -{prefix}mat_trivet_device {program.device}"
+    options += " -eps_interval 0.5,1.5 -st_type sinvert -st_ksp_type preonly -eps_view"
+    done = launch(ranks, sys.executable, Path(__file__).with_name("modes.py"), "-dll_append", PLUGIN, *options.split())
+    assert done.returncode == 0, done.stdout
+    assert "trivet's factors" in done.stdout
+    every = 2 - 2 * np.cos(np.pi * np.arange(1, 201) / 201)
+    found = np.float64(re.findall(r"^eigenvalue (\S+)", done.stdout, re.MULTILINE))
+    np.testing.assert_allclose(np.sort(found), every[(every > 0.5) & (every < 1.5)], rtol=1e-9)
