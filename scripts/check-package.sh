@@ -18,7 +18,7 @@ check_headers() {
     echo "Each public header compiles alone"
     find "$prefix/include/trivet" -maxdepth 1 -name '*.hpp' -print0 |
         xargs -0 -P "$(nproc)" -I{} c++ -std=c++20 -Wall -Wextra -Wpedantic -Werror -I "$prefix/include" -fsyntax-only \
-            -include {} -x c++ /dev/null
+            -isystem "$(pkg-config --variable=prefix eigen3)/include/eigen3" -include {} -x c++ /dev/null
     for compiler in "cc -std=c99 -x c" "c++ -std=c++17 -x c++"; do
         # shellcheck disable=SC2086  # $compiler is a command with its flags
         find "$prefix/include/trivet" -name '*.h' -printf '#include "%p"\nint main(void) { return 0; }\n\0' |

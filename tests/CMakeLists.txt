@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 
 # The library's hidden symbols, for the tests of its parts. libtrivet comes before it, and supplies all that it can.
 add_library(trivet_hidden STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:trivet>)
@@ -66,6 +67,7 @@ foreach(source IN LISTS suites device_suites)
   string(REGEX REPLACE ".*/(.*)_test[.].*" "\\1" name ${source})
   trivet_add_test(${name} ${source})
 endforeach()
+target_link_libraries(test-eigen PRIVATE Eigen3::Eigen)
 
 # Methods and preconditioners register themselves, so nothing would draw them from the archive.
 target_sources(test-choice PRIVATE "$<FILTER:$<TARGET_OBJECTS:trivet>,INCLUDE,/src/(krylov|precond)/>")
