@@ -1,4 +1,5 @@
 // "Converged" means that x is right.
+#include <numbers>
 #include <numeric>
 
 #include "support/hard_systems.hpp"
@@ -166,6 +167,19 @@ TEST_P(Verdict, NoStageOverrulesAFailedTest) {
         EXPECT_GE(o.error_estimate, o.error(numbers(a.rows, 1)));
         EXPECT_EQ(o.stop, o.error_estimate <= 1e-4 ? solve_stop::converged : solve_stop::inaccurate);
     }
+}
+
+TEST_P(Verdict, BoundsAnErrorInTheLowestModeOfAMeshThatPenaltiesHold) {
+    const int64_t side = 20;
+    const auto [a, b] = held_by_penalty(side, 1e30);
+    const auto wave = [&](int64_t k) { return k == side - 1 ? 0 : std::sin(std::numbers::pi * k / (side - 1)); };
+    numbers guess;
+    for (int64_t k = 0; k < a.rows; ++k) guess.emplace_back(1 + 1e-6 * wave(k / side) * wave(k % side));
+    buffer<double> x = put<double>(ctx, guess);
+    const solve_options options{.strategy = {.precond = precond::none}, .use_guess = true};
+    const outcome o{solve(ctx, upload<double, int>(ctx, a).cview(), put<double>(ctx, b).cview(), x, options), get(x)};
+    EXPECT_EQ(o.iterations, 0);
+    EXPECT_GE(o.error_estimate, o.error(numbers(a.rows, 1)));
 }
 
 TEST_P(Verdict, KeepsARightXWhoseResidualIsLarge) {

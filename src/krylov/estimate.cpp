@@ -39,6 +39,9 @@ constexpr double even_rows = 100;
 constexpr double weakest_resolved = 0.01;
 /// A boundary accounts for up to this share of rows that do not add up to zero. A shift affects most of them.
 constexpr double boundary_share = 0.1;
+/// However large their excess, a boundary's rows hold the next layer only by their couplings. This share of the
+/// diagonal makes the bound true of a cube.
+constexpr double firmest_hold = 0.125;
 
 }  // namespace
 
@@ -57,7 +60,9 @@ double error_estimator<T>::bound_on_mesh(const row_survey& s) const {
     const auto n = static_cast<double>(a_.rows());
     if (is_floating(s)) return s.contrast() * (entries_ <= 3 * a_.rows() ? n * n : n);
     const double mean = s.of[row_survey::excess] / n, squares = s.of[row_survey::excess_squares] / n;
-    return mean > 0 ? s.contrast() * squares / (mean * mean * mean) : HUGE_VAL;
+    if (mean <= 0) return HUGE_VAL;
+    const double share = mean * mean / squares;
+    return s.contrast() / (share * std::min(mean, firmest_hold * share));
 }
 
 /// Coarse levels hold every vector that diffusion nearly annihilates, whatever its contrast. They may miss the motions
