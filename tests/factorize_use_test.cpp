@@ -60,6 +60,13 @@ TEST_P(FactorizeUse, FollowsTheCallersPermutation) {
                 fails_with(errc::invalid_argument, "59 entries"));
 }
 
+TEST_P(FactorizeUse, ABandStoresFewZeros) {
+    constexpr int width = 150;
+    const auto stored = upload<float, int>(ctx, grid(width, width));
+    const symbolic_factorization<float> symbolic(ctx, stored.cview(), {.lu = {.order = lu_ordering::natural}});
+    EXPECT_LT(symbolic.prediction().entries, 2 * width * width * width);
+}
+
 TEST_P(FactorizeUse, UpdatesFromAnyKindOfMatrixToAnyOther) {
     for_each_scalar([&]<class T>() {
         dice d(2);

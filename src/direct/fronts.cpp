@@ -17,6 +17,8 @@ struct supernode {
     int32_t merged_into = none;
     /// Its latest child, unless that was merged into it.
     int32_t open_child = none;
+    /// What the zeros cost, along the dearest chain of merges that ends in it.
+    float waste = 0;
 };
 
 buffer<supernode> find_supernodes(const host& on, const order::elimination_tree& tree) {
@@ -43,16 +45,25 @@ buffer<supernode> find_supernodes(const host& on, const order::elimination_tree&
 
 /// Each joins its parent if that pays, or else takes in its last sibling, so that a hub has few children.
 void amalgamate(const host& on, buffer<supernode>& all, const core::front_grain& grain) {
+    const auto update_cost = [&](double rest) { return grain.update_cost * rest * rest / 2; };
     const auto cost = [&](double pivots, double rest) {
-        return grain.front_cost + pivots * (pivots / 2 + rest) + grain.update_cost * rest * rest / 2 +
+        return grain.front_cost + pivots * (pivots / 2 + rest) + update_cost(rest) +
                grain.flop_cost * front_flops(pivots, pivots + rest);
     };
-    const auto pays = [&](const supernode& a, const supernode& b, int32_t rest) {
-        return cost(a.pivots + b.pivots, rest) <= cost(a.pivots, a.update_rows) + cost(b.pivots, b.update_rows);
+    const auto loss = [&](const supernode& a, const supernode& b, int32_t rest) {
+        return cost(a.pivots + b.pivots, rest) - cost(a.pivots, a.update_rows) - cost(b.pivots, b.update_rows);
     };
+    // Along a band each single merge pays until the front is several times as long as it is wide, where a few more
+    // updates would save most of its zeros. So a chain ends once those cost as much as some updates. The merges that
+    // save only the fixed cost of a front are few, and are spared.
+    constexpr double updates_for_a_chain = 8;
     const auto take = [&](int32_t s) {
         supernode &own = all[s], &parent = all[own.parent];
-        if (parent.own_pivots > 0 && pays(own, parent, parent.update_rows)) {
+        const double lost = loss(own, parent, parent.update_rows), update = update_cost(own.update_rows);
+        const double waste = own.waste + lost + grain.front_cost + update;
+        if (parent.own_pivots > 0 && lost <= 0 &&
+            waste <= updates_for_a_chain * update + grain.front_cost * grain.front_cost) {
+            parent.waste = std::max(parent.waste, static_cast<float>(waste));
             own.merged_into = own.parent;
             parent.pivots += own.pivots;
             parent.open_child = none;
@@ -63,7 +74,7 @@ void amalgamate(const host& on, buffer<supernode>& all, const core::front_grain&
         supernode& sibling = all[last];
         const auto rest = static_cast<int32_t>(
             std::min<int64_t>(int64_t{own.update_rows} + sibling.update_rows, parent.own_pivots + parent.update_rows));
-        if (!pays(own, sibling, rest)) return;
+        if (loss(own, sibling, rest) > 0) return;
         sibling.merged_into = s;
         own.pivots += sibling.pivots;
         own.update_rows = rest;

@@ -78,12 +78,10 @@ double ordering_costs::dissection(graph_view graph, effort use) const {
     return dissects_on_gpu(graph, use) ? on_gpu(graph, use) : on_host(graph, use);
 }
 
-/// On several threads or a GPU, kept factors also gain from a tree that is balanced, whatever its flops.
+/// Kept factors are priced at one core's rate on any device, since few flops do not keep more than that busy.
 bool ordering_costs::repays_dissection(double flops, graph_view graph, effort use) const {
     constexpr double kept_factorisations = 250;
-    if (use == effort::one_solve) return factors(flops) >= dissection(graph, use);
-    return on_.multiprocessors > 0 || threads_for(graph) > 1 ||
-           kept_factorisations * flops / core_flops >= on_host(graph, use);
+    return (use == effort::kept ? kept_factorisations * flops / core_flops : factors(flops)) >= dissection(graph, use);
 }
 
 double ordering_costs::factors(double flops) const {
