@@ -32,7 +32,9 @@ template <class T, class I>
 class streamed_rows final : public round_trip_operator<T> {
 public:
     streamed_rows(const context& ctx, csr_view<const T, I> a, int parts)
-        : on_(ctx), a_(a), parts_(parts), spare_(ctx, (parts - 1) * a.cols) {}
+        : on_(ctx), a_(a), parts_(parts), spare_(ctx, (parts - 1) * a.cols) {
+        if constexpr (real_scalar<T>) pairs_ = cpu::in_pairs(on_, a);
+    }
 
     int64_t rows() const override { return a_.rows; }
     int64_t cols() const override { return a_.cols; }
@@ -43,7 +45,8 @@ public:
         apply_both({.u = core::to_native(x.data), .y = core::to_native(y.data)});
     }
     void apply_both(const cpu::round_trip<core::native<T>>& job) override {
-        cpu::multiply_both_ways(on_, core::to_native(a_), job, parts_, core::to_native(spare_.data()));
+        cpu::multiply_both_ways(on_, core::to_native(a_), pairs_ ? &*pairs_ : nullptr, job, parts_,
+                                core::to_native(spare_.data()));
     }
 
 private:
@@ -51,6 +54,7 @@ private:
     csr_view<const T, I> a_;
     int parts_;
     buffer<T> spare_;
+    std::optional<cpu::paired_entries<I>> pairs_;
 };
 
 }  // namespace

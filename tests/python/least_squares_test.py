@@ -165,3 +165,13 @@ def test_svds_says_what_went_wrong():
     ]:
         with pytest.raises(ValueError, match=words):
             trivet.svds(a, **options)
+
+
+@pytest.mark.parametrize("width", [1, 2, 5])
+def test_a_tall_matrix_with_runs_of_columns(device, width):
+    """Large enough for several threads. The last column is reached from both sides of a pair."""
+    rng = np.random.default_rng(0)
+    a = np.repeat(rng.random((6000, 21)) < 0.3, width, 1)[:, 1:] * noise(rng, (6000, 21 * width - 1))
+    b = noise(rng, 6000)
+    np.testing.assert_allclose(run("lsmr", a, b, 1e-13, device=device)[0], np.linalg.lstsq(a, b)[0], atol=1e-12)
+    assert_triplets(a, *trivet.svds(a, 3, device=device), np.linalg.svd(a, compute_uv=False)[2::-1], 1e-11)

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include "core/pattern.hpp"
 #include "runtime/cpu.hpp"
+#include "trivet/buffer.hpp"
 
 namespace trivet::cpu {
 
@@ -16,8 +19,21 @@ struct round_trip {
     V* y = nullptr;
 };
 
-/// `a` counts from 0. It works in `parts` shares of the rows. `spare` has room for a y of each share but the first.
+/// A real matrix whose entries each hold two neighbouring columns, of which the first is listed.
+template <class I>
+struct paired_entries {
+    buffer<I> offsets, columns;
+    buffer<double> values;
+};
+
+/// Nothing unless so many entries have a neighbour that the pairs are faster. `a` counts from 0.
+template <class I>
+std::optional<paired_entries<I>> in_pairs(const backend& cpu, csr_view<const double, I> a);
+
+/// `a` counts from 0, and `pairs` is null or stands for it. It works in `parts` shares of the rows. `spare` has room
+/// for a y of each share but the first.
 template <class V, class I>
-void multiply_both_ways(const backend& cpu, csr_view<const V, I> a, round_trip<V> job, int parts, V* spare);
+void multiply_both_ways(const backend& cpu, csr_view<const V, I> a, const paired_entries<I>* pairs, round_trip<V> job,
+                        int parts, V* spare);
 
 }  // namespace trivet::cpu
