@@ -56,10 +56,21 @@ void basis<T>::copy(int64_t from, int64_t to) {
 template <scalar T>
 void basis<T>::complete(int64_t j, int64_t near) {
     if (plain()) return gram_schmidt_.orthonormalise({vectors_.data(), rows_, j + 1, ld_}, near, &entries_[j]);
-    const std::vector<T> close = take_off(j - near, j), rest = take_off(0, j);
+    const std::vector<T> close = take_off(j - near, j);
+    // The products of the second pass include the column's own, and so give its length afterwards.
+    if (space_.confine) space_.confine(view(j));
+    buffer<T> products(ctx_, j + 1);
+    gemv<T>(ctx_, op::conjugate_transpose, 1, columns(0, j + 1), measured(view(j)), 0, products);
+    gemv<T>(ctx_, op::none, -1, columns(0, j), {products.data(), j}, 1, view(j));
+    const std::vector<T> rest = products.to_host();
     double removed = 0;
-    for (const T taken : rest) removed += core::squared(core::to_native(taken));
-    known_entries_[j] = {std::real(close.back() + rest.back()), normalise(j), std::sqrt(removed)};
+    for (int64_t i = 0; i < j; ++i) removed += core::squared(core::to_native(rest[i]));
+    const double square = std::real(rest[j]) - removed;
+    const bool known = square > removed && std::isnormal(static_cast<real_of<T>>(square));
+    if (known)
+        update_vector<T>(ctx_, core::update_kind::scale, static_cast<real_of<T>>(1 / std::sqrt(square)), {}, view(j));
+    known_entries_[j] = {std::real(close.back() + rest[j - 1]), known ? std::sqrt(square) : normalise(j),
+                         std::sqrt(removed)};
 }
 
 template <scalar T>

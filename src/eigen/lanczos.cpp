@@ -24,6 +24,8 @@ using std::int64_t;
 
 /// About the chance that a random vector hides an eigenvalue from one search.
 constexpr double bad_luck = 1e-6;
+/// The same where a count will follow, so that a miss costs only time.
+constexpr double affordable_luck = 0.03;
 /// The filter lifts the best eigenvalue to about the cosh of this. More wastes products, and less wastes Gram-Schmidt.
 constexpr double lift = 2.5;
 constexpr int highest_degree = 999;
@@ -31,6 +33,8 @@ constexpr int highest_degree = 999;
 /// The value, at one point, of the polynomial of each Lanczos vector.
 struct witness {
     double point;
+    /// The value that rules out a copy.
+    double enough;
     std::vector<double> values = {1};
 };
 
@@ -247,7 +251,8 @@ private:
         for (const double sign : {1.0, -1.0})
             for (const double lambda : std::vector(values_.rbegin(), values_.rend()))
                 if (merit(lambda) > threshold + bound(lambda) && sign * filter_(lambda) >= 0) {
-                    witnesses_.push_back({filter_(lambda)});
+                    const bool counted = std::abs(lambda / values_.back()) > 1 + a_.counted_beyond;
+                    witnesses_.push_back({filter_(lambda), certainty_ * (counted ? bad_luck / affordable_luck : 1)});
                     break;
                 }
         if (witnesses_.empty() || room() == 0 || !q_.draw(locked())) return {};
@@ -273,7 +278,7 @@ private:
     }
 
     bool rules_out_copies(const witness& w) const {
-        return std::ranges::any_of(w.values, [&](double value) { return std::abs(value) >= certainty_; });
+        return std::ranges::any_of(w.values, [&](double value) { return std::abs(value) >= w.enough; });
     }
 
     /// Keeps the best k of the locked vectors and these, by Rayleigh-Ritz with A itself.

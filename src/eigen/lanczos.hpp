@@ -17,6 +17,8 @@ struct hermitian_operator {
     bool solves = false;
     /// If this is not 0, just as many eigenvalues as are sought have this modulus or more.
     double counted_from = 0;
+    /// The caller will count the values that exceed the last one in modulus by more than this share of it.
+    double counted_beyond = HUGE_VAL;
 };
 
 inline std::int64_t default_basis(std::int64_t k) { return std::max<std::int64_t>(2 * k + 20, 40); }

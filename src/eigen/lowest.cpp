@@ -119,10 +119,11 @@ private:
         return takes_factors([&](double price) { return precond::should_buy(seen * costs_.iteration, to_go, price); });
     }
 
-    /// The worst residual is least neither in the latter half of the iterations, nor in the last few dozen.
-    static bool has_stalled(const std::vector<double>& excesses) {
+    /// Once a penalised row enters the basis, its rounding swamps the projected problem for good. The worst residual is
+    /// then least neither in the latter half of the iterations, nor in the last few dozen.
+    bool has_stalled(const std::vector<double>& excesses) const {
         const int64_t best = std::ranges::min_element(excesses) - excesses.begin();
-        return std::ssize(excesses) > 2 * best + 50;
+        return std::ssize(excesses) > 2 * best + 50 && problem_.greatest() > problem_.scale() / std::sqrt(epsilon);
     }
 
     /// A cycle with a negative pivot would damp the states below its shift like any others, and LOBPCG would settle
@@ -151,8 +152,6 @@ private:
     std::optional<eigs_result<T>> by_multigrid(bool may_give_way) {
         std::optional<eigs_result<T>> found;
         int64_t iterations = 0;
-        // Once a penalised row enters the basis, its rounding swamps the projected problem for good.
-        const bool has_penalties = problem_.greatest() > problem_.scale() / std::sqrt(epsilon);
         for (bool below = true; std::exchange(below, false);) {
             const auto cycle = definite_cycle(may_give_way);
             if (!cycle) return {};
@@ -172,7 +171,7 @@ private:
                 // An eigenvalue below the shift makes the cycle indefinite. The next shift is clear of it.
                 below = now.excess > 1 && now.values[0] < sigma_;
                 if (below) least = now.values[0];
-                stalled = below ? least < -problem_.below_all() : has_penalties && has_stalled(excesses);
+                stalled = below ? least < -problem_.below_all() : has_stalled(excesses);
                 below = below && !stalled;
                 outpaced = may_give_way && is_outpaced(excesses);
                 return goes_on(now.iterations * (k_ + spare_), now.converged) && !below && !outpaced && !stalled;

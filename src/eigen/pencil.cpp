@@ -32,26 +32,49 @@ sorted_matrix<T, int32_t> narrowed(const context& ctx, csr_view<const T, I> a, o
     }
 }
 
-/// The median of those that are not zero, from a sample.
-double usual_of(const std::vector<double>& sizes) {
-    std::vector<double> sample;
-    std::ranges::copy_if(sizes, std::back_inserter(sample), [](double size) { return size > 0; });
-    const std::size_t stride = sample.size() / 1024 | 1;
-    for (std::size_t k = 0; k * stride < sample.size(); ++k) sample[k] = sample[k * stride];
-    sample.resize(core::ceil_div(sample.size(), stride));
-    std::ranges::sort(sample);
-    return sample.empty() ? 1 : sample[(sample.size() - 1) / 2];
+/// The median of the sizes that are not zero, from a sample. A penalty on the diagonal may be in most rows, and yet it
+/// tells nothing of the rows that hold a mode. So those with more than a diagonal count, if they are smaller.
+template <class T>
+double usual_of(const std::vector<double>& sizes, const buffer<double>& diagonal) {
+    constexpr int64_t drawn = 1024, enough = 64;
+    const double least_coupling = std::pow(epsilon<T>, 0.25);
+    const auto median = [](std::vector<double>& all) {
+        std::ranges::nth_element(all, all.begin() + (std::ssize(all) - 1) / 2);
+        return all[(all.size() - 1) / 2];
+    };
+    for (int64_t stride = diagonal.size() / drawn | 1;; stride = 1) {
+        buffer<double> sample(diagonal.context(), core::ceil_div(diagonal.size(), stride));
+        copy_values(diagonal.context(), vector_view(diagonal.data(), sample.size(), stride), sample.view());
+        std::vector<double> present, coupled;
+        int64_t row = 0;
+        for (const double entry : sample.to_host()) {
+            const double size = sizes[std::exchange(row, row + stride)];
+            if (size > 0) present.push_back(size);
+            if (size - std::abs(entry) > least_coupling * size) coupled.push_back(size);
+        }
+        if (stride == 1 || std::ssize(coupled) >= enough)
+            return present.empty() ? 1 : std::min(median(present), coupled.empty() ? HUGE_VAL : median(coupled));
+    }
 }
 
-/// A penalty on the diagonal may be in most rows, and yet it tells nothing of the rows that hold a mode.
+/// Nothing unless K stores an entry wherever M does, as it does for the identity.
 template <class T>
-double usual_without_penalties(const std::vector<double>& sizes, const std::vector<double>& diagonal) {
-    const double least_coupling = std::pow(epsilon<T>, 0.25);
-    std::vector<double> coupled;
-    for (std::size_t i = 0; i < sizes.size(); ++i)
-        if (sizes[i] - std::abs(diagonal[i]) > least_coupling * sizes[i]) coupled.push_back(sizes[i]);
-    const double usual = usual_of(sizes);
-    return coupled.empty() || coupled.size() == sizes.size() ? usual : std::min(usual, usual_of(coupled));
+std::optional<csr_matrix<T>> on_pattern_of_k(const stored_operator<T>& k, const stored_operator<T>* m, T of_k, T of_m) {
+    const context& ctx = k.matrix().ctx();
+    const csr_view<const T, int32_t> a = k.matrix().view(), b = m ? m->matrix().view() : a;
+    if (b.nnz > a.nnz) return {};
+    auto sum = csr_matrix<T>::allocate(ctx, a.rows, a.cols, a.nnz);
+    ctx.copy(sum.offsets.data(), a.offsets, sum.offsets.bytes());
+    ctx.copy(sum.indices.data(), a.indices, sum.indices.bytes());
+    ctx.copy(sum.values.data(), a.values, sum.values.bytes());
+    if (of_k != T{1}) update_vector<T>(ctx, core::update_kind::scale, of_k, {}, sum.values);
+    first_rows lacking(ctx);
+    const auto walk = walk_of(ctx, core::pattern_of(b));
+    run(ctx, walk.indices(),
+        core::add_on_pattern<core::native<T>>{walk, m ? core::to_native(b.values) : nullptr, core::to_native(of_m),
+                                              core::pattern_of(a), core::to_native(sum.values.data()),
+                                              lacking.place()});
+    return lacking.get() ? std::nullopt : std::optional(std::move(sum));
 }
 
 /// Compares x^H A y with y^H A x, for random x and y.
@@ -78,24 +101,20 @@ stored_operator<T>::stored_operator(const context& ctx, csr_view<const T, I> a, 
 
 template <scalar T>
 csr_matrix<T> combination_of(const stored_operator<T>& k, const stored_operator<T>* m, T of_k, T of_m) {
+    if (auto sum = on_pattern_of_k(k, m, of_k, of_m)) return std::move(*sum);
     const context& ctx = k.matrix().ctx();
-    const int64_t first = k.matrix().view().nnz, second = m ? m->matrix().view().nnz : k.rows();
+    const int64_t first = k.matrix().view().nnz, second = m->matrix().view().nnz;
     if (first + second > INT32_MAX)
         fail(errc::too_large, "eigs", "K and M have {} entries; the limit is {}", first + second, INT32_MAX);
     buffer<int32_t> i(ctx, first + second), j(ctx, first + second);
     buffer<T> values(ctx, first + second);
     const auto list = [&](const stored_operator<T>* s, int64_t place, int64_t count, T factor) {
         const vector_view<T> part(values.data() + place, count);
-        if (s) {
-            const csr_view<const T, int32_t> a = s->matrix().view();
-            const auto walk = walk_of(ctx, core::pattern_of(a));
-            run(ctx, walk.indices(), core::list_coordinates<int32_t>{walk, {}, i.data() + place, j.data() + place});
-            copy_values(ctx, vector_view(a.values, count), part);
-        } else {
-            for (buffer<int32_t>* indices : {&i, &j})
-                run(ctx, count, core::copy_indices<int32_t, int32_t>{nullptr, 0, indices->data() + place});
-        }
-        update_vector<T>(ctx, s ? core::update_kind::scale : core::update_kind::fill, factor, {}, part);
+        const csr_view<const T, int32_t> a = s->matrix().view();
+        const auto walk = walk_of(ctx, core::pattern_of(a));
+        run(ctx, walk.indices(), core::list_coordinates<int32_t>{walk, {}, i.data() + place, j.data() + place});
+        copy_values(ctx, vector_view(a.values, count), part);
+        update_vector<T>(ctx, core::update_kind::scale, factor, {}, part);
     };
     list(&k, 0, first, of_k);
     list(m, first, second, of_m);
@@ -163,7 +182,7 @@ pencil<T>::pencil(const context& ctx, basic_operator<T>& k, basic_operator<T>* m
 
 template <scalar T>
 auto pencil<T>::measure(basic_operator<T>* map, const char* name) const -> side {
-    side found{map, name, dynamic_cast<stored_operator<T>*>(map), buffer<double>(ctx_)};
+    side found{map, name, dynamic_cast<stored_operator<T>*>(map), buffer<double>(ctx_), buffer<double>(ctx_)};
     if (!map) return found;
     require(map->rows() == map->cols(), "eigs", "{} is {} x {}, but must be square", name, map->rows(), map->cols());
     check_hermitian(ctx_, *map, name);
@@ -173,12 +192,11 @@ auto pencil<T>::measure(basic_operator<T>* map, const char* name) const -> side 
     }
     const auto& a = found.stored->matrix();
     found.sizes = buffer<double>(ctx_, a.rows());
-    buffer<double> diagonal(ctx_, a.rows());
+    found.diagonal = buffer<double>(ctx_, a.rows());
     run(ctx_, a.rows(),
-        core::add_moduli<core::native<T>>{a.pattern(), a.values(), found.sizes.data(), diagonal.data()});
+        core::add_moduli<core::native<T>>{a.pattern(), a.values(), found.sizes.data(), found.diagonal.data()});
     found.on_host = found.sizes.to_host();
-    found.diagonal = diagonal.to_host();
-    found.usual = usual_without_penalties<T>(found.on_host, found.diagonal);
+    found.usual = usual_of<T>(found.on_host, found.diagonal);
     return found;
 }
 
@@ -186,10 +204,11 @@ auto pencil<T>::measure(basic_operator<T>* map, const char* name) const -> side 
 template <scalar T>
 double pencil<T>::below_all() const {
     constexpr double margin = 100;
+    const std::vector<double> diagonal = k_.diagonal.to_host();
     double most = scale();
     for (int64_t i = 0; i < rows(); ++i)
         if (const double mass = m_.map ? m_.on_host[i] : 1; mass > 0)
-            most = std::max(most, (k_.on_host[i] - 2 * std::max(k_.diagonal[i], 0.0)) / mass);
+            most = std::max(most, (k_.on_host[i] - 2 * std::max(diagonal[i], 0.0)) / mass);
     return margin * most;
 }
 

@@ -121,9 +121,9 @@ private:
         const char* name;
         const stored_operator<T>* stored;
         /// Of each row; empty unless it is stored.
-        buffer<double> sizes;
+        buffer<double> sizes, diagonal;
         double usual = 1;
-        std::vector<double> on_host = {}, diagonal = {};
+        std::vector<double> on_host = {};
     };
     side measure(basic_operator<T>* map, const char* name) const;
 

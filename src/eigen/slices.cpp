@@ -88,12 +88,11 @@ private:
         return std::lround(std::max(least, std::sqrt(reads / (passes * static_cast<double>(problem_.rows())))));
     }
 
-    /// Blocks take about twice the vectors. That pays where a solve costs more than a pass over their basis, and on a
-    /// GPU, whose solves with one vector mostly wait.
+    /// Blocks take about twice the vectors. That pays where a solve costs more than a pass over their basis.
     bool takes_blocks(int64_t count) const {
         const int64_t rows = problem_.rows(), basis = block_basis(count);
         return count >= least_for_blocks && !problem_.may_lack_mass() && rows > 2 * basis &&
-               (ctx_.is_gpu() || inverse_.report().entries > rows * basis);
+               inverse_.report().entries > rows * basis;
     }
 
     edge edge_at(double shift, shift_side side = shift_side::below) {
@@ -110,7 +109,8 @@ private:
     }
 
     /// With the present factors.
-    eigs_result<T> search(spectrum_end which, int64_t count, std::optional<double> radius = {}) {
+    eigs_result<T> search(spectrum_end which, int64_t count, std::optional<double> radius = {},
+                          double counted_beyond = HUGE_VAL) {
         // What makes the slices orthogonal to each other may add to a residual.
         const eigs_options settings{
             .which = which,
@@ -118,9 +118,10 @@ private:
             .progress = [&](int64_t products, int64_t converged) { return goes_on(products, converged); }};
         const bool in_blocks = radius && takes_blocks(count);
         took_blocks_ = took_blocks_ || in_blocks;
-        eigs_result<T> found = transformed_lanczos<T>(
-            problem_, {inverse_.sigma(), spectral_transform::normal, &inverse_, inverse_.metric(), radius, in_blocks},
-            count, settings, {});
+        eigs_result<T> found = transformed_lanczos<T>(problem_,
+                                                      {inverse_.sigma(), spectral_transform::normal, &inverse_,
+                                                       inverse_.metric(), radius, in_blocks, counted_beyond},
+                                                      count, settings, {});
         products_ += found.products;
         complete_ = complete_ && found.complete;
         return found;
@@ -208,7 +209,7 @@ private:
         const int64_t first = takes_blocks(width()) ? least_for_blocks : 3 * width() / 4;
         const bool last = wanted() <= 2 * first;
         const int64_t count = last ? wanted() : first;
-        eigs_result<T> pairs = search(spectrum_end::largest, count);
+        eigs_result<T> pairs = search(spectrum_end::largest, count, {}, 10 * std::sqrt(tolerance_));
         const std::vector<double> margins = margins_of(pairs);
         const double top = pairs.values.back();
         spacing_ = std::max(top - low.shift, 0.0) / static_cast<double>(count);

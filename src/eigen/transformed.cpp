@@ -119,6 +119,7 @@ private:
         });
         map.solves = how_.inverse != nullptr;
         if (map.solves) map.work *= 10;
+        map.counted_beyond = how_.counted_beyond;
         if (how_.radius && *how_.radius > 0) map.counted_from = 1 / *how_.radius;
         // What M does not see would grow with each step, until it swamps the rest (Meerbergen and Spence, Math. Comp.
         // 66, 1997). So massless rows are kept at zero, or else the metric is one that sees everything.

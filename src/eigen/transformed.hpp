@@ -17,6 +17,8 @@ struct transformation {
     std::optional<double> radius = {};
     /// The first search goes by blocks. It may miss copies, so the caller must count the pairs.
     bool in_blocks = false;
+    /// As for `hermitian_operator`.
+    double counted_beyond = HUGE_VAL;
 };
 
 /// Lanczos on the transformed pencil. Trusts its arguments; k is positive.

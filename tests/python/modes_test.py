@@ -382,7 +382,7 @@ def test_the_shifts_do_not_grow_with_the_order(device, kind):
 
 @pytest.mark.parametrize(("dtype", "copies"), [(np.float64, 1), (np.complex128, 12), (np.float32, 2)])
 def test_many_modes_by_blocks(device, dtype, copies):
-    """A dense K makes blocks pay on a CPU too. Twelve copies are more than a block holds."""
+    """A dense K makes blocks pay. Twelve copies are more than a block holds."""
     rng, n = np.random.default_rng(0), 1104
     values, roots = np.repeat(np.sort(rng.uniform(1, 50, n // copies)), copies), rng.uniform(1, 2, n)
     q = roots[:, None] * np.linalg.qr(noise(rng, (n, n), np.result_type(dtype, float)))[0]

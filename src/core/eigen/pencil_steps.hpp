@@ -3,8 +3,35 @@
 
 #include "core/factor/factor.hpp"
 #include "core/matrix/block_steps.hpp"
+#include "core/search.hpp"
 
 namespace trivet::core {
+
+/// Adds a multiple of one matrix to the values of another, whose rows are sorted, or names a row that lacks a place.
+/// Without values, the first is the identity, and the walk is over the second.
+template <class V>
+struct add_on_pattern {
+    static constexpr int blocks = 4;
+    entry_walk<std::int32_t> walk;
+    const V* values;
+    V factor;
+    pattern<std::int32_t> onto;
+    V* into;
+    std::uint32_t* lacking;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        walk(i, [&](std::int64_t row, std::int64_t k) {
+            const std::int64_t column = walk.a.column(k), end = onto.end(row);
+            if (!values && column != row) return;
+            // Most often the two rows have one pattern.
+            std::int64_t place = onto.begin(row) + k - walk.a.begin(row);
+            if (place >= end || onto.column(place) != column)
+                place = first_not(onto.begin(row), end, [&](std::int64_t p) { return onto.column(p) < column; });
+            if (place == end || onto.column(place) != column) return name_row(lacking, row);
+            into[place] += values ? factor * values[k] : factor;
+        });
+    }
+};
 
 /// The sum of the moduli in each row, and its diagonal entry, which is stored.
 template <class V>

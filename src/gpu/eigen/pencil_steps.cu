@@ -7,6 +7,7 @@ namespace trivet::gpu {
 
 #define INSTANTIATE_SCALAR(T)                          \
     TRIVET_GPU_ROW_STEP(add_moduli<core::native<T>>)   \
+    TRIVET_GPU_STEP(add_on_pattern<core::native<T>>)   \
     TRIVET_GPU_STEP(divide_by_roots<core::native<T>>)  \
     TRIVET_GPU_STEP(clear_empty_rows<core::native<T>>) \
     TRIVET_GPU_STEP(pencil_residuals<core::native<T>>) \
