@@ -18,20 +18,17 @@ clock: Callable[[], float] = time.perf_counter
 
 @contextlib.contextmanager
 def deadline(seconds: float) -> Iterator[None]:
-    """By the `clock`. Zero is no limit."""
-    alarm, timer = (
-        (signal.SIGPROF, signal.ITIMER_PROF) if clock is time.process_time else (signal.SIGALRM, signal.ITIMER_REAL)
-    )
+    """Zero is no limit."""
 
     def ring(*_: object) -> None:
         raise TimeoutError
 
-    signal.signal(alarm, ring)
-    signal.setitimer(timer, seconds)
+    signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         yield
     finally:
-        signal.setitimer(timer, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def best_ms(work: Callable[[], Result], enough_ms: float = 300) -> tuple[float, Result]:
