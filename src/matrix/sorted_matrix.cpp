@@ -51,6 +51,13 @@ void sorted_matrix<T, I>::assign(vector_view<const T> values) {
         matrix_ = coo2csr(ctx(), entries);
     else
         coo2csr(ctx(), entries, matrix_.view());
+    if (missing_diagonal_) listed_ = std::move(listed);
+}
+
+template <scalar T, sparse_index I>
+csr_matrix<T, I> sorted_matrix<T, I>::without_added_zeros() const {
+    return coo2csr(ctx(),
+                   coo_view<T, I>{rows(), rows(), given_entries_, rows_.data(), columns_.data(), listed_.data()});
 }
 
 template <scalar T, sparse_index I>

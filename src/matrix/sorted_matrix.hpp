@@ -23,6 +23,8 @@ public:
     void assign(vector_view<const T> values);
     /// The first row with an entry that is not finite. Waits.
     std::optional<std::int64_t> not_finite() const;
+    /// Without the zeros that were added to the diagonal, which must be some. Waits.
+    csr_matrix<T, I> without_added_zeros() const;
 
     const context& ctx() const { return matrix_.values.context(); }
     std::int64_t rows() const { return matrix_.rows; }
@@ -40,6 +42,8 @@ private:
     buffer<I> middles_;
     /// Of the given entries and then of the diagonal; empty if the given form was right.
     buffer<I> rows_, columns_;
+    /// Their values, kept only if a diagonal entry was missing.
+    buffer<T> listed_{ctx()};
 };
 
 }  // namespace trivet

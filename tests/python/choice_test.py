@@ -174,3 +174,16 @@ def test_minres(lib, seed, dtype, shifted):
 def test_minres_checks_symmetry_on_request():
     with pytest.raises(ValueError, match="A is not symmetric"):
         trivet.minres(laplacian(9) + scipy.sparse.eye_array(9, k=1), np.ones(9), check=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+def test_a_missing_diagonal_adds_no_fill(device, dtype):
+    rng = np.random.default_rng(6)
+    a = scipy.sparse.csr_array(grid(20))[rng.permutation(400)].astype(dtype)
+    b = a @ noise(rng, 400, dtype)
+    solver = trivet.Solver(a, precond="lu", device=device)
+    for factor in 1, 3:
+        solver.update(factor * a.data)
+        result = solver.solve(b)
+        assert residual(factor * a, result.x, b) < 1e-5
+        assert result.lu.entries == trivet.factorize(a.astype(np.complex128), device=device).report.entries

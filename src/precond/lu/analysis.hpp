@@ -14,6 +14,8 @@ namespace trivet::precond::lu {
 /// The symbolic phase, which the factors then need not repeat.
 struct analysis : fill {
     std::variant<symbolic_factorization<double>, symbolic_factorization<std::complex<double>>> symbolic;
+    /// It is of the matrix without the zeros that were added to its diagonal.
+    bool as_given = false;
 };
 
 /// Waits.

@@ -1,6 +1,7 @@
 #include "precond/lu/exact.hpp"
 
 #include "matrix/contiguous.hpp"
+#include "matrix/survey.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::precond::lu {
@@ -9,24 +10,26 @@ namespace {
 using std::int32_t;
 using std::int64_t;
 
-/// The values of a matrix in double precision: its own, or a copy.
-template <class T, class W = widened<T>>
-class wide_values {
+/// A matrix as the direct solver takes it, in double precision. It copies only what is not so.
+template <class T, class I, class W = widened<T>>
+class wide_matrix {
 public:
-    template <class I>
-    explicit wide_values(const sorted_matrix<T, I>& a) : copy_(a.ctx(), std::is_same_v<T, W> ? 0 : a.view().nnz) {
-        const vector_view<const T> given(a.view().values, a.view().nnz);
+    wide_matrix(const sorted_matrix<T, I>& a, bool as_given) : copy_(a.ctx()) {
+        const csr_view<const T, I> m = as_given ? given_.emplace(a.without_added_zeros()).cview() : a.view();
+        view = {m.rows, m.cols, m.nnz, m.offsets, m.indices, nullptr};
         if constexpr (std::is_same_v<T, W>) {
-            view = given;
+            view.values = m.values;
         } else {
-            copy_values(a.ctx(), given, copy_.view());
-            view = copy_.cview();
+            copy_ = buffer<W>(a.ctx(), m.nnz);
+            copy_values(a.ctx(), vector_view(m.values, m.nnz), copy_.view());
+            view.values = copy_.data();
         }
     }
 
-    vector_view<const W> view;
+    csr_view<const W, I> view;
 
 private:
+    std::optional<csr_matrix<T, I>> given_;
     buffer<W> copy_;
 };
 
@@ -62,12 +65,12 @@ analysis analyse(const sorted_matrix<T, I>& a, factorize_options options) {
     using W = widened<T>;
     // Whoever applies these factors judges x by its residual.
     options.accept_nearly_singular = true;
-    const csr_view<const T, I> given = a.view();
-    const wide_values<T> values(a);
-    const csr_view<const W, I> wide{given.rows, given.cols, given.nnz, given.offsets, given.indices, values.view.data};
-    const symbolic_factorization<W> symbolic(a.ctx(), wide, options);
+    // Once a matching has moved the rows, zeros from the diagonal would be edges, and ruin a triangular form.
+    const bool as_given = a.missing_diagonal() && !solvers::survey("lu", a).symmetric_pattern();
+    const wide_matrix<T, I> wide(a, as_given);
+    const symbolic_factorization<W> symbolic(a.ctx(), wide.view, options);
     const factorization_report& p = symbolic.prediction();
-    return {{static_cast<double>(in_both_factors(p.entries, p.kind, a.rows())), p.flops, p.bytes}, symbolic};
+    return {{static_cast<double>(in_both_factors(p.entries, p.kind, a.rows())), p.flops, p.bytes}, symbolic, as_given};
 }
 
 template <scalar T>
@@ -82,11 +85,12 @@ template <sparse_index I>
 void exact_factors<T>::take(const sorted_matrix<T, I>& a) {
     exist_ = false;
     if (!analysis_) analysis_ = analyse(a, options_);
-    const wide_values<T> values(a);
+    const wide_matrix<T, I> wide(a, analysis_->as_given);
+    const vector_view<const W> values(wide.view.values, wide.view.nnz);
     if (factors_)
-        factors_->update(values.view);
+        factors_->update(values);
     else
-        factors_.emplace(std::get<symbolic_factorization<W>>(analysis_->symbolic), values.view);
+        factors_.emplace(std::get<symbolic_factorization<W>>(analysis_->symbolic), values);
     exist_ = true;
 }
 
