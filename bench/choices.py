@@ -34,8 +34,8 @@ import trivet
 
 Problem = tuple[Matrix, Array]
 NAMED = "lu", "amg", "schur", "jacobi", "ic0", "ilu0", "ilut"
-#: A named preconditioner is stopped after so many times the default's time, and so many ms more to load its kernels.
-PATIENCE, LOADING_MS = 2, 150
+#: Of a named preconditioner's time limit: the ms to load its kernels.
+LOADING_MS = 150
 #: A solve is repeated until its runs have taken so long.
 ENOUGH_MS = 100
 
@@ -86,16 +86,14 @@ class Placed:
         self.solve = partial(trivet.solve, place.matrix(self.a), place.dense(self.b), device=place.device)
 
     def timed(self, precond: str = "auto", limit_ms: float = 0) -> tuple[float, trivet.SolveResult]:
-        """The time is infinite unless x is right. A GPU's first run loads the kernels, and does not count."""
+        """The time is infinite unless x is right. The first run loads the kernels, and does not count."""
         solve = partial(self.solve, precond=precond)
         with deadline(limit_ms / 1e3):
-            ms, result = best_ms(solve, 0)
+            result = solve()
         residual = np.linalg.norm(self.b - self.a @ self.place.on_host(result.x))
         if not (result.converged and residual <= 1.01e-8 * np.linalg.norm(self.b)):
             return np.inf, result
-        if self.place.device == "gpu" or ms < ENOUGH_MS:
-            ms, result = best_ms(solve, ENOUGH_MS)
-        return ms, result
+        return best_ms(solve, ENOUGH_MS)
 
     def ranking(self, preconds: Sequence[str], limit_ms: float) -> list[tuple[float, str]]:
         """Those that find x in time, the fastest first."""
@@ -132,7 +130,7 @@ def time_problem(name: str, problem: Placed, table: Table, options: argparse.Nam
     how = f"{result.strategy.method} with {result.strategy.precond}, {result.iterations} iterations"
     rows = len(table.rows)
     preconds = () if ms == np.inf or options.named is None else options.named or NAMED
-    if ranking := problem.ranking(preconds, LOADING_MS + PATIENCE * ms):
+    if ranking := problem.ranking(preconds, LOADING_MS + options.patience * ms):
         others = ", ".join(f"{precond} {taken:.3g}" for taken, precond in ranking)
         table.add("solve", name, ms, "named", ranking[0][0], f"{how}; {others}")
     if ms < np.inf and options.peer and name in direct_systems.LARGE:
@@ -191,6 +189,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="NAME", default=[], help="the problems [all]")
     parser.add_argument("--gpu", action="store_true", help="on CuPy's arrays")
     parser.add_argument("--named", nargs="*", choices=NAMED, help="beside the best of these preconditioners [all]")
+    parser.add_argument("--patience", type=float, default=2, help="stop those at so many times the default's time [2]")
     parser.add_argument("--peer", action="store_true", help="hard: beside the first solve of PARDISO, or of cuDSS")
     parser.add_argument("--libraries", type=Path, action="append", default=[], help="a folder with a peer's library")
     parser.add_argument("--seconds", type=float, default=np.inf, help="start on no problem after timing for so long")

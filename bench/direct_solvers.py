@@ -99,8 +99,8 @@ class Trivet(Solver):
     def matrix(self, a: Matrix) -> Matrix:
         return self.placed(a)
 
-    def factor(self, a: Matrix) -> None:
-        self.factors = trivet.factorize(a, device=self.device)
+    def factor(self, a: Matrix, one_solve: bool = False) -> None:
+        self.factors = trivet.factorize(a, one_solve=one_solve, device=self.device)
 
     def solve_once(self, a: Matrix, b: Array) -> Array:
         x: Array = trivet.factorize(a, one_solve=True, device=self.device).solve(b)

@@ -92,7 +92,7 @@ def fit_factors(place: Trivet, matrices: Sequence[Matrix]) -> None:
     samples: Samples = defaultdict(list)
     for a in matrices:
         stored, rows = place.matrix(a), a.shape[0]
-        first = ns(place, partial(place.factor, stored))
+        first = ns(place, partial(place.factor, stored, one_solve=True))
         again = ns(place, partial(place.refactor, stored))
         report = place.factors.report
         entries = report.entries * (1 if report.kind == "lu" else 2)
