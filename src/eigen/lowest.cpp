@@ -37,7 +37,7 @@ public:
                   survey("modes", *shifted_),
                   sizeof(T),
                   epsilon};
-        facts_.separator = lu::middle_level<int32_t>(ctx_, shifted_->pattern());
+        facts_.separator = lu::level_separator<int32_t>(ctx_, shifted_->pattern());
         costs_ = cost_of_lobpcg(facts_, k + spare_, problem.m() != nullptr, tolerance_);
     }
 

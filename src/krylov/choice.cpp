@@ -30,6 +30,8 @@ constexpr double past_limit = 4;
 constexpr double after_failure = 4, plain_beside_strong = 10;
 /// A rate is believed only so many times as far as it was seen.
 constexpr double longest_forecast = 30;
+/// Rates slow down, so one that disappoints leaves its family so many times the iterations that it forecasts.
+constexpr double after_slowing = 3;
 /// A singular system is worth so many times what has been spent on it, and a second more.
 constexpr double worth_of_singular = 10, one_second = 1e9;
 
@@ -296,7 +298,7 @@ bool chooser::gives_way(std::int64_t spent, double remaining, std::int64_t left)
     const auto raise = [&](family f, double iterations, double predicted) {
         revised[index_of(f)] = std::max(revised[index_of(f)], iterations / (digits() * predicted));
     };
-    raise(p.family, done + remaining_, p.iterations);
+    raise(p.family, done + after_slowing * remaining_, p.iterations);
     if (p.family != family::plain)
         raise(family::plain, plain_beside_strong * (done + remaining_),
               precond::predict_none(facts_.value(), {}, *options_).value().iterations / 2);

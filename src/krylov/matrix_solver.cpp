@@ -79,7 +79,7 @@ matrix_solver<T, I>::matrix_solver(const context& ctx, csr_view<const T, I> a, s
     if (options_.nullspace.index() > 0) right_null_.emplace(ctx, a.rows, options_.nullspace);
     const auto inspect = [this](matrix_facts& facts, const solve_strategy& s) {
         if (s.precond == preconditioner::lu && !facts.separator)
-            facts.separator = precond::lu::middle_level<I>(ctx_, a_.pattern());
+            facts.separator = precond::lu::level_separator<I>(ctx_, a_.pattern());
         else if (s.precond == preconditioner::lu)
             facts.factors = analyse();
         else if (s.precond == preconditioner::schur)

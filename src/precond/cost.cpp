@@ -125,7 +125,10 @@ std::optional<cost> predict_incomplete(const matrix_facts& a, const solve_strate
         constexpr double solves_to_analyse = 4, launches_to_analyse = 200, row_length_for_a_solve = 5;
         const double solves = a.substitution(a.entries);
         c.analysis = solves_to_analyse * solves + launches_to_analyse * a.on.latency;
-        c.numeric += solves * a.entries / a.rows / row_length_for_a_solve;
+        // Without a dominant diagonal, factors that must be definite often break down, and start again with a shift.
+        constexpr double with_shifts = 2;
+        const double tries = a.survey.hermitian() && !a.everywhere(count::dominant) ? with_shifts : 1;
+        c.numeric += tries * solves * a.entries / a.rows / row_length_for_a_solve;
         c.application = product + solves;
         c.iterations *= a.has_lines() ? on_lines : a.everywhere(count::dominant) ? if_dominant : otherwise;
     }

@@ -54,7 +54,7 @@ double before_analysis(const matrix_facts& a) {
     if (a.on.is_gpu)
         return std::min(launches_to_order * a.on.latency, serial) + matching +
                time_of(on_gpu.analysis, a, a.entries * bandwidth_of_ordering / a.on.bandwidth);
-    constexpr double flops_for_a_cube = 5, most_dissections = 4;
+    constexpr double flops_for_a_cube = 8, most_dissections = 4;
     const double factors =
         (a.survey.hermitian() ? 1 : 2) * flops_for_a_cube * std::pow(a.separator.value_or(0), 3) / a.on.flop_rate;
     // Minimum degree runs on one thread, and the rest of the analysis on all.
