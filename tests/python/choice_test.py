@@ -180,10 +180,10 @@ def test_minres_checks_symmetry_on_request():
 def test_a_missing_diagonal_adds_no_fill(device, dtype):
     rng = np.random.default_rng(6)
     a = scipy.sparse.csr_array(grid(20))[rng.permutation(400)].astype(dtype)
-    b = a @ noise(rng, 400, dtype)
+    b, wide = a @ noise(rng, 400, dtype), a.astype(np.result_type(dtype, float))
     solver = trivet.Solver(a, precond="lu", device=device)
     for factor in 1, 3:
         solver.update(factor * a.data)
         result = solver.solve(b)
         assert residual(factor * a, result.x, b) < 1e-5
-        assert result.lu.entries == trivet.factorize(a.astype(np.complex128), device=device).report.entries
+        assert result.lu.entries == trivet.factorize(wide, device=device).report.entries
