@@ -106,8 +106,11 @@ def time_system(solver: Solver, a: Matrix, b: Array, columns: int) -> tuple[Time
     return times, remark
 
 
-def time_loop(solver: Solver, steps: Sequence[tuple[Matrix, Array]]) -> tuple[Times, str]:
-    """Each step has its own count of refinements, and the least of three times. The analysis is the first step's."""
+def time_loop(solver: Solver, steps: Sequence[tuple[Matrix, Array]], peer_totals: list[float]) -> tuple[Times, str]:
+    """Each step has its own count of refinements, and the least of three times. The analysis is the first step's.
+
+    A peer is stopped once it has taken longer than an earlier one did in all.
+    """
     total, worst = 0.0, 0.0
     solver.factor(solver.matrix(steps[0][0]))
     for a, b in steps:
@@ -123,6 +126,10 @@ def time_loop(solver: Solver, steps: Sequence[tuple[Matrix, Array]]) -> tuple[Ti
         if not (isinstance(solver, Trivet) and solver.factors.report.pivoted):
             ms = min(best_ms(step, 0)[0] for _ in range(2))
         total += ms
+        if peer_totals and total > min(peer_totals):
+            return {}, f"stopped after {total:.0f} ms, as another peer is faster"
+    if not isinstance(solver, Trivet):
+        peer_totals.append(total)
     return {"loop": total}, f"error {worst:.1e}; {solver.remark()}"
 
 
@@ -181,7 +188,7 @@ def run_large(options: argparse.Namespace, table: Table) -> None:
 def run_loops(options: argparse.Namespace, table: Table) -> None:
     for name in options.names or LOOPS:
         kind, steps = LOOPS[name][0], list(LOOPS[name][1]())
-        timer = partial(time_loop, steps=steps)
+        timer = partial(time_loop, steps=steps, peer_totals=[])
         found = {who: times["loop"] for who, times in compare(name, kind, steps[0][0], timer, options)}
         if (ours := found.pop("trivet", None)) and found:
             fastest = min(found, key=found.__getitem__)
