@@ -16,6 +16,13 @@ W conjugate(W a) {
     return a;
 }
 
+/// OpenBLAS's complex gemv reads one stride past the end of a vector, which in LAPACK may be a row of this matrix.
+template <class W>
+W* with_slack(small_matrix<W>& a) {
+    a.values.reserve((a.rows + 2) * a.cols);
+    return a.values.data();
+}
+
 }  // namespace
 
 template <class W>
@@ -62,7 +69,7 @@ small_pairs<W> eigenpairs_of(const small_matrix<W>& a) {
     {
         const auto kept = core::keep_blas_on_this_thread();
         if constexpr (core::is_complex<W>)
-            LAPACK_zheevd("V", "U", &n, h.values.data(), &n, values.data(), work.data(), &room, real_work.data(), &room,
+            LAPACK_zheevd("V", "U", &n, with_slack(h), &n, values.data(), work.data(), &room, real_work.data(), &room,
                           whole_work.data(), &whole_room, &info);
         else
             LAPACK_dsyevd("V", "U", &n, h.values.data(), &n, values.data(), real_work.data(), &room, whole_work.data(),
@@ -107,7 +114,7 @@ small_triplets<W> triplets_of(small_matrix<W> a) {
         fail(errc::invalid_input, "svds", "a product with A holds NaN or Inf");
     const auto n = static_cast<lapack_int>(a.rows), room = 64 * n;
     small_triplets<W> found{std::vector<double>(n), {n, n}, {n, n}};
-    W *left = found.left.values.data(), *right = found.right.values.data();
+    W *left = with_slack(found.left), *right = with_slack(found.right);
     std::vector<W> work(room);
     std::vector<double> real_work(room);
     lapack_int info = 0;
@@ -115,7 +122,7 @@ small_triplets<W> triplets_of(small_matrix<W> a) {
     {
         const auto kept = core::keep_blas_on_this_thread();
         if constexpr (core::is_complex<W>)
-            LAPACK_zgesvd("A", "A", &n, &n, a.values.data(), &n, found.values.data(), right, &n, left, &n, work.data(),
+            LAPACK_zgesvd("A", "A", &n, &n, with_slack(a), &n, found.values.data(), right, &n, left, &n, work.data(),
                           &room, real_work.data(), &info);
         else
             LAPACK_dgesvd("A", "A", &n, &n, a.values.data(), &n, found.values.data(), right, &n, left, &n, work.data(),
