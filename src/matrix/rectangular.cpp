@@ -54,7 +54,7 @@ private:
     csr_view<const T, I> a_;
     int parts_;
     buffer<T> spare_;
-    std::optional<cpu::paired_entries<I>> pairs_;
+    std::optional<cpu::paired_entries> pairs_;
 };
 
 }  // namespace
