@@ -3,6 +3,7 @@
 // One Krylov space holds only one copy of each eigenvalue. So once k pairs are locked, searches from new random vectors
 // look for more, at right angles to those. Each Lanczos vector is a polynomial of B times the first. If that polynomial
 // is huge at a locked eigenvalue, the random vector had next to nothing along any further copy, so there is none.
+// The first search also keeps clear of the Ritz vectors that are next best, which widens the gap that it has to cross.
 // Source: van Dorsselaer, Hochstenbach and van der Vorst, SIAM J. Matrix Anal. Appl. 22(3), 2000.
 #include "eigen/lanczos.hpp"
 
@@ -29,6 +30,10 @@ constexpr double affordable_luck = 0.03;
 /// The filter lifts the best eigenvalue to about the cosh of this. More wastes products, and less wastes Gram-Schmidt.
 constexpr double lift = 2.5;
 constexpr int highest_degree = 999;
+/// The share of its lead over the last wanted value that a witness may give up, for Ritz vectors to be set aside.
+constexpr double most_retreat = 0.1;
+/// The steps that show at what pace a witness grows.
+constexpr double first_look = 8;
 
 /// The value, at one point, of the polynomial of each Lanczos vector.
 struct witness {
@@ -36,6 +41,21 @@ struct witness {
     /// The value that rules out a copy.
     double enough;
     std::vector<double> values = {1};
+};
+
+/// Forecasts when a factor will have fallen to 1, from its last two values.
+class pace {
+public:
+    void note(int64_t steps, double factor) {
+        const double rate = std::log(factor_ / factor) / static_cast<double>(steps - steps_);
+        to_go_ = rate > 0 && std::isfinite(rate) ? std::log(factor) / rate : HUGE_VAL;
+        steps_ = steps, factor_ = factor;
+    }
+    double steps_to_go() const { return to_go_; }
+
+private:
+    int64_t steps_ = 0;
+    double factor_ = HUGE_VAL, to_go_ = HUGE_VAL;
 };
 
 template <class T>
@@ -69,13 +89,15 @@ public:
             q_.reorthogonalise(0);
         }
 
-        lock(converge());
+        std::vector<ritz_pair> next_best = converge();
+        lock(next_best, k_);
+        next_best.erase(next_best.begin(), next_best.begin() + k_);
         bool complete = false;
         while (!stopped_ && !complete) {
             if ((complete = a_.counted_from > 0 && std::abs(values_.back()) >= a_.counted_from)) break;
-            const std::vector<ritz_pair> more = search_for_copies();
+            const std::vector<ritz_pair> more = search_for_copies(std::exchange(next_best, {}));
             complete = more.empty() && !stopped_;
-            if (!more.empty() && !stopped_) lock(more);
+            if (!more.empty() && !stopped_) lock(more, std::ssize(more));
         }
         residuals_.resize(k_);
         if (measures_) measure_residuals();
@@ -88,7 +110,9 @@ private:
 
     V* spare() { return core::to_native(spare_.data()); }
     int64_t locked() const { return std::ssize(values_); }
-    int64_t room() const { return std::min(held_, dimensions_ - locked()); }
+    /// The column of the first Lanczos vector.
+    int64_t origin() const { return locked() + aside_; }
+    int64_t room() const { return std::min(held_, dimensions_ - locked()) - aside_; }
     bool is_interior() const { return options_.which == spectrum_end::smallest_magnitude; }
     /// Higher is more wanted.
     double merit(double lambda) const {
@@ -112,14 +136,14 @@ private:
 
     /// Queues up to `count` steps, and keeps those up to the first that needs repair.
     void extend(int64_t count) {
-        const int64_t first = locked() + t_.size();
+        const int64_t first = origin() + t_.size();
         for (int64_t j = first; j < first + count; ++j) {
             apply_filter(q_.column(j), q_.column(j + 1));
-            q_.complete(j + 1, j > locked() ? 2 : 1);
+            q_.complete(j + 1, j > origin() ? 2 : 1);
         }
         for (auto [alpha, beta, removed] : q_.entries(first + 1, count)) {
             if (!std::isfinite(alpha + beta)) fail(errc::invalid_input, "eigs", "a product with A holds NaN or Inf");
-            const int64_t next = locked() + t_.size() + 1;
+            const int64_t next = origin() + t_.size() + 1;
             const double before = t_.size() > 0 ? t_.beta.back() : 0,
                          noise = 4 * epsilon * (std::abs(alpha) + std::abs(before));
             const bool suspect = next == dimensions_ || beta <= std::max(removed, noise);
@@ -132,20 +156,21 @@ private:
                 const double value = beta == 0 ? HUGE_VAL : ((w.point - alpha) * w.values.back() - earlier) / beta;
                 w.values.push_back(std::abs(value) < 1e100 ? value : 1e100);
             }
+            ++steps_;
             t_.alpha.push_back(alpha);
             t_.beta.push_back(beta);
             if (suspect) break;
         }
     }
 
-    /// Takes some steps, and returns the Ritz pairs, best first.
-    std::vector<ritz_pair> advance() {
+    /// Takes some steps, but no more than are `forecast` to end the search. Returns the Ritz pairs, best first.
+    std::vector<ritz_pair> advance(double forecast = HUGE_VAL) {
         // Costs, in entries read. Over a search of 50 steps, this many balances the tests of convergence with the steps
         // taken in vain.
         const double test = ctx_.is_gpu() ? 1e8 : 5e5 * ctx_.threads(), launch = ctx_.is_gpu() ? 1.5e6 : 0;
         const double step = (static_cast<double>(a_.work) + launch) * filter_.degree +
                             2.0 * static_cast<double>(a_.rows * held_) + 3 * launch;
-        const auto worth = static_cast<int64_t>(std::sqrt(100 * test / step));
+        const auto worth = static_cast<int64_t>(std::min(std::sqrt(100 * test / step), std::ceil(forecast)));
         const int64_t least = locked() > 0 ? 1 : k_;
         do extend(std::min(std::max<int64_t>(worth, 1), room() - t_.size()));
         while (t_.size() < least);
@@ -173,16 +198,18 @@ private:
     }
 
     /// The residual in A is at most that in B, times the steepest slope from the eigenvalue to any other.
-    bool converged(const ritz_pair& p) const {
+    double residual_in_a(const ritz_pair& p) const {
         const double slope =
             filter_.degree == 1 ? filter_.radius : (highest_ - lowest_) / std::max(std::abs(p.value) - 1, epsilon);
-        return p.residual * slope <= 0.25 * bound(filter_.inverse(p.value));
+        return p.residual * slope;
     }
+    double aim(const ritz_pair& p) const { return 0.25 * bound(filter_.inverse(p.value)); }
+    bool converged(const ritz_pair& p) const { return residual_in_a(p) <= aim(p); }
 
     void rotate(const std::vector<double>& y, int64_t count) {
         std::vector<T> factors(y.size());
         std::ranges::transform(y, factors.begin(), [](double x) { return static_cast<R>(x); });
-        q_.rotate(locked(), count, factors);
+        q_.rotate(origin(), count, factors);
     }
 
     int64_t to_keep(int64_t wanted) const { return std::min(wanted + (t_.size() - wanted) / 3 + 1, t_.size() - 1); }
@@ -191,7 +218,7 @@ private:
         const int64_t m = t_.size();
         const std::vector<double> y = t_.restart(kept);
         rotate(y, m);
-        q_.copy(locked() + m, locked() + t_.size());
+        q_.copy(origin() + m, origin() + t_.size());
         for (witness& w : witnesses_) {
             std::vector<double> values(t_.size() + 1, w.values.back());
             for (int64_t j = 0; j < t_.size(); ++j)
@@ -199,6 +226,18 @@ private:
             w.values = std::move(values);
         }
         ++restarts_;
+    }
+
+    /// Starts a new Krylov space, clear of the locked vectors alone, from the sum of these Ritz vectors.
+    void start_again(std::span<const ritz_pair> from) {
+        std::vector<double> sum(t_.size());
+        for (const ritz_pair& p : from)
+            for (int64_t i = 0; i < t_.size(); ++i) sum[i] += p.coordinates[i];
+        rotate(sum, t_.size());
+        q_.copy(origin(), locked());
+        q_.reorthogonalise(locked());
+        aside_ = 0;
+        t_ = {};
     }
 
     /// If a much sharper filter now fits, starts again with it, from the sum of the kept Ritz vectors. It damps what
@@ -216,33 +255,50 @@ private:
         sharper.degree = static_cast<int>(std::min<double>(ideal, highest_degree)) | 1;
         if (sharper.degree < 2 * filter_.degree + 1) return false;
 
-        std::vector<double> sum(t_.size());
-        for (const ritz_pair& p : kept)
-            for (int64_t i = 0; i < t_.size(); ++i) sum[i] += p.coordinates[i];
-        rotate(sum, t_.size());
-        q_.reorthogonalise(0);
+        start_again(kept);
         filter_ = sharper;
-        t_ = {};
         ++restarts_;
         return true;
     }
 
-    /// The best k pairs of the first Krylov space.
+    /// The best k pairs of the first Krylov space, and after them those that `set_aside` may take.
     std::vector<ritz_pair> converge() {
-        for (;;) {
-            std::vector<ritz_pair> pairs = advance();
-            if (stopped_ || std::all_of(pairs.begin(), pairs.begin() + k_, [&](auto& p) { return converged(p); })) {
-                pairs.resize(k_);
+        for (pace towards_aim;;) {
+            std::vector<ritz_pair> pairs = advance(towards_aim.steps_to_go());
+            const std::span<const ritz_pair> best(pairs.data(), k_);
+            if (stopped_ || std::ranges::all_of(best, [&](auto& p) { return converged(p); })) {
+                pairs.resize(k_ + (filter_.degree > 1 || is_interior() ? 0 : (t_.size() - k_) / 3));
                 return pairs;
             }
+            double worst = 1;
+            for (const ritz_pair& p : best) worst = std::max(worst, residual_in_a(p) / aim(p));
+            towards_aim.note(steps_, worst);
             if (t_.size() < room()) continue;
             const std::span<const ritz_pair> kept(pairs.data(), to_keep(k_));
             if (!sharpen(kept)) restart(kept);
         }
     }
 
+    /// Takes as many of these Ritz vectors out of the search as the witnesses can afford. They follow the locked ones.
+    /// If B has an eigenvalue at a point or beyond, then by the Schur complement what is left of B has one that falls
+    /// short of that point by no more than the sum of residual^2 / (point - value).
+    void set_aside(const std::vector<ritz_pair>& next_best, double threshold) {
+        const std::vector<witness> before = witnesses_;
+        const auto lead = [&](const witness& w) { return merit(filter_.inverse(w.point)) - threshold; };
+        for (const ritz_pair& p : next_best) {
+            std::vector<witness> moved = witnesses_;
+            for (std::size_t j = 0; j < moved.size(); ++j) {
+                moved[j].point -= p.residual * p.residual / (before[j].point - p.value);
+                const double retreat = std::abs(moved[j].point - before[j].point) * filter_.radius;
+                if (!(retreat <= most_retreat * lead(before[j]))) return;
+            }
+            witnesses_ = std::move(moved);
+            ++aside_;
+        }
+    }
+
     /// The pairs that a new Krylov space finds to be better than the worst locked one.
-    std::vector<ritz_pair> search_for_copies() {
+    std::vector<ritz_pair> search_for_copies(const std::vector<ritz_pair>& next_best) {
         double threshold = merit(values_.back()) + bound(values_.back());
         if (filter_.degree > 1)
             threshold = std::max({threshold, merit(filter_.inverse(1)), merit(filter_.inverse(-1))});
@@ -255,38 +311,61 @@ private:
                     witnesses_.push_back({filter_(lambda), certainty_ * (counted ? bad_luck / affordable_luck : 1)});
                     break;
                 }
-        if (witnesses_.empty() || room() == 0 || !q_.draw(locked())) return {};
+        if (witnesses_.empty() || room() == 0) return {};
+        const std::vector<witness> unmoved = witnesses_;
+        set_aside(next_best, threshold);
+        if (!q_.draw(origin())) {
+            aside_ = 0;
+            return {};
+        }
 
         t_ = {};
+        pace towards_proof;
+        towards_proof.note(steps_, doubt());
         for (;;) {
-            std::vector<ritz_pair> pairs = advance();
+            std::vector<ritz_pair> pairs = advance(t_.size() == 0 ? first_look : towards_proof.steps_to_go());
             const int64_t better =
                 std::min(k_, std::ranges::count_if(pairs, [&](auto& p) { return merit(p) > threshold; }));
+            // Eigenvectors have parts along the vectors that were set aside.
+            if (better > 0 && aside_ > 0) {
+                start_again({pairs.data(), static_cast<std::size_t>(better)});
+                if (stopped_) return {};
+                witnesses_ = unmoved;
+                continue;
+            }
             // No polynomial grows inside the spectrum, so there the next best pair has to be found.
-            const bool settled =
-                better > 0 || is_interior()
-                    ? std::all_of(pairs.begin(), pairs.begin() + std::max<int64_t>(better, 1),
-                                  [&](auto& p) { return converged(p); })
-                    : std::ranges::all_of(witnesses_, [&](const witness& w) { return rules_out_copies(w); });
+            const bool by_witness = better == 0 && !is_interior();
+            const bool settled = by_witness ? doubt() <= 1
+                                            : std::all_of(pairs.begin(), pairs.begin() + std::max<int64_t>(better, 1),
+                                                          [&](auto& p) { return converged(p); });
             if (stopped_ || settled) {
                 stopped_ = !settled;
+                aside_ = 0;
                 pairs.resize(better);
                 return pairs;
             }
+            towards_proof.note(steps_, by_witness ? doubt() : HUGE_VAL);
             if (t_.size() == room()) restart({pairs.data(), static_cast<std::size_t>(to_keep(better))});
         }
     }
 
-    bool rules_out_copies(const witness& w) const {
-        return std::ranges::any_of(w.values, [&](double value) { return std::abs(value) >= w.enough; });
+    /// The factor by which the weakest witness has yet to grow.
+    double doubt() const {
+        double most = 0;
+        for (const witness& w : witnesses_)
+            most = std::max(most,
+                            w.enough / std::abs(std::ranges::max(w.values, {}, [](double x) { return std::abs(x); })));
+        return most;
     }
 
-    /// Keeps the best k of the locked vectors and these, by Rayleigh-Ritz with A itself.
-    void lock(const std::vector<ritz_pair>& pairs) {
+    /// Keeps the best k of the locked vectors and the `first` of these, by Rayleigh-Ritz with A itself. The vectors of
+    /// the rest follow them.
+    void lock(const std::vector<ritz_pair>& all, int64_t first) {
         std::vector<double> y;
-        for (const ritz_pair& p : pairs) y.insert(y.end(), p.coordinates.begin(), p.coordinates.end());
+        for (const ritz_pair& p : all) y.insert(y.end(), p.coordinates.begin(), p.coordinates.end());
         rotate(y, t_.size());
-        const int64_t count = locked() + std::ssize(pairs);
+        const std::span<const ritz_pair> pairs(all.data(), first);
+        const int64_t count = locked() + first;
         if (locked() == 0 && filter_.degree == 1) {
             // These are Ritz pairs of A already.
             for (const ritz_pair& p : pairs) values_.push_back(filter_.inverse(p.value));
@@ -352,7 +431,7 @@ private:
             std::vector<ritz_pair> pairs = advance();
             for (; !stopped_ && !converged(pairs.front()); pairs = advance())
                 if (t_.size() == room()) restart({pairs.data(), static_cast<std::size_t>(to_keep(1))});
-            lock({pairs.front()});
+            lock({pairs.front()}, 1);
             measure_residuals();
         }
     }
@@ -383,7 +462,7 @@ private:
     double tolerance_;
     int64_t held_;
     double certainty_;
-    /// The locked vectors, best first, and then the Lanczos vectors.
+    /// The locked vectors, best first, then those set aside, and then the Lanczos vectors.
     basis<T> q_;
     buffer<T> spare_;
     std::vector<double> values_, residuals_;
@@ -391,7 +470,7 @@ private:
     std::vector<witness> witnesses_;
     chebyshev_filter filter_;
     double norm_ = 0, lowest_ = -HUGE_VAL, highest_ = HUGE_VAL;
-    int64_t products_ = 0, restarts_ = 0;
+    int64_t products_ = 0, steps_ = 0, restarts_ = 0, aside_ = 0;
     bool stopped_ = false;
 };
 

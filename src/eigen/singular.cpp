@@ -56,8 +56,8 @@ private:
         const auto confine = [&](vector_view<T> x) { passes.take_off(v_.columns(0, kept), x); };
         auto map = for_lanczos<T>(work, [&](vector_view<const T> x, vector_view<T> y) {
             const auto to_unit = static_cast<R>(1 / unit_);
-            if (auto* in_one_pass = wide_ ? nullptr : dynamic_cast<round_trip_operator<T>*>(&a_)) {
-                in_one_pass->apply_both(
+            if (in_one_pass_) {
+                in_one_pass_->apply_both(
                     {.x = core::to_native(x.data), .of_product = to_unit, .y = core::to_native(y.data)});
             } else {
                 forth(x, between);
@@ -109,8 +109,16 @@ private:
         norm_ = std::max(norm_, values_[0]);
         buffer<T> left(ctx_, rows_), right(ctx_, cols_);
         for (int64_t j = 0; j < k_; ++j) {
-            forth(v_.view(j), left);
-            back(u_.view(j), right);
+            if (in_one_pass_) {
+                in_one_pass_->apply_both({.x = v_.column(j),
+                                          .ax = core::to_native(left.data()),
+                                          .of_product = 0,
+                                          .u = u_.column(j),
+                                          .y = core::to_native(right.data())});
+            } else {
+                forth(v_.view(j), left);
+                back(u_.view(j), right);
+            }
             update_vector<T>(ctx_, axpy, static_cast<R>(-values_[j]), u_.view(j), left);
             update_vector<T>(ctx_, axpy, static_cast<R>(-values_[j]), v_.view(j), right);
             residuals_[j] = std::max(norm2<T>(ctx_, left), norm2<T>(ctx_, right));
@@ -139,6 +147,7 @@ private:
     int64_t k_;
     const eigs_options& options_;
     bool wide_ = a_.rows() < a_.cols(), largest_ = options_.which == spectrum_end::largest, complete_ = true;
+    round_trip_operator<T>* in_one_pass_ = wide_ ? nullptr : dynamic_cast<round_trip_operator<T>*>(&a_);
     int64_t rows_ = std::max(a_.rows(), a_.cols()), cols_ = std::min(a_.rows(), a_.cols()), products_ = 0;
     double aim_ = options_.tolerance.value_or(default_tolerance<T>), unit_ = unit_of("svds", ctx_, a_), norm_ = 0;
     /// By descending values.

@@ -138,6 +138,16 @@ def test_svds_finds_every_copy(lib, seed, dtype, rows, cols, largest):
     assert_triplets(a, *map(lib.host, found), values[-k:] if largest else values[:k], 200 * np.finfo(dtype).eps)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_svds_finds_one_copy_among_close_values(device, seed):
+    """The first Krylov space holds one vector of the repeated value, and several of the values that follow."""
+    rng = np.random.default_rng(seed)
+    values = np.sort(rng.random(600) ** rng.integers(1, 9))
+    values[0] = values[-1 - seed % 5]
+    found = trivet.svds(scipy.sparse.diags_array(values), 6, tol=1e-4, return_singular_vectors=False, device=device)
+    np.testing.assert_allclose(found, np.sort(values)[-6:], rtol=1e-10)
+
+
 @pytest.mark.parametrize("scale", [1, 1e-170, 1e170])
 def test_values_that_squares_would_hide(device, scale):
     values = np.r_[1e-12 * np.linspace(0, 1, 96), 1e-11, 1e-9, 1e-3, 1]
@@ -171,7 +181,7 @@ def test_svds_says_what_went_wrong():
 def test_a_tall_matrix_with_runs_of_columns(device, width):
     """Large enough for several threads. The last column is reached from both sides of a pair."""
     rng = np.random.default_rng(0)
-    a = np.repeat(rng.random((6000, 21)) < 0.3, width, 1)[:, 1:] * noise(rng, (6000, 21 * width - 1))
-    b = noise(rng, 6000)
+    a = np.repeat(rng.random((6001, 21)) < 0.3, width, 1)[:, 1:] * noise(rng, (6001, 21 * width - 1))
+    b = noise(rng, 6001)
     np.testing.assert_allclose(run("lsmr", a, b, 1e-13, device=device)[0], np.linalg.lstsq(a, b)[0], atol=1e-12)
     assert_triplets(a, *trivet.svds(a, 3, device=device), np.linalg.svd(a, compute_uv=False)[2::-1], 1e-11)
