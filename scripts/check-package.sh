@@ -28,6 +28,15 @@ check_headers() {
     done
 }
 
+check_pkg_config() {
+    echo "A C++ program needs only pkg-config's flags"
+    # shellcheck disable=SC2046  # they are several words
+    c++ -o "$scratch/program" -x c++ - <<<'#include <trivet/solve.hpp>
+        int main() { return trivet::context::cpu().is_gpu(); }' \
+        $(PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name trivet-cxx.pc)") pkg-config --cflags --libs trivet-cxx)
+    "$scratch/program"
+}
+
 run_examples() {
     for example in "$scratch"/examples/*/CMakeLists.txt; do
         folder=$(dirname "$example")
@@ -53,6 +62,7 @@ if [[ $release ]]; then
     run_python_examples
 else
     check_headers
+    check_pkg_config
     "$prefix/bin/trivet" --version
     cp -r examples "$scratch"
     run_examples

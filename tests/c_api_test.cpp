@@ -103,6 +103,16 @@ TEST_P(CApi, Factors) {
     EXPECT_THAT(signs, testing::FieldsAre(1, 1, 0));
     EXPECT_THAT(std::vector({sign, logarithm, rcond}), near({-1, 0, 1.0 / 49}));
 
+    auto entries = doubles({0, 0, 0});
+    ASSERT_OK(trivet_factorization_selected_inverse(f, TRIVET_OP_NONE, entries.data()));
+    ASSERT_OK(trivet_factorization_inverse_diagonal(f, x.data()));
+    EXPECT_THAT(entries.to_host(), near({-4, 3, -2}));
+    EXPECT_THAT(x.to_host(), near({-4, -2}));
+    expect_failure(trivet_factorization_sample(f, &both, &both), TRIVET_ZERO_PIVOT, "not positive definite");
+    ASSERT_OK(trivet_factorization_update(f, doubles({4, 0, 16}).data()));
+    ASSERT_OK(trivet_factorization_sample(f, &both, &both));
+    EXPECT_THAT(block.to_host(), near({0.5, 0, 0, 0.25}));
+
     trivet_factorization_report report;
     ASSERT_OK(trivet_factorization_update(f, doubles({1, 1, 1}).data()));
     ASSERT_OK(trivet_factorization_get(f, &report));
@@ -112,6 +122,44 @@ TEST_P(CApi, Factors) {
                    "singular");
     expect_failure(trivet_factorization_rcond(nullptr, &rcond), TRIVET_INVALID_ARGUMENT, "null pointer");
     trivet_factorization_destroy(f);
+}
+
+TEST_P(CApi, FactorsABatchAndFindsASchurComplement) {
+    const auto near = [](const std::vector<double>& x) { return testing::Pointwise(testing::DoubleNear(1e-12), x); };
+    auto matrix = upload<double, int>(ctx, sparse{2, 2, {{0, 0, 2}, {0, 1, 3}, {1, 0, 3}, {1, 1, 4}}}, 1);
+    trivet_csr a = describe(matrix);
+    auto s = doubles({0});
+    const trivet_dense corner{TRIVET_DOUBLE, TRIVET_ROW_MAJOR, 1, 1, 1, s.data()};
+    ASSERT_OK(trivet_schur_complement(c, &a, std::array{1}.data(), nullptr, &corner));
+    EXPECT_THAT(s.to_host(), near({-0.5}));
+    expect_failure(trivet_schur_complement(c, &a, nullptr, nullptr, &corner), TRIVET_INVALID_ARGUMENT, "null pointer");
+
+    auto values = doubles({2, 3, 3, 4, 1, 1, 1, 1}), x = doubles({8, 11, 1, 2});
+    a.values = values.data();
+    trivet_batch* batch = nullptr;
+    expect_failure(trivet_batch_create(c, &a, 0, nullptr, &batch), TRIVET_INVALID_ARGUMENT, "not 0");
+    ASSERT_OK(trivet_batch_create(c, &a, 2, nullptr, &batch));
+    const trivet_dense column{TRIVET_DOUBLE, TRIVET_ROW_MAJOR, 4, 1, 1, x.data()};
+    trivet_system_verdict verdicts[2];
+    ASSERT_OK(trivet_batch_solve(batch, TRIVET_OP_NONE, &column, &column));
+    ASSERT_OK(trivet_batch_verdicts(batch, verdicts));
+    EXPECT_THAT(x.to_host(), testing::ElementsAre(testing::DoubleNear(1, 1e-12), testing::DoubleNear(2, 1e-12),
+                                                  testing::IsNan(), testing::IsNan()));
+    EXPECT_EQ(verdicts[0].status, TRIVET_SUCCESS);
+    EXPECT_EQ(verdicts[1].status, TRIVET_ZERO_PIVOT);
+    EXPECT_THAT(verdicts[1].message, testing::HasSubstr("singular"));
+
+    trivet_inertia inertias[2];
+    std::vector<double> signs(2), logarithms(2);
+    ASSERT_OK(trivet_batch_update(batch, doubles({2, 3, 3, 4, 2, 0, 0, 4}).data()));
+    ASSERT_OK(trivet_batch_inertia(batch, inertias));
+    ASSERT_OK(trivet_batch_slogdet(batch, signs.data(), logarithms.data()));
+    ASSERT_OK(trivet_batch_selected_inverse(batch, TRIVET_OP_NONE, values.data()));
+    EXPECT_THAT(inertias, testing::ElementsAre(testing::FieldsAre(1, 1, 0), testing::FieldsAre(2, 0, 0)));
+    EXPECT_THAT(signs, near({-1, 1}));
+    EXPECT_THAT(logarithms, near({0, std::log(8)}));
+    EXPECT_THAT(values.to_host(), near({-4, 3, 3, -2, 0.5, 0, 0, 0.25}));
+    trivet_batch_destroy(batch);
 }
 
 TEST_P(CApi, Substitutes) {

@@ -92,6 +92,13 @@ TEST_P(EigenSolver, ItsArraysServeInAViewOfColumns) {
     const csc_view<double, int> view{50, 50, a.nonZeros(), offsets.data(), indices.data(), values.data()};
     EXPECT_TRUE(solve(ctx, view, side, x, {.rtol = 1e-12}).converged());
     EXPECT_LT((Eigen::VectorXd::Map(x.to_host().data(), 50) - wanted).norm(), 1e-10);
+    if (ctx.is_gpu()) return;
+    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(2, 50);
+    Eigen::VectorXd column(50);
+    EXPECT_TRUE(solve(ctx, view, b, rows.row(1), {.rtol = 1e-12}).converged());
+    EXPECT_TRUE(solve(ctx, view, rows.row(1), column, {.rtol = 1e-12}).converged());
+    EXPECT_LT((a * column - wanted).norm(), 1e-10);
+    EXPECT_TRUE(rows.row(0).isZero(0));
 }
 
 }  // namespace

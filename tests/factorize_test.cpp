@@ -9,20 +9,6 @@ using kind = factorization_kind;
 
 TRIVET_SUITE(Factorize);
 
-constexpr std::array operations{op::none, op::transpose, op::conjugate_transpose};
-
-/// Calls body(family, matrix, turn) for so many of each family: tiny ones, sparse ones, and nearly full ones.
-void for_each_matrix(bool is_complex, int each, const std::function<void(family, const sparse&, int)>& body) {
-    constexpr int families = static_cast<int>(family::count);
-    for (int turn = 0; turn < families * (quick() ? 1 : each); ++turn) {
-        SCOPED_TRACE(testing::Message() << "turn " << turn << ", family " << turn % families);
-        dice d(turn);
-        const auto which = static_cast<family>(turn % families);
-        const int64_t n = turn / families % 3 == 1 ? d.between(1, 9) : d.between(10, 90);
-        body(which, matrix_maker(d, is_complex).regular(which, n, d.one_in(4) ? 20 : 4), turn);
-    }
-}
-
 template <class T>
 void expect_solves_blocks(const context& ctx, factorization<T>& f, const sparse& a, int64_t columns, op operation) {
     dice d(columns);
@@ -120,26 +106,6 @@ TEST_P(Factorize, AppliesTheInverseWithNoCheck) {
     });
 }
 
-/// Three cliques that overlap in a fourth, so that fronts of several tiles have children of several tiles.
-sparse cliques(dice& d, int64_t own, int64_t shared, family which, bool is_complex) {
-    sparse a{3 * own + shared, 3 * own + shared};
-    const auto value = [&] { return random_numbers(d, 1, is_complex)[0]; };
-    for (int64_t i = 0; i < a.rows; ++i) {
-        const bool negative = which != family::definite && d.one_in(3);
-        a.entries.push_back({i, i, std::ceil(3 * std::sqrt(a.rows)) * (negative ? -1 : 1)});
-        for (int64_t j = 0; j < i; ++j) {
-            if (i < 3 * own ? i / own != j / own : j < 3 * own && i % 3 == j / own) continue;
-            const wide below = value();
-            a.entries.push_back({i, j, below});
-            a.entries.push_back({j, i,
-                                 is_hermitian(which)                  ? std::conj(below)
-                                 : which == family::complex_symmetric ? below
-                                                                      : value()});
-        }
-    }
-    return a;
-}
-
 TEST_P(Factorize, FrontsOfSeveralTilesNeedNoRefinement) {
     for_each_scalar([&]<class T>() {
         for (const family which :
@@ -198,16 +164,6 @@ TEST_P(Factorize, MeshesNeedNoRefinementAndGiveTheSameBitsOnAnyThreads) {
             EXPECT_LE(componentwise_error(a, found[0], b), 100 * epsilon<double>);
             EXPECT_TRUE(found[1] == found[0] && found[2] == found[0]);
         }
-}
-
-/// With so many rows and columns repeated, which makes its rank fall short by as much.
-sparse with_repeats(sparse a, int64_t repeats) {
-    const int64_t n = a.rows;
-    for (const bool rows : {true, false})
-        for (entry e : std::vector(a.entries))
-            if (int64_t& line = rows ? e.row : e.col; line < repeats) line += n, e.value *= 2, a.entries.push_back(e);
-    a.rows = a.cols = n + repeats;
-    return a;
 }
 
 TEST_P(Factorize, CallsSingularMatricesSingular) {

@@ -50,8 +50,8 @@ public:
     void set_stream(CUstream_st* stream) const;
     /// Waits for all queued work.
     void synchronize() const;
-    /// On a CPU the tridiagonal eigensolvers report to `listener`, from the calling thread. The iterative solvers have
-    /// `progress` in their options instead.
+    /// Orderings, factorisations and, on a CPU, the tridiagonal eigensolvers report to `listener`, from the calling
+    /// thread. The iterative solvers have `progress` in their options instead.
     void set_monitor(monitor listener) const;
 
     /// Stream-ordered memory, aligned to 64 bytes or more; null for 0 bytes. Prefer `buffer`.

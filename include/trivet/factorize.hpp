@@ -125,6 +125,8 @@ public:
 private:
     template <scalar U>
     friend class factorization;
+    explicit symbolic_factorization(std::shared_ptr<const direct::analysis> found) : analysis_(std::move(found)) {}
+
     std::shared_ptr<const direct::analysis> analysis_;
 };
 
@@ -175,12 +177,31 @@ public:
     /// Symmetric factors with 2 x 2 pivots are first made again as `lu`.
     triangular_factors<T> factors();
 
+    /// These three never come from perturbed factors either, wait, and throw as `solve` does.
+    ///
+    /// The entries of op(A)^-1 where A stores one, in the order of A's `values`; zeros outside a named triangle. With
+    /// the transpose they are the gradient of log det A. Meanwhile it takes the factors' memory again.
+    void selected_inverse(vector_view<T> values, op operation = op::none);
+    void inverse_diagonal(vector_view<T> diagonal);
+    /// x = R z, where R R^H = A^-1. So if z is standard normal, x has the covariance A^-1. `x` may be `z` itself.
+    /// @throws error with errc::zero_pivot unless A is positive definite.
+    void sample(matrix_view<const T> z, matrix_view<T> x);
+
     std::int64_t rows() const;
     const factorization_report& report() const;
+    /// The analysis that it has now, with any pivots that a search has found.
+    symbolic_factorization<T> symbolic() const;
 
 private:
     struct state;
     std::unique_ptr<state> state_;
 };
+
+/// Writes S = A_rr - A_ro A_oo^-1 A_or, where r are the given rows and their columns, and o the others. `rows` is in
+/// host memory and counts from 0, and S has its order. It factors A_oo, makes a checked solve for each row, and waits.
+/// @throws error as a `factorization` of A_oo and its `solve` do, with rows counted in A.
+template <scalar T, sparse_index I>
+void schur_complement(const context& ctx, csr_view<const T, I> a, std::span<const std::int32_t> rows,
+                      in<matrix_view<T>> s, const factorize_options& options = {});
 
 }  // namespace trivet

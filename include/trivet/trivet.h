@@ -360,7 +360,36 @@ trivet_status trivet_factorization_inertia(trivet_factorization* f, trivet_inert
 trivet_status trivet_factorization_slogdet(trivet_factorization* f, void* sign, double* log_modulus);
 trivet_status trivet_factorization_rcond(trivet_factorization* f, double* rcond);
 trivet_status trivet_factorization_get(const trivet_factorization* f, trivet_factorization_report* report);
+/* The entries of op(A)^-1 where A stores one, in the order of its values; and the diagonal of A^-1. */
+trivet_status trivet_factorization_selected_inverse(trivet_factorization* f, trivet_op op, void* values);
+trivet_status trivet_factorization_inverse_diagonal(trivet_factorization* f, void* diagonal);
+/* If z is standard normal, x has the covariance A^-1. */
+trivet_status trivet_factorization_sample(trivet_factorization* f, const trivet_dense* z, const trivet_dense* x);
 void trivet_factorization_destroy(trivet_factorization* f);
+/* What is left of the chosen rows and columns once the others are eliminated. `rows` is on the host, with a number for
+   each row of `s`. */
+trivet_status trivet_schur_complement(trivet_context* ctx, const trivet_csr* a, const int32_t* rows,
+                                      const trivet_options* options, const trivet_dense* s);
+
+/* Many systems with one pattern, as in batch.hpp. The values of `pattern` are those of all the systems, one after
+   another, and b and x likewise have the rows of them all. That a system fails is no failure of a call. */
+typedef struct trivet_batch trivet_batch;
+typedef struct trivet_system_verdict {
+    trivet_status status; /* what a trivet_factorization of that system would have returned */
+    const char* message;  /* empty for success; valid until the next call on the batch */
+    double backward_error;
+    int32_t refinements, apart;
+} trivet_system_verdict;
+trivet_status trivet_batch_create(trivet_context* ctx, const trivet_csr* pattern, int64_t systems,
+                                  const trivet_options* options, trivet_batch** batch);
+trivet_status trivet_batch_update(trivet_batch* batch, const void* values);
+trivet_status trivet_batch_solve(trivet_batch* batch, trivet_op op, const trivet_dense* b, const trivet_dense* x);
+trivet_status trivet_batch_selected_inverse(trivet_batch* batch, trivet_op op, void* values);
+/* These three write an element for each system, on the host. The verdicts are those of the latest call. */
+trivet_status trivet_batch_inertia(trivet_batch* batch, trivet_inertia* inertias);
+trivet_status trivet_batch_slogdet(trivet_batch* batch, void* signs, double* log_moduli);
+trivet_status trivet_batch_verdicts(const trivet_batch* batch, trivet_system_verdict* verdicts);
+void trivet_batch_destroy(trivet_batch* batch);
 
 /* Eigenpairs of a sparse symmetric or Hermitian matrix. */
 enum {

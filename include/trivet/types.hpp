@@ -1,6 +1,10 @@
 // The scalar and index types that trivet is built for, and the options that its routines share.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "trivet's C++ headers need C++20: compile with -std=c++20, or take the flags from pkg-config's trivet-cxx"
+#endif
+
 #include <complex>
 #include <concepts>
 #include <cstdint>

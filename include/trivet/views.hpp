@@ -24,6 +24,15 @@ struct vector_view {
     requires std::ranges::borrowed_range<R> && std::is_convertible_v<decltype(std::data(std::declval<R&>())), T*>
     constexpr vector_view(R&& range)  // NOLINT(bugprone-forwarding-reference-overload): constrained above
         : data(std::data(range)), size(std::ssize(range)) {}
+    /// One of Eigen's vectors, or a part of one, that outlives the view.
+    template <class E>
+    requires(!std::ranges::contiguous_range<E>) && requires(E& v) {
+        requires bool(std::remove_cvref_t<E>::IsVectorAtCompileTime);
+        { v.data() } -> std::convertible_to<T*>;
+        v.innerStride();
+    }
+    constexpr vector_view(E&& v)  // NOLINT(bugprone-forwarding-reference-overload): constrained above
+        : data(v.data()), size(v.size()), stride(v.innerStride()) {}
 
     template <std::same_as<const T> U>
     constexpr operator vector_view<U>() const {

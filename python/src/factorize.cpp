@@ -1,12 +1,11 @@
 // The direct solver.
-#include "trivet/factorize.hpp"
-
+#include "direct.hpp"
 #include "linear_map.hpp"
-#include "matrix.hpp"
-#include "watch.hpp"
 
 namespace trivet::python {
 namespace {
+
+struct held_factorization;
 
 /// What the factors of every scalar type do. All of it runs without the GIL.
 class any_factorization {
@@ -23,75 +22,15 @@ public:
     virtual matrix_inertia inertia() = 0;
     virtual std::tuple<std::complex<double>, double> slogdet() = 0;
     virtual double rcond() = 0;
+    virtual void selected_inverse(const output& values, op operation) = 0;
+    virtual void inverse_diagonal(const output& diagonal) = 0;
+    virtual void sample(const input& z, const output& x) = 0;
+    /// Another with this analysis, which has yet to take values.
+    virtual held_factorization sibling() = 0;
     /// L and U. Fills in the orders of the rows and the columns.
     virtual std::tuple<matrix, matrix> triangles(const output& rows, const output& columns) = 0;
 
     refinement_report last_solve;
-};
-
-template <class T>
-class typed_factorization final : public any_factorization, public basic_preconditioner<T> {
-public:
-    template <class I>
-    typed_factorization(const context& ctx, csr_view<const T, I> a, const factorize_options& options)
-        : ctx_(ctx), factors_(ctx, a, options) {}
-
-    std::int64_t rows() const override { return factors_.rows(); }
-    void apply(vector_view<const T> x, vector_view<T> y) override { factors_.apply(x, y); }
-    void apply_adjoint(vector_view<const T> x, vector_view<T> y) override {
-        factors_.apply(x, y, op::conjugate_transpose);
-    }
-    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool adjoint) override {
-        factors_.apply(x, y, adjoint ? op::conjugate_transpose : op::none);
-    }
-
-    void take(const matrix& a) override {
-        last_solve = {};
-        a.visit_as<T>([&](auto view) { factors_.update({view.values, view.nnz}); });
-    }
-    void take(const input& values) override {
-        last_solve = {};
-        factors_.update(staged<const T>(ctx_, values).vector());
-    }
-    void solve(const input& b, const output& x, op operation, bool refine) override {
-        const staged<const T> from(ctx_, b);
-        const staged<T> to(ctx_, x);
-        if (refine)
-            last_solve = factors_.solve(from.matrix(), to.matrix(), operation);
-        else
-            factors_.apply(from.matrix(), to.matrix(), operation);
-        to.deliver();
-    }
-    const factorization_report& outcome() const override { return factors_.report(); }
-    matrix_inertia inertia() override { return factors_.inertia(); }
-    std::tuple<std::complex<double>, double> slogdet() override {
-        const log_determinant<T> found = factors_.slogdet();
-        return {found.sign, found.log_modulus};
-    }
-    double rcond() override { return factors_.rcond(); }
-    std::tuple<matrix, matrix> triangles(const output& rows, const output& columns) override {
-        triangular_factors<T> f = factors_.factors();
-        const context host = f.lower.values.context();
-        copy_out(host, f.row_order.data(), f.row_order.size(), rows);
-        copy_out(host, f.column_order.data(), f.column_order.size(), columns);
-        return {owning(host, std::move(f.lower)), owning(host, std::move(f.upper))};
-    }
-
-private:
-    context ctx_;
-    factorization<T> factors_;
-};
-
-/// While it lasts, a context's monitor reports to a callable too, unless that is None.
-class listening {
-public:
-    listening(const context& ctx, nb::handle listener) : ctx_(ctx) { ctx.set_monitor(watch(listener)); }
-    listening(const listening&) = delete;
-    listening& operator=(const listening&) = delete;
-    ~listening() { ctx_.set_monitor(watch(Py_None)); }
-
-private:
-    const context& ctx_;
 };
 
 struct held_factorization {
@@ -100,15 +39,89 @@ struct held_factorization {
     linear_map map;
 };
 
-held_factorization factorize(const matrix& a, factorize_options options, const std::optional<input>& permutation,
-                             nb::handle listener) {
-    if (permutation) {
-        const vector_view<const std::int32_t> rows = staged<const std::int32_t>(context::cpu(1), *permutation).vector();
-        options.permutation = {rows.data, permutation->size()};
+template <class T>
+class typed_factorization final : public any_factorization, public basic_preconditioner<T> {
+public:
+    template <class I>
+    typed_factorization(const context& ctx, csr_view<const T, I> a, const factorize_options& options)
+        : ctx_(ctx), held_(factorization<T>(ctx, a, options)) {}
+    typed_factorization(const context& ctx, const symbolic_factorization<T>& symbolic) : ctx_(ctx), held_(symbolic) {}
+
+    std::int64_t rows() const override { return std::get<1>(held_).rows(); }
+    void apply(vector_view<const T> x, vector_view<T> y) override { factors().apply(x, y); }
+    void apply_adjoint(vector_view<const T> x, vector_view<T> y) override {
+        factors().apply(x, y, op::conjugate_transpose);
     }
+    void apply_block(matrix_view<const T> x, matrix_view<T> y, bool adjoint) override {
+        factors().apply(x, y, adjoint ? op::conjugate_transpose : op::none);
+    }
+
+    void take(const matrix& a) override {
+        a.visit_as<T>([&](auto view) { refactor({view.values, view.nnz}); });
+    }
+    void take(const input& values) override { refactor(staged<const T>(ctx_, values).vector()); }
+    void solve(const input& b, const output& x, op operation, bool refine) override {
+        const staged<const T> from(ctx_, b);
+        const staged<T> to(ctx_, x);
+        if (refine)
+            last_solve = factors().solve(from.matrix(), to.matrix(), operation);
+        else
+            factors().apply(from.matrix(), to.matrix(), operation);
+        to.deliver();
+    }
+    const factorization_report& outcome() const override { return std::get<1>(held_).report(); }
+    matrix_inertia inertia() override { return factors().inertia(); }
+    std::tuple<std::complex<double>, double> slogdet() override {
+        const log_determinant<T> found = factors().slogdet();
+        return {found.sign, found.log_modulus};
+    }
+    double rcond() override { return factors().rcond(); }
+    void selected_inverse(const output& values, op operation) override {
+        const staged<T> to(ctx_, values);
+        factors().selected_inverse(to.vector(), operation);
+        to.deliver();
+    }
+    void inverse_diagonal(const output& diagonal) override {
+        const staged<T> to(ctx_, diagonal);
+        factors().inverse_diagonal(to.vector());
+        to.deliver();
+    }
+    void sample(const input& z, const output& x) override {
+        const staged<T> to(ctx_, x);
+        factors().sample(staged<const T>(ctx_, z).matrix(), to.matrix());
+        to.deliver();
+    }
+    held_factorization sibling() override {
+        const auto made = std::make_shared<typed_factorization>(ctx_, factors().symbolic());
+        return {ctx_, made, {made}};
+    }
+    std::tuple<matrix, matrix> triangles(const output& rows, const output& columns) override {
+        triangular_factors<T> f = factors().factors();
+        const context host = f.lower.values.context();
+        copy_out(host, f.row_order.data(), f.row_order.size(), rows);
+        copy_out(host, f.column_order.data(), f.column_order.size(), columns);
+        return {owning(host, std::move(f.lower)), owning(host, std::move(f.upper))};
+    }
+
+private:
+    factorization<T>& factors() { return std::get<1>(held_); }
+    void refactor(vector_view<const T> values) {
+        last_solve = {};
+        if (held_.index() == 0)
+            held_ = factorization<T>(std::get<0>(held_), values);
+        else
+            factors().update(values);
+    }
+
+    context ctx_;
+    std::variant<symbolic_factorization<T>, factorization<T>> held_;
+};
+
+held_factorization factorize(const matrix& a, const factorize_options& options, const std::optional<input>& permutation,
+                             nb::handle listener) {
     const listening scope(a.ctx, listener);
     return a.visit([&]<class T, class I>(csr_view<const T, I> view) {
-        const auto made = std::make_shared<typed_factorization<T>>(a.ctx, view, options);
+        const auto made = std::make_shared<typed_factorization<T>>(a.ctx, view, ordered(options, permutation));
         return held_factorization{a.ctx, made, {made}};
     });
 }
@@ -117,6 +130,16 @@ template <class Source>
 void update(const held_factorization& f, const Source& values, nb::handle listener) {
     const listening scope(f.ctx, listener);
     f.factors->take(values);
+}
+
+void complement(const matrix& a, const input& rows, const factorize_options& options,
+                const std::optional<input>& permutation, const output& s, nb::handle listener) {
+    const listening scope(a.ctx, listener);
+    a.visit([&]<class T, class I>(csr_view<const T, I> view) {
+        const staged<T> to(a.ctx, s);
+        schur_complement(a.ctx, view, rows_in(rows), to.matrix(), ordered(options, permutation));
+        to.deliver();
+    });
 }
 
 }  // namespace
@@ -159,20 +182,25 @@ void bind_factorize(nb::module_& m) {
         .def("last_solve",
              [](self f) { return std::tuple(f.factors->last_solve.backward_error, f.factors->last_solve.refinements); })
         .def(
-            "inertia",
-            [](self f) {
-                const matrix_inertia signs = f.factors->inertia();
-                return std::tuple(signs.positive, signs.negative, signs.zero);
-            },
-            without_gil())
+            "inertia", [](self f) { return tuple_of(f.factors->inertia()); }, without_gil())
         .def(
             "slogdet", [](self f) { return f.factors->slogdet(); }, without_gil())
         .def(
             "rcond", [](self f) { return f.factors->rcond(); }, without_gil())
         .def(
+            "selected_inverse",
+            [](self f, const output& to, op operation) { f.factors->selected_inverse(to, operation); }, without_gil())
+        .def(
+            "inverse_diagonal", [](self f, const output& to) { f.factors->inverse_diagonal(to); }, without_gil())
+        .def(
+            "sample", [](self f, const input& z, const output& x) { f.factors->sample(z, x); }, without_gil())
+        .def("sibling", [](self f) { return f.factors->sibling(); })
+        .def(
             "triangles",
             [](self f, const output& rows, const output& columns) { return f.factors->triangles(rows, columns); },
             without_gil());
+    m.def("schur_complement", complement, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+          nb::arg().none(), without_gil());
 }
 
 }  // namespace trivet::python

@@ -52,6 +52,7 @@ void bind_multigrid(nb::module_& m);
 void bind_nested_dissection(nb::module_& m);
 void bind_lu(nb::module_& m);
 void bind_factorize(nb::module_& m);
+void bind_batch(nb::module_& m);
 void bind_operators(nb::module_& m);
 void bind_solvers(nb::module_& m);
 void bind_eigen(nb::module_& m);

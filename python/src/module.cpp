@@ -66,6 +66,7 @@ void bind_all(nb::module_& m) {
     bind_nested_dissection(m);
     bind_lu(m);
     bind_factorize(m);
+    bind_batch(m);
     bind_operators(m);
     bind_solvers(m);
     bind_eigen(m);

@@ -14,11 +14,13 @@ from . import _libraries  # noqa: F401
 # isort: split
 from . import _core
 from ._amg import Multigrid, MultigridReport, amg
+from ._batch import BatchFactorization, BatchReport
 from ._convert import BlockArrays, mmread, tobsr, tocsc
+from ._direct import factorize, schur_complement
 from ._eigs import eigs
 from ._eigsh import eigsh, lobpcg
 from ._factor import FactorReport, IncompleteFactor, ic0, ilu0
-from ._factorize import Factorization, FactorizationReport, Inertia, LogDeterminant, factorize
+from ._factorize import Factorization, FactorizationReport, Inertia, LogDeterminant
 from ._failure import ConvergenceWarning
 from ._gemv import gemv
 from ._krylov import bicgstab, cg, gmres, minres
@@ -37,6 +39,8 @@ from ._tridiagonal import eigh_tridiagonal, eigvalsh_tridiagonal
 
 __version__: str = _core.version()
 __all__ = [
+    "BatchFactorization",
+    "BatchReport",
     "BlockArrays",
     "ConvergenceWarning",
     "Eigenpairs",
@@ -79,6 +83,7 @@ __all__ = [
     "nested_dissection",
     "release_gpu_memory",
     "schur",
+    "schur_complement",
     "solve",
     "spgemm",
     "spilu",

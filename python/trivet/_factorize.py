@@ -1,16 +1,17 @@
-"""The sparse direct solver."""
+"""The factors of one matrix."""
 
+import copy
 import dataclasses
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from . import _core
-from ._amg import Setting, with_settings
 from ._kinds import Array, Matrix
 from ._operands import Dense, Sparse
 from ._plan import Preconditioner
 from ._progress import progress_bar
+from ._storage import Storage
 
 Trans = Literal["N", "T", "H", "C", "n", "t", "h", "c"]
 _OPERATIONS = {"N": _core.Op.N, "T": _core.Op.T, "H": _core.Op.C, "C": _core.Op.C}
@@ -95,6 +96,7 @@ class DirectPlan(Preconditioner):
         with progress_bar(self._progress, "factors", "parts") as listener:
             self._factors = _core.Factorization.analyse(a, self._options, self._permutation, listener)
         self._map, self._entries = self._factors.map, a.sizes[2]
+        self._storage: Storage | None = None
 
     def _take_values(self, new: Sparse) -> None:
         """A CSR matrix has them in the analysed order, so its indices need not be copied or checked again."""
@@ -142,6 +144,76 @@ class Factorization(DirectPlan):
         """Factors a new matrix, or new values in the order of ``A.data``. The same pattern is not analysed again."""
         self._update(values)
 
+    def refactored(self, values: Array | Matrix) -> Self:
+        """As `update`, but into new factors, which share the analysis. These stay as they are."""
+        with self._home.lock:
+            other = copy.copy(self)
+            other._factors = self._factors.sibling()
+            other._map = other._factors.map
+            other.update(values)
+        return other
+
+    def _inverse_by_rows(self, trans: Trans) -> Array:
+        kind = self._source.kind
+        values = kind.empty((self._entries,), self.dtype)
+        self._home.follow(kind)
+        self._factors.selected_inverse(kind.export(values), operation_of(trans))
+        return values
+
+    def selected_inverse(self, trans: Trans = "N") -> Matrix:
+        """The entries of op(A)^-1 where A stores one, as a CSR matrix. It takes two or three times an `update`.
+
+        >>> A = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(3, 3))
+        >>> trivet.factorize(A).selected_inverse().toarray().round(6)
+        array([[0.75, 0.5 , 0.  ],
+               [0.5 , 1.  , 0.5 ],
+               [0.  , 0.5 , 0.75]])
+        """
+        with self._home.lock:
+            a, values = self._source, self._inverse_by_rows(trans)
+            kind = a.kind
+            offsets, indices = (kind.empty((size,), a.index_type) for size in (self.shape[0] + 1, self._entries))
+            ones = kind.empty((self._entries,), self.dtype)
+            a.load(self._home.context, self.dtype).to_csr(*map(kind.export, (offsets, indices, ones)))
+        inverse = kind.sparse(("csr", offsets, indices, values), self.shape, self._origin.given)
+        if not getattr(inverse, "has_canonical_format", True):
+            ones[:] = 1
+            copies = kind.sparse(("csr", offsets.copy(), indices.copy(), ones), self.shape)
+            inverse.sum_duplicates()
+            copies.sum_duplicates()
+            inverse.data /= copies.data
+        return inverse
+
+    def selected_inverse_values(self, trans: Trans = "N") -> Array:
+        """The same in the order of ``A.data``, as `update` takes that. With "T" it is the gradient of log det A."""
+        with self._home.lock:
+            a = self._source
+            self._storage = self._storage or Storage(a, merged=True)
+            return a.kind.result(self._storage.from_csr(a.kind, self._inverse_by_rows(trans)).reshape(a.data.shape))
+
+    def inverse_diagonal(self) -> Array:
+        """The diagonal of A^-1: for a precision matrix, the marginal variances."""
+        kind = self._source.kind
+        diagonal = kind.empty(self.shape[:1], self.dtype)
+        with self._home.lock:
+            self._home.follow(kind)
+            self._factors.inverse_diagonal(kind.export(diagonal))
+        return kind.result(diagonal)
+
+    def sample(self, z: Array) -> Array:
+        """R z with R R^H = A^-1, for a vector or each column of a matrix. Standard normal z gives that covariance.
+
+        It raises ``LinAlgError`` unless A is positive definite.
+        """
+
+        def colour(v: Dense) -> Array:
+            x = v.like(self.dtype)
+            self._factors.sample(v.export_columns(self.dtype), v.kind.export(x))
+            return x
+
+        noise = self._operand(z, "z")
+        return noise.kind.result(self._apply(noise, colour, columns_at_once=True))
+
     @property
     def inertia(self) -> Inertia:
         """(positive, negative, zero), of a Hermitian matrix."""
@@ -166,66 +238,3 @@ class Factorization(DirectPlan):
             found, (error, steps) = self._factors.report(), self._factors.last_solve()
         members = {name: getattr(found, name) for name in dir(found) if not name.startswith("_")}
         return FactorizationReport(**members, backward_error=error, refinements=steps)
-
-
-def _permutation_of(ordering: Array) -> Array:
-    """The library checks that it is a permutation."""
-    given = Dense(ordering, "ordering", 1)
-    if given.dtype.kind not in "iu":
-        raise TypeError(f"ordering has the type {given.dtype}; give a name, or the rows in the order of elimination")
-    rows = np.asarray(given.array if given.kind.ordinal is None else given.array.tolist())
-    if rows.size == 0 or rows.min() < 0 or rows.max() >= rows.size:
-        raise ValueError("ordering is no permutation of the rows, counted from 0")
-    return rows.astype(np.int32)
-
-
-def factorize(
-    A: Matrix,
-    kind: Literal["auto", "cholesky", "ldl", "lu"] = "auto",
-    *,
-    triangle: Literal["lower", "upper"] | None = None,
-    complex_symmetric: bool = False,
-    ordering: str | Array = "auto",
-    pivot_threshold: float | None = None,
-    tolerance: float | None = None,
-    accept_nearly_singular: bool = False,
-    one_solve: bool = False,
-    max_bytes: float | None = None,
-    device: str | None = None,
-    progress: bool = False,
-) -> Factorization:
-    """The Cholesky, LDL^T or LU factors of a square matrix, made and applied where the data is.
-
-    "auto" takes the first of these that suits A; a named "cholesky" raises ``LinAlgError`` unless A is positive
-    definite. That A is singular is no error until a solve: ``report``, ``inertia`` and ``slogdet`` tell of it.
-
-    With ``triangle`` only that one is read, and stands for a Hermitian matrix or, with ``complex_symmetric``, a
-    symmetric one. ``ordering`` is "natural", "minimum_degree", "nested_dissection", or the rows in the order of their
-    elimination. ``tolerance`` is the componentwise backward error at which refinement ends: 1e-12, or 3e-6 in single
-    precision. With ``accept_nearly_singular`` a matrix that is singular only to working precision is solved all the
-    same. ``one_solve`` chooses the ordering for the least total time, and not for the least fill. Factors that would
-    take over ``max_bytes`` raise ``MemoryError`` before they are begun. ``progress`` shows a bar, in ``update`` too.
-
-    >>> K = scipy.sparse.csr_array([[2.0, 0, 1], [0, 2, 1], [1, 1, 0]])
-    >>> factors = trivet.factorize(K)
-    >>> factors.solve(np.array([5.0, 7, 3])).round(6), factors.inertia
-    (array([1., 2., 3.]), Inertia(positive=2, negative=1, zero=0))
-    >>> factors.update(2 * K)
-    >>> sign, logarithm = factors.slogdet()
-    >>> round(sign * np.exp(logarithm))
-    -32
-    """
-    named = isinstance(ordering, str)
-    settings: dict[str, Setting] = {
-        "kind": kind,
-        "triangle": triangle,
-        "complex_symmetric": complex_symmetric or None,
-        "ordering": ordering if named else None,
-        "pivot_threshold": pivot_threshold,
-        "tolerance": tolerance,
-        "accept_nearly_singular": accept_nearly_singular or None,
-        "one_solve": one_solve or None,
-        "max_bytes": max_bytes,
-    }
-    options = with_settings(_core.FactorizeOptions(), settings)
-    return Factorization(A, device, options, None if named else _permutation_of(ordering), progress=progress)

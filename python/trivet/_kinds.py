@@ -41,6 +41,9 @@ class Kind:
     def result(self, x: Array) -> Array:
         return x if self.guest is None else self.guest.from_dlpack(x)
 
+    def on_host(self, x: Array) -> Array:
+        return x
+
     def snapshot(self, x: Array) -> Array:
         """The `result` of an array that will change again."""
         return self.result(self.cast(x, self.dtype(x), contiguous=False, fresh=True))
@@ -127,6 +130,9 @@ class CupyKind(Kind):
         with self._cupy.cuda.Device(self.ordinal):
             return bool(self._cupy.array_equal(x, y))
 
+    def on_host(self, x: Array) -> Array:
+        return x.get()
+
     def export(self, x: Array) -> object:
         return x.__dlpack__(stream=-1)
 
@@ -197,6 +203,9 @@ class TorchKind(Kind):
 
     def equal(self, x: Array, y: Array) -> bool:
         return bool(self._torch.equal(x, y))
+
+    def on_host(self, x: Array) -> Array:
+        return x.cpu().numpy()
 
     def export(self, x: Array) -> object:
         return self._to_dlpack(x)

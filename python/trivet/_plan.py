@@ -66,8 +66,8 @@ class Plan(abc.ABC):
             self._take(new)
         self._check()
 
-    def _operand(self, b: Array) -> Dense:
-        v = Dense(b, "b", 1, 2)
+    def _operand(self, b: Array, name: str = "b") -> Dense:
+        v = Dense(b, name, 1, 2)
         v.expect_rows(self.shape[0])
         float_type(v.dtype)
         return v

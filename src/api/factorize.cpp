@@ -1,35 +1,14 @@
 #include "trivet/factorize.hpp"
 
+#include "api/direct_checks.hpp"
+#include "direct/inverse.hpp"
 #include "direct/queries.hpp"
 #include "matrix/blocks.hpp"
 #include "runtime/instantiate.hpp"
-#include "runtime/square_checks.hpp"
 
 namespace trivet {
-namespace {
 
 using direct::routine;
-
-void check_options(const factorize_options& o, std::int64_t rows) {
-    name_of(o.kind);
-    name_of(o.lu.order);
-    const double threshold = o.lu.pivot_threshold.value_or(0);
-    require(threshold >= 0 && threshold <= 1, routine, "pivot_threshold is {}; it must be from 0 to 1", threshold);
-    require(o.lu.max_bytes.value_or(0) >= 0, routine, "max_bytes must be 0 or more");
-    require(o.tolerance.value_or(0) >= 0, routine, "the tolerance must be 0 or more");
-    if (o.permutation.empty()) return;
-    require(std::ssize(o.permutation) == rows, routine, "the permutation has {} entries, but A has {} rows",
-            o.permutation.size(), rows);
-    std::vector<bool> seen(rows);
-    for (const std::int32_t row : o.permutation) {
-        if (row < 0 || row >= rows || seen[row])
-            fail(errc::invalid_input, routine, "the permutation has {} {}", row,
-                 row < 0 || row >= rows ? "in it, which is no row of A" : "twice");
-        seen[row] = true;
-    }
-}
-
-}  // namespace
 
 const char* name_of(factorization_kind kind) {
     constexpr std::array names{"auto", "cholesky", "ldl", "lu"};
@@ -42,16 +21,9 @@ template <scalar T>
 template <sparse_index I>
 symbolic_factorization<T>::symbolic_factorization(const context& ctx, csr_view<const T, I> a,
                                                   const factorize_options& options) {
-    check_square(routine, a);
-    check_options(options, a.rows);
-    const auto of =
-        std::make_shared<direct::problem>(direct::problem{ctx,
-                                                          options,
-                                                          {options.permutation.begin(), options.permutation.end()},
-                                                          {direct::host(ctx), core::pattern_of(a), options}});
-    of->options.permutation = of->permutation;
+    const auto of = direct::checked_problem(ctx, a, options);
     buffer<T> values(ctx, of->pattern.entries());
-    of->pattern.store<T>({a.values, a.nnz}, values);
+    of->pattern.template store<T>({a.values, a.nnz}, values);
     analysis_ = direct::analyse(of, values, options.kind);
 }
 
@@ -65,6 +37,8 @@ struct factorization<T>::state : direct::solver<T> {
     using direct::solver<T>::solver;
 
     direct::solver<T>& ready() { return this->check_ready(), *this; }
+
+    direct::inverter<T> inverse;
 };
 
 template <scalar T>
@@ -127,6 +101,27 @@ double factorization<T>::rcond() {
 template <scalar T>
 triangular_factors<T> factorization<T>::factors() {
     return direct::export_factors(state_->ready());
+}
+
+template <scalar T>
+void factorization<T>::selected_inverse(vector_view<T> values, op operation) {
+    check_vector("factorization::selected_inverse", "values", values, state_->of().pattern.given_entries(), "entries");
+    state_->inverse.entries(state_->ready(), values, operation);
+}
+template <scalar T>
+void factorization<T>::inverse_diagonal(vector_view<T> diagonal) {
+    check_vector("factorization::inverse_diagonal", "diagonal", diagonal, rows(), "rows");
+    state_->inverse.diagonal(state_->ready(), diagonal);
+}
+template <scalar T>
+void factorization<T>::sample(matrix_view<const T> z, matrix_view<T> x) {
+    check_blocks("factorization::sample", rows(), z, x);
+    direct::sample(state_->ready(), z, x);
+}
+
+template <scalar T>
+symbolic_factorization<T> factorization<T>::symbolic() const {
+    return symbolic_factorization<T>(state_->plan());
 }
 template <scalar T>
 std::int64_t factorization<T>::rows() const {

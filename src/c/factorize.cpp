@@ -20,14 +20,6 @@ void visit(const trivet_factorization* f, Body body) {
                      [&]<class T>() { body.template operator()<T>(*static_cast<factorization<T>*>(f->held.get())); });
 }
 
-factorize_options options_of(const trivet_options* given) {
-    if (!given) return {};
-    factorize_options options = given->direct;
-    options.lu = given->value.lu;
-    options.permutation = given->permutation;
-    return options;
-}
-
 void hand_back(const refinement_report& found, trivet_refinement_report* result) {
     if (result) *result = {found.backward_error, found.refinements};
 }
@@ -41,7 +33,8 @@ trivet_status trivet_factorization_create(trivet_context* ctx, const trivet_csr*
     return guard([&] {
         trivet_factorization*& result = args.at(f, "f");
         args.with_types(args.at(a, "A"), [&]<class T, class I>() {
-            auto made = std::make_shared<factorization<T>>(args.on(ctx), view_of<const T, I>(*a), options_of(options));
+            auto made =
+                std::make_shared<factorization<T>>(args.on(ctx), view_of<const T, I>(*a), direct_options(options));
             result = new trivet_factorization{a->scalar_type, a->nnz, std::move(made)};
         });
     });
@@ -126,7 +119,43 @@ trivet_status trivet_factorization_get(const trivet_factorization* f, trivet_fac
     });
 }
 
+trivet_status trivet_factorization_selected_inverse(trivet_factorization* f, trivet_op op, void* values) {
+    return guard([&] {
+        visit(f, [&]<class T>(auto& held) {
+            held.selected_inverse({static_cast<T*>(values), f->entries}, args.operation(op));
+        });
+    });
+}
+
+trivet_status trivet_factorization_inverse_diagonal(trivet_factorization* f, void* diagonal) {
+    return guard([&] {
+        visit(f, [&]<class T>(auto& held) { held.inverse_diagonal({static_cast<T*>(diagonal), held.rows()}); });
+    });
+}
+
+trivet_status trivet_factorization_sample(trivet_factorization* f, const trivet_dense* z, const trivet_dense* x) {
+    return guard([&] {
+        visit(f, [&]<class T>(auto& held) {
+            const matrix_view<const T> from = args.dense<const T>(z, f->type, "z");
+            held.sample(from, args.dense<T>(x, f->type, "x"));
+        });
+    });
+}
+
 void trivet_factorization_destroy(trivet_factorization* f) { delete f; }
+
+trivet_status trivet_schur_complement(trivet_context* ctx, const trivet_csr* a, const int32_t* rows,
+                                      const trivet_options* options, const trivet_dense* s) {
+    return guard([&] {
+        constexpr arguments own{"schur_complement"};
+        own.with_types(own.at(a, "A"), [&]<class T, class I>() {
+            const matrix_view<T> result = own.dense<T>(s, a->scalar_type, "S");
+            const std::span<const int32_t> chosen(result.rows > 0 ? &own.at(rows, "rows") : nullptr,
+                                                  std::max<std::int64_t>(result.rows, 0));
+            schur_complement(own.on(ctx), view_of<const T, I>(*a), chosen, result, direct_options(options));
+        });
+    });
+}
 
 }  // extern "C"
 }  // namespace trivet::c

@@ -34,3 +34,15 @@ struct trivet_precond {
     trivet::context ctx;
     mutable std::string report = {};
 };
+
+namespace trivet::c {
+
+inline factorize_options direct_options(const trivet_options* given) {
+    if (!given) return {};
+    factorize_options options = given->direct;
+    options.lu = given->value.lu;
+    options.permutation = given->permutation;
+    return options;
+}
+
+}  // namespace trivet::c

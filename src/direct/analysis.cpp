@@ -104,7 +104,7 @@ public:
         scaling_rule rule{kind, false, on_.hand_over(matched.column_scales)};
         scaled_.assign(rule, values_);
         const assembly_tree tree = assemble_tree(
-            on_, graph, order::eliminate(on_, graph.view(), planned->sequence.nodes), cpu::grain_of<V>(on_));
+            on_, graph, order::eliminate(on_, graph.view(), planned->sequence.nodes), cpu::grain_of<V>(on_), true);
         const double budget =
             of_->ctx.is_gpu() ? host_budget() : of_->options.lu.max_bytes.value_or(host_budget()) - held_bytes(graph);
         search_result found = search_pivots<V>(on_, {graph, scaled_on_host(), kind}, tree, threshold, budget);
@@ -123,6 +123,28 @@ public:
                 std::move(matched.unmatched.size() > found.zero_pivots.size() ? matched.unmatched : found.zero_pivots)};
     }
 
+    std::shared_ptr<const analysis> repeat(const analysis& one) {
+        const int32_t n = one.of->pattern.rows();
+        const std::vector<double> base = one.scaling.base.to_host();
+        std::vector<double> bases;
+        pivot_sequence all;
+        for (int32_t system = 0, first = 0; system < of_->pattern.systems(); ++system, first += n) {
+            bases.insert(bases.end(), base.begin(), base.end());
+            for (const int32_t row : one.sequence.row_of) all.row_of.push_back(first + row);
+            for (const int32_t node : one.sequence.nodes) all.nodes.push_back(first + node);
+            for (const pivot_pair& pair : one.sequence.pairs)
+                all.pairs.push_back({first + pair.first, first + pair.second, pair.turns});
+        }
+        scaling_rule rule{one.kind(), one.scaling.saddle, on_.hand_over(bases)};
+        if (!all.pairs.empty()) scaled_.scale(rule, values_);
+        pivot_graph graph = graph_with(all.row_of);
+        const auto made = complete(std::move(rule), std::move(all), std::move(graph));
+        made->prediction.kind = one.prediction.kind;
+        made->prediction.order = one.prediction.order;
+        made->prediction.predicted_entries = made->prediction.entries;
+        return made;
+    }
+
 private:
     const V* given_on_host() {
         if (!given_) given_ = on_.fetch(values_.data(), a_.nnz, given_copy_);
@@ -135,7 +157,7 @@ private:
     pivot_graph graph_with(std::span<const int32_t> row_of) {
         std::vector<char> lose_diagonal(row_of.size());
         left_out_.clear();
-        for (int32_t node = 0; node < std::ssize(row_of); ++node)
+        for (int32_t node = 0; node < std::ssize(row_of) && !of_->keeps_zeros; ++node)
             if (const int32_t i = row_of[node]; i != node)
                 if (const int32_t k = core::position_of(a_, i, i); k != none && given_on_host()[k] == V{0})
                     lose_diagonal[i] = true, left_out_.push_back(k);
@@ -212,7 +234,7 @@ private:
         check_room(*of_, sides * elimination.entries * sizeof(T), 0.25);
         const core::front_grain grain = dispatch(ctx, [](const auto& on) { return grain_for(on); });
         on_.begin("supernodes");
-        assembly_tree tree = assemble_tree(on_, graph, elimination, grain);
+        assembly_tree tree = assemble_tree(on_, graph, elimination, grain, of_->pattern.systems() == 1);
         int64_t entries = 0;
         for (const core::front& f : tree.fronts)
             entries +=
@@ -276,6 +298,14 @@ private:
 
 }  // namespace
 
+std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern,
+                                    bool keeps_zeros) {
+    const auto of = std::make_shared<problem>(problem{
+        ctx, options, {options.permutation.begin(), options.permutation.end()}, std::move(pattern), keeps_zeros});
+    of->options.permutation = of->permutation;
+    return of;
+}
+
 void refuse_asymmetry(factorization_kind kind, int64_t row) {
     throw error(
         errc::invalid_input,
@@ -299,13 +329,25 @@ std::shared_ptr<const analysis> analyse(std::shared_ptr<const problem> of, const
 }
 
 template <scalar T>
+std::shared_ptr<const analysis> repeat_analysis(const analysis& one, int64_t systems) {
+    const problem& single = *one.of;
+    check_room(single, static_cast<double>(systems) * one.prediction.entries * sizeof(T), 0.25);
+    const auto of = pose(single.ctx, single.options, {single.pattern, systems}, true);
+    // Shears need some values, to find their pattern.
+    buffer<T> zeros(of->ctx, one.sequence.pairs.empty() ? 0 : of->pattern.entries());
+    of->ctx.fill_bytes(zeros.data(), 0, zeros.bytes());
+    return analyser<T>(of, zeros).repeat(one);
+}
+
+template <scalar T>
 searched_analysis analyse_by_search(const std::shared_ptr<const analysis>& earlier, const buffer<T>& values,
                                     double threshold) {
     return analyser<T>(earlier->of, values).search(earlier->planned ? earlier->planned : earlier, threshold);
 }
 
-#define INSTANTIATE(T)                        \
-    template decltype(analyse<T>) analyse<T>; \
+#define INSTANTIATE(T)                                        \
+    template decltype(analyse<T>) analyse<T>;                 \
+    template decltype(repeat_analysis<T>) repeat_analysis<T>; \
     template decltype(analyse_by_search<T>) analyse_by_search<T>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 

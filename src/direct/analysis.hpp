@@ -14,7 +14,13 @@ struct problem {
     factorize_options options;
     std::vector<int32_t> permutation;
     stored_pattern pattern;
+    /// Whether the factors must cover every stored zero.
+    bool keeps_zeros = false;
 };
+
+/// Copies the permutation.
+std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern,
+                                    bool keeps_zeros = false);
 
 struct analysis {
     std::shared_ptr<const problem> of;
@@ -35,11 +41,21 @@ struct analysis {
     int sides() const { return kind() == core::symmetry::general ? 2 : 1; }
 };
 
+/// Whether an inversion reaches every stored entry. Waits.
+inline bool covers_inverse(const analysis& plan) {
+    return plan.left_out.empty() && (plan.sides() == 2 || plan.of->pattern.is_mirrored());
+}
+
 /// Both wait, and take the values in the pattern's own order.
 /// @throws error with errc::out_of_memory if the factors would not fit.
 template <scalar T>
 std::shared_ptr<const analysis> analyse(std::shared_ptr<const problem> of, const buffer<T>& values,
                                         factorization_kind kind);
+
+/// For so many systems down a diagonal, each with the pivots of `one`, which keeps its zeros. No front mixes them.
+/// Waits, and throws as `analyse` does.
+template <scalar T>
+std::shared_ptr<const analysis> repeat_analysis(const analysis& one, int64_t systems);
 
 struct searched_analysis {
     std::shared_ptr<const analysis> found;

@@ -1,5 +1,6 @@
 #include "direct/factors.hpp"
 
+#include "core/front/inverse_steps.hpp"
 #include "cpu/front/front.hpp"
 #include "gpu/front/front.hpp"
 #include "matrix/contiguous.hpp"
@@ -17,6 +18,23 @@ void factor_fronts(const gpu::backend& gpu, const core::factor_job<V>& job, std:
         if (const monitor& listener = order::monitor_of(gpu)) listener("factors", stages[k - 1], stages.back());
         gpu::queue_fronts(gpu, job, stages[k - 1], stages[k]);
     }
+}
+
+template <class V>
+void invert_fronts(const gpu::backend& gpu, const core::inversion_job<V>& job, std::span<const int32_t> stages) {
+    for (std::size_t k = stages.size() - 1; k > 0; --k) {
+        if (k + 1 < stages.size()) gpu.synchronize();
+        if (const monitor& listener = order::monitor_of(gpu))
+            listener("inverse", stages.back() - stages[k], stages.back());
+        gpu::queue_fronts(gpu, job, stages[k - 1], stages[k]);
+    }
+}
+
+template <class T>
+buffer<T> zeros(const context& ctx, int64_t size) {
+    buffer<T> made(ctx, size);
+    ctx.fill_bytes(made.data(), 0, made.bytes());
+    return made;
 }
 
 /// Groups of columns, whose vectors take so many bytes each. A CPU gains nothing from a second one.
@@ -60,31 +78,77 @@ factors<T>::factors(std::shared_ptr<const analysis> plan)
 }
 
 template <scalar T>
-bool factors<T>::take(const buffer<T>& values) {
-    const std::optional<int64_t> asymmetric = scaled_.assign(plan_->scaling, values);
+void factors<T>::shear() {
     if (sheared_)
         sheared_->update({scaled_.view().values, scaled_.view().nnz});
     else if (!plan_->sequence.pairs.empty())
         sheared_.emplace(ctx_, scaled_.view(), plan_->sequence.pairs, plan_->kind());
+}
+
+template <scalar T>
+bool factors<T>::take(const buffer<T>& values) {
+    const std::optional<int64_t> asymmetric = scaled_.assign(plan_->scaling, values);
+    shear();
     return !asymmetric && are_zeros(values, plan_->left_out);
+}
+
+template <scalar T>
+first_rows factors<T>::take_each(const buffer<T>& values) {
+    first_rows found = scaled_.scale(plan_->scaling, values);
+    shear();
+    return found;
 }
 
 template <scalar T>
 core::pivot_survey factors<T>::factor(core::pivot_floor<V> floor) {
     const schedule& work = plan_->work;
-    buffer<int32_t> counters(ctx_, work.plan.all_counters());
-    buffer<core::pivot_survey> survey(ctx_, 1);
-    ctx_.fill_bytes(counters.data(), 0, counters.bytes());
-    ctx_.fill_bytes(survey.data(), 0, survey.bytes());
-    const core::factor_job<V> job{work.plan,
-                                  arrays(),
-                                  floor,
-                                  core::to_native((sheared_ ? sheared_->view() : scaled_.view()).values),
-                                  core::to_native(updates_.data()),
-                                  counters.data()};
+    auto counters = zeros<int32_t>(ctx_, work.plan.all_counters());
+    auto survey = zeros<core::pivot_survey>(ctx_, 1);
+    const core::factor_job<V> job{
+        work.plan,      arrays(), floor, core::to_native(factored().values), core::to_native(updates_.data()),
+        counters.data()};
     dispatch(ctx_, [&](const auto& on) { factor_fronts(on, job, work.stages); });
     add_(pivots_.size(), core::survey_pivots<V>{job.factors.pivots, floor.least, floor.replacement, survey.data()});
     return detail::read_value(ctx_, survey.data());
+}
+
+template <scalar T>
+first_rows factors<T>::find_multipliers(double most) {
+    const stored_pattern& a = plan_->of->pattern;
+    const int lanes = ctx_.is_gpu() ? core::entry_walk<int32_t>::lanes : 1;
+    first_rows found(ctx_, a.systems());
+    run(ctx_, plan_->work.tasks * lanes,
+        core::find_large_multipliers<V>{plan_->work.plan, arrays(), plan_->tile, lanes, static_cast<real_of<T>>(most),
+                                        plan_->rows, a.finder(), found.place()});
+    return found;
+}
+
+template <scalar T>
+void factors<T>::invert(buffer<T>& inverse) {
+    const schedule& work = plan_->work;
+    const stored_pattern& a = plan_->of->pattern;
+    const std::optional<double> limit = plan_->of->options.lu.max_bytes;
+    const double bytes = plan_->prediction.bytes + static_cast<double>(panels_.bytes() + 2 * inverse.bytes());
+    if (limit && bytes > *limit) refuse_size(bytes, limit);
+    buffer<T> panels(ctx_, panels_.size());
+    auto entries = zeros<T>(ctx_, factored().nnz);
+    auto counters = zeros<int32_t>(ctx_, work.plan.all_counters());
+    const core::inversion_job<V> job{work.plan,
+                                     arrays(),
+                                     core::to_native(panels.data()),
+                                     core::to_native(updates_.data()),
+                                     counters.data(),
+                                     core::to_native(entries.data())};
+    dispatch(ctx_, [&](const auto& on) { invert_fronts(on, job, work.stages); });
+    core::found_inverse<V> found{plan_->kind(), job.entries, a.mirrors().data(), nullptr, {}, {}};
+    if (sheared_) {
+        found.weights = core::to_native(sheared_->shears().values);
+        found.shears = core::pattern_of(sheared_->shears()), found.sheared = core::pattern_of(factored());
+    }
+    const auto walk = walk_of(ctx_, a.on_device());
+    run(ctx_, walk.indices(),
+        core::collect_inverse<V>{walk, found, scaled_.row_scales(), scaled_.column_scales(),
+                                 core::to_native(inverse.data())});
 }
 
 template <scalar T>
@@ -111,16 +175,33 @@ core::substitution_job<core::native<T>> factors<T>::prepare(int64_t columns, boo
 }
 
 template <scalar T>
+core::step_variables factors<T>::variables(bool of_rows, int width) const {
+    return {plan_->work.plan.steps,
+            width,
+            of_rows ? plan_->rows : plan_->columns,
+            of_rows ? scaled_.row_scales() : scaled_.column_scales(),
+            plan_->shears,
+            of_rows && plan_->kind() == core::symmetry::hermitian};
+}
+
+template <scalar T>
+void factors<T>::substitute_back(matrix_view<const T> z, matrix_view<T> x) {
+    core::substitution_job<V> job = prepare(z.cols, false);
+    job.b = nullptr;
+    const core::step_variables with = variables(false, job.width);
+    const int64_t count = job.groups * job.x_length();
+    run(ctx_, count,
+        core::enter_halfway<V>{with, core::to_native(z), job.factors.pivots, job.y_length() - job.x_length(), job.y});
+    dispatch(ctx_, [&](const auto& on) { substitute_fronts(on, job); });
+    run(ctx_, count, core::leave_factors<V>{with, job.x, false, false, core::to_native(x), {}});
+}
+
+template <scalar T>
 void factors<T>::substitute(matrix_view<const T> b, matrix_view<T> x, op operation, bool adds,
-                            core::column_measures* measures) {
+                            core::measure_table measures) {
     const bool transposed = operation != op::none, conjugate = operation == op::conjugate_transpose;
-    const bool hermitian = plan_->kind() == core::symmetry::hermitian;
     const core::substitution_job<V> job = prepare(b.cols, transposed);
-    const core::step_variables rows{job.plan.steps,       job.width,     plan_->rows,
-                                    scaled_.row_scales(), plan_->shears, hermitian};
-    const core::step_variables columns{job.plan.steps,          job.width,     plan_->columns,
-                                       scaled_.column_scales(), plan_->shears, false};
-    const core::step_variables in = transposed ? columns : rows, out = transposed ? rows : columns;
+    const core::step_variables in = variables(!transposed, job.width), out = variables(transposed, job.width);
     const int64_t count = job.groups * job.x_length();
     run(ctx_, count, core::enter_factors<V>{in, core::to_native(b), conjugate, job.b});
     dispatch(ctx_, [&](const auto& on) { substitute_fronts(on, job); });

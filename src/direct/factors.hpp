@@ -43,13 +43,23 @@ public:
     const scaled_matrix<T>& scaled() const { return scaled_; }
     /// Returns whether the analysis suits the values. Waits, and throws as `scaled_matrix::assign` does.
     bool take(const buffer<T>& values);
+    /// Queues the same for a batch, and returns the findings of `core::scale_values`.
+    first_rows take_each(const buffer<T>& values);
     /// Factors what was taken, and waits.
     core::pivot_survey factor(core::pivot_floor<V> floor);
 
-    /// Queues x = op(M)^-1 b, or adds that to x, for at most `most_columns`. x may be b. `measures` may be null.
+    /// Queues x = op(M)^-1 b, or adds that to x, for at most `most_columns`. x may be b.
     void substitute(matrix_view<const T> b, matrix_view<T> x, op operation, bool adds = false,
-                    core::column_measures* measures = nullptr);
+                    core::measure_table measures = {});
+    /// Queues x = L^-H D^-1/2 z in A's order and scale, for positive pivots. x may be z.
+    void substitute_back(matrix_view<const T> z, matrix_view<T> x);
     int64_t most_columns() const;
+
+    /// Queues a search for a multiplier above `most`, in each system.
+    first_rows find_multipliers(double most);
+    /// Queues A^-T on A's pattern, which the fronts must cover.
+    /// @throws error with errc::out_of_memory and the bytes needed.
+    void invert(buffer<T>& inverse);
 
     /// For each step, the product of the 2-norms of its row of L^-1 and its column of U^-1, roughly. Rounding errors in
     /// A reach the pivot so much enlarged. Waits.
@@ -63,6 +73,9 @@ public:
     const buffer<T>& pivots() const { return pivots_; }
 
 private:
+    csr_view<const T, int32_t> factored() const { return sheared_ ? sheared_->view() : scaled_.view(); }
+    void shear();
+    core::step_variables variables(bool of_rows, int width) const;
     /// Makes room, and returns a job whose b is still to be written.
     core::substitution_job<V> prepare(int64_t columns, bool transposed);
 

@@ -90,6 +90,6 @@ inline double front_flops(double pivots, double size) {
 /// Merges supernodes where the zeros that this stores cost less than the front that it saves.
 /// Source: Ashcraft and Grimes, ACM Trans. Math. Software 15(4), 1989.
 assembly_tree assemble_tree(const host& on, const pivot_graph& graph, const order::elimination_tree& tree,
-                            const core::front_grain& grain);
+                            const core::front_grain& grain, bool joins_roots);
 
 }  // namespace trivet::direct

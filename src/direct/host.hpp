@@ -63,6 +63,11 @@ private:
     context caller_;
 };
 
+/// Between the groups of a wide block.
+inline void report_columns(const context& ctx, int64_t done, int64_t total) {
+    if (const monitor& listener = order::monitor_of(ctx); listener && done > 0) listener("columns", done, total);
+}
+
 /// For each thread of a parallel region, a number for each row: made when first asked for, and filled with `none`.
 class thread_maps {
 public:

@@ -91,23 +91,42 @@ csr_matrix<T, int64_t> export_side(const host& on, const analysis& plan, const c
 }  // namespace
 
 template <scalar T>
-log_determinant<T> slogdet(solver<T>& of) {
-    const factors<T>& m = of.examined_factors();
-    if (of.report().singular_row) return {0, -HUGE_VAL};
+std::vector<pivot_summary<T>> summarise_pivots(const factors<T>& m) {
+    const analysis& plan = *m.plan();
+    const context& ctx = plan.of->ctx;
+    const stored_pattern& a = plan.of->pattern;
+    const std::vector<int32_t>& row_of = plan.sequence.row_of;
     const std::vector<T> pivots = m.pivots().to_host();
-    // The product keeps its exponent apart.
-    widened<T> product = is_odd(m.plan()->sequence.row_of) ? -1 : 1;
-    int64_t exponent = 0;
-    for (const T pivot : pivots) {
-        product *= widened<T>(pivot);
-        const int excess = order::exponent_of(core::to_native(product));
-        product *= std::ldexp(1.0, -excess);
-        exponent += excess;
+    const std::vector<int32_t> rows = download(ctx, plan.rows, a.systems() == 1 ? 0 : a.rows());
+    // A product keeps its exponent apart.
+    struct running {
+        widened<T> product;
+        int64_t exponent = 0, negative = 0;
+    };
+    const bool odd = !row_of.empty() && is_odd({row_of.begin(), row_of.begin() + a.system_rows()});
+    std::vector<running> all(a.systems(), {odd ? -1.0 : 1.0});
+    for (int32_t k = 0; k < a.rows(); ++k) {
+        running& own = all[rows.empty() ? 0 : a.finder()(rows[k])];
+        own.product *= widened<T>(pivots[k]);
+        const int excess = order::exponent_of(core::to_native(own.product));
+        own.product *= std::ldexp(1.0, -excess);
+        own.exponent += excess, own.negative += std::real(pivots[k]) < 0;
     }
     for (const double* scales : {m.scaled().row_scales(), m.scaled().column_scales()})
-        for (const double scale : download(of.of().ctx, scales, std::ssize(pivots))) exponent -= std::ilogb(scale);
-    return {static_cast<T>(product / std::abs(product)),
-            std::log(std::abs(product)) + static_cast<double>(exponent) * std::numbers::ln2};
+        for (int64_t i = 0; const double scale : download(ctx, scales, a.rows()))
+            all[a.finder()(i++)].exponent -= std::ilogb(scale);
+    std::vector<pivot_summary<T>> summaries;
+    for (const auto& [product, exponent, negative] : all)
+        summaries.push_back({{static_cast<T>(product / std::abs(product)),
+                              std::log(std::abs(product)) + static_cast<double>(exponent) * std::numbers::ln2},
+                             {a.system_rows() - negative, negative}});
+    return summaries;
+}
+
+template <scalar T>
+log_determinant<T> slogdet(solver<T>& of) {
+    const factors<T>& m = of.examined_factors();
+    return of.report().singular_row ? log_determinant<T>{0, -HUGE_VAL} : summarise_pivots(m).front().determinant;
 }
 
 template <scalar T>
@@ -162,9 +181,10 @@ triangular_factors<T> export_factors(solver<T>& of) {
     return {std::move(lower), std::move(upper), std::move(row_order), plan.sequence.nodes};
 }
 
-#define INSTANTIATE(T)                        \
-    template decltype(slogdet<T>) slogdet<T>; \
-    template decltype(rcond<T>) rcond<T>;     \
+#define INSTANTIATE(T)                                          \
+    template decltype(slogdet<T>) slogdet<T>;                   \
+    template decltype(summarise_pivots<T>) summarise_pivots<T>; \
+    template decltype(rcond<T>) rcond<T>;                       \
     template decltype(export_factors<T>) export_factors<T>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -28,18 +28,28 @@ public:
     /// Takes one column of random numbers of size 1 in the factors' scale or, if it must be `consistent`, A times them.
     void set_noise(const factors<T>& m, bool consistent);
     /// Solves from zero, and refines until the strict measure meets the tolerance or both stop falling. Waits.
-    refinement_outcome solve(factors<T>& m, double tolerance, int most_refinements = 20);
+    refinement_outcome solve(factors<T>& m, double tolerance, int most_refinements = 20) {
+        return solve_each(m, tolerance, most_refinements, {}).front();
+    }
+    /// The same for each system of a batch. Those that are `ignored` cause no refinement.
+    std::vector<refinement_outcome> solve_each(factors<T>& m, double tolerance, int most_refinements,
+                                               const std::function<bool(int64_t)>& ignored);
     /// Queues a solve from zero with so many refinements, which is linear in b.
     void iterate(factors<T>& m, int refinements);
     void get(matrix_view<T> x);
     /// Gives the memory of a block back to a GPU's pool. On a CPU it is one group wide, and dear to take again.
     void shrink();
 
-private:
     enum part { right_sides, solutions, residuals, parts };
-    void make_room(int64_t columns, op operation);
+    /// With the conjugate transpose they hold conjugates, and so stand for a solve with the transpose.
     matrix_view<T> block(part which) {
         return {work_.data() + which * pattern_.rows() * ld_, pattern_.rows(), columns_, ld_, layout::row_major};
+    }
+
+private:
+    void make_room(int64_t columns, op operation);
+    core::measure_table table(int64_t first_column = 0) {
+        return {measures_.data() + first_column, pattern_.finder(), static_cast<int32_t>(ld_)};
     }
     void correct(factors<T>& m, bool first);
     void measure(const factors<T>& m);

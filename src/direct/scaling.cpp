@@ -40,7 +40,7 @@ bool scaled_matrix<T>::has_weak_diagonal(double threshold) const {
 }
 
 template <scalar T>
-std::optional<int64_t> scaled_matrix<T>::assign(const scaling_rule& rule, const buffer<T>& stored) {
+first_rows scaled_matrix<T>::scale(const scaling_rule& rule, const buffer<T>& stored) {
     using V = core::native<T>;
     using last_step = core::scale_values<V>;
     const context& ctx = values_.context();
@@ -56,11 +56,18 @@ std::optional<int64_t> scaled_matrix<T>::assign(const scaling_rule& rule, const 
         run(ctx, a.rows, core::symmetric_scales<V>{a, values, base, roots.data(), rule.saddle, scales_.data()});
         column_scales_ = scales_.data();
     }
-    first_rows found(ctx, last_step::findings);
+    first_rows found(ctx, int64_t{last_step::findings} * a_->systems());
     const auto walk = walk_of(ctx, a);
     run(ctx, walk.indices(),
         last_step{walk, values, scales_.data(), column_scales_, rule.kind, a_->mirrors().data(),
-                  core::to_native(values_.data()), found.place()});
+                  core::to_native(values_.data()), a_->finder(), found.place()});
+    return found;
+}
+
+template <scalar T>
+std::optional<int64_t> scaled_matrix<T>::assign(const scaling_rule& rule, const buffer<T>& stored) {
+    using last_step = core::scale_values<core::native<T>>;
+    first_rows found = scale(rule, stored);
     if (const auto row = found.get(last_step::not_finite))
         throw error(errc::invalid_input, fmt::format("trivet::{}: row {} of A holds NaN or Inf", routine, *row), row);
     return found.get(last_step::not_symmetric);

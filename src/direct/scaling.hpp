@@ -3,6 +3,7 @@
 
 #include "core/front/plan.hpp"
 #include "direct/stored_pattern.hpp"
+#include "matrix/runner.hpp"
 
 namespace trivet::direct {
 
@@ -29,7 +30,10 @@ public:
     scaled_matrix(const context& ctx, const stored_pattern& a)
         : a_(&a), values_(ctx, a.entries()), scales_(ctx, a.rows()) {}
 
-    /// Waits, and returns the first row that lacks the rule's symmetry. The rule must outlast the use of the scales.
+    /// Queues the scaling, and returns the findings of `core::scale_values`. The rule must outlast the use of the
+    /// scales.
+    first_rows scale(const scaling_rule& rule, const buffer<T>& stored);
+    /// The same for one system. Waits, and returns the first row that lacks the rule's symmetry.
     /// @throws error with errc::invalid_input if a value is not finite.
     std::optional<int64_t> assign(const scaling_rule& rule, const buffer<T>& stored);
 

@@ -10,6 +10,7 @@ struct schedule {
     core::front_plan plan{};
     /// Of one side's panels, and of all the updates that are not on a thread's stack.
     int64_t factor_entries = 0, update_entries = 0;
+    int64_t tasks = 0;
     /// Of one side, in the scalar's own operations.
     double flops = 0;
     /// The jobs that start the stages between which the monitor is heard, and their end.
@@ -40,8 +41,9 @@ void cut_into_tiles(const host& on, const pivot_graph& graph, const assembly_tre
 
 void cut_into_strips(const host& on, const assembly_tree& tree, int strip, schedule& made);
 
-/// The tasks of a front with so many rows of tiles, and the number of one among them. They go column by column.
-inline int64_t tiles_in(int64_t count, int sides) { return count + sides * (count * (count - 1) / 2); }
+using core::tiles_in;
+
+/// The number of a task among those of a front with so many rows of tiles. They go column by column.
 inline int64_t tile_number(int64_t count, int sides, int64_t row, int64_t column, int side) {
     const int64_t diagonal = tiles_in(count, sides) - tiles_in(count - column, sides);
     return row == column ? diagonal : diagonal + 1 + (row - column - 1) * sides + side;

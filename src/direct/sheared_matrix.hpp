@@ -12,8 +12,8 @@ public:
     /// Waits.
     sheared_matrix(const context& ctx, csr_view<const T, int32_t> a, std::span<const pivot_pair> pairs,
                    core::symmetry kind)
-        : right_(shears(ctx, a.rows, pairs, false, false)),
-          left_(shears(ctx, a.rows, pairs, true, kind == core::symmetry::hermitian)),
+        : right_(matrix_of(ctx, a.rows, pairs, false, false)),
+          left_(matrix_of(ctx, a.rows, pairs, true, kind == core::symmetry::hermitian)),
           half_(ctx, a, right_.cview()),
           whole_(ctx, left_.cview(), half_.product()) {}
 
@@ -22,10 +22,11 @@ public:
         whole_.update(left_.values.cview(), {half_.product().values, half_.product().nnz});
     }
     csr_view<const T, int32_t> view() const { return whole_.product(); }
+    csr_view<const T, int32_t> shears() const { return right_.cview(); }
 
 private:
-    static csr_matrix<T> shears(const context& ctx, int64_t n, std::span<const pivot_pair> pairs, bool transposed,
-                                bool conjugate) {
+    static csr_matrix<T> matrix_of(const context& ctx, int64_t n, std::span<const pivot_pair> pairs, bool transposed,
+                                   bool conjugate) {
         std::vector<const pivot_pair*> in_row(n);
         for (const pivot_pair& pair : pairs) in_row[transposed ? pair.first : pair.second] = &pair;
         auto g = csr_matrix<T>::allocate(context::cpu(1), n, n, n + std::ssize(pairs));

@@ -1,6 +1,7 @@
 #include "direct/solver.hpp"
 
-#include "direct/singularity.hpp"
+#include "direct/bounds.hpp"
+#include "matrix/contiguous.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::direct {
@@ -8,31 +9,10 @@ namespace {
 
 using survey = core::pivot_survey;
 
-template <class T>
-struct bounds {
-    static constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
-    static constexpr bool single = std::is_same_v<real_of<T>, float>;
-    /// Backward errors: the most that any solve returns unless its caller allows more, and the default aim. That leaves
-    /// room for the rounding of the measure itself, and for its use of |re| + |im|.
-    static constexpr double accepted = single ? 1e-5 : 1e-12;
-    static constexpr double tolerance = (single ? 0.3 : 0.98) * accepted / (core::is_complex<T> ? 1.42 : 1);
-    /// The backward error that `apply` may leave, and that which threshold pivoting itself leaves.
-    static inline const double applied = std::pow(epsilon, 0.75), stable = std::pow(epsilon, 2.0 / 3);
-    /// A correction of this share of x is so far below 1 that a random b cannot have hidden one that is not.
-    static inline const double slight_correction = std::cbrt(epsilon);
-    /// A random b grows so much if A is nearly singular. The margin is for a b that nearly misses the null vector.
-    static constexpr double suspect_growth = 1e-4 / entry_rounding<T>;
-};
-
 /// The threshold of the last resort. Above a half, a symmetric front may have no pivot at all.
 constexpr double strictest_threshold = 0.25;
 /// Where `apply` would need more, a search for better pivots is soon repaid.
 constexpr int most_applied_refinements = 2;
-
-/// Between the groups of a wide block.
-void report_columns(const context& ctx, int64_t done, int64_t total) {
-    if (const monitor& listener = order::monitor_of(ctx); listener && done > 0) listener("columns", done, total);
-}
 
 }  // namespace
 
@@ -48,10 +28,11 @@ void solver<T>::follow(std::shared_ptr<const analysis> plan) {
 }
 
 template <scalar T>
-void solver<T>::update(vector_view<const T> values) {
+void solver<T>::update(vector_view<const T> values, bool as_stored) {
     ready_ = false;
     refiner_.forget_transpose();
-    of().pattern.store(values, values_);
+    ++updates_;
+    as_stored ? copy_values(of().ctx, values, values_.view()) : of().pattern.store(values, values_);
     if (!factors_) follow(plan_);
     // New values may have the other symmetry, or none, or fill entries that were left out.
     if (!factors_.value().take(values_)) {
@@ -100,9 +81,7 @@ void solver<T>::factor_as_planned() {
     factor(sizes::template perturbing<V>());
     if (survey_.of[survey::not_finite] == 0) {
         if (report_.perturbed_pivots == 0 && report_.least_pivot >= sizes::small) return;
-        // With a singular A, a random b has no solution: x is huge, or refinement cannot undo the perturbation.
-        if (probe().growth < bounds<T>::suspect_growth && probe().backward_error <= bounds<T>::applied)
-            return examine_if_suspect();
+        if (bounds<T>::looks_regular(probe())) return examine_if_suspect();
         if (settle_without_pivoting()) return;
     }
     pivot();
@@ -234,6 +213,17 @@ factors<T>& solver<T>::triangular_factors() {
 }
 
 template <scalar T>
+bool solver<T>::invert(buffer<T>& inverse) {
+    examined_factors();
+    do {
+        check_regular(of().options.accept_nearly_singular);
+        if (!covers_inverse(*plan_)) return false;
+    } while (!has_one_sign() && factors_.value().find_multipliers(bounds<T>::invertible_multiplier).get() && pivot());
+    factors_.value().invert(inverse);
+    return true;
+}
+
+template <scalar T>
 matrix_inertia solver<T>::inertia() {
     require(report_.hermitian, "factorization::inertia", "{}",
             report_.kind == factorization_kind::lu
@@ -266,7 +256,7 @@ void solver<T>::check_regular(bool accept_nearly_singular) const {
 template <scalar T>
 refinement_report solver<T>::solve(matrix_view<const T> b, matrix_view<T> x, op operation,
                                    bool accept_nearly_singular) {
-    const double tolerance = of().options.tolerance.value_or(bounds<T>::tolerance);
+    const double tolerance = bounds<T>::aim_of(of().options);
     check_regular(accept_nearly_singular);
     refinement_report worst;
     for (int64_t j = 0; j < b.cols && b.rows > 0;) {
@@ -274,7 +264,7 @@ refinement_report solver<T>::solve(matrix_view<const T> b, matrix_view<T> x, op 
         report_columns(of().ctx, j, b.cols);
         refiner_.set(b.block(0, j, b.rows, count), operation);
         const refinement_outcome outcome = refiner_.solve(factors_.value(), tolerance);
-        if (outcome.backward_error <= std::max(tolerance, bounds<T>::accepted)) {
+        if (bounds<T>::is_accepted(outcome, of().options)) {
             if (!known_.signs && !accept_nearly_singular && outcome.growth >= bounds<T>::suspect_growth) examine();
             check_regular(accept_nearly_singular);
             refiner_.get(x.block(0, j, b.rows, count));

@@ -11,10 +11,14 @@ class solver {
 public:
     explicit solver(const std::shared_ptr<const analysis>& plan);
 
-    void update(vector_view<const T> values);
+    /// The values are in the order of the given matrix, or of the stored one.
+    void update(vector_view<const T> values, bool as_stored = false);
     refinement_report solve(matrix_view<const T> b, matrix_view<T> x, op operation, bool accept_nearly_singular);
     void apply(matrix_view<const T> b, matrix_view<T> x, op operation);
     matrix_inertia inertia();
+
+    /// Queues A^-T on the stored pattern. Returns false if the fronts do not cover that.
+    bool invert(buffer<T>& inverse);
 
     /// Factors whose product is A but for rounding.
     factors<T>& stable_factors();
@@ -24,6 +28,8 @@ public:
     factors<T>& triangular_factors();
 
     const problem& of() const { return *plan_->of; }
+    const std::shared_ptr<const analysis>& plan() const { return plan_; }
+    int64_t updates() const { return updates_; }
     const buffer<T>& values() const { return values_; }
     const factorization_report& report() const { return report_; }
     /// @throws error unless the last update succeeded.
@@ -65,6 +71,7 @@ private:
     } known_;
     /// That of the last search on the present values; 0 if there has been none.
     double threshold_ = 0;
+    int64_t updates_ = 0;
     bool ready_ = false, is_first_ = true;
 };
 

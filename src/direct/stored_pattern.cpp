@@ -2,12 +2,16 @@
 
 #include <numeric>
 
+#include "core/front/inverse_steps.hpp"
 #include "core/front/value_steps.hpp"
 #include "matrix/contiguous.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet::direct {
 namespace {
+
+/// The source of a term that only keeps a place.
+constexpr int32_t no_source = INT32_MIN;
 
 struct term {
     int32_t column, source;
@@ -16,15 +20,17 @@ struct term {
 };
 
 /// The terms of each row, sorted, with those that a lone triangle stands for.
-std::vector<term> list_terms(const host& on, core::pattern<int32_t> a, const factorize_options& options,
+std::vector<term> list_terms(const host& on, core::pattern<int32_t> a, const factorize_options& options, padding added,
                              std::vector<int64_t>& starts) {
     const auto for_terms = [&](const auto& visit) {
+        for (int32_t i = 0; i < a.rows && added != padding::none; ++i) visit(i, term{i, no_source});
         for (int32_t i = 0; i < a.rows; ++i)
             for (int32_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
                 const int32_t j = a.indices[k];
                 if (options.triangle && (*options.triangle == uplo::lower ? j > i : j < i)) continue;
                 visit(i, term{j, k});
                 if (options.triangle && j != i) visit(j, term{i, options.complex_symmetric ? k : ~k});
+                if (added != padding::none) visit(j, term{i, no_source});
             }
     };
     starts.assign(a.rows + 2, 0);
@@ -51,11 +57,34 @@ bool is_sorted(const host& on, core::pattern<int32_t> a) {
     return sorted;
 }
 
+enum class array_kind { numbers, offsets, complements };
+
+/// Copies of an array of indices, each `shift` further than the last.
+buffer<int32_t> repeated(const buffer<int32_t>& one, int64_t copies, int64_t shift,
+                         array_kind kind = array_kind::numbers) {
+    const int64_t ends = kind == array_kind::offsets && one.size() > 0, length = one.size() - ends;
+    if (copies * std::max(length, shift) > INT32_MAX)
+        fail(errc::too_large, routine, "the batch has {} rows or entries in all; the limit is {}",
+             copies * std::max(length, shift), INT32_MAX);
+    buffer<int32_t> all(one.context(), copies * length + ends);
+    run(one.context(), all.size(),
+        core::repeat_indices{one.data(), static_cast<int32_t>(std::max<int64_t>(length, 1)),
+                             static_cast<int32_t>(shift), kind == array_kind::complements, all.data()});
+    return all;
+}
+
+bool are_all_present(const buffer<int32_t>& positions) {
+    first_rows found(positions.context());
+    run(positions.context(), positions.size(), core::find_absent{positions.data(), found.place()});
+    return !found.get();
+}
+
 }  // namespace
 
 template <sparse_index I>
-stored_pattern::stored_pattern(const host& on, core::pattern<I> given, const factorize_options& options)
+stored_pattern::stored_pattern(const host& on, core::pattern<I> given, const factorize_options& options, padding added)
     : rows_(static_cast<int32_t>(given.rows)),
+      triangle_(options.triangle),
       given_entries_(given.nnz),
       offsets_(on.caller(), given.rows + 1),
       indices_(on.caller()),
@@ -76,26 +105,44 @@ stored_pattern::stored_pattern(const host& on, core::pattern<I> given, const fac
         device_offsets_ = std::exchange(offsets_, offsets_.to(on));
         device_indices_ = std::exchange(indices_, indices_.to(on));
     }
-    if (options.triangle || !is_sorted(on, on_host())) sort_and_merge(on, options);
+    if (options.triangle || added != padding::none || !is_sorted(on, on_host())) sort_and_merge(on, options, added);
     mirrors_ = buffer<int32_t>(ctx, entries());
     ctx.fill_bytes(diagonal_.data(), 0xff, diagonal_.bytes());
     const auto walk = walk_of(ctx, on_device());
     run(ctx, walk.indices(), core::find_mirrors{walk, mirrors_.data(), diagonal_.data()});
 }
 
-void stored_pattern::sort_and_merge(const host& on, const factorize_options& options) {
+stored_pattern::stored_pattern(const stored_pattern& one, int64_t systems)
+    : rows_(static_cast<int32_t>(one.rows_ * systems)),
+      systems_(static_cast<int32_t>(systems)),
+      triangle_(one.triangle_),
+      given_entries_(one.given_entries_ * systems),
+      offsets_(repeated(one.offsets_, systems, one.entries(), array_kind::offsets)),
+      indices_(repeated(one.indices_, systems, one.rows_)),
+      device_offsets_(repeated(one.device_offsets_, systems, one.entries(), array_kind::offsets)),
+      device_indices_(repeated(one.device_indices_, systems, one.rows_)),
+      starts_(repeated(one.starts_, systems, one.sources_.size(), array_kind::offsets)),
+      sources_(repeated(one.sources_, systems, one.given_entries_, array_kind::complements)),
+      mirrors_(repeated(one.mirrors_, systems, one.entries())),
+      diagonal_(repeated(one.diagonal_, systems, one.entries())) {}
+
+bool stored_pattern::is_mirrored() const { return are_all_present(mirrors_); }
+bool stored_pattern::has_whole_diagonal() const { return are_all_present(diagonal_); }
+
+void stored_pattern::sort_and_merge(const host& on, const factorize_options& options, padding added) {
     const context& ctx = on.caller();
     std::vector<int64_t> row_starts;
-    const std::vector<term> terms = list_terms(on, on_host(), options, row_starts);
-    std::vector<int32_t> columns, starts, sources(terms.size());
+    const std::vector<term> terms = list_terms(on, on_host(), options, added, row_starts);
+    std::vector<int32_t> columns, starts, sources;
     for (int32_t i = 0; i < rows_; offsets_[++i] = static_cast<int32_t>(columns.size()))
         for (auto k = static_cast<int32_t>(row_starts[i]); k < row_starts[i + 1]; ++k) {
-            sources[k] = terms[k].source;
-            if (k > row_starts[i] && terms[k].column == terms[k - 1].column) continue;
-            columns.push_back(terms[k].column);
-            starts.push_back(k);
+            if (k == row_starts[i] || terms[k].column != terms[k - 1].column) {
+                columns.push_back(terms[k].column);
+                starts.push_back(static_cast<int32_t>(sources.size()));
+            }
+            if (terms[k].source != no_source) sources.push_back(terms[k].source);
         }
-    starts.push_back(static_cast<int32_t>(terms.size()));
+    starts.push_back(static_cast<int32_t>(sources.size()));
     indices_ = buffer(context(on), columns);
     starts_ = on.hand_over(starts);
     sources_ = on.hand_over(sources);
@@ -112,10 +159,25 @@ void stored_pattern::store(vector_view<const T> given, buffer<T>& stored) const 
                                                  core::to_native(stored.data())});
 }
 
+template <scalar T>
+void stored_pattern::give_back(const buffer<T>& stored, vector_view<T> given, bool mirrored, bool conjugate) const {
+    using V = core::native<T>;
+    const context& ctx = stored.context();
+    const int side = !triangle_ ? 0 : *triangle_ == uplo::lower ? 1 : -1;
+    if (triangle_) run(ctx, given.size, core::clear_values<V>{core::to_native(given)});
+    const auto walk = walk_of(ctx, on_device());
+    run(ctx, walk.indices(),
+        core::return_entries<V>{walk, core::to_native(stored.data()), mirrored ? mirrors_.data() : nullptr,
+                                starts_.size() > 0 ? starts_.data() : nullptr, sources_.data(), side, conjugate,
+                                core::to_native(given)});
+}
+
 #define INSTANTIATE_INDEX(I) \
-    template stored_pattern::stored_pattern(const host&, core::pattern<I>, const factorize_options&);
+    template stored_pattern::stored_pattern(const host&, core::pattern<I>, const factorize_options&, padding);
 TRIVET_FOR_EACH_INDEX(INSTANTIATE_INDEX)
-#define INSTANTIATE(T) template void stored_pattern::store(vector_view<const T>, buffer<T>&) const;
+#define INSTANTIATE(T)                                                           \
+    template void stored_pattern::store(vector_view<const T>, buffer<T>&) const; \
+    template void stored_pattern::give_back(const buffer<T>&, vector_view<T>, bool, bool) const;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace trivet::direct

@@ -48,12 +48,12 @@ private:
 /// Places in which steps name the first row of some kind.
 class first_rows {
 public:
-    explicit first_rows(const context& ctx, int kinds = 1) : rows_(ctx, kinds) {
+    explicit first_rows(const context& ctx, std::int64_t kinds = 1) : rows_(ctx, kinds) {
         ctx.fill_bytes(rows_.data(), 0xff, rows_.bytes());
     }
     std::uint32_t* place(int kind = 0) { return rows_.data() + kind; }
     /// Waits, the first time.
-    std::optional<std::int64_t> get(int kind = 0) {
+    std::optional<std::int64_t> get(std::int64_t kind = 0) {
         if (found_.empty()) found_ = rows_.to_host();
         return found_[kind] == core::no_row ? std::nullopt : std::optional<std::int64_t>(found_[kind]);
     }

@@ -25,6 +25,8 @@ inline double one_norm(const numbers& m, std::int64_t n) {
 struct dense_facts {
     wide sign = 1;
     double log_modulus = 0, rcond = 0;
+    /// Column-major.
+    numbers inverse;
 
     explicit dense_facts(const sparse& a) {
         numbers m = dense(a), work(a.rows);
@@ -40,6 +42,7 @@ struct dense_facts {
         }
         LAPACK_zgetri(&n, m.data(), &n, pivots.data(), work.data(), &n, &info);
         rcond = 1 / norm / one_norm(m, n);
+        inverse = std::move(m);
     }
 };
 
@@ -157,6 +160,51 @@ private:
     sparse a_;
     family kind_ = family::definite;
 };
+
+inline constexpr std::array operations{op::none, op::transpose, op::conjugate_transpose};
+
+/// Calls body(family, matrix, turn) for so many of each family: tiny ones, sparse ones, and nearly full ones.
+inline void for_each_matrix(bool is_complex, int each, const std::function<void(family, const sparse&, int)>& body) {
+    constexpr int families = static_cast<int>(family::count);
+    for (int turn = 0; turn < families * (quick() ? 1 : each); ++turn) {
+        SCOPED_TRACE(testing::Message() << "turn " << turn << ", family " << turn % families);
+        dice d(turn);
+        const auto which = static_cast<family>(turn % families);
+        const std::int64_t n = turn / families % 3 == 1 ? d.between(1, 9) : d.between(10, 90);
+        body(which, matrix_maker(d, is_complex).regular(which, n, d.one_in(4) ? 20 : 4), turn);
+    }
+}
+
+/// Three cliques that overlap in a fourth, so that fronts of several tiles have children of several tiles.
+inline sparse cliques(dice& d, std::int64_t own, std::int64_t shared, family which, bool is_complex) {
+    sparse a{3 * own + shared, 3 * own + shared};
+    const auto value = [&] { return random_numbers(d, 1, is_complex)[0]; };
+    for (std::int64_t i = 0; i < a.rows; ++i) {
+        const bool negative = which != family::definite && d.one_in(3);
+        a.entries.push_back({i, i, std::ceil(3 * std::sqrt(a.rows)) * (negative ? -1 : 1)});
+        for (std::int64_t j = 0; j < i; ++j) {
+            if (i < 3 * own ? i / own != j / own : j < 3 * own && i % 3 == j / own) continue;
+            const wide below = value();
+            a.entries.push_back({i, j, below});
+            a.entries.push_back({j, i,
+                                 is_hermitian(which)                  ? std::conj(below)
+                                 : which == family::complex_symmetric ? below
+                                                                      : value()});
+        }
+    }
+    return a;
+}
+
+/// With so many rows and columns repeated, which makes its rank fall short by as much.
+inline sparse with_repeats(sparse a, std::int64_t repeats) {
+    const std::int64_t n = a.rows;
+    for (const bool rows : {true, false})
+        for (entry e : std::vector(a.entries))
+            if (std::int64_t& line = rows ? e.row : e.col; line < repeats)
+                line += n, e.value *= 2, a.entries.push_back(e);
+    a.rows = a.cols = n + repeats;
+    return a;
+}
 
 template <class T>
 factorization<T> factors_of(const context& ctx, const sparse& a, const factorize_options& options = {}) {

@@ -19,6 +19,16 @@ enum class symmetry : int { general, symmetric, hermitian };
 
 inline constexpr std::int32_t no_front = -1;
 
+/// Which system of a batch a row belongs to. They stand one after another down a diagonal.
+struct system_finder {
+    /// Of each; 0 if there is but one.
+    std::int32_t rows;
+
+    TRIVET_HD std::int64_t operator()(std::int64_t row) const {
+        return rows == 0 ? 0 : static_cast<std::uint32_t>(row) / static_cast<std::uint32_t>(rows);
+    }
+};
+
 struct alignas(16) front {
     /// The step of its first pivot.
     std::int32_t first, pivots, size;
@@ -52,6 +62,9 @@ TRIVET_HD std::int64_t packed_column(std::int64_t size, std::int64_t column) {
     return column * size - column * (column + 1) / 2;
 }
 TRIVET_HD std::int64_t packed_entries(std::int64_t size) { return size * (size + 1) / 2; }
+
+/// The tasks of a front with so many rows of tiles.
+TRIVET_HD std::int64_t tiles_in(std::int64_t count, int sides) { return count + sides * (count * (count - 1) / 2); }
 
 /// A tile with `row` >= `column`. One on the diagonal has both sides.
 struct alignas(16) tile_task {
@@ -179,6 +192,7 @@ struct front_factors {
 
     TRIVET_HD V* side(int which) const { return which == 0 ? lower : upper; }
     TRIVET_HD int sides() const { return kind == symmetry::general ? 2 : 1; }
+    TRIVET_HD int other(int which) const { return sides() - 1 - which; }
     TRIVET_HD V mirrored(V value) const { return is_complex<V> && kind == symmetry::hermitian ? conj(value) : value; }
 };
 
@@ -192,6 +206,52 @@ struct factor_job {
     std::int32_t* counters;
 };
 
+/// The entries of W = A^-T that the fronts cover, by the tasks of a factorisation in reverse. W U^T is upper triangular
+/// with D^-1 on its diagonal, so a column of W follows from those to its right; side 1 does the same with L. Each front
+/// finds its part of W where its update was, and leaves its children's where theirs were.
+/// Source: Takahashi, Fagan and Chen, Proc. 8th PICA Conference, 1973; Erisman and Tinney, Comm. ACM 18(3), 1975.
+template <class V>
+struct inversion_job {
+    front_plan plan;
+    front_factors<V> factors;
+    /// The columns of W, in the places of the factors'. Only fronts of several tiles have them.
+    V *panels, *updates;
+    std::int32_t* counters;
+    /// In the places of A's values. With symmetry, one of each mirrored pair.
+    V* entries;
+
+    /// Row 0 of a column of a front's W, whose rows from `column` on exist. `update` is the front's own.
+    TRIVET_HD V* column_of(const front& f, V* update, int side, std::int32_t column, int tile) const {
+        if (column < f.pivots)
+            return panels + (factors.side(side) - factors.lower) + f.factor + column_offset(f.size, column, tile);
+        return update + side * packed_entries(f.update_rows()) + packed_column(f.update_rows(), column - f.pivots) -
+               f.pivots;
+    }
+
+    /// A counter, and what it must reach.
+    struct condition {
+        std::int32_t* counter;
+        std::int32_t least;
+    };
+    TRIVET_HD condition parent_done(const front& f, int tile) const {
+        if (f.parent == no_front) return {counters, 0};
+        const std::int32_t count = ceil_div(plan.front_list[f.parent].size, tile);
+        return {counters + plan.arrivals_of(f.parent), static_cast<std::int32_t>(tiles_in(count, factors.sides()))};
+    }
+    /// That the places of the children's updates have been read.
+    TRIVET_HD condition room_below(const front& f) const {
+        const std::int32_t reader = f.level - 1 + plan.arenas;
+        if (reader >= plan.levels) return {counters, 0};
+        return {counters + plan.finished_in(reader), plan.level_tasks[reader]};
+    }
+    /// Of any tile of a side. Each row of tiles is made from right to left.
+    TRIVET_HD condition tile_done(const front& f, int side, std::int32_t row, std::int32_t column, int tile) const {
+        const std::int32_t low = std::max(row, column), left = std::min(row, column);
+        return {counters + plan.panels_of(f, low, row < column ? factors.other(side) : side),
+                std::min(low, (f.pivots - 1) / tile) - left + 1};
+    }
+};
+
 /// y = L^-1 b and x = U^-1 D^-1 y or, if `transposed`, the same with the sides exchanged. Each vector is `groups`
 /// arrays with `width` numbers for each step; those of y have as many again for each row of an update.
 template <class V>
@@ -200,6 +260,7 @@ struct substitution_job {
     front_factors<V> factors;
     bool transposed;
     int width, groups;
+    /// A null b starts the job at y.
     V *b, *y;
     /// It follows y in memory, and a number for tickets follows it. Null ends the job at y.
     V* x;

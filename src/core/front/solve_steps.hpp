@@ -70,6 +70,25 @@ struct enter_factors {
     }
 };
 
+/// The y from which the way back gives x the covariance A^-1: z times the roots of the pivots.
+template <class V>
+struct enter_halfway {
+    step_variables with;
+    matrix_view<const V> z;
+    const V* pivots;
+    /// What each group of y has beyond its steps.
+    std::int64_t gap;
+    V* y;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        const step_variables::place at = with.place_of(i);
+        const V value = at.column < z.cols ? z(with.lines[at.step], at.column) : V{0};
+        // A GPU would take some of the NaNs for "not yet".
+        y[i + at.column / with.width * gap] = is_finite(value) ? scaled(value, std::sqrt(real_part(pivots[at.step])))
+                                                               : V(std::numeric_limits<real<V>>::quiet_NaN());
+    }
+};
+
 /// Of one column, as `upper_bits`. They start as zeros.
 struct column_measures {
     /// The largest entries of x and of its last correction, in the factors' scale.
@@ -80,14 +99,23 @@ struct column_measures {
     std::uint32_t right_side;
 };
 
+/// The measures of each system's columns.
+struct measure_table {
+    column_measures* first = nullptr;
+    system_finder system_of = {};
+    std::int32_t ld = 0;
+
+    TRIVET_HD column_measures* of(std::int64_t row) const { return first + system_of(row) * ld; }
+};
+
 template <class V>
 struct leave_factors {
     step_variables with;
     const V* from;
     bool conjugate, adds;
     matrix_view<V> x;
-    /// May be null.
-    column_measures* measures;
+    /// May be empty.
+    measure_table table;
 
     TRIVET_HD void operator()(std::int64_t i) const {
         const step_variables::place at = with.place_of(i);
@@ -101,7 +129,8 @@ struct leave_factors {
         V whole = times_scale(conjugate ? conj(value) : value, scale);
         if (adds) whole += x(line, at.column);
         x(line, at.column) = whole;
-        if (!measures) return;
+        if (!table.first) return;
+        column_measures* const measures = table.of(line);
         raise_to(&measures[at.column].solution, upper_bits(adds ? abs1(whole) / scale : abs1(value)));
         if (adds) raise_to(&measures[at.column].correction, upper_bits(abs1(value)));
     }
@@ -120,7 +149,7 @@ struct backward_error {
     const double* row_scales;
     /// The share of that entry below which terms count as its rounding.
     double negligible;
-    column_measures* measures;
+    measure_table table;
 
     struct partial {
         V product[Width];
@@ -143,6 +172,7 @@ struct backward_error {
         return sum;
     }
     TRIVET_HD void operator()(std::int64_t row, const partial& sum) const {
+        column_measures* const measures = table.of(row);
         for (int c = 0; c < Width; ++c) {
             const V given = b[row * ld + c], residual = given - sum.product[c];
             r[row * ld + c] = residual;

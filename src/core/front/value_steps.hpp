@@ -48,6 +48,28 @@ struct sum_given_entries {
     }
 };
 
+/// A negative index stands for none or, with `complements`, for its complement.
+struct repeat_indices {
+    const std::int32_t* one;
+    std::int32_t length, shift;
+    bool complements;
+    std::int32_t* all;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        const std::int32_t copy = static_cast<std::int32_t>(i) / length, index = one[i - std::int64_t{copy} * length];
+        all[i] = index >= 0 ? index + copy * shift : complements ? index - copy * shift : index;
+    }
+};
+
+struct find_absent {
+    const std::int32_t* positions;
+    std::uint32_t* first;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        if (positions[i] < 0) name_row(first, i);
+    }
+};
+
 struct largest_size {
     double size;
 
@@ -161,7 +183,7 @@ struct row_scales {
     TRIVET_HD void operator()(std::int64_t row, partial largest) const { scales[row] = scale_for(largest.size); }
 };
 
-/// Also names the first row that is not finite, and the first that is not symmetric but for rounding.
+/// Also names, for each system, the first row that is not finite and the first that is not symmetric but for rounding.
 template <class V>
 struct scale_values {
     enum : int { not_finite, not_symmetric, findings };
@@ -173,6 +195,7 @@ struct scale_values {
     symmetry kind;
     const std::int32_t* mirrors;
     V* result;
+    system_finder system_of;
     std::uint32_t* first_rows;
 
     TRIVET_HD void operator()(std::int64_t i) const {
@@ -180,12 +203,12 @@ struct scale_values {
             const double across = column_scales[walk.a.column(k)];
             const V value = values[k];
             result[k] = convert<V>(scaled(scaled(convert<in_precision<V, double>>(value), across), row_scales[row]));
-            if (!is_finite(value)) name_row(first_rows + not_finite, row);
+            if (!is_finite(value)) name_row(first_rows + system_of(row) * findings + not_finite, row);
             if (kind == symmetry::general) return;
             const V mirror = mirrors[k] < 0 ? V{0} : values[mirrors[k]];
             if (abs1(value - (kind == symmetry::hermitian ? conj(mirror) : mirror)) * across * row_scales[row] >
                 asymmetry)
-                name_row(first_rows + not_symmetric, row);
+                name_row(first_rows + system_of(row) * findings + not_symmetric, row);
         });
     }
 };
@@ -284,6 +307,25 @@ struct survey_pivots {
     }
     TRIVET_HD void finish(const double* totals) const {
         for (int s = 0; s < sums; ++s) result->of[s] = totals[s];
+    }
+};
+
+/// Names, for each system, a row whose pivot is of each kind.
+template <class V>
+struct find_odd_pivots {
+    enum : int { not_finite, small, replaced, negative, findings };
+    const V* pivots;
+    const std::int32_t* rows;
+    real<V> least, replacement;
+    system_finder system_of;
+    std::uint32_t* first_rows;
+
+    TRIVET_HD void operator()(std::int64_t i) const {
+        const V pivot = pivots[i];
+        const bool is[findings] = {!is_finite(pivot), abs1(pivot) < least, abs1(pivot) == replacement,
+                                   real_part(pivot) < 0};
+        for (int kind = 0; kind < findings; ++kind)
+            if (is[kind]) name_row(first_rows + system_of(rows[i]) * findings + kind, rows[i]);
     }
 };
 

@@ -1,10 +1,9 @@
 // The tasks of core/front/plan.hpp on CPU threads. A tile is made in the thread's own memory, which stays in its cache.
-#include <chrono>
 #include <cstring>
 
 #include "cpu/front/dense.hpp"
 #include "cpu/front/front.hpp"
-#include "cpu/front/tickets.hpp"
+#include "cpu/front/jobs.hpp"
 #include "runtime/instantiate.hpp"
 #include "trivet/buffer.hpp"
 
@@ -69,7 +68,7 @@ private:
     int64_t side_entries() const {
         return core::round_up(largest_, tile_padding<V>) * core::round_up(largest_, column_padding);
     }
-    int other(int side) const { return job_.factors.sides() - 1 - side; }
+    int other(int side) const { return job_.factors.other(side); }
     int32_t& panels(const core::front& f, int32_t row, int side) const {
         return job_.counters[plan_.panels_of(f, row, side)];
     }
@@ -95,19 +94,10 @@ private:
     void add_pieces(const core::tile_task& task, int side, dense_tile<V> to) {
         for (const core::update_piece& piece : std::span(plan_.pieces + task.first_piece, task.pieces)) {
             const V* update = update_at(piece.update, piece.size, side) + piece.first_row;
-            const int32_t* rows = plan_.places + piece.places + piece.first_row;
-            const int32_t* columns = plan_.places + piece.places + piece.first_column;
-            const int count = piece.rows;
-            // The last rows are often consecutive.
-            int solid = count - 1;
-            while (solid > 0 && rows[solid - 1] + 1 == rows[solid]) --solid;
-            for (int j = 0; j < piece.columns; ++j) {
+            for_columns_of(piece, task, plan_.places, tile, to, [&](int j, V* __restrict column, auto rows) {
                 const V* __restrict from = update + core::packed_column(piece.size, piece.first_column + j);
-                V* __restrict column = &to(0, columns[j] - task.column * tile) - task.row * tile;
-                int i = to.on_diagonal ? j : 0;
-                for (; i < solid; ++i) column[rows[i]] += from[i];
-                for (const int shift = rows[solid] - solid; i < count; ++i) column[shift + i] += from[i];
-            }
+                rows([&](int i, int row) { column[row] += from[i]; });
+            });
         }
     }
 
@@ -151,35 +141,14 @@ private:
     buffer<V> sides_, scratch_, stack_;
 };
 
-struct reporter : backend {
-    explicit reporter(const backend& cpu) : backend(cpu) {}
-    void operator()(int64_t done, int64_t total) {
-        using namespace std::chrono_literals;
-        const auto now = std::chrono::steady_clock::now();
-        if (!device().listener || now - last < 20ms) return;
-        last = now;
-        device().listener("factors", done, total);
-    }
-    std::chrono::steady_clock::time_point last = {};
-};
-
 }  // namespace
 
 template <class V>
 void factor_fronts(const backend& cpu, const core::factor_job<V>& job, std::span<const int32_t> /*stages*/) {
-    const core::front_plan& plan = job.plan;
-    const int threads = cpu.threads_for(plan.job_count, 1);
-    tickets crew;
-    reporter report(cpu);
-    report(0, plan.job_count);
-    std::vector<std::optional<tile_worker<V>>> workers(threads);
-    crew.run(cpu, threads, plan.job_count, [&](int64_t thread, int64_t ticket) {
-        if (!workers[thread]) workers[thread].emplace(cpu, job, crew);
-        if (thread == 0) report(ticket, plan.job_count);
-        const std::span tasks(plan.tasks + plan.jobs[ticket].first, plan.jobs[ticket].count);
+    run_jobs<tile_worker<V>>(cpu, job, "factors", false, [](tile_worker<V>& worker, auto tasks) {
         for (std::size_t k = 0; k < tasks.size(); ++k) {
-            if (k + 1 < tasks.size()) workers[thread]->prefetch(tasks[k + 1]);
-            workers[thread]->run(tasks[k]);
+            if (k + 1 < tasks.size()) worker.prefetch(tasks[k + 1]);
+            worker.run(tasks[k]);
         }
     });
 }

@@ -28,6 +28,10 @@ core::front_grain grain_of(const backend& cpu) {
 template <class V>
 void factor_fronts(const backend& cpu, const core::factor_job<V>& job, std::span<const std::int32_t> stages);
 
+/// The same, from the last job to the first.
+template <class V>
+void invert_fronts(const backend& cpu, const core::inversion_job<V>& job, std::span<const std::int32_t> stages);
+
 template <class V>
 void substitute_fronts(const backend& cpu, const core::substitution_job<V>& job);
 

@@ -121,7 +121,8 @@ public:
 
     void run() {
         if (threads_ > 1) finished_.resize(2 * std::size_t(plan_.fronts));
-        crew_.run(cpu_, threads_, plan_.subtrees + plan_.forward_count, [&](int64_t /*thread*/, int64_t ticket) {
+        const int64_t forward_jobs = job_.b ? plan_.subtrees + plan_.forward_count : 0;
+        crew_.run(cpu_, threads_, forward_jobs, [&](int64_t /*thread*/, int64_t ticket) {
             if (ticket >= plan_.subtrees) {
                 const core::strip_task& strip = plan_.forward[ticket - plan_.subtrees];
                 return forward(strip.front, strip.number);

@@ -1,8 +1,6 @@
 // The tasks of core/front/plan.hpp on a GPU. Resident blocks draw jobs by ticket. A tile stays in registers from its
 // assembly to its last write, and its own elimination is more of the same products, four pivots at a time.
-#include "gpu/front/front.hpp"
-#include "gpu/front/sums.cuh"
-#include "gpu/triangular/handoff.cuh"
+#include "gpu/front/tiles.cuh"
 #include "runtime/instantiate.hpp"
 #include "trivet/error.hpp"
 
@@ -13,45 +11,10 @@ using std::int32_t;
 using std::int64_t;
 using std::uint64_t;
 
-constexpr int block_threads = 4 * warp_size, resident_blocks = 3;
-/// The columns of earlier panels that pass through shared memory at a time.
-constexpr int chunk = 16;
-
-/// What another block may have written during this launch.
-template <class V>
-__device__ V load_fresh(const V* p) {
-    if constexpr (core::is_complex<V>) {
-        using pair = std::conditional_t<sizeof(V) == 16, double2, float2>;
-        const pair both = __ldcg(reinterpret_cast<const pair*>(p));
-        return {both.x, both.y};
-    } else {
-        return __ldcg(p);
-    }
-}
-
-/// Columns of a tile in shared memory. Their padding spreads four of them over all the banks.
-template <class V>
-struct shared_columns {
-    static constexpr int ld = front_tile<V> + 32 / sizeof(V);
-    cell<V>* first;
-
-    __device__ V& operator()(int row, int column) const { return first[row + column * ld].in[0]; }
-    __device__ shared_columns from(int row, int column) const { return {first + row + column * ld}; }
-    /// The place in a column's padding for a factor that goes with it.
-    __device__ V& weight(int column) const { return (*this)(front_tile<V>, column); }
-};
-
 /// The columns of shared memory during an elimination. `right` goes on for a whole tile below the diagonal.
 namespace lines {
 enum : int { columns = 0, rows = product_depth, inverses = rows, left = 2 * product_depth, right = 3 * product_depth };
 }
-
-/// In shared memory, where it takes no registers from the sums.
-struct tile_order {
-    core::tile_task task;
-    core::front f;
-    core::tile_shape shape;
-};
 
 /// Works on one tile with a whole block, or on a small front with one warp.
 template <class V>
@@ -67,10 +30,11 @@ public:
           shape_(order.shape),
           alone_(f_.size <= half),
           thread_(alone_ ? lane_index() : static_cast<int>(threadIdx.x)),
-          shared_(alone_ ? shared_columns<V>{shared}.from(quarter_row(), quarter_column()) : shared_columns<V>{shared}),
-          sums_(alone_ ? 0 : quarter_row(), alone_ ? 0 : quarter_column()),
-          has_sums_(alone_ || (quarter_row() < shape_.rows && quarter_column() < shape_.columns &&
-                               (quarter_row() >= quarter_column() || !shape_.on_diagonal() || two_sides()))) {}
+          shared_(alone_ ? shared_columns<V>{shared}.from(quarter_row<V>(), quarter_column<V>())
+                         : shared_columns<V>{shared}),
+          sums_(alone_ ? 0 : quarter_row<V>(), alone_ ? 0 : quarter_column<V>()),
+          has_sums_(alone_ || (quarter_row<V>() < shape_.rows && quarter_column<V>() < shape_.columns &&
+                               (quarter_row<V>() >= quarter_column<V>() || !shape_.on_diagonal() || two_sides()))) {}
 
     __device__ __forceinline__ void run() {
         const core::front_plan& plan = job_.plan;
@@ -98,12 +62,10 @@ public:
 private:
     using sums = warp_sums<V, half, half>;
 
-    __device__ static int quarter_row() { return static_cast<int>(threadIdx.x / warp_size % 2) * half; }
-    __device__ static int quarter_column() { return static_cast<int>(threadIdx.x / warp_size / 2) * half; }
     __device__ int threads() const { return alone_ ? warp_size : block_threads; }
     __device__ void meet() const { alone_ ? __syncwarp() : __syncthreads(); }
     __device__ bool two_sides() const { return job_.factors.sides() == 2; }
-    __device__ int other_side() const { return job_.factors.sides() - 1 - task_.side; }
+    __device__ int other_side() const { return job_.factors.other(task_.side); }
     __device__ int32_t* panels(int32_t row, int side) const {
         return job_.counters + job_.plan.panels_of(f_, row, side);
     }
@@ -396,25 +358,8 @@ template <class V>
 __global__ void TRIVET_LAUNCH_BOUNDS(block_threads, resident_blocks)
     factor_kernel(const core::factor_job<V> job, int32_t first_job, int32_t end_job) {
     __shared__ cell<V> shared[tile_team<V>::shared_cells];
-    __shared__ tile_order orders[block_threads / warp_size];
-    __shared__ int32_t count;
-    const int warp = static_cast<int>(threadIdx.x / warp_size);
-    for (;; __syncthreads()) {
-        if (warp == 0) {
-            const int32_t ticket = first_job + shuffle(threadIdx.x == 0 ? atomicAdd(job.counters, 1) : 0, 0);
-            const core::front_job drawn = ticket < end_job ? job.plan.jobs[ticket] : core::front_job{0, 0};
-            if (lane_index() == 0) count = drawn.count;
-            if (lane_index() < drawn.count) {
-                const core::tile_task task = job.plan.tasks[drawn.first + lane_index()];
-                const core::front f = job.plan.front_list[task.front];
-                orders[lane_index()] = {task, f, {f, task, tile_team<V>::tile}};
-            }
-        }
-        __syncthreads();
-        if (count == 0) return;
-        const tile_order& order = orders[min(warp, count - 1)];
-        if (warp < count || order.f.size > tile_team<V>::half) tile_team<V>(job, order, shared).run();
-    }
+    draw_tasks<V, false>(job.plan, job.counters, first_job, end_job,
+                         [&](const tile_order& order) { tile_team<V>(job, order, shared).run(); });
 }
 
 }  // namespace
@@ -426,7 +371,8 @@ void queue_fronts(const backend& gpu, const core::factor_job<V>& job, int32_t fi
            first, end);
 }
 
-#define INSTANTIATE(T) template decltype(queue_fronts<core::native<T>>) queue_fronts<core::native<T>>;
+#define INSTANTIATE(T) \
+    template void queue_fronts(const backend&, const core::factor_job<core::native<T>>&, int32_t, int32_t);
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace trivet::gpu

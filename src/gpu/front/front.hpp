@@ -30,7 +30,11 @@ core::front_grain grain_of(const backend& gpu) {
 template <class V>
 void queue_fronts(const backend& gpu, const core::factor_job<V>& job, std::int32_t first, std::int32_t end);
 
+/// The same, from the last of them to the first.
 template <class V>
-void substitute_fronts(const backend& gpu, const core::substitution_job<V>& job);
+void queue_fronts(const backend& gpu, const core::inversion_job<V>& job, std::int32_t first, std::int32_t end);
+
+template <class V>
+void substitute_fronts(const backend& gpu, core::substitution_job<V> job);
 
 }  // namespace trivet::gpu

@@ -1,4 +1,5 @@
-// The steps around a factorisation and a substitution.
+// The steps around a factorisation, a substitution and an inversion.
+#include "core/front/inverse_steps.hpp"
 #include "core/front/solve_steps.hpp"
 #include "gpu/row_step.cuh"
 #include "runtime/instantiate.hpp"
@@ -6,6 +7,8 @@
 namespace trivet::gpu {
 
 TRIVET_GPU_STEP(find_mirrors)
+TRIVET_GPU_STEP(find_absent)
+TRIVET_GPU_STEP(repeat_indices)
 TRIVET_GPU_STEP(scales_for_sizes)
 
 #define INSTANTIATE(T)                                         \
@@ -19,6 +22,12 @@ TRIVET_GPU_STEP(scales_for_sizes)
     TRIVET_GPU_STEP(scale_values<core::native<T>>)             \
     TRIVET_GPU_STEP(survey_pivots<core::native<T>>)            \
     TRIVET_GPU_STEP(enter_factors<core::native<T>>)            \
+    TRIVET_GPU_STEP(find_odd_pivots<core::native<T>>)          \
+    TRIVET_GPU_STEP(find_large_multipliers<core::native<T>>)   \
+    TRIVET_GPU_STEP(collect_inverse<core::native<T>>)          \
+    TRIVET_GPU_STEP(clear_values<core::native<T>>)             \
+    TRIVET_GPU_STEP(return_entries<core::native<T>>)           \
+    TRIVET_GPU_STEP(enter_halfway<core::native<T>>)            \
     TRIVET_GPU_STEP(leave_factors<core::native<T>>)            \
     TRIVET_GPU_STEP(scaled_noise<core::native<T>>)             \
     TRIVET_GPU_ROW_STEP(backward_error<core::native<T>, 1>)    \

@@ -359,10 +359,11 @@ void queue_strips(const backend& gpu, const core::substitution_job<V>& job, unsi
 }  // namespace
 
 template <class V>
-void substitute_fronts(const backend& gpu, const core::substitution_job<V>& job) {
-    const int64_t numbers = job.groups * (job.y_length() + job.x_length());
-    gpu.fill_bytes(job.y, not_yet_byte, (numbers + 1) * sizeof(V));
-    auto* tickets = reinterpret_cast<unsigned*>(job.y + numbers);
+void substitute_fronts(const backend& gpu, core::substitution_job<V> job) {
+    if (!job.b) job.plan.forward_count = 0;
+    V *const unknown = job.b ? job.y : job.x, *const end = job.y + job.groups * (job.y_length() + job.x_length());
+    gpu.fill_bytes(unknown, not_yet_byte, (end + 1 - unknown) * sizeof(V));
+    auto* tickets = reinterpret_cast<unsigned*>(end);
     job.width == 1 ? queue_strips<1>(gpu, job, tickets) : queue_strips<core::group_columns>(gpu, job, tickets);
 }
 
