@@ -53,6 +53,9 @@ class BatchFactorization:
         a, given = Sparse.of(A), Dense(values, "values")
         if not a.as_given:
             raise TypeError("values needs A in the format CSR, CSC, COO or BSR, whose data has a known order")
+        if given.array.ndim != 1 + a.data.ndim:
+            wanted = ", ".join(map(str, a.data.shape))
+            raise ValueError(f"values has the shape {tuple(given.array.shape)}, but needs (systems, {wanted})")
         #: Of one system.
         self.shape: tuple[int, int] = a.shape
         #: The type that it computes in, which is that of the values.

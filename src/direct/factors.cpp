@@ -100,16 +100,20 @@ first_rows factors<T>::take_each(const buffer<T>& values) {
 }
 
 template <scalar T>
-core::pivot_survey factors<T>::factor(core::pivot_floor<V> floor) {
+void factors<T>::factor(core::pivot_floor<V> floor) {
     const schedule& work = plan_->work;
     auto counters = zeros<int32_t>(ctx_, work.plan.all_counters());
-    auto survey = zeros<core::pivot_survey>(ctx_, 1);
     const core::factor_job<V> job{
         work.plan,      arrays(), floor, core::to_native(factored().values), core::to_native(updates_.data()),
         counters.data()};
     dispatch(ctx_, [&](const auto& on) { factor_fronts(on, job, work.stages); });
-    add_(pivots_.size(), core::survey_pivots<V>{job.factors.pivots, floor.least, floor.replacement, survey.data()});
-    return detail::read_value(ctx_, survey.data());
+}
+
+template <scalar T>
+core::pivot_survey factors<T>::survey(core::pivot_floor<V> floor) {
+    auto found = zeros<core::pivot_survey>(ctx_, 1);
+    add_(pivots_.size(), core::survey_pivots<V>{arrays().pivots, floor.least, floor.replacement, found.data()});
+    return detail::read_value(ctx_, found.data());
 }
 
 template <scalar T>

@@ -45,8 +45,10 @@ public:
     bool take(const buffer<T>& values);
     /// Queues the same for a batch, and returns the findings of `core::scale_values`.
     first_rows take_each(const buffer<T>& values);
-    /// Factors what was taken, and waits.
-    core::pivot_survey factor(core::pivot_floor<V> floor);
+    /// Queues the factorisation of what was taken.
+    void factor(core::pivot_floor<V> floor);
+    /// Of the factors that were made with this floor. Waits.
+    core::pivot_survey survey(core::pivot_floor<V> floor);
 
     /// Queues x = op(M)^-1 b, or adds that to x, for at most `most_columns`. x may be b.
     void substitute(matrix_view<const T> b, matrix_view<T> x, op operation, bool adds = false,

@@ -47,7 +47,8 @@ void solver<T>::update(vector_view<const T> values, bool as_stored) {
 
 template <scalar T>
 void solver<T>::factor(core::pivot_floor<V> floor) {
-    survey_ = factors_.value().factor(floor);
+    factors_.value().factor(floor);
+    survey_ = factors_.value().survey(floor);
     report_ = plan_->prediction;
     known_ = {};
     const int32_t n = of().pattern.rows();

@@ -322,6 +322,7 @@ struct find_odd_pivots {
 
     TRIVET_HD void operator()(std::int64_t i) const {
         const V pivot = pivots[i];
+        if (real_part(pivot) > std::max(least, replacement) && is_finite(pivot)) return;
         const bool is[findings] = {!is_finite(pivot), abs1(pivot) < least, abs1(pivot) == replacement,
                                    real_part(pivot) < 0};
         for (int kind = 0; kind < findings; ++kind)
