@@ -78,15 +78,31 @@ struct strip_kernel {
             subtract<Columns>(a, ld, rows, y, v);
     }
 
+    /// Asks for what comes some kilobytes after these columns, in the direction of the sweep. A processor foresees
+    /// neither short runs nor columns that are taken backwards.
+    template <int Direction>
+    static void prefetch(const V* a, int64_t ld, int rows, int columns) {
+        constexpr int line = 64 / sizeof(V), ahead = 8192 / sizeof(V);
+        if (ld == rows) {
+            for (int i = 0; i < rows * columns; i += line)
+                __builtin_prefetch(a + i + Direction * (ahead + rows * streams));
+            return;
+        }
+        for (int j = 0; j < columns; ++j)
+            for (int i = 0; i < rows; i += line) __builtin_prefetch(a + (j + Direction * 2 * streams) * ld + i);
+    }
+
     /// With a null y the block is on the diagonal, and the first `columns` rows of v become y.
     TRIVET_FOR_EACH_ISA static void forward(const V* a, int64_t ld, int rows, int columns, const V* y, V* v) {
         int j = 0;
         for (; j + streams <= columns; j += streams) {
             const int first = y ? 0 : j + streams;
+            prefetch<1>(a + j * ld, ld, rows, streams);
             for (int p = j; p + 1 < first; ++p)
                 subtract<1>(a + p + 1 + p * ld, ld, first - p - 1, v + p * Width, v + (p + 1) * Width);
             forward_columns<streams>(a + first + j * ld, ld, rows - first, (y ? y : v) + j * Width, v + first * Width);
         }
+        prefetch<1>(a + j * ld, ld, rows, columns - j);
         for (; j < columns; ++j) {
             const int first = y ? 0 : j + 1;
             forward_columns<1>(a + first + j * ld, ld, rows - first, (y ? y : v) + j * Width, v + first * Width);
@@ -98,11 +114,13 @@ struct strip_kernel {
         int j = columns;
         for (; j >= streams; j -= streams) {
             const int first = x ? 0 : j, start = j - streams;
+            prefetch<-1>(a + start * ld, ld, rows, streams);
             subtract_transposed<streams>(a + first + start * ld, ld, rows - first, (x ? x : v) + first * Width,
                                          v + start * Width);
             for (int p = first - 2; p >= start; --p)
                 subtract_transposed<1>(a + p + 1 + p * ld, ld, first - p - 1, v + (p + 1) * Width, v + p * Width);
         }
+        prefetch<-1>(a, ld, rows, j);
         for (; j > 0; --j) {
             const int first = x ? 0 : j;
             subtract_transposed<1>(a + first + (j - 1) * ld, ld, rows - first, (x ? x : v) + first * Width,
@@ -134,10 +152,8 @@ public:
         std::ranges::fill(finished_, 0);
         crew_.run(cpu_, threads_, plan_.backward_count + plan_.subtrees, [&](int64_t /*thread*/, int64_t ticket) {
             if (ticket < plan_.backward_count) return back(plan_.backward[ticket].front, plan_.backward[ticket].number);
-            for (auto [first, k] = fronts_of(ticket - plan_.backward_count); k >= first; --k) {
-                prefetch_before(plan_.front_list[k]);
+            for (auto [first, k] = fronts_of(ticket - plan_.backward_count); k >= first; --k)
                 for (int32_t s = pivot_strips(plan_.front_list[k]) - 1; s >= 0; --s) back(k, s);
-            }
         });
     }
 
@@ -160,13 +176,6 @@ private:
     }
     const V* block(const core::front& f, bool going_back, int32_t row, int32_t panel) const {
         return job_.triangle(going_back) + f.factor + core::panel_offset(f.size, panel, tile) + (row - panel) * tile;
-    }
-    /// Small fronts are taken backwards but each is read forwards, which no processor foresees.
-    void prefetch_before(const core::front& f) const {
-        constexpr int64_t line = 64 / sizeof(V), ahead = 64 * line;
-        const int64_t start = std::max<int64_t>(f.factor - ahead, 0);
-        const int64_t end = std::min(f.factor, start + int64_t{f.pivots} * f.size);
-        for (int64_t k = start; k < end; k += line) __builtin_prefetch(job_.triangle(true) + k);
     }
     V* update_of(V* y, const core::front& f) const { return y + (plan_.steps + f.rows) * Width; }
 
