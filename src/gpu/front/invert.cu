@@ -11,8 +11,8 @@ using std::int64_t;
 using std::uint64_t;
 
 constexpr int block_warps = block_threads / warp_size;
-/// The columns of the factors that are brought to shared memory at a time, while the last ones are in use.
-constexpr int weight_columns = 4;
+/// The columns that are finished at a time. Meanwhile the factor's next ones are on their way.
+constexpr int few = 4;
 
 template <class V>
 struct inverse_memory {
@@ -22,9 +22,7 @@ struct inverse_memory {
     /// The tile or, before that, two pairs of chunks.
     cell<V> cells[std::max(ld * tile, 4 * chunk * shared_columns<V>::ld)];
     /// For each side. Warps that work alone have half a tile's rows each.
-    cell<V> weights[2][weight_columns][block_warps * tile / 2];
-    /// Each warp's share of an entry on the diagonal, for two columns in turn.
-    cell<V> shares[2][block_warps];
+    cell<V, few> weights[2][block_warps * tile / 2];
     /// Row 0 of the columns of W that hold a later tile's columns, and the transposes of the own tile's rows.
     const V *columns[tile], *rows[tile];
 };
@@ -104,7 +102,7 @@ private:
                              (quarter_row<V>() >= quarter_column<V>() || !shape_.on_diagonal());
         const int rows = shape_.rows, pivots = shape_.pivots;
         const int32_t first_row = shape_.first_row, ld = f_.size - shape_.first_column;
-        const V* const weights = weights_of(side);
+        const V* const factor = weights_of(side);
         for (int32_t k = (f_.size - 1) / tile; k > task_.column; --k) {
             const int32_t first = k * tile;
             const int depth = min(tile, f_.size - first);
@@ -129,7 +127,7 @@ private:
                     a[n] = i < rows && p < depth ? load_fresh(is_stored ? memory_.columns[p] + i : memory_.rows[i] + p)
                                                  : V{0};
                     const int j = thread_ / chunk + n * line_stride, q = start + thread_ % chunk;
-                    b[n] = j < pivots && q < depth ? weights[int64_t{j} * ld + first + q] : V{0};
+                    b[n] = j < pivots && q < depth ? factor[int64_t{j} * ld + first + q] : V{0};
                 }
             };
             fetch(0);
@@ -180,76 +178,118 @@ private:
             }
     }
 
-    __device__ V& weight(int s, int row, int column) const {
-        return memory_.weights[s][column % weight_columns][(alone_ ? warp() * half : 0) + row].in[0];
+    /// A row of the present columns of the factor. On the diagonal, side 0 has the pivots' inverses.
+    __device__ cell<V, few>& weights(int s, int row) const {
+        return memory_.weights[s][(alone_ ? warp() * half : 0) + row];
     }
 
-    /// Entry (i, j) of a side, from those to its right.
-    __device__ __forceinline__ V finished(int s, int i, int j) const {
-        constexpr int ld = inverse_memory<V>::ld;
-        const int stride = s == 0 ? ld : 1, count = shape_.columns - j - 1;
-        const V *known = &at(s, i, j) + stride, *weights = &weight(s, j, j) + 1;
-        V even = at(s, i, j), odd = 0;
+    /// Row i of a side's columns from `first` to `kept`, less the terms of the columns from `end` on.
+    __device__ __forceinline__ cell<V, few> less_later_columns(int s, int i, int first, int kept, int end) const {
+        cell<V, few> sums;
+#pragma unroll
+        for (int n = 0; n < few; ++n) sums.in[n] = first + n < kept ? at(s, i, first + n) : V{0};
+        const int stride = s == 0 ? inverse_memory<V>::ld : 1;
+        const V* known = &at(s, i, first) + (end - first) * stride;
+        const cell<V, few>*row = &weights(s, 0) + end, *const last = &weights(s, 0) + shape_.columns;
 #pragma unroll 4
-        for (int c = 0; c + 1 < count; c += 2) {
-            subtract_product(even, known[c * stride], weights[c]);
-            subtract_product(odd, known[(c + 1) * stride], weights[c + 1]);
+        for (; row < last; ++row, known += stride) {
+            const cell<V, few> weight = *row;
+#pragma unroll
+            for (int n = 0; n < few; ++n) subtract_product(sums.in[n], *known, weight.in[n]);
         }
-        if (count % 2 == 1) subtract_product(even, known[(count - 1) * stride], weights[count - 1]);
-        return even + odd;
+        return sums;
+    }
+
+    __device__ __forceinline__ void finish_row(int s, int i, int first, int end) const {
+        cell<V, few> sums = less_later_columns(s, i, first, end, end);
+#pragma unroll
+        for (int n = few - 1; n >= 0; --n) {
+            if (first + n >= end) continue;
+            const cell<V, few> weight = weights(s, first + n);
+#pragma unroll
+            for (int m = 0; m < n; ++m) subtract_product(sums.in[m], sums.in[n], weight.in[m]);
+            at(s, i, first + n) = sums.in[n];
+            if (shape_.on_diagonal() && sides() == 1) at(first + n, i) = job_.factors.mirrored(sums.in[n]);
+        }
+    }
+
+    /// One thread finishes the square on the diagonal, which lacks only its own terms.
+    __device__ __forceinline__ void finish_square(int first, int size) const {
+        const bool both = sides() == 2;
+        V w[few][few];
+        cell<V, few> of[2][few] = {};
+#pragma unroll
+        for (int i = 0; i < few; ++i) {
+            if (i < size) of[0][i] = weights(0, first + i), of[1][i] = weights(both, first + i);
+#pragma unroll
+            for (int j = 0; j < few; ++j) w[i][j] = i < size && j < size ? at(first + i, first + j) : V{0};
+        }
+#pragma unroll
+        for (int j = few - 1; j >= 0; --j) {
+#pragma unroll
+            for (int i = j + 1; i < few; ++i) {
+#pragma unroll
+                for (int c = j + 1; c < few; ++c) {
+                    subtract_product(w[i][j], w[i][c], of[0][c].in[j]);
+                    subtract_product(w[j][i], w[c][i], of[1][c].in[j]);
+                }
+                if (!both) w[j][i] = job_.factors.mirrored(w[i][j]);
+            }
+            w[j][j] += of[0][j].in[j];
+#pragma unroll
+            for (int c = j + 1; c < few; ++c) subtract_product(w[j][j], w[j][c], of[0][c].in[j]);
+            if (core::is_complex<V> && job_.factors.kind == core::symmetry::hermitian)
+                w[j][j] = core::real_part(w[j][j]);
+        }
+#pragma unroll
+        for (int k = 0; k < few * few; ++k)
+            if (k / few < size && k % few < size) at(first + k / few, first + k % few) = w[k / few][k % few];
     }
 
     __device__ __forceinline__ void finish_columns() {
-        const bool diagonal = shape_.on_diagonal(), has_line = group() == 0;
+        const bool diagonal = shape_.on_diagonal();
         const int i = line(), pivots = shape_.pivots, count = sides();
         if (pivots == 0) return;
         const int32_t ld = f_.size - shape_.first_column;
-        V next[2][weight_columns];
+        const bool has_weights = group() == 0 && i < shape_.columns;
+        cell<V, few> next[2];
         const auto fetch = [&](int first) {
 #pragma unroll
             for (int s = 0; s < 2; ++s) {
                 const V* from = weights_of(task_.side + (s < count ? s : 0)) + shape_.first_column + i;
 #pragma unroll
-                for (int n = 0; n < weight_columns; ++n) {
+                for (int n = 0; n < few; ++n) {
                     const int j = first + n;
-                    const bool exists = has_line && s < count && j < pivots && j < i && i < shape_.columns;
-                    next[s][n] = exists ? from[j * int64_t{ld}] : V{0};
+                    next[s].in[n] = has_weights && s < count && j < min(pivots, i) ? from[j * int64_t{ld}] : V{0};
                 }
             }
         };
-        const V pivot = diagonal && i < pivots ? job_.factors.pivots[f_.first + shape_.first_column + i] : V{1};
-        int first = (pivots - 1) / weight_columns * weight_columns;
-        for (fetch(first); first >= 0; first -= weight_columns) {
-            meet();
+        int first = (pivots - 1) / few * few;
+        fetch(first);
+        const V inverse =
+            diagonal && i < pivots ? reciprocal(job_.factors.pivots[f_.first + shape_.first_column + i]) : V{0};
+        for (; first >= 0; first -= few) {
+            const int end = min(pivots, first + few);
 #pragma unroll
-            for (int n = 0; n < 2 * weight_columns; ++n)
-                if (has_line) weight(n % 2, i, n / 2) = job_.factors.mirrored(next[n % 2][n / 2]);
+            for (int n = 0; n < few; ++n)
+                next[0].in[n] = first + n == i ? inverse : job_.factors.mirrored(next[0].in[n]);
             meet();
-            if (first > 0) fetch(first - weight_columns);
-            for (int j = min(pivots, first + weight_columns) - 1; j >= first; --j) {
-                V share = 0;
-                if (has_line && i < shape_.rows && (i > j || !diagonal)) {
-                    const V own = finished(0, i, j);
-                    at(i, j) = own;
-                    if (diagonal)
-                        share =
-                            (at(j, i) = count == 2 ? finished(1, i, j) : job_.factors.mirrored(own)) * weight(0, i, j);
-                }
-                if (diagonal) finish_diagonal(j, share, pivot);
+            if (has_weights) weights(0, i) = next[0], weights(1, i) = next[1];
+            meet();
+            if (first > 0) fetch(first - few);
+            for (int s = group(); s < count && i < shape_.rows && (i >= end || !diagonal); s += groups())
+                finish_row(s, i, first, end);
+            if (!diagonal) continue;
+            meet();
+            for (int s = group(); s < count && i >= first && i < end; s += groups()) {
+                const cell<V, few> sums = less_later_columns(s, i, first, i + 1 - s, end);
+#pragma unroll
+                for (int n = 0; n < few; ++n)
+                    if (first + n + s <= i) at(s, i, first + n) = sums.in[n];
             }
+            meet();
+            if (thread_ == 0) finish_square(first, end - first);
         }
-    }
-
-    /// Only the thread of line j reads that entry again, before the team meets.
-    __device__ __forceinline__ void finish_diagonal(int j, V share, V pivot) {
-        share = sum_over_lanes(share);
-        if (lane_index() == 0) memory_.shares[j % 2][warp()].in[0] = share;
-        meet();
-        if (thread_ != j) return;
-        V own = at(j, j) + reciprocal(pivot);
-        for (int w = 0; w * warp_size < extent(); ++w) own -= memory_.shares[j % 2][alone_ ? warp() : w].in[0];
-        at(j, j) =
-            core::is_complex<V> && job_.factors.kind == core::symmetry::hermitian ? V(core::real_part(own)) : own;
     }
 
     __device__ __forceinline__ void write_panels() {
