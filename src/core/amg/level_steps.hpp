@@ -88,7 +88,7 @@ struct measure_rows {
 
 /// It starts as zeros. Sums are over the rows.
 struct level_summary {
-    enum : int { exponents, negative, positive, deficit, misfit, spread, hubs, hub_entries, count };
+    enum : int { exponents, negative, positive, deficit, imbalance, spread, hubs, hub_entries, count };
     double of[count];
     /// Of the greatest diagonal entry and of the inverse of the least, both plus `bias`.
     static constexpr std::int32_t bias = 2048;
@@ -119,7 +119,7 @@ struct summarise_rows {
         totals[level_summary::negative] += spread >= dominant_spread && real_part(facts.diagonal[i]) < 0;
         totals[level_summary::positive] += spread >= dominant_spread && real_part(facts.diagonal[i]) > 0;
         totals[level_summary::deficit] += std::max(-excess, 0.0F) / spread;
-        totals[level_summary::misfit] += std::abs(excess) / spread;
+        totals[level_summary::imbalance] += std::abs(excess) / spread;
         const int length = offsets[i + 1] - offsets[i];
         totals[level_summary::hubs] += length > hub_length;
         totals[level_summary::hub_entries] += length > hub_length ? length : 0;

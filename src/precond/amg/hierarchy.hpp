@@ -3,7 +3,9 @@
 
 #include <deque>
 
+#include "precond/amg/budget.hpp"
 #include "precond/amg/guidance.hpp"
+#include "precond/amg/units.hpp"
 #include "trivet/operator.hpp"
 
 namespace trivet::precond::amg {
@@ -39,18 +41,13 @@ public:
 
 private:
     bool admit(const level_summary& summary);
-    bool rows_have_own_units(const level_summary& summary, const std::function<bool()>& hermitian);
-    void divide_rows();
-    void coarsen(const level_summary& summary, bool hermitian);
-    buffer<core::native<W>> add_levels(near_nullspace<W> null, bool hermitian, int sweeps);
     near_nullspace<W> choose_vectors(const level_summary& summary);
-    void scale(std::size_t number);
-    bool add_level(std::int64_t budget);
-    void renew_level(std::size_t number);
+    void coarsen(const level_summary& summary, bool hermitian);
+    buffer<core::native<W>> add_levels(near_nullspace<W> null, bool hermitian, const adaptive_setup& adaptive);
+    bool add_level(near_nullspace<W>& null, bool hermitian, budget& entries);
     void measure_coarse(std::size_t number);
-    void choose_smoother(level<W>& l, const level_summary& finest, const std::function<bool()>& hermitian);
+    void scale(std::size_t number);
     void invert(level<W>& l);
-    void write_report(const level_summary& summary, int range);
 
     context ctx_;
     amg_options options_;

@@ -1,6 +1,7 @@
 #include "precond/amg/level.hpp"
 
 #include "matrix/contiguous.hpp"
+#include "precond/amg/budget.hpp"
 #include "trivet/csr2csc.hpp"
 
 namespace trivet::precond::amg {
@@ -46,8 +47,8 @@ template <class W>
 level_summary level<W>::summarise() {
     buffer<level_summary> summary(ctx, 1);
     ctx.fill_bytes(summary.data(), 0, summary.bytes());
-    reducer{ctx}(a.rows,
-                 summarise_rows<N>{facts(), a.rows, summary.data(), a.offsets, std::max(256.0, 30 * work_on(a).width)});
+    reducer{ctx}(a.rows, summarise_rows<N>{facts(), a.rows, summary.data(), a.offsets,
+                                           std::max(least_hub_entries, hub_factor * work_on(a).width)});
     return detail::read_value(ctx, summary.data());
 }
 

@@ -34,6 +34,10 @@ core::team_work work_on(view<T> m) {
     return rows_of(m.rows, m.nnz);
 }
 
+inline double mean(const level_summary& summary, int which, std::int64_t rows) {
+    return summary.of[which] / static_cast<double>(rows);
+}
+
 template <class T>
 matrix<T> with_rows(buffer<std::int32_t> offsets, std::int64_t cols, std::int64_t entries) {
     const context ctx = offsets.context();

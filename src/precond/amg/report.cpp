@@ -1,8 +1,34 @@
+#include "precond/amg/report.hpp"
+
 #include <fmt/core.h>
 
-#include "trivet/amg.hpp"
-
 namespace trivet {
+namespace precond::amg::notes {
+
+std::string zero_diagonal(std::int64_t row) {
+    return fmt::format(
+        "amg cannot smooth A, since row {} has a zero on the diagonal; a saddle-point matrix needs multigrid on its "
+        "blocks, or another preconditioner",
+        row + 1);
+}
+std::string too_few_vectors(int block) {
+    return fmt::format("amg left out the near-null space, since {} unknowns a node need {} vectors at least", block,
+                       block);
+}
+std::string wants_coordinates(int block) {
+    return fmt::format("amg takes {} unknowns a node; if they are displacements, coordinates make it faster", block);
+}
+std::string stopped_at(std::int64_t rows) {
+    return fmt::format(
+        "amg stopped coarsening at {} rows, since the next level would not be much cheaper; A is not like a mesh's "
+        "matrix",
+        rows);
+}
+const char* const many_hubs =
+    "amg made no coarse level, since A has many very long rows, and is not like a mesh's matrix";
+const char* const both_signs = "the diagonal of A has both signs, so A is not definite, as amg needs";
+
+}  // namespace precond::amg::notes
 
 std::string to_string(const amg_report& report) {
     std::string text = fmt::format("{} coarsening, {} unknown{} a node, {} near-null vector{}, {} precision\n",
