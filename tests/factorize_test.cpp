@@ -124,6 +124,47 @@ TEST_P(Factorize, FrontsOfSeveralTilesNeedNoRefinement) {
     });
 }
 
+/// A random triangle, with its rows and columns in any order, whose middle `bump` rows are coupled both ways.
+sparse bumped_triangle(dice& d, int64_t n, int64_t bump, bool is_complex) {
+    sparse a{n, n};
+    const auto value = [&] { return random_numbers(d, 1, is_complex)[0] / 4.0; };
+    for (int64_t i = 0; i < n; ++i) {
+        a.entries.push_back({i, i, 1});
+        for (int k = 0; k < 2 && i > 0; ++k) a.entries.push_back({i, d.between(0, i - 1), value()});
+        if (i >= n / 2 && i < n / 2 + bump) a.entries.push_back({i, n / 2 + (i + 1) % bump, value()});
+    }
+    matrix_maker maker(d, is_complex);
+    const std::vector<int64_t> columns = maker.permutation(n), rows = bump % 2 == 0 ? maker.permutation(n) : columns;
+    for (entry& e : a.entries) e = {rows[e.row], columns[e.col], e.value};
+    return a;
+}
+
+TEST_P(Factorize, SingletonsCauseNoFill) {
+    for_each_scalar([&]<class T>() {
+        for (const int64_t bump : {0, 21, 40}) {
+            dice d(bump);
+            sparse a = bumped_triangle(d, quick() ? 2000 : 20000, bump, !real_scalar<T>);
+            const context on = context_for(bump);
+            auto f = factors_of<T>(on, a, {.tolerance = 1});
+            for (int update = 0; update < 2; ++update) {
+                for (const op operation : operations) EXPECT_LE(error_of(on, f, a, operation), solved<T>);
+                expect_solves_blocks(on, f, a, 11, operations[update]);
+                // What remains are the zeros in the fronts that singletons share.
+                EXPECT_LE(f.report().entries, std::ssize(a.entries) + 20 * a.rows);
+                for (entry& e : a.entries) e.value *= e.value == 1.0 ? 1 : -0.5;
+                f.update(upload<T, std::int32_t>(on, a).values.cview());
+            }
+            const triangular_factors<T> found = f.factors();
+            EXPECT_LE(found.lower.nnz() + found.upper.nnz(), std::ssize(a.entries) + a.rows + bump * bump);
+
+            const int64_t row = std::ranges::find(a.entries, 1.0, &entry::value)->row;
+            a.entries.front().value = 0;
+            f.update(upload<T, std::int32_t>(on, a).values.cview());
+            EXPECT_EQ(f.report().singular_row, row);
+        }
+    });
+}
+
 /// Small whole numbers cancel exactly, which no plan foresees. The fronts are several windows of the search wide.
 TEST_P(Factorize, SearchesForPivotsWhereThePlannedOnesFail) {
     for_each_scalar([&]<class T>() {

@@ -24,7 +24,7 @@ symbolic_factorization<T>::symbolic_factorization(const context& ctx, csr_view<c
     const auto of = direct::checked_problem(ctx, a, options);
     buffer<T> values(ctx, of->pattern.entries());
     of->pattern.template store<T>({a.values, a.nnz}, values);
-    analysis_ = direct::analyse(of, values, options.kind);
+    analysis_ = direct::analyse(of, values, options.kind, direct::coverage::least_fill);
 }
 
 template <scalar T>

@@ -39,13 +39,22 @@ void check_room(const problem& of, double bytes, double share = 1) {
     }
 }
 
+/// Adds the nodes of a whole order that are not yet among the `first`.
+void append_others(std::vector<int32_t>& first, std::vector<int32_t> all) {
+    if (first.empty()) return first.swap(all);
+    std::vector<char> is_first(all.size());
+    for (const int32_t node : first) is_first[node] = true;
+    std::ranges::copy_if(all, std::back_inserter(first), [&](int32_t node) { return !is_first[node]; });
+}
+
 template <class T>
 class analyser {
 public:
     using V = core::native<T>;
 
-    analyser(std::shared_ptr<const problem> of, const buffer<T>& values)
+    analyser(std::shared_ptr<const problem> of, const buffer<T>& values, coverage covers)
         : of_(std::move(of)),
+          covers_(covers),
           on_(of_->ctx),
           a_(of_->pattern.on_host()),
           values_(values),
@@ -68,21 +77,29 @@ public:
         std::vector<int32_t> weak;
         if (has_weak) weak = weak_nodes(entries, threshold);
         // An order that the caller names is that of the columns, and the rows follow it.
-        const bool may_wait = graph.unmirrored <= nearly_symmetric * a_.nnz && of_->permutation.empty() &&
-                              of_->options.lu.order != lu_ordering::natural;
+        const bool may_reorder = of_->permutation.empty() && of_->options.lu.order != lu_ordering::natural;
+        const bool may_wait = may_reorder && graph.unmirrored <= nearly_symmetric * a_.nnz;
         if (rule->kind == symmetry::general && !weak.empty() &&
             !(may_wait && can_wait(on_, entries, weak, threshold))) {
             order::matching matched = match(on_, a_, given_on_host());
             rule->base = on_.hand_over(matched.column_scales);
-            graph = graph_with(sequence.row_of = std::move(matched.row_of));
+            sequence.row_of = std::move(matched.row_of);
+            graph = graph_with(sequence);
             weak.clear();
+        }
+        if (rule->kind == symmetry::general && may_reorder && covers_ == coverage::least_fill) {
+            sequence.nodes = find_singletons(on_, graph, nearly_symmetric * a_.nnz);
+            sequence.singletons = static_cast<int32_t>(sequence.nodes.size());
+            if (sequence.singletons > 0) graph = graph_with(sequence);
         }
         on_.begin("ordering");
         std::optional<order::elimination_tree> tree;
-        const lu_ordering used = find_order(graph, sequence.nodes, tree);
+        std::vector<int32_t> ordered;
+        const lu_ordering used = find_order(graph, ordered, tree);
+        append_others(sequence.nodes, std::move(ordered));
         on_.begin("pivots");
         plan_weak_pivots(on_, entries, weak, threshold, sequence);
-        if (!weak.empty()) tree.reset();
+        if (!weak.empty() || sequence.singletons > 0) tree.reset();
         const auto made = complete(std::move(*rule), std::move(sequence), std::move(graph), std::move(tree));
         made->prediction.order = used;
         made->prediction.predicted_entries = made->prediction.entries;
@@ -100,19 +117,21 @@ public:
         for (int32_t i = 0; i < a_.rows && kind != symmetry::general; ++i)
             matched.column_scales[i] =
                 core::scale_for(1 / std::sqrt(matched.row_scales[i]) / std::sqrt(matched.column_scales[i]));
-        pivot_graph graph = graph_with(row_of);
+        pivot_graph graph = graph_with(planned->sequence);
         scaling_rule rule{kind, false, on_.hand_over(matched.column_scales)};
         scaled_.assign(rule, values_);
-        const assembly_tree tree = assemble_tree(
-            on_, graph, order::eliminate(on_, graph.view(), planned->sequence.nodes), cpu::grain_of<V>(on_), true);
+        const assembly_tree tree =
+            assemble_tree(on_, graph, order::eliminate(on_, graph.view(), planned->sequence.nodes),
+                          cpu::grain_of<V>(on_), joined_steps(planned->sequence));
         const double budget =
             of_->ctx.is_gpu() ? host_budget() : of_->options.lu.max_bytes.value_or(host_budget()) - held_bytes(graph);
         search_result found = search_pivots<V>(on_, {graph, scaled_on_host(), kind}, tree, threshold, budget);
 
         for (int32_t& row : found.sequence.row_of) row = row_of.empty() ? row : row_of[row];
         for (int32_t& node : found.zero_pivots) node = found.sequence.row_of[node];
+        found.sequence.singletons = planned->sequence.singletons;
         if (kind == symmetry::general)
-            graph = graph_with(found.sequence.row_of);
+            graph = graph_with(found.sequence);
         else
             found.sequence.row_of.clear();
         const auto made = complete(std::move(rule), std::move(found.sequence), std::move(graph));
@@ -137,7 +156,7 @@ public:
         }
         scaling_rule rule{one.kind(), one.scaling.saddle, on_.hand_over(bases)};
         if (!all.pairs.empty()) scaled_.scale(rule, values_);
-        pivot_graph graph = graph_with(all.row_of);
+        pivot_graph graph = graph_with(all);
         const auto made = complete(std::move(rule), std::move(all), std::move(graph));
         made->prediction.kind = one.prediction.kind;
         made->prediction.order = one.prediction.order;
@@ -153,15 +172,52 @@ private:
     const V* scaled_on_host() { return core::to_native(on_.fetch(scaled_.view().values, a_.nnz, scaled_copy_)); }
 
     /// Many callers store the whole diagonal. Its zeros would join rows that a matching has moved far apart, so they
-    /// are left out: on a chemical plant they cost twenty times the fill.
-    pivot_graph graph_with(std::span<const int32_t> row_of) {
-        std::vector<char> lose_diagonal(row_of.size());
+    /// are left out: on a chemical plant they cost twenty times the fill. The singletons' couplings leave the graph
+    /// too.
+    pivot_graph graph_with(const pivot_sequence& sequence) {
+        const std::vector<int32_t>& row_of = sequence.row_of;
         left_out_.clear();
-        for (int32_t node = 0; node < std::ssize(row_of) && !of_->keeps_zeros; ++node)
+        lost_.assign(covers_ == coverage::least_fill && (!row_of.empty() || sequence.singletons > 0) ? a_.nnz : 0,
+                     kept);
+        if (lost_.empty()) return graph_of(on_, of_->pattern, row_of);
+        for (int32_t node = 0; node < std::ssize(row_of); ++node)
             if (const int32_t i = row_of[node]; i != node)
                 if (const int32_t k = core::position_of(a_, i, i); k != none && given_on_host()[k] == V{0})
-                    lose_diagonal[i] = true, left_out_.push_back(k);
-        return graph_of(on_, of_->pattern, row_of, lose_diagonal);
+                    lost_[k] = as_zero, left_out_.push_back(k);
+        std::vector<char> is_singleton(sequence.singletons > 0 ? a_.rows : 0);
+        for (int32_t k = 0; k < sequence.singletons; ++k) is_singleton[sequence.nodes[k]] = true;
+        for (int32_t node = 0; node < std::ssize(is_singleton); ++node) {
+            const int32_t i = row_of.empty() ? node : row_of[node];
+            for (int32_t k = a_.offsets[i]; k < a_.offsets[i + 1]; ++k)
+                if (const int32_t j = a_.indices[k];
+                    j != node && lost_[k] == kept && (is_singleton[node] || is_singleton[j]))
+                    lost_[k] = as_coupling;
+        }
+        return graph_of(on_, of_->pattern, row_of, lost_);
+    }
+
+    /// No front mixes the systems of a batch, or takes a singleton out of its turn.
+    int32_t joined_steps(const pivot_sequence& sequence) const {
+        return of_->pattern.systems() > 1 ? 0 : sequence.singletons > 0 ? sequence.singletons : of_->pattern.rows();
+    }
+
+    void list_couplings(analysis& made, const assembly_tree& tree) const {
+        const std::vector<int32_t>& row_of = made.sequence.row_of;
+        std::vector<int32_t> offsets{0}, steps, sources, pivots;
+        int64_t below = 0;
+        for (int32_t step = 0; step < a_.rows; ++step) {
+            const int32_t i = row_of.empty() ? tree.nodes[step] : row_of[tree.nodes[step]];
+            for (int32_t k = a_.offsets[i]; k < a_.offsets[i + 1]; ++k) {
+                if (lost_[k] != as_coupling) continue;
+                const int32_t other = tree.steps[a_.indices[k]];
+                steps.push_back(other), sources.push_back(k), pivots.push_back(std::min(step, other));
+                below += other < step;
+            }
+            offsets.push_back(static_cast<int32_t>(steps.size()));
+        }
+        const auto keep = [&](const std::vector<int32_t>& array) { return made.work.keep(on_.hand_over(array)); };
+        made.couplings = {
+            {a_.rows, a_.rows, std::ssize(steps), keep(offsets), keep(steps), 0}, keep(sources), keep(pivots), below};
     }
 
     /// Leaves A scaled by the rule that it returns.
@@ -215,7 +271,7 @@ private:
     std::shared_ptr<analysis> complete(scaling_rule rule, pivot_sequence sequence, pivot_graph graph,
                                        std::optional<order::elimination_tree> known = {}) {
         const context& ctx = of_->ctx;
-        auto made = std::make_shared<analysis>(analysis{of_, std::move(rule), std::move(sequence)});
+        auto made = std::make_shared<analysis>(analysis{of_, std::move(rule), std::move(sequence), covers_});
         const std::vector<pivot_pair>& pairs = made->sequence.pairs;
         double copies = 2 * static_cast<double>(a_.nnz) * sizeof(T);
         if (!pairs.empty()) {
@@ -234,7 +290,7 @@ private:
         check_room(*of_, sides * elimination.entries * sizeof(T), 0.25);
         const core::front_grain grain = dispatch(ctx, [](const auto& on) { return grain_for(on); });
         on_.begin("supernodes");
-        assembly_tree tree = assemble_tree(on_, graph, elimination, grain, of_->pattern.systems() == 1);
+        assembly_tree tree = assemble_tree(on_, graph, elimination, grain, joined_steps(made->sequence));
         int64_t entries = 0;
         for (const core::front& f : tree.fronts)
             entries +=
@@ -242,6 +298,10 @@ private:
         on_.begin("schedule");
         schedule& work = made->work = make_schedule(on_, graph, tree, grain, sides);
         made->tile = grain.tile;
+        if (made->sequence.singletons > 0) list_couplings(*made, tree);
+        // As they are, and packed for each kind of solve.
+        const auto couplings = static_cast<double>(made->couplings.pattern.nnz);
+        copies += couplings * (sizeof(T) + 2 * (sizeof(T) + 2 * sizeof(int32_t)));
         map_variables(*made, tree);
         if (!left_out_.empty()) made->left_out = {work.keep(on_.hand_over(left_out_)), left_out_.size()};
 
@@ -252,7 +312,7 @@ private:
         made->prediction = {
             .kind = sides == 2 ? factorization_kind::lu : factorization_kind::ldl,
             .hermitian = made->kind() == symmetry::hermitian,
-            .entries = entries,
+            .entries = entries + made->couplings.pattern.nnz,
             .flops = (core::is_complex<T> ? 4 : 1) * sides * work.flops,
             .bytes = std::max(numbers * sizeof(T) + copies + work.bytes + of_->pattern.bytes(), ordering_bytes_),
             .two_by_two_pivots = std::ssize(pairs)};
@@ -285,6 +345,7 @@ private:
     static constexpr double vectors_of_a_solve = 9;
 
     std::shared_ptr<const problem> of_;
+    coverage covers_;
     host on_;
     core::pattern<int32_t> a_;
     const buffer<T>& values_;
@@ -292,16 +353,17 @@ private:
     double ordering_bytes_ = 0;
     /// Of the latest graph.
     std::vector<int32_t> left_out_;
+    enum : char { kept, as_zero, as_coupling };
+    std::vector<char> lost_;
     const T* given_ = nullptr;
     buffer<T> given_copy_{on_}, scaled_copy_{on_};
 };
 
 }  // namespace
 
-std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern,
-                                    bool keeps_zeros) {
-    const auto of = std::make_shared<problem>(problem{
-        ctx, options, {options.permutation.begin(), options.permutation.end()}, std::move(pattern), keeps_zeros});
+std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern) {
+    const auto of = std::make_shared<problem>(
+        problem{ctx, options, {options.permutation.begin(), options.permutation.end()}, std::move(pattern)});
     of->options.permutation = of->permutation;
     return of;
 }
@@ -324,25 +386,26 @@ void refuse_size(double bytes, std::optional<double> limit, bool is_lower_bound)
 
 template <scalar T>
 std::shared_ptr<const analysis> analyse(std::shared_ptr<const problem> of, const buffer<T>& values,
-                                        factorization_kind kind) {
-    return analyser<T>(std::move(of), values).plan(kind);
+                                        factorization_kind kind, coverage covers) {
+    return analyser<T>(std::move(of), values, covers).plan(kind);
 }
 
 template <scalar T>
 std::shared_ptr<const analysis> repeat_analysis(const analysis& one, int64_t systems) {
     const problem& single = *one.of;
     check_room(single, static_cast<double>(systems) * one.prediction.entries * sizeof(T), 0.25);
-    const auto of = pose(single.ctx, single.options, {single.pattern, systems}, true);
+    const auto of = pose(single.ctx, single.options, {single.pattern, systems});
     // Shears need some values, to find their pattern.
     buffer<T> zeros(of->ctx, one.sequence.pairs.empty() ? 0 : of->pattern.entries());
     of->ctx.fill_bytes(zeros.data(), 0, zeros.bytes());
-    return analyser<T>(of, zeros).repeat(one);
+    return analyser<T>(of, zeros, one.covers).repeat(one);
 }
 
 template <scalar T>
 searched_analysis analyse_by_search(const std::shared_ptr<const analysis>& earlier, const buffer<T>& values,
                                     double threshold) {
-    return analyser<T>(earlier->of, values).search(earlier->planned ? earlier->planned : earlier, threshold);
+    return analyser<T>(earlier->of, values, earlier->covers)
+        .search(earlier->planned ? earlier->planned : earlier, threshold);
 }
 
 #define INSTANTIATE(T)                                        \

@@ -4,6 +4,7 @@
 #include "direct/pivots.hpp"
 #include "direct/scaling.hpp"
 #include "direct/schedule.hpp"
+#include "direct/singletons.hpp"
 
 namespace trivet::direct {
 
@@ -14,18 +15,19 @@ struct problem {
     factorize_options options;
     std::vector<int32_t> permutation;
     stored_pattern pattern;
-    /// Whether the factors must cover every stored zero.
-    bool keeps_zeros = false;
 };
 
 /// Copies the permutation.
-std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern,
-                                    bool keeps_zeros = false);
+std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern);
+
+/// The entries that the fronts hold. An inversion needs them all.
+enum class coverage : bool { least_fill, all_entries };
 
 struct analysis {
     std::shared_ptr<const problem> of;
     scaling_rule scaling;
     pivot_sequence sequence;
+    coverage covers;
     /// The analysis from A's entries alone, if this one comes from a search. Every search starts from that.
     std::shared_ptr<const analysis> planned = {};
     schedule work = {};
@@ -35,24 +37,23 @@ struct analysis {
     const core::shear* shears = nullptr;
     /// Also there: the positions of entries that the factors leave out, and that must stay zero.
     std::span<const int32_t> left_out = {};
+    singleton_couplings couplings = {};
     factorization_report prediction = {};
 
     core::symmetry kind() const { return scaling.kind; }
     int sides() const { return kind() == core::symmetry::general ? 2 : 1; }
 };
 
-/// Whether an inversion reaches every stored entry. Waits.
-inline bool covers_inverse(const analysis& plan) {
-    return plan.left_out.empty() && (plan.sides() == 2 || plan.of->pattern.is_mirrored());
-}
+/// Whether the fronts hold every stored entry in its own place, if they cover them all. Waits.
+inline bool has_every_side(const analysis& plan) { return plan.sides() == 2 || plan.of->pattern.is_mirrored(); }
 
 /// Both wait, and take the values in the pattern's own order.
 /// @throws error with errc::out_of_memory if the factors would not fit.
 template <scalar T>
 std::shared_ptr<const analysis> analyse(std::shared_ptr<const problem> of, const buffer<T>& values,
-                                        factorization_kind kind);
+                                        factorization_kind kind, coverage covers);
 
-/// For so many systems down a diagonal, each with the pivots of `one`, which keeps its zeros. No front mixes them.
+/// For so many systems down a diagonal, each with the pivots of `one`, which covers all entries. No front mixes them.
 /// Waits, and throws as `analyse` does.
 template <scalar T>
 std::shared_ptr<const analysis> repeat_analysis(const analysis& one, int64_t systems);

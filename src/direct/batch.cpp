@@ -36,7 +36,8 @@ batch_analysis analyse_batch(const std::shared_ptr<const problem>& one, int64_t 
     std::shared_ptr<const analysis> plan;
     for (int64_t system = 0; !plan; ++system) {
         one->pattern.store(part_of(values, system, one->pattern.given_entries()), stored);
-        const std::optional<error> failure = failure_of([&] { plan = analyse(one, stored, one->options.kind); });
+        const std::optional<error> failure =
+            failure_of([&] { plan = analyse(one, stored, one->options.kind, coverage::all_entries); });
         if (failure && system + 1 == systems) throw error(*failure);
     }
     return {plan, repeat_analysis<T>(*plan, systems)};
@@ -85,7 +86,8 @@ bool batch<T>::plan_again(first_rows& faults) {
     buffer<T> values(one().ctx, one().pattern.entries());
     copy_values(one().ctx, values_of(last), values.view());
     auto plan =
-        analyse(plan_.one->of, values, unsuited == finite ? factorization_kind::automatic : factorization_kind::lu);
+        analyse(plan_.one->of, values, unsuited == finite ? factorization_kind::automatic : factorization_kind::lu,
+                coverage::all_entries);
     all_.reset();
     plan_ = {plan, repeat_analysis<T>(*plan, pattern().systems())};
     return true;
@@ -186,7 +188,7 @@ void batch<T>::solve(matrix_view<const T> b, matrix_view<T> x, op operation) {
         refine.set(b.block(0, j, b.rows, count), operation);
         std::vector<refinement_outcome> outcomes = solve_together(bounds<T>::aim_of(options));
         for (int64_t k = 0; k < pattern().systems(); ++k)
-            if (!bounds<T>::is_accepted(outcomes[k], options) ||
+            if (!bounds<T>::is_accepted(outcomes[k], options) || outcomes[k].unfinished ||
                 (outcomes[k].growth >= bounds<T>::suspect_growth && !options.accept_nearly_singular))
                 set_apart(k);
         const auto rows_of = [&](part which, int64_t system) {
@@ -250,7 +252,7 @@ void batch<T>::selected_inverse(vector_view<T> given, op operation) {
     const bool mirrored = operation == op::none;
     keep_only_stable();
     contiguous<T> to(ctx, given);
-    if (covers_inverse(*plan_.one) && (!mirrored || one().pattern.is_mirrored())) {
+    if (has_every_side(*plan_.one) && (!mirrored || one().pattern.is_mirrored())) {
         buffer<T> inverse(ctx, pattern().entries());
         first_rows large = all_.value().m.find_multipliers(bounds<T>::invertible_multiplier);
         all_.value().m.invert(inverse);

@@ -71,6 +71,7 @@ factors<T>::factors(std::shared_ptr<const analysis> plan)
     try {
         panels_ = buffer<T>(ctx_, plan_->sides() * plan_->work.factor_entries);
         updates_ = buffer<T>(ctx_, plan_->work.update_entries);
+        if (plan_->sequence.singletons > 0) singletons_.emplace(ctx_, plan_->couplings);
     } catch (const error& e) {
         if (e.code() != errc::out_of_memory) throw;
         refuse_size(plan_->prediction.bytes, {});
@@ -107,6 +108,7 @@ void factors<T>::factor(core::pivot_floor<V> floor) {
         work.plan,      arrays(), floor, core::to_native(factored().values), core::to_native(updates_.data()),
         counters.data()};
     dispatch(ctx_, [&](const auto& on) { factor_fronts(on, job, work.stages); });
+    if (singletons_) singletons_->take(scaled_.view().values, pivots_.data());
 }
 
 template <scalar T>
@@ -208,7 +210,15 @@ void factors<T>::substitute(matrix_view<const T> b, matrix_view<T> x, op operati
     const core::step_variables in = variables(!transposed, job.width), out = variables(transposed, job.width);
     const int64_t count = job.groups * job.x_length();
     run(ctx_, count, core::enter_factors<V>{in, core::to_native(b), conjugate, job.b});
+    const auto pass_singletons = [&](V* vectors, bool after) {
+        for (int group = 0; group < job.groups && singletons_; ++group)
+            singletons_->solve({reinterpret_cast<T*>(vectors + group * job.x_length()), job.plan.steps, job.width,
+                                job.width, layout::row_major},
+                               after, transposed);
+    };
+    pass_singletons(job.b, false);
     dispatch(ctx_, [&](const auto& on) { substitute_fronts(on, job); });
+    pass_singletons(job.x, true);
     run(ctx_, count, core::leave_factors<V>{out, job.x, conjugate, adds, core::to_native(x), measures});
 }
 

@@ -72,6 +72,8 @@ public:
         return {plan_->kind(), lower, lower + (plan_->sides() - 1) * plan_->work.factor_entries,
                 core::to_native(pivots_.data())};
     }
+    /// Null if there are none.
+    const singleton_triangles<T>* singletons() const { return singletons_ ? &*singletons_ : nullptr; }
     const buffer<T>& pivots() const { return pivots_; }
 
 private:
@@ -85,6 +87,7 @@ private:
     context ctx_;
     scaled_matrix<T> scaled_;
     std::optional<sheared_matrix<T>> sheared_;
+    std::optional<singleton_triangles<T>> singletons_;
     buffer<T> panels_, pivots_, updates_, vectors_;
     reducer add_;
 };

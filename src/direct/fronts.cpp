@@ -44,7 +44,7 @@ buffer<supernode> find_supernodes(const host& on, const order::elimination_tree&
 }
 
 /// Each joins its parent if that pays, or else takes in its last sibling, so that a hub has few children.
-void amalgamate(const host& on, buffer<supernode>& all, const core::front_grain& grain, bool joins_roots) {
+void amalgamate(const host& on, buffer<supernode>& all, const core::front_grain& grain, int32_t joined_steps) {
     const auto update_cost = [&](double rest) { return grain.update_cost * rest * rest / 2; };
     const auto cost = [&](double pivots, double rest) {
         return grain.front_cost + pivots * (pivots / 2 + rest) + update_cost(rest) +
@@ -70,7 +70,7 @@ void amalgamate(const host& on, buffer<supernode>& all, const core::front_grain&
             return;
         }
         const int32_t last = std::exchange(parent.open_child, s);
-        if (last == none || (parent.own_pivots == 0 && !joins_roots)) return;
+        if (last == none || (parent.own_pivots == 0 && own.first >= joined_steps)) return;
         supernode& sibling = all[last];
         const auto rest = static_cast<int32_t>(
             std::min<int64_t>(int64_t{own.update_rows} + sibling.update_rows, parent.own_pivots + parent.update_rows));
@@ -195,9 +195,9 @@ void assembly_tree::map_steps(const core::front& f, int32_t* place_of) const {
 }
 
 assembly_tree assemble_tree(const host& on, const pivot_graph& graph, const order::elimination_tree& tree,
-                            const core::front_grain& grain, bool joins_roots) {
+                            const core::front_grain& grain, int32_t joined_steps) {
     buffer<supernode> supernodes = find_supernodes(on, tree);
-    amalgamate(on, supernodes, grain, joins_roots);
+    amalgamate(on, supernodes, grain, joined_steps);
     assembly_tree t = number_fronts(on, supernodes, tree);
     on.begin("fronts");
     for_fronts_upward(

@@ -88,8 +88,9 @@ inline double front_flops(double pivots, double size) {
 }
 
 /// Merges supernodes where the zeros that this stores cost less than the front that it saves.
+/// Roots share a front only within the first `joined_steps`.
 /// Source: Ashcraft and Grimes, ACM Trans. Math. Software 15(4), 1989.
 assembly_tree assemble_tree(const host& on, const pivot_graph& graph, const order::elimination_tree& tree,
-                            const core::front_grain& grain, bool joins_roots);
+                            const core::front_grain& grain, int32_t joined_steps);
 
 }  // namespace trivet::direct

@@ -23,12 +23,11 @@ solver<T>& inverter<T>::padded(solver<T>& of) {
     if (!padded_) {
         factorize_options options = given.options;
         options.triangle.reset();
-        const auto wider =
-            pose(given.ctx, options,
-                 {host(given.ctx), given.pattern.on_device(), options, padding::mirrors_and_diagonal}, true);
+        const auto wider = pose(given.ctx, options,
+                                {host(given.ctx), given.pattern.on_device(), options, padding::mirrors_and_diagonal});
         buffer<T> values(given.ctx, wider->pattern.entries());
         wider->pattern.store(of.values().cview(), values);
-        padded_ = std::make_unique<solver<T>>(analyse(wider, values, options.kind));
+        padded_ = std::make_unique<solver<T>>(analyse(wider, values, options.kind, coverage::all_entries));
     }
     if (std::exchange(followed_, 0) != of.updates()) padded_->update(of.values().cview());
     followed_ = of.updates();

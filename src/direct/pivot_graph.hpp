@@ -23,9 +23,9 @@ struct pivot_graph {
 
 /// `a` is on the host, counts from 0, and has sorted rows without duplicates. Its rows stay in place.
 pivot_graph graph_of(const host& on, core::pattern<int32_t> a);
-/// An empty `row_of` leaves the rows in place. Those that stay have the mirrors that the pattern has found. The rows
-/// that `lose_diagonal` marks go without that entry of A. They have one, and are among those that move.
+/// An empty `row_of` leaves the rows in place. Those that stay have the mirrors that the pattern has found. It goes
+/// without the entries that `lost` marks, if that is not empty. None of them is a pivot.
 pivot_graph graph_of(const host& on, const stored_pattern& a, std::span<const int32_t> row_of = {},
-                     std::span<const char> lose_diagonal = {});
+                     std::span<const char> lost = {});
 
 }  // namespace trivet::direct

@@ -21,6 +21,8 @@ struct pivot_sequence {
     /// In the order of their elimination.
     std::vector<int32_t> nodes;
     std::vector<pivot_pair> pairs;
+    /// So many of the first nodes are those of `singletons.hpp`.
+    int32_t singletons = 0;
 };
 
 template <class V>

@@ -39,10 +39,11 @@ double estimate_norm(lapack_int n, const Multiply& multiply) {
 }
 
 /// One side of the factors, with a sorted row for each pivot, in the order of `rank`. value(pivot's step, step, entry)
-/// gives the number to store.
+/// gives the number to store. The singletons' are to the right of the diagonal in `couplings`, if there are any.
 template <class T, class Value>
 csr_matrix<T, int64_t> export_side(const host& on, const analysis& plan, const core::native<T>* side,
-                                   std::span<const int32_t> rank, const Value& value) {
+                                   csr_view<const T, int32_t> couplings, std::span<const int32_t> rank,
+                                   const Value& value) {
     const core::front_plan& work = plan.work.plan;
     buffer<core::front> kept_fronts(on);
     buffer<int32_t> kept_steps(on);
@@ -51,6 +52,13 @@ csr_matrix<T, int64_t> export_side(const host& on, const analysis& plan, const c
     const int32_t* row_steps = on.fetch(work.row_steps, work.update_rows, kept_steps);
     const T* panels = on.fetch(reinterpret_cast<const T*>(side), plan.work.factor_entries, kept_panels);
     const std::thread::id caller = std::this_thread::get_id();
+    const auto visit_couplings = [&](int32_t pivot, const auto& visit) {
+        std::vector<int32_t> places;
+        for (int32_t k = couplings.offsets[pivot]; k < couplings.offsets[pivot + 1]; ++k)
+            if (couplings.indices[k] > pivot && couplings.values[k] != T{0}) places.push_back(k);
+        std::ranges::sort(places, {}, [&](int32_t k) { return rank[couplings.indices[k]]; });
+        for (const int32_t k : places) visit(pivot, couplings.indices[k], couplings.values[k]);
+    };
     const auto for_entries = [&](const auto& visit) {
         on.for_ranges(work.fronts, plan.work.factor_entries, [&](int32_t first, int32_t end) {
             constexpr int64_t entries_between_reports = 1 << 22;
@@ -68,6 +76,7 @@ csr_matrix<T, int64_t> export_side(const host& on, const analysis& plan, const c
                             visit(step, step, T{1});
                         else if (i > j && panels[column + i] != T{0})
                             visit(f.first + j, step, panels[column + i]);
+                    if (f.first + j < plan.sequence.singletons) visit_couplings(f.first + j, visit);
                     if ((entries += f.size) < entries_between_reports || std::this_thread::get_id() != caller) continue;
                     entries = 0;
                     on.report("export", f.first + j, work.steps);
@@ -170,11 +179,22 @@ triangular_factors<T> export_factors(solver<T>& of) {
     for (int32_t k = 0; k < n; ++k) turn[plan.sequence.nodes[k]] = k;
     for (int32_t k = 0; k < n; ++k) row_order[rank[k] = turn[columns[k]]] = rows[k];
 
-    auto lower = export_side<T>(on, plan, m.arrays().lower, rank, [&](int32_t pivot, int32_t step, W entry) {
-        return entry * (r[rows[pivot]] / r[rows[step]]);
-    });
+    buffer<int32_t> kept_offsets(on), kept_steps(on);
+    buffer<T> kept_values(on);
+    csr_view<const T, int32_t> g = m.singletons() ? m.singletons()->view() : csr_view<const T, int32_t>{};
+    if (m.singletons())
+        g = {n,
+             n,
+             g.nnz,
+             on.fetch(g.offsets, n + 1, kept_offsets),
+             on.fetch(g.indices, g.nnz, kept_steps),
+             on.fetch(g.values, g.nnz, kept_values)};
+
+    auto lower =
+        export_side<T>(on, plan, m.arrays().lower, csr2csc(on, g).cview(), rank,
+                       [&](int32_t pivot, int32_t step, W entry) { return entry * (r[rows[pivot]] / r[rows[step]]); });
     lower = csr2csc(on, lower.cview());
-    auto upper = export_side<T>(on, plan, m.arrays().upper, rank, [&](int32_t pivot, int32_t step, W entry) {
+    auto upper = export_side<T>(on, plan, m.arrays().upper, g, rank, [&](int32_t pivot, int32_t step, W entry) {
         if constexpr (core::is_complex<T>) entry = of.report().hermitian ? std::conj(entry) : entry;
         return W(pivots[pivot]) * entry / r[rows[pivot]] / c[columns[step]];
     });

@@ -93,15 +93,14 @@ std::vector<refinement_outcome> refiner<T>::solve_each(factors<T>& m, double tol
     };
     std::vector<errors> last(ld_ * pattern_.systems());
     std::vector<refinement_outcome> outcomes(pattern_.systems());
-    // Returns whether another step may gain.
     const auto judge = [&](refinement_outcome& outcome, int step, const core::column_measures* measured, errors* old) {
-        outcome.backward_error = 0, outcome.refinements = step;
-        bool gains = false;
+        outcome.backward_error = 0, outcome.refinements = step, outcome.unfinished = false;
         for (int64_t j = 0; j < columns_; ++j) {
             const core::column_measures& column = measured[j];
             const errors now{number(column.strict), number(column.lenient)}, before = std::exchange(old[j], now);
             if (std::isinf(number(column.right_side))) continue;
-            gains |= now.strict > tolerance && (now.strict < before.strict / 2 || now.lenient < before.lenient / 2);
+            outcome.unfinished |=
+                now.strict > tolerance && (now.strict < before.strict / 2 || now.lenient < before.lenient / 2);
             outcome.backward_error = std::max(outcome.backward_error, now.lenient);
             if (step == 0)
                 outcome.growth = std::max(outcome.growth, number(column.solution) / number(column.right_side));
@@ -109,7 +108,7 @@ std::vector<refinement_outcome> refiner<T>::solve_each(factors<T>& m, double tol
                 outcome.correction = std::max(outcome.correction, number(column.correction) / number(column.solution));
         }
         if (step == 0) outcome.first_error = outcome.backward_error;
-        return gains;
+        return outcome.unfinished;
     };
     for (int step = 0;; ++step) {
         correct(m, step == 0);

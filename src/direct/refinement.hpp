@@ -11,6 +11,8 @@ struct refinement_outcome : refinement_report {
     /// Of the first x: its backward error, its size over b's in the factors' scale, and its error as a share of it, if
     /// a correction has shown that.
     double first_error = 0, growth = 0, correction = 0;
+    /// Whether another refinement may gain.
+    bool unfinished = false;
 };
 
 /// Holds some right-hand sides, their solutions and their residuals.

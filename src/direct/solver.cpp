@@ -36,7 +36,7 @@ void solver<T>::update(vector_view<const T> values, bool as_stored) {
     if (!factors_) follow(plan_);
     // New values may have the other symmetry, or none, or fill entries that were left out.
     if (!factors_.value().take(values_)) {
-        follow(analyse(plan_->of, values_, of().options.kind));
+        follow(analyse(plan_->of, values_, of().options.kind, plan_->covers));
         factors_.value().take(values_);
     }
     factor_as_planned();
@@ -145,6 +145,9 @@ bool solver<T>::pivot() {
     report_.pivoted = true;
     threshold_ = threshold;
     ready_ = was_ready;
+    // The singletons' couplings may make up for all but one of several zero pivots.
+    if (report_.rank_deficiency > 1 && plan_->sequence.singletons > 0)
+        start_again(factorization_kind::lu, coverage::all_entries);
     return true;
 }
 
@@ -202,24 +205,33 @@ factors<T>& solver<T>::examined_factors() {
 }
 
 template <scalar T>
-factors<T>& solver<T>::triangular_factors() {
-    stable_factors();
-    if (plan_->sequence.pairs.empty()) return factors_.value();
-    ready_ = false;
-    follow(analyse(plan_->of, values_, factorization_kind::lu));
+void solver<T>::start_again(factorization_kind kind, coverage covers) {
+    std::shared_ptr<const analysis> plan = analyse(plan_->of, values_, kind, covers);
+    const bool was_ready = std::exchange(ready_, false);
+    follow(std::move(plan));
     factors_.value().take(values_);
     factor_as_planned();
-    ready_ = true;
+    ready_ = was_ready;
+}
+
+template <scalar T>
+factors<T>& solver<T>::triangular_factors() {
+    stable_factors();
+    if (!plan_->sequence.pairs.empty()) start_again(factorization_kind::lu, plan_->covers);
     return stable_factors();
 }
 
 template <scalar T>
 bool solver<T>::invert(buffer<T>& inverse) {
-    examined_factors();
+    if (!has_every_side(*plan_)) return false;
     do {
+        // A search may leave out zeros that the plan did not.
+        if (!plan_->left_out.empty() || plan_->sequence.singletons > 0)
+            start_again(plan_->prediction.kind, coverage::all_entries);
+        examined_factors();
         check_regular(of().options.accept_nearly_singular);
-        if (!covers_inverse(*plan_)) return false;
-    } while (!has_one_sign() && factors_.value().find_multipliers(bounds<T>::invertible_multiplier).get() && pivot());
+    } while (!plan_->left_out.empty() ||
+             (!has_one_sign() && factors_.value().find_multipliers(bounds<T>::invertible_multiplier).get() && pivot()));
     factors_.value().invert(inverse);
     return true;
 }

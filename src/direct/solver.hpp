@@ -17,7 +17,7 @@ public:
     void apply(matrix_view<const T> b, matrix_view<T> x, op operation);
     matrix_inertia inertia();
 
-    /// Queues A^-T on the stored pattern. Returns false if the fronts do not cover that.
+    /// Queues A^-T on the stored pattern. Returns false if symmetric factors lack the mirror of an entry.
     bool invert(buffer<T>& inverse);
 
     /// Factors whose product is A but for rounding.
@@ -42,6 +42,7 @@ private:
     using sizes = pivot_sizes<real_of<T>>;
 
     void follow(std::shared_ptr<const analysis> plan);
+    void start_again(factorization_kind kind, coverage covers);
     void factor_as_planned();
     void factor(core::pivot_floor<V> floor);
     void factor_as_definite();

@@ -279,6 +279,15 @@ struct scales_for_sizes {
     TRIVET_HD void operator()(std::int64_t i) const { scales[i] = scale_for(from_upper_bits(sizes[i])); }
 };
 
+template <class V>
+struct divide_by_pivots {
+    const V *values, *pivots;
+    const std::int32_t *sources, *steps;
+    V* quotients;
+
+    TRIVET_HD void operator()(std::int64_t k) const { quotients[k] = values[sources[k]] / pivots[steps[k]]; }
+};
+
 /// It starts as zeros.
 struct pivot_survey {
     enum : int { positive, negative, replaced, not_finite, counts };

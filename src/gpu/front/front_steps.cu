@@ -20,6 +20,7 @@ TRIVET_GPU_STEP(scales_for_sizes)
     TRIVET_GPU_ROW_STEP(symmetric_scales<core::native<T>>)     \
     TRIVET_GPU_ROW_STEP(row_scales<core::native<T>>)           \
     TRIVET_GPU_STEP(scale_values<core::native<T>>)             \
+    TRIVET_GPU_STEP(divide_by_pivots<core::native<T>>)         \
     TRIVET_GPU_STEP(survey_pivots<core::native<T>>)            \
     TRIVET_GPU_STEP(enter_factors<core::native<T>>)            \
     TRIVET_GPU_STEP(find_odd_pivots<core::native<T>>)          \
