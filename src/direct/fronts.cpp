@@ -70,8 +70,11 @@ void amalgamate(const host& on, buffer<supernode>& all, const core::front_grain&
             return;
         }
         const int32_t last = std::exchange(parent.open_child, s);
-        if (last == none || (parent.own_pivots == 0 && own.first >= joined_steps)) return;
+        if (last == none) return;
         supernode& sibling = all[last];
+        // A chain of roots costs least for each pivot where its zeros cost as much as a front.
+        const double together = own.pivots + sibling.pivots;
+        if (parent.own_pivots == 0 && (own.first >= joined_steps || together * together / 2 > grain.front_cost)) return;
         const auto rest = static_cast<int32_t>(
             std::min<int64_t>(int64_t{own.update_rows} + sibling.update_rows, parent.own_pivots + parent.update_rows));
         if (loss(own, sibling, rest) > 0) return;
