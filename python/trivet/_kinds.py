@@ -70,6 +70,10 @@ class Kind:
     def equal(self, x: Array, y: Array) -> bool:
         return bool(np.array_equal(x, y))
 
+    def bits(self, x: Array) -> Array:
+        """A contiguous array of floating-point numbers as a vector of integers, in which a NaN equals itself."""
+        return x.reshape(-1).view(np.int32)
+
     def export(self, x: Array) -> object:
         """What the extension reads as DLPack. It orders no streams, since the work goes to the current one."""
         return x
@@ -206,6 +210,9 @@ class TorchKind(Kind):
 
     def on_host(self, x: Array) -> Array:
         return x.cpu().numpy()
+
+    def bits(self, x: Array) -> Array:
+        return x.as_strided((x.numel(),), (1,)).view(self._torch.int32)
 
     def export(self, x: Array) -> object:
         return self._to_dlpack(x)

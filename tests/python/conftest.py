@@ -20,6 +20,8 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+# JAX would take most of a GPU's memory from the other libraries.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 def lacking(reason, variable):
@@ -110,6 +112,16 @@ def data():
     if not os.environ.get("TRIVET_DATA"):
         lacking("TRIVET_DATA is not set", "CI")
     return Path(os.environ["TRIVET_DATA"])
+
+
+@pytest.fixture
+def work():
+    """Empties the frameworks' cache, and gives a function that counts the analyses and factorisations from now on."""
+    cache = importlib.import_module("trivet._factor_cache").factor_cache
+    cache.clear()
+    before, limit = cache.info(), cache.max_bytes
+    yield lambda: (cache.info().analyses - before.analyses, cache.info().factorizations - before.factorizations)
+    cache.max_bytes = limit
 
 
 @pytest.fixture
