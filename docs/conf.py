@@ -16,7 +16,10 @@ extensions = ["myst_parser", "breathe", "sphinx.ext.autodoc"]
 myst_heading_anchors = 4
 
 # The extension need not be built. Sphinx's own mocks cannot stand in annotations such as `Tensor | None`.
-sys.modules.update({name: mock.MagicMock() for name in ("trivet._core", "torch", "tqdm")})
+JAX = "jax jax.numpy jax.extend.core jax.interpreters jax.experimental.buffer_callback jax.experimental.sparse"
+for name in "trivet._core", "tqdm", "torch", "torch.fx.experimental.symbolic_shapes", *JAX.split():
+    sys.modules[name] = mock.MagicMock()
+sys.modules["torch"].compiler.disable = lambda function: function
 autodoc_default_options = {"members": True, "inherited-members": "LinearOperator,tuple"}
 autodoc_typehints = "none"
 default_role = "code"

@@ -1,5 +1,6 @@
 """The first derivatives of the lowest eigenpairs of K v = w M v."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from . import _modes, _solve
 from ._failure import failure_of
 from ._kinds import Array, default_rtol
 from ._result import SolveResult
+from ._torch_first_order import Tensors
 from ._torch_pattern import Pattern
 
 #: Two eigenvalues count as one if they are within so many roundings of their Rayleigh quotients.
@@ -26,9 +28,8 @@ class _Pairs:
     -v_i (v_i^H dM v_j) / 2 for each with the same eigenvalue.
     """
 
-    def __init__(self, ctx: Any) -> None:
-        w, v, *values = ctx.saved_tensors
-        self.patterns, self.options, self.dtype = ctx.patterns, ctx.options, v.dtype
+    def __init__(self, modes: "Modes", values: Tensors, w: torch.Tensor, v: torch.Tensor) -> None:
+        self.patterns, self.options, self.dtype = modes.patterns, modes.options, v.dtype
         self.epsilon = torch.finfo(v.dtype).eps
         wide = torch.promote_types(v.dtype, torch.float64)
         self.w, self.v, self.values = w.double(), v.to(wide), [x.to(wide) for x in values]
@@ -101,24 +102,19 @@ class _Pairs:
         return _solve.Solver(a, rtol=rtol, precond=route, **{name: self.options.get(name) for name in names})
 
 
-class Modes(torch.autograd.Function):
+@dataclasses.dataclass(frozen=True)
+class Modes:
     """An eigenvalue w with the vector v changes by v^H (dK - w dM) v. `_Pairs` has the change of v."""
 
-    @staticmethod
-    def forward(
-        ctx: Any, patterns: tuple[Pattern, ...], options: dict[str, Any], *values: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        stiffness, *mass = (a.holding(x) for a, x in zip(patterns, values, strict=True))
-        w, v = (x.clone() for x in _modes.modes(stiffness, mass[0] if mass else None, **options))
-        ctx.save_for_backward(w, v, *values)
-        ctx.save_for_forward(w, v, *values)
-        ctx.patterns, ctx.options = patterns, options
-        return w, v
+    patterns: tuple[Pattern, ...]
+    options: dict[str, Any]
 
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, dw: torch.Tensor, dv: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        pairs = _Pairs(ctx)
+    def outputs(self, inputs: Tensors) -> Tensors:
+        stiffness, *mass = (a.holding(x) for a, x in zip(self.patterns, inputs, strict=True))
+        return tuple(x.clone() for x in _modes.modes(stiffness, mass[0] if mass else None, **self.options))
+
+    def gradients(self, inputs: Tensors, outputs: Tensors, incoming: Tensors) -> Tensors:
+        pairs, (dw, dv) = _Pairs(self, inputs, *outputs), incoming
         w, v, dv = pairs.w, pairs.v, dv.to(pairs.v.dtype)
         for_k, stretch = v * dw, torch.zeros_like(v)
         if dv.any():
@@ -130,21 +126,17 @@ class Modes(torch.autograd.Function):
                     " eigenvalue, so it has no derivative"
                 )
             for_k, stretch = for_k + pairs.resolvent(dv, same), v @ torch.where(same, overlaps, 0) / 2
-        gradients = [
-            ((pattern.outer(left, v) + pattern.outer(v, left)) / 2).to(pairs.dtype) if needed else None
-            for pattern, left, needed in zip(
-                pairs.patterns, (for_k, -w * for_k - stretch), ctx.needs_input_grad[2:], strict=False
-            )
-        ]
-        return None, None, *gradients
+        return tuple(
+            ((pattern.outer(left, v) + pattern.outer(v, left)) / 2).to(pairs.dtype)
+            for pattern, left in zip(self.patterns, (for_k, -w * for_k - stretch), strict=False)
+        )
 
-    @staticmethod
-    def jvp(ctx: Any, _: None, __: None, *tangents: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        pairs = _Pairs(ctx)
+    def tangents(self, inputs: Tensors, outputs: Tensors, incoming: Tensors) -> Tensors:
+        pairs = _Pairs(self, inputs, *outputs)
         v, same = pairs.v, pairs.same()
         dk, *mass = (
             (pattern.times(x.to(v.dtype), v) + pattern.times(x.to(v.dtype), v, True)) / 2
-            for pattern, x in zip(pairs.patterns, tangents, strict=True)
+            for pattern, x in zip(self.patterns, incoming, strict=True)
         )
         dm = mass[0] if mass else torch.zeros_like(v)
         c = dk - pairs.w * dm

@@ -2,31 +2,58 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 
-from ._failure import failure_of
-from ._kinds import default_rtol
-from ._solve import Solver
-from ._torch_pattern import Pattern
-
-#: Solves op(A) X = B, given A's values, B, whether op is the adjoint, and whether B is a derivative.
-Solves = Callable[[torch.Tensor, torch.Tensor, bool, bool], torch.Tensor]
+from ._factor_cache import Role
+from ._torch_operators import Solves
+from ._torch_pattern import Pattern, mapped_on_pattern, needs_gradient, saved_for_tangent
 
 
 @dataclasses.dataclass(frozen=True)
 class System:
-    pattern: Pattern
     solves: Solves
     #: Which entries, given their rows and columns, the solver uses.
     uses: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None
     singular: bool = False
 
-    def used(self, values: torch.Tensor) -> torch.Tensor:
-        return values if self.uses is None else torch.where(self.uses(*self.pattern.positions()), values, 0)
+    def used(self, pattern: Pattern, values: torch.Tensor) -> torch.Tensor:
+        return values if self.uses is None else torch.where(self.uses(*pattern.positions()), values, 0)
+
+    def solution(
+        self,
+        offsets: torch.Tensor,
+        columns: torch.Tensor,
+        values: torch.Tensor,
+        b: torch.Tensor,
+        adjoint: bool = False,
+        role: Role = "plain",
+    ) -> torch.Tensor:
+        role = "forward" if role == "plain" and needs_gradient(values, b) else role
+        x: torch.Tensor = Solve.apply(offsets, columns, values, b, self, adjoint, role)
+        return x
+
+
+class _Solved:
+    """What the derivatives of one solve are made of. An operand that is flipped stands for its adjoint."""
+
+    def __init__(self, ctx: Any, saved: Sequence[torch.Tensor]) -> None:
+        offsets, columns, self.values, self.x, *self.b = saved
+        self.pattern, self.system, self.adjoint = Pattern(offsets, columns), ctx.system, ctx.adjoint
+
+    def times(self, values: torch.Tensor, x: torch.Tensor, flipped: bool = False) -> torch.Tensor:
+        return self.pattern.times(values, x, self.adjoint != flipped)
+
+    def inverse(self, b: torch.Tensor, flipped: bool = False) -> torch.Tensor:
+        a = self.pattern.offsets, self.pattern.columns, self.values
+        x: torch.Tensor = self.system.solution(*a, b, self.adjoint != flipped, "derivative")
+        return x
+
+    def residual(self) -> torch.Tensor:
+        r: torch.Tensor = self.b[0] - self.times(self.values, self.x)
+        return r
 
 
 class Solve(torch.autograd.Function):
@@ -37,79 +64,50 @@ class Solve(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(values: torch.Tensor, b: torch.Tensor, system: System, adjoint: bool, derivative: bool) -> torch.Tensor:
-        # PyTorch's rules for an output that is a view are stricter.
-        return system.solves(values.detach(), b.detach(), adjoint, derivative).clone()
+    def forward(
+        offsets: torch.Tensor,
+        columns: torch.Tensor,
+        values: torch.Tensor,
+        b: torch.Tensor,
+        system: System,
+        adjoint: bool,
+        role: Role,
+    ) -> torch.Tensor:
+        return system.solves(offsets, columns, values, b, adjoint, role)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], x: torch.Tensor) -> None:
-        values, b, system, adjoint, _ = inputs
-        saved = values, x, *([b] if system.singular else [])
+        *a, b, ctx.system, ctx.adjoint, _ = inputs
+        saved = *a, x, *([b] if ctx.system.singular else [])
         ctx.save_for_backward(*saved)
         ctx.save_for_forward(*saved)
-        ctx.system, ctx.adjoint = system, adjoint
 
     @staticmethod
     def backward(ctx: Any, dx: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        (values, x, *b), system, adjoint = ctx.saved_tensors, ctx.system, ctx.adjoint
-        y = Solve.apply(values, dx, system, not adjoint, True)
-        if not ctx.needs_input_grad[0]:
-            return None, y, None, None, None
-        pairs, times = [(-y, x)], functools.partial(system.pattern.times, values)
-        if system.singular:
-            pairs += [
-                (b[0] - times(x, adjoint), Solve.apply(values, y, system, adjoint, True)),
-                (Solve.apply(values, x, system, not adjoint, True), dx - times(y, not adjoint)),
-            ]
-        gradient = sum(system.pattern.outer(*pair[:: -1 if adjoint else 1]) for pair in pairs)
-        return system.used(gradient), y, None, None, None
+        s, gradient = _Solved(ctx, ctx.saved_tensors), None
+        y = s.inverse(dx, True)
+        if ctx.needs_input_grad[2]:
+            pairs = [(-y, s.x)]
+            if s.system.singular:
+                pairs += [(s.residual(), s.inverse(y)), (s.inverse(s.x, True), dx - s.times(s.values, y, True))]
+            terms = (s.pattern.outer(*pair[:: -1 if s.adjoint else 1]) for pair in pairs)
+            gradient = s.system.used(s.pattern, functools.reduce(torch.add, terms))
+        return None, None, gradient, y, None, None, None
 
     @staticmethod
-    def jvp(ctx: Any, dvalues: torch.Tensor, db: torch.Tensor, *_: None) -> torch.Tensor:
-        (values, x, *b), system, adjoint = ctx.saved_tensors, ctx.system, ctx.adjoint
-        times, change = (functools.partial(system.pattern.times, v) for v in (values, system.used(dvalues)))
+    def jvp(
+        ctx: Any, _offsets: None, _columns: None, dvalues: torch.Tensor, db: torch.Tensor, *_: None
+    ) -> torch.Tensor:
+        with saved_for_tangent(ctx) as saved:
+            s = _Solved(ctx, saved)
+            change = functools.partial(s.times, s.system.used(s.pattern, dvalues))
+            right = db - change(s.x)
+            if not s.system.singular:
+                return s.inverse(right)
+            turn = change(s.inverse(s.x, True), True)
+            return s.inverse(right + s.inverse(change(s.residual(), True), True) - s.times(s.values, turn)) + turn
 
-        def inverse(right: torch.Tensor, flipped: bool) -> torch.Tensor:
-            found: torch.Tensor = Solve.apply(values, right, system, flipped, True)
-            return found
-
-        right = db - change(x, adjoint)
-        if not system.singular:
-            return inverse(right, adjoint)
-        turn = change(inverse(x, not adjoint), not adjoint)
-        right = right + inverse(change(b[0] - times(x, adjoint), not adjoint), not adjoint) - times(turn, adjoint)
-        return inverse(right, adjoint) + turn
-
-
-class KeptSolver:
-    """`Solves` by one `Solver`. What is not finite gives NaN, as a scaler of gradients expects."""
-
-    def __init__(self, pattern: Pattern, options: dict[str, Any]) -> None:
-        self._pattern, self._options = pattern, dict(options)
-        self._progress = self._options.pop("progress", False)
-        self._solver: Solver | None = None
-
-    def __call__(self, values: torch.Tensor, b: torch.Tensor, adjoint: bool, derivative: bool) -> torch.Tensor:
-        if self._solver is None:
-            if not values.isfinite().all():
-                return torch.full_like(b, torch.nan)
-            self._solver = Solver(self._pattern.holding(values), **self._options)
-        if b.numel() == 0:
-            return b
-        finite = b.isfinite().all(0)
-        b, scales = torch.where(finite, b, 0), self._scales(b, finite) if derivative else []
-        r = self._solver.solve(functools.reduce(torch.div, scales, b), adjoint=adjoint, progress=self._progress)
-        if not r.converged:
-            raise np.linalg.LinAlgError(failure_of(r, "the solve for a derivative" if derivative else "the solve"))
-        return torch.where(finite, functools.reduce(torch.mul, scales[::-1], r.x.reshape(b.shape)), torch.nan)
-
-    def _scales(self, b: torch.Tensor, finite: torch.Tensor) -> list[torch.Tensor]:
-        """``atol`` has the units of the caller's b, so a derivative is scaled until it means no more than ``rtol``."""
-        atol, rtol = self._options.get("atol"), self._options.get("rtol")
-        if not atol:
-            return []
-        largest = b.abs().amax(0)
-        largest = torch.where(finite & (largest > 0), largest, 1)
-        norms = torch.linalg.vector_norm(torch.where(finite, b, 0) / largest, dim=0).clamp(min=1)
-        factors = norms * (rtol or default_rtol(torch.finfo(b.dtype).eps)) / atol
-        return [largest, factors if rtol == 0 else factors.clamp(max=1)]
+    @staticmethod
+    def vmap(_info: Any, axes: tuple[int | None, ...], *inputs: Any) -> tuple[torch.Tensor, int]:
+        *operands, system, adjoint, role = inputs
+        return mapped_on_pattern(functools.partial(system.solution, adjoint=adjoint, role=role), operands, axes)

@@ -1,8 +1,9 @@
-"""Solves and eigenpairs that PyTorch can differentiate, backwards and forwards.
+"""Solves, log-determinants and eigenpairs that PyTorch can differentiate, backwards and forwards.
 
 A matrix is a sparse CSR tensor, and gets a gradient at its stored entries. PyTorch's own way back from a sparse tensor
 to the values that it was made from passes through a dense matrix. So for a large A give those as ``values``; A then
-supplies only the pattern.
+supplies only the pattern. A may also be its arrays in SciPy's order, ``(values, columns, offsets)``, and then `solve`
+and `logdet` compile with no break in the graph.
 
 >>> import torch, trivet.torch
 >>> A = torch.tensor([[2.0, 0.0], [1.0, 4.0]]).to_sparse_csr()
@@ -12,40 +13,45 @@ supplies only the pattern.
 tensor([ 0.1250, -0.2500, -0.5000])
 """
 
+import functools
+import json
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from . import _triangular, _tridiagonal
-from ._kinds import float_type
+from . import _triangular
+from ._factor_cache import factor_cache
+from ._kept_direct import check_options, check_shapes
 from ._operands import Dense
+from ._torch_first_order import FirstOrder
+from ._torch_logdet import log_determinant
 from ._torch_modes import Modes
-from ._torch_pattern import Pattern, pattern_and_values
-from ._torch_solve import KeptSolver, Solve, System
+from ._torch_operators import placed_for_compiler, solves_by
+from ._torch_pattern import Pattern, TorchMatrix, arrays_of, in_one_type, in_turns, needs_gradient
+from ._torch_solve import System
+from ._torch_tridiagonal import Eigenvalues
 
-__all__ = ["eigvalsh_tridiagonal", "modes", "solve", "spsolve_triangular"]
-
-
-def _in_one_type(pattern: Pattern, *tensors: torch.Tensor) -> list[torch.Tensor]:
-    dtype = getattr(torch, float_type(*map(pattern.stored.kind.dtype, tensors)).name)
-    return [x.to(dtype) for x in tensors]
+__all__ = ["eigvalsh_tridiagonal", "factor_cache", "logdet", "modes", "solve", "spsolve_triangular"]
 
 
-def _solution(system: System, values: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    if not isinstance(b, torch.Tensor):
-        raise TypeError("b must be a tensor")
+def _solution(
+    system: System, offsets: torch.Tensor, columns: torch.Tensor, values: torch.Tensor, b: torch.Tensor
+) -> torch.Tensor:
+    if not isinstance(b, torch.Tensor) or b.layout != torch.strided:
+        raise TypeError("b must be a dense tensor")
     if values.device != b.device:
         raise ValueError(f"A and b are on {values.device} and {b.device}; use one device")
-    Dense(b.detach(), "b", 1, 2).expect_rows(system.pattern.stored.shape[0])
-    values, b = _in_one_type(system.pattern, values, b)
-    x: torch.Tensor = Solve.apply(values, b if b.ndim == 2 else b[:, None], system, False, False)
+    check_shapes(offsets.shape[0] - 1, columns.shape[0], tuple(values.shape), tuple(b.shape))
+    values, b = in_one_type(values, b)
+    x = system.solution(offsets, columns, values, b if b.ndim > values.ndim else b[..., None])
     # The derivatives need x, and the caller may change it in place.
     return x.reshape(b.shape).clone()
 
 
+@torch.compiler.disable
 def spsolve_triangular(
-    A: torch.Tensor,
+    A: TorchMatrix,
     b: torch.Tensor,
     lower: bool = True,
     *,
@@ -54,24 +60,41 @@ def spsolve_triangular(
 ) -> torch.Tensor:
     """`trivet.spsolve_triangular`, with gradients to the values and to b."""
 
-    pattern, values = pattern_and_values(A, values, "A")
-
-    def solves(entries: torch.Tensor, right: torch.Tensor, adjoint: bool, _: bool) -> torch.Tensor:
+    def solve_one(pattern: Pattern, entries: torch.Tensor, right: torch.Tensor, adjoint: bool) -> torch.Tensor:
         side = Dense(right[:, 0] if right.shape[1] == 1 else right, "b")
         trans = "C" if adjoint else "N"
         x: torch.Tensor = _triangular.solve_once(pattern.holding(entries), side, lower, unit_diagonal, trans, None)
         return x.reshape(right.shape)
 
+    def solves(
+        offsets: torch.Tensor, columns: torch.Tensor, entries: torch.Tensor, right: torch.Tensor, adjoint: bool, _: str
+    ) -> torch.Tensor:
+        return in_turns(functools.partial(solve_one, Pattern(offsets, columns), adjoint=adjoint), entries, right)
+
     def uses(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
         return (rows - columns if lower else columns - rows) >= int(unit_diagonal)
 
-    return _solution(System(pattern, solves, uses), values, b)
+    return _solution(System(solves, uses), *arrays_of(A, values, "A"), b)
 
 
-def solve(A: torch.Tensor, b: torch.Tensor, *, values: torch.Tensor | None = None, **options: Any) -> torch.Tensor:
-    """The x of `trivet.solve`, with gradients to the values and to b. It raises ``LinAlgError`` unless it converges.
+@placed_for_compiler
+def _solve(
+    A: TorchMatrix, values: torch.Tensor | None, b: torch.Tensor, direct: bool | None, options: dict[str, Any]
+) -> torch.Tensor:
+    system = System(solves_by(direct, options), singular=options.get("nullspace") is not None)
+    return _solution(system, *arrays_of(A, values, "A"), b)
 
-    The gradient is a second solve, with the adjoint, by the same `trivet.Solver`. So the set-up is made once, and
+
+def solve(
+    A: TorchMatrix, b: torch.Tensor, *, values: torch.Tensor | None = None, direct: bool | None = None, **options: Any
+) -> torch.Tensor:
+    """x with A x = b, with gradients to the values and to b. It raises ``LinAlgError`` unless x is right.
+
+    x and the options are those of `trivet.solve` or, with ``direct=True``, of `trivet.factorize`. The values may have
+    a row for each system of a batch, and b then has the shape (batch, n) or (batch, n, k). A batch with no options is
+    factored, and a singular system in it gets NaN and a ``RuntimeWarning``.
+
+    A pattern's set-up is kept for later calls. The gradient is a second solve, with the adjoint, on the same set-up, so
     ``rtol`` sets the gradient's accuracy too; ``atol`` applies to x alone. ``b`` may have several columns. With
     ``nullspace`` the derivatives are those of the pseudoinverse, for changes of A that keep its rank. NaN or Inf, in
     the values, in b or in an incoming gradient, gives NaN.
@@ -85,15 +108,36 @@ def solve(A: torch.Tensor, b: torch.Tensor, *, values: torch.Tensor | None = Non
     for name in ("M", "x0"):
         if name in options:
             raise NotImplementedError(f"{name} is not supported here, since it would not fit the adjoint solve")
-
-    pattern, values = pattern_and_values(A, values, "A")
-    system = System(pattern, KeptSolver(pattern, options), singular=options.get("nullspace") is not None)
-    return _solution(system, values, b)
+    return _solve(A, values, b, direct, options)
 
 
+@placed_for_compiler
+def _logdet(A: TorchMatrix, values: torch.Tensor | None, options: dict[str, Any]) -> torch.Tensor:
+    offsets, columns, values = arrays_of(A, values, "A")
+    check_options(options)
+    check_shapes(offsets.shape[0] - 1, columns.shape[0], tuple(values.shape))
+    return log_determinant(offsets, columns, in_one_type(values)[0], json.dumps(options))
+
+
+def logdet(A: TorchMatrix, *, values: torch.Tensor | None = None, **options: Any) -> torch.Tensor:
+    """log |det A|, for one matrix or for each row of ``values``, with its first derivatives to the values.
+
+    Those are the entries of A^-H at A's positions. The options are those of `trivet.factorize`, and it shares its
+    factors with a direct `solve` of the same matrix and options. Unlike ``torch.logdet`` it ignores the sign.
+
+    >>> import torch, trivet.torch
+    >>> values = torch.tensor([2.0, 4.0], requires_grad=True)
+    >>> trivet.torch.logdet((values, torch.tensor([0, 1]), torch.tensor([0, 1, 2]))).backward()
+    >>> values.grad
+    tensor([0.5000, 0.2500])
+    """
+    return _logdet(A, values, options)
+
+
+@torch.compiler.disable
 def modes(
-    K: torch.Tensor,
-    M: torch.Tensor | None = None,
+    K: TorchMatrix,
+    M: TorchMatrix | None = None,
     k: int = 6,
     coordinates: torch.Tensor | None = None,
     *,
@@ -115,39 +159,14 @@ def modes(
     """
     if M is None and mass_values is not None:
         raise ValueError("mass_values needs M, for its pattern")
-    given = [pattern_and_values(K, values, "K"), *([] if M is None else [pattern_and_values(M, mass_values, "M")])]
-    patterns, entries = zip(*given, strict=True)
+    given = [arrays_of(K, values, "K"), *([] if M is None else [arrays_of(M, mass_values, "M")])]
+    patterns, entries = tuple(Pattern(*a[:2]) for a in given), [a[2] for a in given]
     options |= {"k": k, "coordinates": None if coordinates is None else torch.as_tensor(coordinates).detach()}
-    w, v = Modes.apply(patterns, options, *_in_one_type(patterns[0], *entries))
+    w, v = FirstOrder.apply(Modes(patterns, options), *in_one_type(*entries))
     return w.clone(), v.clone()
 
 
-class _Eigenvalues(torch.autograd.Function):
-    """An eigenvalue with the vector z changes by z_i^2 with d_i, and by 2 z_i z_(i+1) with e_i."""
-
-    @staticmethod
-    def forward(ctx: Any, d: torch.Tensor, e: torch.Tensor, selection: dict[str, Any]) -> torch.Tensor:
-        w: torch.Tensor
-        w, z = _tridiagonal.eigh_tridiagonal(d.detach(), e.detach(), **selection)
-        ctx.save_for_backward(z)
-        ctx.save_for_forward(z)
-        return w.clone()
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, dw: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
-        (z,), weights = ctx.saved_tensors, dw[..., None, :]
-        return (z * z * weights).sum(-1), 2 * (z[..., :-1, :] * z[..., 1:, :] * weights).sum(-1), None
-
-    @staticmethod
-    def jvp(ctx: Any, dd: torch.Tensor, de: torch.Tensor, _: None) -> torch.Tensor:
-        (z,) = ctx.saved_tensors
-        dw: torch.Tensor = (z * z * dd[..., None]).sum(-2) + 2 * (z[..., :-1, :] * z[..., 1:, :] * de[..., None]).sum(
-            -2
-        )
-        return dw
-
-
+@torch.compiler.disable
 def eigvalsh_tridiagonal(
     d: torch.Tensor, e: torch.Tensor, select: str | int = "a", select_range: Sequence[float] | None = None
 ) -> torch.Tensor:
@@ -159,10 +178,5 @@ def eigvalsh_tridiagonal(
     >>> d.grad
     tensor([0.5000, 0.5000])
     """
-    w: torch.Tensor
-    has_tangent = any(torch.autograd.forward_ad.unpack_dual(x).tangent is not None for x in (d, e))
-    if has_tangent or (torch.is_grad_enabled() and (d.requires_grad or e.requires_grad)):
-        w = _Eigenvalues.apply(d, e, {"select": select, "select_range": select_range})
-    else:
-        w = _tridiagonal.eigvalsh_tridiagonal(d, e, select, select_range)
-    return w
+    rules = Eigenvalues({"select": select, "select_range": select_range}, needs_gradient(d, e))
+    return FirstOrder.apply(rules, d, e)[0].clone()
