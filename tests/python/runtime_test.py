@@ -163,6 +163,7 @@ def test_data_on_a_gpu_is_not_moved_unasked(gpu_lib):
 
 @pytest.mark.parametrize("name", ["", *(f".{module.name}" for module in pkgutil.iter_modules(trivet.__path__))])
 def test_the_docstrings_examples(name, doctest_names):
-    if "torch" in name:
-        pytest.importorskip("torch")
+    for framework in "torch", "jax":
+        if framework in name:
+            pytest.importorskip(framework)
     assert doctest.testmod(importlib.import_module(f"trivet{name}"), extraglobs=doctest_names).failed == 0
