@@ -18,7 +18,7 @@ import side_by_side
 import systems
 from direct_peers import backward_error, built
 from direct_solvers import Trivet
-from side_by_side import Table, best_ms
+from side_by_side import Result, Table, best_ms
 from systems import Array, Matrix
 
 import trivet
@@ -33,8 +33,8 @@ INVERTED = ["matern-300", "triangles-1m", "3d7-80", "powerflow-200k"]
 SAMPLED_ENTRIES = 10**6
 
 
-def waited(on: Trivet, work: Callable[[], Array]) -> Callable[[], Array]:
-    def run() -> Array:
+def waited(on: Trivet, work: Callable[[], Result]) -> Callable[[], Result]:
+    def run() -> Result:
         result = work()
         on.wait()
         return result
@@ -51,7 +51,7 @@ def time_batch(name: str, on: Trivet, table: Table, _: argparse.Namespace) -> No
     values = a.data * scales[:, rows] * scales[:, a.indices] * (1 + 0.01 * scales[:, rows] * (rows == a.indices))
     b = rng.standard_normal((count, a.shape[0]))
     pattern, there, sides = on.matrix(a), on.arrays.asarray(values), on.arrays.asarray(b)
-    first_ms, batch = best_ms(waited(on, partial(trivet.factorize, pattern, values=there)), 0)
+    first_ms, batch = best_ms(waited(on, lambda: trivet.factorize(pattern, values=there)), 0)
     update_ms = best_ms(waited(on, partial(batch.update, there)))[0]
     solve_ms, x = best_ms(waited(on, partial(batch.solve, sides)))
 

@@ -91,7 +91,9 @@ class BatchFactorization:
     def _warn_of_failures(self) -> None:
         if failures := self.failures:
             first, cause = next(iter(failures.items()))
-            message = f"{len(failures)} of {len(self)} systems failed, and have NaN; the first is number {first}: {cause}"
+            message = (
+                f"{len(failures)} of {len(self)} systems failed, and have NaN; the first is number {first}: {cause}"
+            )
             warnings.warn(message, RuntimeWarning, stacklevel=3)
 
     def update(self, values: Array) -> None:

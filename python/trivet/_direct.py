@@ -1,6 +1,6 @@
 """The sparse direct solver."""
 
-from typing import Any, Literal
+from typing import Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -12,6 +12,21 @@ from ._kinds import Array, Matrix, float_type
 from ._operands import Dense, Sparse
 from ._place import Place
 from ._progress import progress_bar
+
+_Kind = Literal["auto", "cholesky", "ldl", "lu"]
+
+
+class _Options(TypedDict, total=False):
+    triangle: Literal["lower", "upper"] | None
+    complex_symmetric: bool
+    ordering: str | Array
+    pivot_threshold: float | None
+    tolerance: float | None
+    accept_nearly_singular: bool
+    one_solve: bool
+    max_bytes: float | None
+    device: str | None
+    progress: bool
 
 
 def _row_numbers(given: Array, name: str, rows: int, fault: str) -> Array:
@@ -36,9 +51,13 @@ def _options_of(ordering: str | Array = "auto", **settings: Setting) -> tuple[_c
     return options, _row_numbers(ordering, "ordering", len(ordering), "is no permutation of the rows")
 
 
+@overload
+def factorize(A: Matrix, kind: _Kind = "auto", **options: Unpack[_Options]) -> Factorization: ...
+@overload
+def factorize(A: Matrix, kind: _Kind = "auto", *, values: Array, **options: Unpack[_Options]) -> BatchFactorization: ...
 def factorize(
     A: Matrix,
-    kind: Literal["auto", "cholesky", "ldl", "lu"] = "auto",
+    kind: _Kind = "auto",
     *,
     values: Array | None = None,
     triangle: Literal["lower", "upper"] | None = None,
@@ -51,7 +70,7 @@ def factorize(
     max_bytes: float | None = None,
     device: str | None = None,
     progress: bool = False,
-) -> Any:
+) -> Factorization | BatchFactorization:
     """The Cholesky, LDL^T or LU factors of a square matrix, made and applied where the data is.
 
     "auto" takes the first of these that suits A; a named "cholesky" raises ``LinAlgError`` unless A is positive
@@ -96,11 +115,13 @@ def factorize(
     return BatchFactorization(A, values, device, options, permutation, progress=progress)
 
 
-def schur_complement(A: Matrix, rows: Array, *, device: str | None = None, progress: bool = False, **options: Any) -> Array:
-    """What is left of these rows and their columns once all the others are eliminated, as a dense matrix in their order.
+def schur_complement(
+    A: Matrix, rows: Array, *, device: str | None = None, progress: bool = False, **options: Setting | Array
+) -> Array:
+    """What is left of these rows and their columns once all the others are eliminated, as a dense matrix.
 
-    It factors the others' block, with the options of `factorize`, and makes a checked solve for each of ``rows``. If that
-    block is singular it raises ``LinAlgError``.
+    It factors the others' block, with the options of `factorize`, and makes a checked solve for each of ``rows``,
+    whose order the result has. If that block is singular it raises ``LinAlgError``.
 
     >>> A = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(3, 3))
     >>> trivet.schur_complement(A, [0, 2])
