@@ -19,7 +19,7 @@ import systems
 from direct_peers import backward_error, built
 from direct_solvers import Trivet
 from side_by_side import Result, Table, best_ms
-from systems import Array, Matrix
+from systems import Matrix
 
 import trivet
 
