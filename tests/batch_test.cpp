@@ -90,6 +90,24 @@ TEST_P(Batch, AnswersForEachSystemOfEveryKind) {
     });
 }
 
+/// Threads share the fronts of each, which have several tiles.
+TEST_P(Batch, LargeSystemsHaveTheBitsThatEachHasAlone) {
+    const int side = quick() ? 9 : 22;
+    for (const factorization_kind kind : {factorization_kind::cholesky, factorization_kind::lu}) {
+        const context on = context_for(1);
+        std::vector systems(3, grid(side, side, side));
+        for (int k = 0; k < 3; ++k)
+            for (entry& e : systems[k].entries) e.value *= e.row == e.col ? 1 + k / 64.0 : 1;
+        auto f = batch_of<double>(on, systems, {.kind = kind});
+        expect_solves(on, f, systems, {}, 9);
+        buffer<double> all = values_of<double>(on, systems), last(on, all.size() / 3);
+        f.selected_inverse(all);
+        EXPECT_TRUE(std::ranges::none_of(f.verdicts(), [](auto& v) { return v.apart || v.refinements > 0; }));
+        factors_of<double>(on, systems[2], {.kind = kind}).selected_inverse(last);
+        EXPECT_TRUE(std::ranges::equal(last.to_host(), std::span<const double>(all.to_host()).last(last.size())));
+    }
+}
+
 TEST_P(Batch, ASystemThatFailsSpoilsNoOther) {
     for_each_scalar([&]<class T>() {
         const sparse mesh = grid(9, 8);

@@ -33,9 +33,9 @@ batch_factorization<T>::batch_factorization(const context& ctx, csr_view<const T
     require(systems > 0 && systems <= INT32_MAX, routine, "a batch has from 1 to {} systems, not {}", INT32_MAX,
             systems);
     pattern.values = values.data;
-    const auto one = direct::checked_problem(ctx, pattern, options);
+    const auto one = direct::checked_problem(ctx, pattern, options, systems);
     check_values(values, systems, pattern.nnz);
-    state_ = std::make_unique<state>(direct::analyse_batch(one, systems, values));
+    state_ = std::make_unique<state>(direct::analyse_batch(one, values));
     update(values);
 }
 

@@ -35,10 +35,10 @@ inline void check_options(const factorize_options& o, std::int64_t rows) {
 
 template <class T, class I>
 std::shared_ptr<const problem> checked_problem(const context& ctx, csr_view<const T, I> a,
-                                               const factorize_options& options) {
+                                               const factorize_options& options, int64_t copies = 1) {
     check_square(routine, a);
     check_options(options, a.rows);
-    return pose(ctx, options, {host(ctx), core::pattern_of(a), options});
+    return pose(ctx, options, {host(ctx), core::pattern_of(a), options}, copies);
 }
 
 }  // namespace trivet::direct

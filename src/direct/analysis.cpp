@@ -24,21 +24,6 @@ constexpr double nearly_symmetric = 0.1;
 
 double host_budget() { return share_of_host_memory * host_memory_bytes(); }
 
-/// Refuses a job of so many bytes if its `share` does not fit. With a share below 1, the bytes are a lower bound.
-void check_room(const problem& of, double bytes, double share = 1) {
-    const std::optional<double> limit = of.options.lu.max_bytes;
-    if (limit && share * bytes > *limit) refuse_size(bytes, limit, share < 1);
-    if (bytes < bytes_that_always_fit || (limit && !of.ctx.is_gpu()) || share * bytes <= host_budget()) return;
-    if (!of.ctx.is_gpu()) refuse_size(bytes, host_budget(), share < 1);
-    // The analysis grows with the factors, so a size that the host could not hold is tried on the GPU at once.
-    try {
-        const buffer<char> room(of.ctx, static_cast<int64_t>(std::min(bytes, 0x1p62)));
-    } catch (const error& e) {
-        if (e.code() != errc::out_of_memory) throw;
-        refuse_size(bytes, {}, share < 1);
-    }
-}
-
 /// Adds the nodes of a whole order that are not yet among the `first`.
 void append_others(std::vector<int32_t>& first, std::vector<int32_t> all) {
     if (first.empty()) return first.swap(all);
@@ -142,28 +127,6 @@ public:
                 std::move(matched.unmatched.size() > found.zero_pivots.size() ? matched.unmatched : found.zero_pivots)};
     }
 
-    std::shared_ptr<const analysis> repeat(const analysis& one) {
-        const int32_t n = one.of->pattern.rows();
-        const std::vector<double> base = one.scaling.base.to_host();
-        std::vector<double> bases;
-        pivot_sequence all;
-        for (int32_t system = 0, first = 0; system < of_->pattern.systems(); ++system, first += n) {
-            bases.insert(bases.end(), base.begin(), base.end());
-            for (const int32_t row : one.sequence.row_of) all.row_of.push_back(first + row);
-            for (const int32_t node : one.sequence.nodes) all.nodes.push_back(first + node);
-            for (const pivot_pair& pair : one.sequence.pairs)
-                all.pairs.push_back({first + pair.first, first + pair.second, pair.turns});
-        }
-        scaling_rule rule{one.kind(), one.scaling.saddle, on_.hand_over(bases)};
-        if (!all.pairs.empty()) scaled_.scale(rule, values_);
-        pivot_graph graph = graph_with(all);
-        const auto made = complete(std::move(rule), std::move(all), std::move(graph));
-        made->prediction.kind = one.prediction.kind;
-        made->prediction.order = one.prediction.order;
-        made->prediction.predicted_entries = made->prediction.entries;
-        return made;
-    }
-
 private:
     const V* given_on_host() {
         if (!given_) given_ = on_.fetch(values_.data(), a_.nnz, given_copy_);
@@ -196,9 +159,9 @@ private:
         return graph_of(on_, of_->pattern, row_of, lost_);
     }
 
-    /// No front mixes the systems of a batch, or takes a singleton out of its turn.
+    /// No front takes a singleton out of its turn.
     int32_t joined_steps(const pivot_sequence& sequence) const {
-        return of_->pattern.systems() > 1 ? 0 : sequence.singletons > 0 ? sequence.singletons : of_->pattern.rows();
+        return sequence.singletons > 0 ? sequence.singletons : of_->pattern.rows();
     }
 
     void list_couplings(analysis& made, const assembly_tree& tree) const {
@@ -273,6 +236,7 @@ private:
         const context& ctx = of_->ctx;
         auto made = std::make_shared<analysis>(analysis{of_, std::move(rule), std::move(sequence), covers_});
         const std::vector<pivot_pair>& pairs = made->sequence.pairs;
+        int64_t values = a_.nnz;
         double copies = 2 * static_cast<double>(a_.nnz) * sizeof(T);
         if (!pairs.empty()) {
             const sheared_matrix<T> sheared(ctx, scaled_.view(), pairs, made->kind());
@@ -280,6 +244,7 @@ private:
             buffer<int32_t> offsets(on_), indices(on_);
             graph = graph_of(on_, {b.rows, b.rows, b.nnz, on_.fetch(b.offsets, b.rows + 1, offsets),
                                    on_.fetch(b.indices, b.nnz, indices), 0});
+            values = b.nnz;
             copies += 2 * static_cast<double>(b.nnz) * (sizeof(T) + sizeof(int32_t));
         }
         on_.begin("tree");
@@ -288,7 +253,8 @@ private:
         const int sides = made->sides();
         // Far past the limit, the analysis would itself take too much. Nearer, it goes on to the true figure.
         check_room(*of_, sides * elimination.entries * sizeof(T), 0.25);
-        const core::front_grain grain = dispatch(ctx, [](const auto& on) { return grain_for(on); });
+        core::front_grain grain = dispatch(ctx, [](const auto& on) { return grain_for(on); });
+        grain.subtree_threads = static_cast<int>(core::ceil_div<int64_t>(grain.subtree_threads, of_->copies));
         on_.begin("supernodes");
         assembly_tree tree = assemble_tree(on_, graph, elimination, grain, joined_steps(made->sequence));
         int64_t entries = 0;
@@ -298,6 +264,7 @@ private:
         on_.begin("schedule");
         schedule& work = made->work = make_schedule(on_, graph, tree, grain, sides);
         made->tile = grain.tile;
+        work.values = values;
         if (made->sequence.singletons > 0) list_couplings(*made, tree);
         // As they are, and packed for each kind of solve.
         const auto couplings = static_cast<double>(made->couplings.pattern.nnz);
@@ -309,13 +276,13 @@ private:
             sides * static_cast<double>(work.factor_entries) + static_cast<double>(work.update_entries) +
             static_cast<double>(grain.subtree_threads) * static_cast<double>(work.plan.stack_entries) +
             vectors_of_a_solve * static_cast<double>(a_.rows) + static_cast<double>(work.plan.update_rows);
-        made->prediction = {
-            .kind = sides == 2 ? factorization_kind::lu : factorization_kind::ldl,
-            .hermitian = made->kind() == symmetry::hermitian,
-            .entries = entries + made->couplings.pattern.nnz,
-            .flops = (core::is_complex<T> ? 4 : 1) * sides * work.flops,
-            .bytes = std::max(numbers * sizeof(T) + copies + work.bytes + of_->pattern.bytes(), ordering_bytes_),
-            .two_by_two_pivots = std::ssize(pairs)};
+        made->held_bytes = numbers * sizeof(T) + copies + work.bytes + of_->pattern.bytes();
+        made->prediction = {.kind = sides == 2 ? factorization_kind::lu : factorization_kind::ldl,
+                            .hermitian = made->kind() == symmetry::hermitian,
+                            .entries = entries + made->couplings.pattern.nnz,
+                            .flops = (core::is_complex<T> ? 4 : 1) * sides * work.flops,
+                            .bytes = std::max(made->held_bytes, ordering_bytes_),
+                            .two_by_two_pivots = std::ssize(pairs)};
         check_room(*of_, made->prediction.bytes);
         return made;
     }
@@ -361,11 +328,26 @@ private:
 
 }  // namespace
 
-std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern) {
+std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern,
+                                    int64_t copies) {
     const auto of = std::make_shared<problem>(
-        problem{ctx, options, {options.permutation.begin(), options.permutation.end()}, std::move(pattern)});
+        problem{ctx, options, {options.permutation.begin(), options.permutation.end()}, std::move(pattern), copies});
     of->options.permutation = of->permutation;
     return of;
+}
+
+void check_room(const problem& of, double bytes, double share) {
+    const std::optional<double> limit = of.options.lu.max_bytes;
+    if (limit && share * bytes > *limit) refuse_size(bytes, limit, share < 1);
+    if (bytes < bytes_that_always_fit || (limit && !of.ctx.is_gpu()) || share * bytes <= host_budget()) return;
+    if (!of.ctx.is_gpu()) refuse_size(bytes, host_budget(), share < 1);
+    // The analysis grows with the factors, so a size that the host could not hold is tried on the GPU at once.
+    try {
+        const buffer<char> room(of.ctx, static_cast<int64_t>(std::min(bytes, 0x1p62)));
+    } catch (const error& e) {
+        if (e.code() != errc::out_of_memory) throw;
+        refuse_size(bytes, {}, share < 1);
+    }
 }
 
 void refuse_asymmetry(factorization_kind kind, int64_t row) {
@@ -391,26 +373,14 @@ std::shared_ptr<const analysis> analyse(std::shared_ptr<const problem> of, const
 }
 
 template <scalar T>
-std::shared_ptr<const analysis> repeat_analysis(const analysis& one, int64_t systems) {
-    const problem& single = *one.of;
-    check_room(single, static_cast<double>(systems) * one.prediction.entries * sizeof(T), 0.25);
-    const auto of = pose(single.ctx, single.options, {single.pattern, systems});
-    // Shears need some values, to find their pattern.
-    buffer<T> zeros(of->ctx, one.sequence.pairs.empty() ? 0 : of->pattern.entries());
-    of->ctx.fill_bytes(zeros.data(), 0, zeros.bytes());
-    return analyser<T>(of, zeros, one.covers).repeat(one);
-}
-
-template <scalar T>
 searched_analysis analyse_by_search(const std::shared_ptr<const analysis>& earlier, const buffer<T>& values,
                                     double threshold) {
     return analyser<T>(earlier->of, values, earlier->covers)
         .search(earlier->planned ? earlier->planned : earlier, threshold);
 }
 
-#define INSTANTIATE(T)                                        \
-    template decltype(analyse<T>) analyse<T>;                 \
-    template decltype(repeat_analysis<T>) repeat_analysis<T>; \
+#define INSTANTIATE(T)                        \
+    template decltype(analyse<T>) analyse<T>; \
     template decltype(analyse_by_search<T>) analyse_by_search<T>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE)
 

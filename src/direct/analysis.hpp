@@ -15,10 +15,13 @@ struct problem {
     factorize_options options;
     std::vector<int32_t> permutation;
     stored_pattern pattern;
+    /// The systems that a batch will make of it.
+    int64_t copies;
 };
 
 /// Copies the permutation.
-std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern);
+std::shared_ptr<const problem> pose(const context& ctx, const factorize_options& options, stored_pattern pattern,
+                                    int64_t copies = 1);
 
 /// The entries that the fronts hold. An inversion needs them all.
 enum class coverage : bool { least_fill, all_entries };
@@ -39,6 +42,8 @@ struct analysis {
     std::span<const int32_t> left_out = {};
     singleton_couplings couplings = {};
     factorization_report prediction = {};
+    /// The prediction's bytes, without what the ordering took for a time.
+    double held_bytes = 0;
 
     core::symmetry kind() const { return scaling.kind; }
     int sides() const { return kind() == core::symmetry::general ? 2 : 1; }
@@ -53,11 +58,6 @@ template <scalar T>
 std::shared_ptr<const analysis> analyse(std::shared_ptr<const problem> of, const buffer<T>& values,
                                         factorization_kind kind, coverage covers);
 
-/// For so many systems down a diagonal, each with the pivots of `one`, which covers all entries. No front mixes them.
-/// Waits, and throws as `analyse` does.
-template <scalar T>
-std::shared_ptr<const analysis> repeat_analysis(const analysis& one, int64_t systems);
-
 struct searched_analysis {
     std::shared_ptr<const analysis> found;
     /// Rows that the search, or the pattern itself, left with nothing but zeros.
@@ -71,6 +71,8 @@ searched_analysis analyse_by_search(const std::shared_ptr<const analysis>& earli
 /// A pivot should have this share of its row's and its column's largest entries, unless the caller names another.
 inline constexpr double default_pivot_threshold = 0.01;
 
+/// Refuses a job of so many bytes if its `share` does not fit. With a share below 1, the bytes are a lower bound.
+void check_room(const problem& of, double bytes, double share = 1);
 [[noreturn]] void refuse_asymmetry(factorization_kind kind, int64_t row);
 [[noreturn]] void refuse_size(double bytes, std::optional<double> limit, bool is_lower_bound = false);
 

@@ -31,16 +31,16 @@ vector_view<T> part_of(vector_view<T> all, int64_t system, int64_t length) {
 }  // namespace
 
 template <scalar T>
-batch_analysis analyse_batch(const std::shared_ptr<const problem>& one, int64_t systems, vector_view<const T> values) {
+batch_analysis analyse_batch(const std::shared_ptr<const problem>& one, vector_view<const T> values) {
     buffer<T> stored(one->ctx, one->pattern.entries());
     std::shared_ptr<const analysis> plan;
     for (int64_t system = 0; !plan; ++system) {
         one->pattern.store(part_of(values, system, one->pattern.given_entries()), stored);
         const std::optional<error> failure =
             failure_of([&] { plan = analyse(one, stored, one->options.kind, coverage::all_entries); });
-        if (failure && system + 1 == systems) throw error(*failure);
+        if (failure && system + 1 == one->copies) throw error(*failure);
     }
-    return {plan, repeat_analysis<T>(*plan, systems)};
+    return batch_analysis(plan);
 }
 
 template <scalar T>
@@ -89,7 +89,7 @@ bool batch<T>::plan_again(first_rows& faults) {
         analyse(plan_.one->of, values, unsuited == finite ? factorization_kind::automatic : factorization_kind::lu,
                 coverage::all_entries);
     all_.reset();
-    plan_ = {plan, repeat_analysis<T>(*plan, pattern().systems())};
+    plan_ = batch_analysis(plan);
     return true;
 }
 

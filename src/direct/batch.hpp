@@ -4,21 +4,17 @@
 
 #include <map>
 
+#include "direct/batch_analysis.hpp"
 #include "direct/inverse.hpp"
 #include "direct/queries.hpp"
 #include "trivet/batch.hpp"
 
 namespace trivet::direct {
 
-struct batch_analysis {
-    /// Of one system, and of them all.
-    std::shared_ptr<const analysis> one, all;
-};
-
 /// Plans from the first system that can be analysed. Waits.
 /// @throws error as `analyse` does, if none can.
 template <scalar T>
-batch_analysis analyse_batch(const std::shared_ptr<const problem>& one, int64_t systems, vector_view<const T> values);
+batch_analysis analyse_batch(const std::shared_ptr<const problem>& one, vector_view<const T> values);
 
 /// The members are those of `batch_factorization`, which checks their arguments.
 template <scalar T>

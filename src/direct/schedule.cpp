@@ -44,6 +44,7 @@ public:
         plan.job_count = static_cast<int32_t>(jobs_.size());
         const auto keep = [&](auto&& array) { return made_.keep(on_.hand_over(std::forward<decltype(array)>(array))); };
         made_.tasks = tasks_;
+        made_.stage_flops = grain_.stage_flops;
         plan.tasks = keep(std::move(tasks));
         plan.jobs = keep(jobs_);
         plan.level_tasks = keep(level_tasks_);

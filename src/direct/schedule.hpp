@@ -10,20 +10,31 @@ struct schedule {
     core::front_plan plan{};
     /// Of one side's panels, and of all the updates that are not on a thread's stack.
     int64_t factor_entries = 0, update_entries = 0;
-    int64_t tasks = 0;
+    /// The values are those of the matrix that is factored.
+    int64_t tasks = 0, values = 0;
     /// Of one side, in the scalar's own operations.
     double flops = 0;
-    /// The jobs that start the stages between which the monitor is heard, and their end.
+    /// The jobs that start the stages between which the monitor is heard, and their end; and the flops of one.
     std::vector<int32_t> stages;
+    double stage_flops = HUGE_VAL;
 
     template <class U>
     const U* keep(buffer<U> array) {
         bytes += static_cast<double>(array.bytes());
         const auto held = std::make_shared<buffer<U>>(std::move(array));
-        arrays.push_back(held);
+        arrays.push_back({held, held->data(), held->size()});
         return held->data();
     }
-    std::vector<std::shared_ptr<void>> arrays;
+    /// Of an array that it keeps; 0 for null.
+    int64_t size_of(const void* array) const {
+        return array ? std::ranges::find(arrays, array, &kept_array::data)->size : 0;
+    }
+    struct kept_array {
+        std::shared_ptr<void> owner;
+        const void* data;
+        int64_t size;
+    };
+    std::vector<kept_array> arrays;
     double bytes = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/front/inverse_steps.hpp"
 #include "core/front/value_steps.hpp"
+#include "direct/repeated.hpp"
 #include "matrix/contiguous.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -57,22 +58,6 @@ bool is_sorted(const host& on, core::pattern<int32_t> a) {
     return sorted;
 }
 
-enum class array_kind { numbers, offsets, complements };
-
-/// Copies of an array of indices, each `shift` further than the last.
-buffer<int32_t> repeated(const buffer<int32_t>& one, int64_t copies, int64_t shift,
-                         array_kind kind = array_kind::numbers) {
-    const int64_t ends = kind == array_kind::offsets && one.size() > 0, length = one.size() - ends;
-    if (copies * std::max(length, shift) > INT32_MAX)
-        fail(errc::too_large, routine, "the batch has {} rows or entries in all; the limit is {}",
-             copies * std::max(length, shift), INT32_MAX);
-    buffer<int32_t> all(one.context(), copies * length + ends);
-    run(one.context(), all.size(),
-        core::repeat_indices{one.data(), static_cast<int32_t>(std::max<int64_t>(length, 1)),
-                             static_cast<int32_t>(shift), kind == array_kind::complements, all.data()});
-    return all;
-}
-
 bool are_all_present(const buffer<int32_t>& positions) {
     first_rows found(positions.context());
     run(positions.context(), positions.size(), core::find_absent{positions.data(), found.place()});
@@ -113,18 +98,20 @@ stored_pattern::stored_pattern(const host& on, core::pattern<I> given, const fac
 }
 
 stored_pattern::stored_pattern(const stored_pattern& one, int64_t systems)
-    : rows_(static_cast<int32_t>(one.rows_ * systems)),
+    : rows_(in_all(one.rows_, systems)),
       systems_(static_cast<int32_t>(systems)),
       triangle_(one.triangle_),
       given_entries_(one.given_entries_ * systems),
-      offsets_(repeated(one.offsets_, systems, one.entries(), array_kind::offsets)),
-      indices_(repeated(one.indices_, systems, one.rows_)),
-      device_offsets_(repeated(one.device_offsets_, systems, one.entries(), array_kind::offsets)),
-      device_indices_(repeated(one.device_indices_, systems, one.rows_)),
-      starts_(repeated(one.starts_, systems, one.sources_.size(), array_kind::offsets)),
-      sources_(repeated(one.sources_, systems, one.given_entries_, array_kind::complements)),
-      mirrors_(repeated(one.mirrors_, systems, one.entries())),
-      diagonal_(repeated(one.diagonal_, systems, one.entries())) {}
+      offsets_(one.offsets_.context()),
+      indices_(one.offsets_.context()),
+      device_offsets_(repeated(one.mirrors_.context(), one.on_device().offsets, one.rows_ + 1, systems,
+                               core::index_shift{one.entries()}, repetition::of_offsets)),
+      device_indices_(repeated(one.mirrors_.context(), one.on_device().indices, one.entries(), systems,
+                               core::index_shift{one.rows_})),
+      starts_(repeated(one.starts_, systems, core::index_shift{one.sources_.size()}, repetition::of_offsets)),
+      sources_(repeated(one.sources_, systems, core::index_shift{one.given_entries_, true})),
+      mirrors_(repeated(one.mirrors_, systems, core::index_shift{one.entries()})),
+      diagonal_(repeated(one.diagonal_, systems, core::index_shift{one.entries()})) {}
 
 bool stored_pattern::is_mirrored() const { return are_all_present(mirrors_); }
 bool stored_pattern::has_whole_diagonal() const { return are_all_present(diagonal_); }

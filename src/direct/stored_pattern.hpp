@@ -17,14 +17,14 @@ public:
     template <sparse_index I>
     stored_pattern(const host& on, core::pattern<I> given, const factorize_options& options,
                    padding added = padding::none);
-    /// So many copies of `one` down the diagonal. Their values are given one system after another.
+    /// So many copies of `one` down the diagonal. Their values are given one system after another. It has no `on_host`.
     stored_pattern(const stored_pattern& one, int64_t systems);
 
     int32_t rows() const { return rows_; }
     int32_t systems() const { return systems_; }
     int32_t system_rows() const { return rows_ / systems_; }
     core::system_finder finder() const { return {systems_ == 1 ? 0 : system_rows()}; }
-    int64_t entries() const { return indices_.size(); }
+    int64_t entries() const { return std::max(indices_.size(), device_indices_.size()); }
     int64_t given_entries() const { return given_entries_; }
     core::pattern<int32_t> on_host() const { return {rows_, rows_, entries(), offsets_.data(), indices_.data(), 0}; }
     /// In the caller's memory.

@@ -48,19 +48,6 @@ struct sum_given_entries {
     }
 };
 
-/// A negative index stands for none or, with `complements`, for its complement.
-struct repeat_indices {
-    const std::int32_t* one;
-    std::int32_t length, shift;
-    bool complements;
-    std::int32_t* all;
-
-    TRIVET_HD void operator()(std::int64_t i) const {
-        const std::int32_t copy = static_cast<std::int32_t>(i) / length, index = one[i - std::int64_t{copy} * length];
-        all[i] = index >= 0 ? index + copy * shift : complements ? index - copy * shift : index;
-    }
-};
-
 struct find_absent {
     const std::int32_t* positions;
     std::uint32_t* first;

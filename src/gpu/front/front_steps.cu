@@ -1,5 +1,6 @@
 // The steps around a factorisation, a substitution and an inversion.
 #include "core/front/inverse_steps.hpp"
+#include "core/front/repeat_steps.hpp"
 #include "core/front/solve_steps.hpp"
 #include "gpu/row_step.cuh"
 #include "runtime/instantiate.hpp"
@@ -8,7 +9,17 @@ namespace trivet::gpu {
 
 TRIVET_GPU_STEP(find_mirrors)
 TRIVET_GPU_STEP(find_absent)
-TRIVET_GPU_STEP(repeat_indices)
+TRIVET_GPU_STEP(repeat_items<std::int32_t, core::index_shift>)
+TRIVET_GPU_STEP(repeat_items<double>)
+TRIVET_GPU_STEP(repeat_items<core::front>)
+TRIVET_GPU_STEP(repeat_items<core::tile_task>)
+TRIVET_GPU_STEP(repeat_items<core::tile_entry>)
+TRIVET_GPU_STEP(repeat_items<core::update_piece>)
+TRIVET_GPU_STEP(repeat_items<core::masked_piece>)
+TRIVET_GPU_STEP(repeat_items<core::front_job>)
+TRIVET_GPU_STEP(repeat_items<core::strip_task>)
+TRIVET_GPU_STEP(repeat_items<core::strip_piece>)
+TRIVET_GPU_STEP(repeat_items<core::shear>)
 TRIVET_GPU_STEP(scales_for_sizes)
 
 #define INSTANTIATE(T)                                         \
