@@ -57,8 +57,9 @@ public:
         if (shared) tickets::raise(job_.counters[plan_.finished_in(f.level)]);
     }
 
-    /// A small front's values lie anywhere in A, and its arithmetic is too short to hide that.
-    void prefetch(const core::tile_task& task) const {
+    /// A small front's values lie anywhere in A, and its arithmetic is too short to hide that. The compiler drops
+    /// a call that only prefetches.
+    [[gnu::always_inline]] void prefetch(const core::tile_task& task) const {
         constexpr int32_t most = 64;
         for (const core::tile_entry& e : std::span(plan_.entries + task.first_entry, std::min(task.entries, most)))
             __builtin_prefetch(job_.values + e.source);
