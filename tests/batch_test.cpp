@@ -145,6 +145,16 @@ TEST_P(Batch, ASystemThatFailsSpoilsNoOther) {
     });
 }
 
+TEST_P(Batch, TakesHundredsOfSmallSystems) {
+    std::vector<sparse> systems;
+    for (int seed = 0; seed < 203; ++seed) systems.push_back(varied(banded(12, -1, 4, -2), seed));
+    for (const int turn : {0, 1}) {
+        auto f = batch_of<double>(context_for(turn), systems);
+        expect_solves(context_for(turn), f, systems);
+        EXPECT_TRUE(std::ranges::none_of(f.verdicts(), &system_verdict::apart));
+    }
+}
+
 TEST_P(Batch, KeepsARightSideThatIsNotFiniteToItself) {
     auto f = batch_of<double>(ctx, std::vector(3, from_rows({{2, 0}, {0, 4}})));
     buffer<double> x(ctx, std::vector<double>{2, 4, NAN, 1, 4, 8});

@@ -34,7 +34,10 @@ public:
         plan.pieces = all(plan.pieces, shift_);
         plan.masked_pieces = all(plan.masked_pieces, shift_);
         plan.strip_pieces = all(plan.strip_pieces, shift_);
-        plan.jobs = all(plan.jobs, shift_, repetition::interleaved);
+        if (work_.plan.subtrees == 1 && work_.plan.job_count == 1)
+            group_systems();
+        else
+            plan.jobs = all(plan.jobs, shift_, repetition::interleaved);
         plan.forward = all(plan.forward, shift_, repetition::interleaved);
         plan.backward = all(plan.backward, shift_, repetition::interleaved);
         std::vector<int32_t> level_tasks = download(one_.of->ctx, plan.level_tasks, plan.levels);
@@ -53,6 +56,19 @@ public:
     }
 
 private:
+    /// Where a thread takes a system whole, it takes several in a row, and so streams through their memory.
+    void group_systems() const {
+        constexpr int64_t jobs_for_a_thread = 8, entries_of_a_job = 1 << 18;
+        const int64_t most =
+            std::min(systems_ / (jobs_for_a_thread * one_.of->ctx.threads()), entries_of_a_job / work_.factor_entries);
+        std::vector<core::front_job> jobs;
+        for (int64_t first = 0, count = std::max<int64_t>(most, 1); first < systems_; first += count)
+            jobs.push_back({static_cast<int32_t>(first * work_.tasks),
+                            static_cast<int32_t>(std::min(count, systems_ - first) * work_.tasks)});
+        made_.plan.subtrees = made_.plan.job_count = static_cast<int32_t>(jobs.size());
+        made_.plan.jobs = made_.keep(buffer(one_.of->ctx, jobs));
+    }
+
     /// Only a CPU has them, so they may be read here.
     void repeat_children() const {
         const core::front_plan& own = work_.plan;

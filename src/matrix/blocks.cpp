@@ -1,6 +1,7 @@
 #include "matrix/blocks.hpp"
 
 #include "cpu/simd.hpp"
+#include "matrix/contiguous.hpp"
 #include "runtime/instantiate.hpp"
 
 namespace trivet {
@@ -15,6 +16,8 @@ TRIVET_FOR_EACH_ISA void multiply_rows(core::multiply_block<V, I> step, std::int
 
 template <scalar T>
 void copy_block(const context& ctx, matrix_view<const T> from, matrix_view<T> to, core::block_changes with) {
+    if (to.cols == 1 && !with.from_rows && !with.to_rows && !with.factors)
+        return copy_values(ctx, from.column(0), to.column(0), with.conjugate);
     run_on_block(ctx, to.rows, to.cols,
                  core::copy_block<core::native<T>>{{}, core::to_native(from), core::to_native(to), with});
 }
