@@ -125,6 +125,7 @@ std::vector<pivot_summary<T>> summarise_pivots(const factors<T>& m) {
         for (int64_t i = 0; const double scale : download(ctx, scales, a.rows()))
             all[a.finder()(i++)].exponent -= std::ilogb(scale);
     std::vector<pivot_summary<T>> summaries;
+    summaries.reserve(all.size());
     for (const auto& [product, exponent, negative] : all)
         summaries.push_back({{static_cast<T>(product / std::abs(product)),
                               std::log(std::abs(product)) + static_cast<double>(exponent) * std::numbers::ln2},

@@ -1,7 +1,6 @@
 // A singleton is a pivot that is alone in its row, or in its column, once the singletons before it are gone. It causes
 // no fill, but a front has a symmetric pattern and would store some. So the singletons come first, the fronts hold only
 // their pivots, and their other entries are two sparse triangles with ones on the diagonal: A = G M H.
-// Source: Duff, Erisman and Reid, Direct Methods for Sparse Matrices, 2nd ed., 2017, chapter 6.
 #pragma once
 
 #include <array>

@@ -60,7 +60,7 @@ struct front_lanes {
 private:
     template <std::size_t... Lane>
     TRIVET_INLINE static front_lanes counting(std::index_sequence<Lane...> /*lanes*/) {
-        return {vector{static_cast<real>(Lane * sizeof(real) / sizeof(V))...}};
+        return {vector{static_cast<real>(core::is_complex<V> ? Lane >> 1 : Lane)...}};
     }
     template <std::size_t... Lane>
     TRIVET_INLINE front_lanes rotated(std::index_sequence<Lane...> /*lanes*/) const {
