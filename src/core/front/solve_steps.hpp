@@ -44,6 +44,17 @@ struct step_variables {
         return {static_cast<std::int32_t>(row - std::int64_t{group} * steps),
                 group * group_columns + static_cast<std::int32_t>(i % group_columns)};
     }
+    /// On a CPU, asks for the scale and the row of a later step, which lie anywhere.
+    template <class V>
+    [[gnu::always_inline]] TRIVET_HD void prefetch([[maybe_unused]] place at,
+                                                   [[maybe_unused]] const matrix_view<V>& block) const {
+#ifndef __CUDA_ARCH__
+        constexpr std::int32_t ahead = 24;
+        if (at.column > 0 || at.step >= steps - ahead) return;
+        __builtin_prefetch(scales + lines[at.step + ahead]);
+        __builtin_prefetch(&block(lines[at.step + ahead], 0));
+#endif
+    }
     template <class V>
     TRIVET_HD V weight(std::int32_t step) const {
         return conjugate_shear ? conj(shear_weight<V>(shears[step].turns)) : shear_weight<V>(shears[step].turns);
@@ -59,6 +70,7 @@ struct enter_factors {
 
     TRIVET_HD void operator()(std::int64_t i) const {
         const step_variables::place at = with.place_of(i);
+        with.prefetch(at, b);
         const auto of = [&](std::int32_t step) {
             const V value = times_scale(b(with.lines[step], at.column), with.scales[with.lines[step]]);
             return conjugate ? conj(value) : value;
@@ -120,6 +132,7 @@ struct leave_factors {
     TRIVET_HD void operator()(std::int64_t i) const {
         const step_variables::place at = with.place_of(i);
         if (at.column >= x.cols) return;
+        with.prefetch(at, x);
         V value = from[i];
         if (const std::int32_t partner = with.shears ? with.shears[at.step].partner : -1;
             partner >= 0 && !with.shears[at.step].is_first)
