@@ -221,6 +221,8 @@ PetscErrorCode create(Mat a, MatFactorType type, Mat* made) {
 /// A type's name also stands for those that start with it, such as seqaijcusparse.
 PetscErrorCode register_factor_package() {
     PetscFunctionBegin;
+    // A package that is registered before PETSc's own would replace them all.
+    PetscCall(MatInitializePackage());
     for (const MatType matrix : {MATSEQAIJ, MATSEQBAIJ, MATSEQSBAIJ, MATMPIAIJ})
         for (const MatFactorType type : {MAT_FACTOR_LU, MAT_FACTOR_CHOLESKY})
             PetscCall(MatSolverTypeRegister(package_name, matrix, type, create));

@@ -433,7 +433,8 @@ def test_the_package_analyses_a_pattern_once(program, how):
 def test_the_package_serves_as_petsc_s_factors_do(program, ranks, kind, outer, prefix):
     matrices = [grid(40, 2), 3 * grid(40, 2)]
     options = f"-pc_type {outer} -pc_gamg_coarse_eq_limit 200"
-    wanted = program.solve(ranks, f"{options} -{prefix}pc_type {kind}", matrices)
+    wanted = program.solve(ranks, f"{options} -{prefix}pc_type {kind} -ksp_view", matrices)
+    assert "package used to perform factorization: petsc" in program.output
     assert program.solve(ranks, f"{options} {exact(kind, prefix)} -ksp_view", matrices) == wanted
     assert "trivet's factors" in program.output
 
