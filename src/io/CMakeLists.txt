@@ -12,4 +12,4 @@ target_link_libraries(trivet_io PUBLIC trivet trivet_internal PRIVATE BZip2::BZi
 target_include_directories(trivet_io SYSTEM PRIVATE ${libzip_INCLUDE_DIR})
 trivet_precompile(trivet_io library)
 # std::regex is slow to optimise, and reads only a few names and lines.
-set_source_files_properties(foreign.cpp table_roles.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(foreign.cpp table_roles.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
