@@ -39,7 +39,8 @@ buffer<T> zeros(const context& ctx, int64_t size) {
 
 /// Groups of columns, whose vectors take so many bytes each. A CPU gains nothing from a second one.
 int most_groups(const cpu::backend& /*cpu*/, double /*bytes*/, double /*room*/) { return 1; }
-[[maybe_unused]] int most_groups(const gpu::backend& gpu, double bytes, double room) {
+template <std::same_as<gpu::backend> Gpu>
+int most_groups(const Gpu& gpu, double bytes, double room) {
     constexpr double share_of_memory = 0.125;
     room = std::min(room, share_of_memory * static_cast<double>(gpu::memory_bytes(gpu)));
     return static_cast<int>(std::clamp<double>(room / bytes, 1, core::most_groups));
