@@ -127,7 +127,7 @@ class Cudss(Solver):
 
     refinements = (0, 1, 2, 5, 10)
     ANALYSIS, FACTORIZATION, REFACTORIZATION, SOLVE = 3, 4, 8, 0x3F0
-    MATCHING_ALG, IR_N_STEPS = 3, 5
+    MATCHING_ALG, IR_N_STEPS, UBATCH_SIZE = 3, 5, 18
     CUDA_R_64F, CUDA_C_64F, CUDA_R_32I = 1, 5, 10
 
     def __init__(self, kind: Kind, on_gpu: bool, recipe: str) -> None:
@@ -135,6 +135,7 @@ class Cudss(Solver):
         self.handle, self.config, self.data = self.create(""), self.create("Config"), c_void_p()
         self.call("SetThreadingLayer", self.handle, library_path("cudss_mtlayer_gomp").encode())
         self.set(self.MATCHING_ALG, 5 if recipe == "matching" else 0)
+        self.systems = 1
 
     @staticmethod
     def recipes(kind: Kind) -> Sequence[str]:
@@ -153,20 +154,27 @@ class Cudss(Solver):
         self.call("ConfigSet", self.config, parameter, byref(c_int(value)), c_size_t(4))
 
     def execute(self, phase: int, x: Array, b: Array) -> None:
-        shape = [c_int64(size) for size in (len(b), b.size // len(b), len(b))]
+        shape = [c_int64(size) for size in (len(b), b.size // len(b) // self.systems, len(b))]
         blocks = [self.create("Matrix", form="Dn", after=(*shape, address(v), self.type, 0)) for v in (x, b)]
         self.call("Execute", self.handle, phase, self.config, self.data, self.a, *blocks)
         self.wait()
         for block in blocks:
             self.call("MatrixDestroy", block)
 
-    def factor(self, a: Matrix) -> None:
+    def factor(self, a: Matrix, values: Array | None = None) -> None:
+        """`values` has a row for each system of a uniform batch, and b then has a column for each."""
+        if values is not None:
+            self.systems = len(values)
+            self.set(self.UBATCH_SIZE, self.systems)
         self.borrowed, self.type = a, self.CUDA_C_64F if a.dtype.kind == "c" else self.CUDA_R_64F
         sizes, arrays = map(c_int64, (*a.shape, a.nnz)), (address(a.indptr), None, address(a.indices), address(a.data))
         kind_and_view = {"general": (0, 0), "symmetric": (1, 2), "definite": (3, 2)}[self.kind]
         types = self.CUDA_R_32I, self.CUDA_R_32I, self.type
         self.a = self.create("Matrix", form="Csr", after=(*sizes, *arrays, *types, *kind_and_view, 0))
-        self.data, self.unused = self.create("Data", self.handle), self.arrays.zeros((2, a.shape[0]), a.dtype)
+        self.data = self.create("Data", self.handle)
+        self.unused = self.arrays.zeros((2, a.shape[0], self.systems), a.dtype)
+        if values is not None:
+            self.call("MatrixSetValues", self.a, address(values))
         for phase in self.ANALYSIS, self.FACTORIZATION:
             self.execute(phase, *self.unused)
 
