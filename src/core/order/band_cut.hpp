@@ -48,9 +48,9 @@ struct band_cut {
     /// Adds to the band the neighbours of `layer` on one side: those whose lots are below `odds`. Returns their weight.
     TRIVET_HD int32_t add_layer(int side, range layer, std::uint32_t odds, std::uint32_t seed) const {
         int32_t added = 0;
-        crew.each_neighbour(graph, band + layer.begin, layer.size(), [&](int32_t /*v*/, int32_t u) {
-            if (sides[u] != side || flow[u].search == 0 || (odds != certain && scrambled(u + seed) >= odds)) return;
-            if (crew.exchange(&flow[u].search, 0) == 0) return;
+        const auto outside = [&](int32_t u) { return (sides[u] == side) & (flow[u].search != 0); };
+        crew.each_neighbour(graph, band + layer.begin, layer.size(), outside, [&](int32_t /*v*/, int32_t u) {
+            if ((odds != certain && scrambled(u + seed) >= odds) || crew.exchange(&flow[u].search, 0) == 0) return;
             band[crew.add(band_size, 1)] = u;
             added += graph.weights[u];
         });
@@ -105,8 +105,8 @@ struct band_cut {
         int32_t level = 0;
         for (int32_t done = 0, end = 0; (end = crew.read(queued)) > done; done = end) {
             ++level;
-            crew.each_neighbour(graph, queue + done, end - done, [&, level](int32_t /*v*/, int32_t u) {
-                if (flow[u].search >= number) return;
+            const auto unreached = [&](int32_t u) { return flow[u].search < number; };
+            crew.each_neighbour(graph, queue + done, end - done, unreached, [&, level](int32_t /*v*/, int32_t u) {
                 const int32_t partner = flow[u].partner;
                 if (crew.exchange(&flow[u].search, number) == number) return;
                 if (partner == none) exits[crew.add(exit_count, 1)] = u;

@@ -160,11 +160,11 @@ struct make_distance_fields {
         }
         for (int32_t done = 0, level = 0, end = 0; (end = crew.read(&m.queued)) > done; done = end, ++level) {
             const interval next = interval_of(level + 1, level + 1), leads_on = interval_of(level, level + 1);
-            crew.each_neighbour(on.graph, queue + done, end - done, [&](int32_t v, int32_t u) {
-                const interval seen = distances[u];
-                if (low_of(seen) <= level) return;
+            const auto further = [&](int32_t u) { return low_of(distances[u]) > level; };
+            crew.each_neighbour(on.graph, queue + done, end - done, further, [&](int32_t v, int32_t u) {
+                const bool is_new = distances[u] != next && crew.exchange(distances + u, next) == unreached;
                 distances[v] = leads_on;
-                if (seen != next && crew.exchange(distances + u, next) == unreached) queue[crew.add(&m.queued, 1)] = u;
+                if (is_new) queue[crew.add(&m.queued, 1)] = u;
             });
         }
     }

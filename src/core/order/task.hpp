@@ -9,7 +9,8 @@
 //   pause()                                 in a long task: where a CPU reports its progress, and may throw,
 //   each(begin, end, f)                     f(i) for this lane's share of the range,
 //   each_bit(bits, f)                       f(i) for its share of the bits that are set,
-//   each_neighbour(graph, nodes, count, f)  f(v, u) for its share of the pairs in which u is v or a neighbour of v,
+//   each_neighbour(graph, nodes, count,     f(v, u) for its share of the pairs in which u is v or a neighbour of v,
+//                  wanted, f)               and wanted(u) held a moment before,
 // and to all of them together, as barriers,
 //   sync(), read(place), sum(v), least(v), and scan(v), which returns `running_sum`.
 // No result of a task depends on the number of lanes, or on the order in which they run.

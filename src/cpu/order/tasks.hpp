@@ -28,21 +28,33 @@ struct one_thread_crew {
     static void each_bit(std::uint64_t bits, Body body) {
         for (; bits != 0; bits &= bits - 1) body(std::countr_zero(bits));
     }
-    template <class Body>
+    /// The nodes of a search's level lie all over the graph. So the pairs are sifted first, with no branch on what is
+    /// read, which lets the misses of the cache overlap.
+    template <class Test, class Body>
     static void each_neighbour(core::dissection::weighted_graph graph, const std::int32_t* nodes, std::int32_t count,
-                               Body body) {
+                               Test wanted, Body body) {
+        constexpr std::int32_t lead = 16, batch = 256;
+        std::int32_t from[batch], to[batch], held = 0;
+        const auto flush = [&] {
+            for (std::int32_t k = 0; k < held; ++k) body(from[k], to[k]);
+            held = 0;
+        };
+        const auto sift = [&](std::int32_t v, std::int32_t u) {
+            from[held] = v, to[held] = u;
+            held += wanted(u);
+            if (held == batch) flush();
+        };
         for (std::int32_t i = 0; i < count; ++i) {
-            // The nodes of a search's level lie all over the graph.
-            constexpr std::int32_t lead = 4;
             if (i + 2 * lead < count) {
                 __builtin_prefetch(graph.rows + nodes[i + 2 * lead]);
                 __builtin_prefetch(graph.neighbours + graph.rows[nodes[i + lead]].begin);
             }
             const std::int32_t v = nodes[i];
             const core::dissection::range row = graph.rows[v];
-            body(v, v);
-            for (std::int32_t e = row.begin; e < row.end; ++e) body(v, graph.neighbours[e]);
+            sift(v, v);
+            for (std::int32_t e = row.begin; e < row.end; ++e) sift(v, graph.neighbours[e]);
         }
+        flush();
     }
 
     static void sync() {}

@@ -33,8 +33,8 @@ struct block_crew {
             if (bits >> i & 1) body(i);
     }
     /// The fewer the nodes, the more lanes share the edges of each.
-    template <class Body>
-    __device__ void each_neighbour(core::dissection::weighted_graph graph, const int* nodes, int count,
+    template <class Test, class Body>
+    __device__ void each_neighbour(core::dissection::weighted_graph graph, const int* nodes, int count, Test wanted,
                                    Body body) const {
         int shift = 1;
         while (shift < 5 && count <= lanes >> (shift + 1)) ++shift;
@@ -42,7 +42,7 @@ struct block_crew {
             const int v = nodes[i];
             const range row = graph.rows[v];
             for (int e = row.begin + (lane & ((1 << shift) - 1)); e <= row.end; e += 1 << shift)
-                body(v, e < row.end ? graph.neighbours[e] : v);
+                if (const int u = e < row.end ? graph.neighbours[e] : v; wanted(u)) body(v, u);
         }
     }
 
