@@ -175,9 +175,16 @@ bool error_estimator<T>::seek_null_vector(const estimate_tools<T>& tools) {
 }
 
 template <scalar T>
+bool error_estimator<T>::annihilates_suspect() const {
+    if (!suspect_) return false;
+    const buffer<T> v = suspect_();
+    return defect_of<T>(a_.meter, {v.data(), v.size(), 1, v.size()}).first <= null_roundings * epsilon<T>;
+}
+
+template <scalar T>
 void error_estimator<T>::measure_inverse(const estimate_tools<T>& tools) {
     if (inverse_norm_ || failed_ || !tools.solve) return;
-    if (!singular_) inverse_norm_ = solve_for_noise(tools);
+    if (!singular_ && !annihilates_suspect()) inverse_norm_ = solve_for_noise(tools);
     // A pivot that is only rounding makes a singular A seem regular, with an inverse of about 1 / eps.
     const double reach = inverse_norm_.value_or(HUGE_VAL) * epsilon<T>;
     if (reach * most_safety > 1 && !seek_null_vector(tools) && reach > 1) inverse_norm_.reset();

@@ -39,6 +39,8 @@ public:
     bool singular() const { return singular_; }
     /// Leaves the error unknown where A is only singular to working precision, since a higher one can tell.
     void defer_singular() { defers_ = true; }
+    /// `make` gives a vector that A may annihilate. If it does, the solve that assumes a regular A is spared.
+    void suspect(std::function<buffer<T>()> make) { suspect_ = std::move(make); }
     /// Says that x will be rounded to a lower precision.
     void expect_rounding(double epsilon) { later_rounding_ = epsilon; }
 
@@ -49,6 +51,7 @@ private:
     double length_of_correction(basic_operator<T>& m, const buffer<T>& r, buffer<T>& d) const;
     double error_by_refinement(basic_operator<T>& m, const iterate<T>& it) const;
     double residual_of_correction(const estimate_tools<T>& tools) const;
+    bool annihilates_suspect() const;
     void measure_inverse(const estimate_tools<T>& tools);
     std::optional<double> solve_for_noise(const estimate_tools<T>& tools) const;
     bool seek_null_vector(const estimate_tools<T>& tools);
@@ -59,6 +62,7 @@ private:
     /// A likely bound on the error for each unit of weighted residual.
     std::optional<double> inverse_norm_;
     std::optional<double> cycle_condition_;
+    std::function<buffer<T>()> suspect_;
     double later_rounding_ = 0;
     bool failed_ = false, singular_ = false, defers_ = false;
 };

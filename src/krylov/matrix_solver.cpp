@@ -161,6 +161,8 @@ matrix_facts matrix_solver<T, I>::take_values(std::string_view routine) {
     }
     estimator_.emplace(projected, survey_.hermitian(), a_.view().nnz);
     if (may_widen()) estimator_->defer_singular();
+    if (!right_null_ && survey_.of[core::matrix_survey::zero] > 0)
+        estimator_->suspect([this] { return precond::schur::constant_pressure(a_); });
     has_values_ = true;
     return {model_of(ctx_), static_cast<double>(a_.rows()), static_cast<double>(a_.view().nnz), survey_, sizeof(T),
             epsilon<T>};

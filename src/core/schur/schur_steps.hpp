@@ -53,6 +53,15 @@ struct mark_by_diagonal {
     }
 };
 
+template <class V, class I>
+struct indicate_zero_diagonal {
+    sorted_pattern<I> a;
+    const V* values;
+    V* indicator;
+
+    TRIVET_HD void operator()(std::int64_t i) const { indicator[i] = V(abs1(values[a.middle[i]]) == 0 ? 1 : 0); }
+};
+
 /// Marks the rows whose label is 1 or, without labels, those from `split` on.
 template <class R>
 struct mark_as_named {

@@ -14,17 +14,39 @@ constexpr int block_warps = block_threads / warp_size;
 /// The columns that are finished at a time. Meanwhile the factor's next ones are on their way.
 constexpr int few = 4;
 
+/// A chunk in shared memory, with either index running fastest, as it does where the chunk comes from.
+template <class V>
+struct shared_chunk {
+    static constexpr int padded_depth = chunk + product_depth, cells = front_tile<V> * padded_depth;
+    static_assert(cells >= chunk * shared_columns<V>::ld);
+    cell<V>* first;
+    bool lines_are_adjacent;
+
+    __device__ V& operator()(int line, int depth) const {
+        return first[lines_are_adjacent ? line + depth * shared_columns<V>::ld : line * padded_depth + depth].in[0];
+    }
+    __device__ shared_chunk from(int depth) const {
+        return {first + (lines_are_adjacent ? depth * shared_columns<V>::ld : depth), lines_are_adjacent};
+    }
+};
+
 template <class V>
 struct inverse_memory {
     static constexpr int tile = front_tile<V>;
     /// Odd, so that neither a row nor a column meets a bank twice.
     static constexpr int ld = tile + 1;
-    /// The tile or, before that, two pairs of chunks.
-    cell<V> cells[std::max(ld * tile, 4 * chunk * shared_columns<V>::ld)];
-    /// For each side. Warps that work alone have half a tile's rows each.
-    cell<V, few> weights[2][block_warps * tile / 2];
-    /// Row 0 of the columns of W that hold a later tile's columns, and the transposes of the own tile's rows.
-    const V *columns[tile], *rows[tile];
+    union {
+        /// Two pairs.
+        cell<V> chunks[4 * shared_chunk<V>::cells];
+        struct {
+            cell<V> cells[ld * tile];
+            /// For each side. Warps that work alone have half a tile's rows each.
+            cell<V, few> weights[2][block_warps * tile / 2];
+        } finishing;
+    };
+    /// Row 0 of some columns of W: those of two chunks, the transposes of the tile's rows, and the tile's own by side.
+    const V *columns[2][chunk], *rows[tile], *own[2][block_warps * tile / 2];
+    int32_t ready;
 };
 
 template <class V>
@@ -40,9 +62,13 @@ public:
           memory_(memory),
           alone_(f_.size <= half),
           thread_(alone_ ? lane_index() : static_cast<int>(threadIdx.x)),
-          corner_(memory.cells + (alone_ ? quarter_row<V>() + quarter_column<V>() * inverse_memory<V>::ld : 0)) {}
+          corner_(memory.finishing.cells +
+                  (alone_ ? quarter_row<V>() + quarter_column<V>() * inverse_memory<V>::ld : 0)) {}
 
     __device__ __forceinline__ void run() {
+        for (int s = group(); s < sides(); s += groups())
+            memory_.own[s][first_line() + line()] =
+                column_of(task_.side + s, shape_.first_column + min(line(), shape_.columns - 1));
         await(job_.parent_done(f_, tile));
         const bool has_sums = shape_.pivots > 0 && shape_.first_column + tile < f_.size;
         for (int s = 0; s < sides() && has_sums; ++s) sum_later_tiles(task_.side + s);
@@ -75,6 +101,8 @@ private:
     __device__ int line() const { return thread_ & (extent() - 1); }
     __device__ int group() const { return alone_ ? thread_ / half : thread_ / tile; }
     __device__ int groups() const { return alone_ ? warp_size / half : block_threads / tile; }
+    /// Of the team's lines in the block's tables.
+    __device__ int first_line() const { return alone_ ? warp() * half : 0; }
     __device__ void meet() const { alone_ ? __syncwarp() : __syncthreads(); }
     __device__ int sides() const { return shape_.on_diagonal() ? job_.factors.sides() : 1; }
     /// On the diagonal, side 1 is the transpose.
@@ -93,81 +121,127 @@ private:
         meet();
     }
 
-    /// Leaves the sums in the tile's own place among the panels. One chunk is multiplied while the next is on its way.
-    __device__ __forceinline__ void sum_later_tiles(int side) {
-        constexpr int loads = chunk * tile / block_threads, depth_stride = block_threads / tile,
-                      line_stride = block_threads / chunk;
-        warp_sums<V, half, half> sums(quarter_row<V>(), quarter_column<V>());
+    using tile_sums = warp_sums<V, half, half>;
+
+    /// How many tiles of the row are whole, from tile k leftwards. It waits for one.
+    __device__ int32_t await_tiles(int side, int32_t k) const {
+        __syncthreads();
+        if (warp() == 0) {
+            const bool exists = k - lane_index() > task_.column;
+            const auto until = job_.tile_done(f_, side, task_.row, exists ? k - lane_index() : k, tile);
+            if (lane_index() == 0 && until.least > 0) await_count(until.counter, until.least);
+            __syncwarp();
+            const unsigned missing =
+                __ballot_sync(full_warp, !exists || (until.least > 0 && acquire(until.counter) < until.least));
+            if (lane_index() == 0) memory_.ready = missing == 0 ? warp_size : __ffs(static_cast<int>(missing)) - 1;
+        }
+        __syncthreads();
+        return memory_.ready;
+    }
+
+    /// Adds the terms of the columns from `first` to `end`, the last first. One chunk is multiplied while the next is
+    /// on its way to registers. Lines past the tile's end repeat its last, and reach only sums that nothing reads.
+    __device__ __forceinline__ void add_columns(tile_sums& sums, int side, int32_t first, int32_t end) {
+        constexpr int loads = chunk * tile / block_threads;
+        // Neighbouring threads read neighbouring numbers: down a column of W, or along a row that is stored as one.
+        constexpr int depth_stride = block_threads / tile, line_stride = block_threads / chunk;
+        const int down_line = thread_ % tile, down_depth = thread_ / tile;
+        const int along_line = thread_ / chunk, along_depth = thread_ % chunk;
+        const int32_t first_row = shape_.first_row, row = first_row + min(down_line, shape_.rows - 1);
+        const int32_t size = f_.size, ld = size - shape_.first_column, last_pivot = shape_.pivots - 1;
         const bool is_read = quarter_row<V>() < shape_.rows && quarter_column<V>() < shape_.pivots &&
                              (quarter_row<V>() >= quarter_column<V>() || !shape_.on_diagonal());
-        const int rows = shape_.rows, pivots = shape_.pivots;
-        const int32_t first_row = shape_.first_row, ld = f_.size - shape_.first_column;
-        const V* const factor = weights_of(side);
-        for (int32_t k = (f_.size - 1) / tile; k > task_.column; --k) {
-            const int32_t first = k * tile;
-            const int depth = min(tile, f_.size - first);
+        const V* const factor = weights_of(side) + along_depth;
+        const auto parity = [](int32_t start) { return start / chunk % 2; };
+        const auto goes_down = [&](int32_t start) { return start < first_row + tile; };
+        const auto find_columns = [&](int32_t start) {
+            if (thread_ < chunk && goes_down(start))
+                memory_.columns[parity(start)][thread_] = column_of(side, min(start + thread_, size - 1));
+        };
+        V a[loads], b[loads];
+        const auto fetch = [&](int32_t start) {
+            const bool inside = start + along_depth < size;
+            const V* const* columns = memory_.columns[parity(start)] + down_depth;
+            if (start < first_row) {
+#pragma unroll
+                for (int n = 0; n < loads; ++n) a[n] = load_fresh(columns[n * depth_stride] + row);
+            } else if (goes_down(start)) {
+#pragma unroll
+                for (int n = 0; n < loads; ++n) {
+                    const int32_t column = min(start + down_depth + n * depth_stride, size - 1);
+                    const V found =
+                        load_fresh(row >= column ? columns[n * depth_stride] + row : memory_.rows[down_line] + column);
+                    a[n] = row >= column ? found : job_.factors.mirrored(found);
+                }
+            } else {
+#pragma unroll
+                for (int n = 0; n < loads; ++n)
+                    a[n] = inside ? load_fresh(memory_.rows[along_line + n * line_stride] + start + along_depth) : V{0};
+            }
+#pragma unroll
+            for (int n = 0; n < loads; ++n)
+                b[n] = inside ? factor[int64_t{min(along_line + n * line_stride, last_pivot)} * ld + start] : V{0};
+        };
+        const auto multiply = [&](shared_chunk<V> left, shared_chunk<V> right) {
+#pragma unroll
+            for (int p = 0; p < chunk; p += product_depth) sums.add_product(left.from(p), right.from(p));
+        };
+
+        int32_t start = (end - 1) / chunk * chunk;
+        find_columns(start);
+        __syncthreads();
+        fetch(start);
+        for (; start >= first; start -= chunk) {
+            cell<V>* const pair = memory_.chunks + 2 * parity(start) * shared_chunk<V>::cells;
+            const shared_chunk<V> down{pair, true}, along{pair, false}, right{pair + shared_chunk<V>::cells, false};
+#pragma unroll
+            for (int n = 0; n < loads; ++n) {
+                if (goes_down(start))
+                    down(down_line, down_depth + n * depth_stride) = a[n];
+                else
+                    along(along_line + n * line_stride, along_depth) = job_.factors.mirrored(a[n]);
+                right(along_line + n * line_stride, along_depth) = job_.factors.mirrored(b[n]);
+            }
+            if (start > first) find_columns(start - chunk);
             __syncthreads();
-            if (const int i = thread_ - tile; i >= 0 && i < tile) {
-                memory_.columns[i] = column_of(side, first + min(i, depth - 1)) + first_row;
-                memory_.rows[i] = column_of(job_.factors.other(side), first_row + min(i, rows - 1)) + first;
-            }
-            await(job_.tile_done(f_, side, task_.row, k, tile));
-            // Neighbouring threads read neighbouring numbers: down a column of W, or along a row that is stored as one.
-            const bool down = first <= first_row;
-            const int own_line = down ? thread_ % tile : thread_ / chunk,
-                      own_depth = down ? thread_ / tile : thread_ % chunk;
-            const auto line_of = [&](int n) { return own_line + (down ? 0 : n * line_stride); };
-            const auto depth_of = [&](int n) { return own_depth + (down ? n * depth_stride : 0); };
-            V a[loads], b[loads];
-            const auto fetch = [&](int start) {
-#pragma unroll
-                for (int n = 0; n < loads; ++n) {
-                    const int i = line_of(n), p = start + depth_of(n);
-                    const bool is_stored = first_row + i >= first + p;
-                    a[n] = i < rows && p < depth ? load_fresh(is_stored ? memory_.columns[p] + i : memory_.rows[i] + p)
-                                                 : V{0};
-                    const int j = thread_ / chunk + n * line_stride, q = start + thread_ % chunk;
-                    b[n] = j < pivots && q < depth ? factor[int64_t{j} * ld + first + q] : V{0};
-                }
-            };
-            fetch(0);
-            for (int start = 0; start < depth; start += chunk) {
-                const shared_columns<V> left = shared_columns<V>{memory_.cells}.from(0, start & chunk ? 2 * chunk : 0),
-                                        right = left.from(0, chunk);
-#pragma unroll
-                for (int n = 0; n < loads; ++n) {
-                    const bool is_stored = first_row + line_of(n) >= first + start + depth_of(n);
-                    left(line_of(n), depth_of(n)) = is_stored ? a[n] : job_.factors.mirrored(a[n]);
-                    right(thread_ / chunk + n * line_stride, thread_ % chunk) = job_.factors.mirrored(b[n]);
-                }
-                __syncthreads();
-                if (start + chunk < depth) fetch(start + chunk);
-                if (!is_read) continue;
-#pragma unroll
-                for (int p = 0; p < chunk; p += product_depth) sums.add_product(left.from(0, p), right.from(0, p));
-            }
+            if (start > first) fetch(start - chunk);
+            if (is_read) goes_down(start) ? multiply(down, right) : multiply(along, right);
         }
-        V* const to = column_of(side, shape_.first_column) + first_row;
+    }
+
+    /// Takes the later tiles as they come, and leaves the sums in the tile's own place among the panels.
+    __device__ __forceinline__ void sum_later_tiles(int side) {
+        tile_sums sums(quarter_row<V>(), quarter_column<V>());
+        __syncthreads();
+        if (thread_ < tile)
+            memory_.rows[thread_] =
+                column_of(job_.factors.other(side), shape_.first_row + min(thread_, shape_.rows - 1));
+        for (int32_t k = (f_.size - 1) / tile; k > task_.column;) {
+            const int32_t end = min(f_.size, (k + 1) * tile);
+            k -= await_tiles(side, k);
+            add_columns(sums, side, (k + 1) * tile, end);
+        }
+        const int rows = shape_.rows, pivots = shape_.pivots;
+        const int64_t ld = f_.size - shape_.first_column;
+        V* const to = column_of(side, shape_.first_column) + shape_.first_row;
         sums.for_each([&](int i, int j, V& sum) {
-            if (sums.row(i) < rows && sums.column(j) < pivots) to[sums.column(j) * int64_t{ld} + sums.row(i)] = -sum;
+            if (sums.row(i) < rows && sums.column(j) < pivots) to[sums.column(j) * ld + sums.row(i)] = -sum;
         });
     }
 
     /// The first columns start as zeros. On the diagonal side 1 comes first, so that side 0 has the last word there.
     __device__ __forceinline__ void load(int zeros) {
-        constexpr int together = 8;
+        constexpr int together = sizeof(V) <= 8 ? 16 : 8;
         const bool diagonal = shape_.on_diagonal(), mirrors = diagonal && sides() == 1;
         const int i = line(), end = i >= shape_.rows ? 0 : diagonal ? i + 1 : shape_.columns;
+        const int32_t row = shape_.first_row + i;
         for (int s = sides() - 1; s >= 0; --s)
             for (int first = group(); first < end; first += together * groups()) {
                 V found[together];
 #pragma unroll
                 for (int n = 0; n < together; ++n) {
                     const int j = first + n * groups();
-                    found[n] =
-                        j >= zeros && j < end
-                            ? load_fresh(column_of(task_.side + s, shape_.first_column + j) + shape_.first_row + i)
-                            : V{0};
+                    found[n] = j >= zeros && j < end ? load_fresh(memory_.own[s][first_line() + j] + row) : V{0};
                 }
 #pragma unroll
                 for (int n = 0; n < together; ++n)
@@ -179,9 +253,7 @@ private:
     }
 
     /// A row of the present columns of the factor. On the diagonal, side 0 has the pivots' inverses.
-    __device__ cell<V, few>& weights(int s, int row) const {
-        return memory_.weights[s][(alone_ ? warp() * half : 0) + row];
-    }
+    __device__ cell<V, few>& weights(int s, int row) const { return memory_.finishing.weights[s][first_line() + row]; }
 
     /// Row i of a side's columns from `first` to `kept`, less the terms of the columns from `end` on.
     __device__ __forceinline__ cell<V, few> less_later_columns(int s, int i, int first, int kept, int end) const {
@@ -305,18 +377,24 @@ private:
             atomicAdd(job_.counters + job_.plan.panels_of(f_, task_.row, task_.side + s), 1);
     }
 
+    /// Each group takes a run of the columns.
     __device__ __forceinline__ void write_pieces() {
         const auto before = [](uint64_t mask, int place) { return __popcll(mask & ((uint64_t{1} << place) - 1)); };
-        const int i = line(), end = shape_.on_diagonal() ? i + 1 : shape_.columns;
-        for (int32_t p = 0; p < task_.pieces; ++p) {
+        const int i = line(), width = extent() / groups(), first = group() * width;
+        const int count = shape_.on_diagonal() ? min(width, i + 1 - first) : width;
+        for (int32_t p = 0; p < task_.pieces && count > 0; ++p) {
             const core::masked_piece piece = job_.plan.masked_pieces[task_.first_piece + p];
             if ((piece.rows >> i & 1) == 0) continue;
+            const int rank = before(piece.columns, first);
             for (int s = 0; s < sides(); ++s) {
-                V* const to =
-                    job_.updates + piece.source + s * core::packed_entries(piece.size) + before(piece.rows, i);
-                for (int j = group(); j < end; j += groups())
-                    if (piece.columns >> j & 1)
-                        to[core::packed_column(piece.height, before(piece.columns, j))] = at(s, i, j);
+                V* to = job_.updates + piece.source + s * core::packed_entries(piece.size) +
+                        core::packed_column(piece.height, rank) + before(piece.rows, i);
+                const V* from = &at(s, i, first);
+                const int stride = s == 0 ? inverse_memory<V>::ld : 1;
+                int32_t step = piece.height - rank;
+                auto columns = static_cast<std::uint32_t>(piece.columns >> first & ((uint64_t{1} << count) - 1));
+                for (; columns != 0; columns &= columns - 1, to += --step)
+                    *to = from[(__ffs(static_cast<int>(columns)) - 1) * stride];
             }
         }
     }

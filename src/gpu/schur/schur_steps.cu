@@ -19,8 +19,9 @@ TRIVET_FOR_EACH_SCALAR(INSTANTIATE_SCALAR)
 #define INSTANTIATE_INDEX(I) TRIVET_GPU_TEAM_STEP(schur::select_block<I>)
 TRIVET_FOR_EACH_INDEX(INSTANTIATE_INDEX)
 
-#define INSTANTIATE_BOTH(T, I)                              \
-    TRIVET_GPU_STEP(schur::count_signs<core::native<T>, I>) \
+#define INSTANTIATE_BOTH(T, I)                                         \
+    TRIVET_GPU_STEP(schur::count_signs<core::native<T>, I>)            \
+    TRIVET_GPU_STEP(schur::indicate_zero_diagonal<core::native<T>, I>) \
     TRIVET_GPU_TEAM_STEP(schur::mark_by_diagonal<core::native<T>, I>)
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE_BOTH)
 

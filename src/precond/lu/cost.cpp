@@ -20,9 +20,10 @@ struct direct_solver {
     double efficiency;
 };
 constexpr direct_solver on_cpu{{1e4, 450, 30}, {5e3, 60, 1.2}, {0, 25, 0}, 250, 1.4};
-constexpr direct_solver on_gpu{{1e6, 50, 5}, {3e5, 2.5, 0}, {6e4, 0.2, 0}, 250, 0.6};
-/// On a GPU the ordering of a large graph also waits for so many rounds of kernels, and the host takes a small one.
-constexpr double launches_to_order = 7500;
+constexpr direct_solver on_gpu{{1e6, 50, 9}, {3e5, 2.5, 0}, {6e4, 0.2, 0}, 250, 0.6};
+/// On a GPU the ordering also waits for so many kernels at each depth of the dissection, down to leaves of so many
+/// rows. The host takes a small graph.
+constexpr double launches_for_a_depth = 350, rows_of_leaf = 64;
 
 /// A CPU goes on from minimum degree to nested dissection if the factors cost more than that: so long for an entry.
 constexpr double dissection_entry = 400;
@@ -52,7 +53,7 @@ double before_analysis(const matrix_facts& a) {
     const double serial = time_of(on_cpu.analysis, a, a.entries) * a.speedup(),
                  matching = a.has_whole_diagonal() ? 0 : (a.on.is_gpu ? on_gpu : on_cpu).matching * a.rows;
     if (a.on.is_gpu)
-        return std::min(launches_to_order * a.on.latency, serial) + matching +
+        return std::min(launches_for_a_depth * std::log2(1 + a.rows / rows_of_leaf) * a.on.latency, serial) + matching +
                time_of(on_gpu.analysis, a, a.entries * bandwidth_of_ordering / a.on.bandwidth);
     constexpr double flops_for_a_cube = 8, most_dissections = 4;
     const double factors =

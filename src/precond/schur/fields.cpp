@@ -78,8 +78,17 @@ double couplings_of_first(const sorted_matrix<T, I>& a) {
     return positive >= negative ? beside_positive : beside_negative;
 }
 
-#define INSTANTIATE(T, I)                                   \
-    template decltype(find_fields<T, I>) find_fields<T, I>; \
+template <scalar T, sparse_index I>
+buffer<T> constant_pressure(const sorted_matrix<T, I>& a) {
+    buffer<T> v(a.ctx(), a.rows());
+    run(a.ctx(), a.rows(),
+        indicate_zero_diagonal<core::native<T>, I>{a.pattern(), a.values(), core::to_native(v.data())});
+    return v;
+}
+
+#define INSTANTIATE(T, I)                                               \
+    template decltype(constant_pressure<T, I>) constant_pressure<T, I>; \
+    template decltype(find_fields<T, I>) find_fields<T, I>;             \
     template decltype(couplings_of_first<T, I>) couplings_of_first<T, I>;
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 

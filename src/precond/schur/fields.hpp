@@ -28,4 +28,8 @@ fields find_fields(const sorted_matrix<T, I>& a);
 template <scalar T, sparse_index I>
 double couplings_of_first(const sorted_matrix<T, I>& a);
 
+/// Ones where the diagonal is zero, and zeros elsewhere: the null vector of an enclosed flow.
+template <scalar T, sparse_index I>
+buffer<T> constant_pressure(const sorted_matrix<T, I>& a);
+
 }  // namespace trivet::precond::schur
