@@ -1,6 +1,8 @@
 // Substitution on CPU threads. Going forward, a front adds up its children's updates of the vector, and leaves one of
 // its own. Going back, it reads the unknowns of its ancestors. Subtrees go whole, and larger fronts strip by strip.
 // Rounding: a strip's sums have one order, whichever thread takes it.
+#include <array>
+
 #include "cpu/front/front.hpp"
 #include "cpu/front/lanes.hpp"
 #include "cpu/front/tickets.hpp"
@@ -129,6 +131,38 @@ struct strip_kernel {
     }
 };
 
+/// The same for one vector and a whole front of Rows. In a network nearly all are so small, and a loop over so few rows
+/// costs less than its end, which the processor does not foresee.
+template <class V, bool Conjugate, int Rows>
+struct small_kernel {
+    static V entry(V value) { return Conjugate ? core::conj(value) : value; }
+
+    static void forward(const V* __restrict a, int columns, V* __restrict v) {
+#pragma GCC unroll 16
+        for (int j = 0; j + 1 < Rows; ++j) {
+            if (j == columns) break;
+#pragma GCC unroll 16
+            for (int i = j + 1; i < Rows; ++i) v[i] -= entry(a[i + j * Rows]) * v[j];
+        }
+    }
+    /// The latest unknown comes last in each sum, so that the columns overlap.
+    static void back(const V* __restrict a, int columns, V* __restrict v) {
+#pragma GCC unroll 16
+        for (int j = Rows - 2; j >= 0; --j) {
+            if (j >= columns) continue;
+#pragma GCC unroll 16
+            for (int i = Rows - 1; i > j; --i) v[j] -= entry(a[i + j * Rows]) * v[i];
+        }
+    }
+};
+
+constexpr int most_small_rows = 16;
+
+template <class V, bool Conjugate, bool Back>
+constexpr auto small_kernels = []<int... Less>(std::integer_sequence<int, Less...>) {
+    return std::array{Back ? &small_kernel<V, Conjugate, Less + 1>::back : &small_kernel<V, Conjugate, Less + 1>::forward...};
+}(std::make_integer_sequence<int, most_small_rows>{});
+
 template <class V, int Width>
 class sweeps {
 public:
@@ -177,6 +211,17 @@ private:
     const V* block(const core::front& f, bool going_back, int32_t row, int32_t panel) const {
         return job_.triangle(going_back) + f.factor + core::panel_offset(f.size, panel, tile) + (row - panel) * tile;
     }
+    /// Returns false if the front is not small.
+    template <bool Back>
+    bool substitute_if_small(const core::front& f, V* v) const {
+        if (Width > 1 || f.size > most_small_rows) return false;
+        const auto& kernels =
+            job_.conjugates(Back) ? small_kernels<V, core::is_complex<V>, Back> : small_kernels<V, false, Back>;
+        const V* a = block(f, Back, 0, 0);
+        plain::template prefetch<Back ? -1 : 1>(a, f.size, f.size, f.pivots);
+        kernels[f.size - 1](a, f.pivots, v);
+        return true;
+    }
     V* update_of(V* y, const core::front& f) const { return y + (plan_.steps + f.rows) * Width; }
 
     void forward(int32_t k, int32_t s) {
@@ -200,6 +245,7 @@ private:
             }
             for (int32_t p = 0; p <= s && p * tile < f.pivots; ++p) {
                 if (f.level >= 0 && p < s) await(k, pivots_done, p + 1);
+                if (substitute_if_small<false>(f, v)) break;
                 kernel(block(f, false, s, p), f.size - p * tile, rows, std::min(tile, f.pivots - p * tile),
                        p < s ? y + int64_t{f.first + p * tile} * Width : nullptr, v);
             }
@@ -234,6 +280,7 @@ private:
                 const int32_t end = std::min(f.size, (t + 1) * tile);
                 if (f.level >= 0 && t > s) await(k, pivots_done, pivot_strips(f) - t);
                 t > s ? gather(t * tile, end, known) : gather(first + own, end, v + own * Width);
+                if (substitute_if_small<true>(f, v)) break;
                 kernel(block(f, true, t, s), f.size - first, end - t * tile, own, t > s ? known : nullptr, v);
             }
             for (int i = 0; i < own * Width; ++i) x[int64_t{f.first + first} * Width + i] = v[i];
