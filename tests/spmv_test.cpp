@@ -1,6 +1,7 @@
 #include "trivet/spmv.hpp"
 
 #include "support/systems.hpp"
+#include "trivet/spmm.hpp"
 
 #if defined(TRIVET_HAS_GPU) && !defined(TRIVET_SIMULATOR)
 #include <cuda_runtime.h>
@@ -107,6 +108,79 @@ TEST_P(Spmv, IsExactOnSkewedRows) {
         const auto planned = [&](auto x, auto y, double alpha, double beta) { plan.multiply(x, y, alpha, beta); };
         expect_exact(d, a, op::none, false, through<double>(ctx, false, planned));
     }
+}
+
+/// A block with gaps between its lines, in which NaN must stay.
+template <class T>
+struct padded_block {
+    matrix_view<T> shape;
+    numbers whole;
+
+    padded_block(dice& d, std::int64_t rows, std::int64_t cols, layout order)
+        : shape{nullptr, rows, cols,
+                std::max<std::int64_t>(order == layout::row_major ? cols : rows, 1) +
+                    (d.one_in(3) ? d.between(1, 4) : 0),
+                order},
+          whole(shape.ld * (order == layout::row_major ? rows : cols), NAN) {}
+
+    wide& operator()(std::int64_t i, std::int64_t j) { return whole[i * shape.row_stride() + j * shape.col_stride()]; }
+    matrix_view<T> over(buffer<T>& memory) const {
+        return {memory.data(), shape.rows, shape.cols, shape.ld, shape.order};
+    }
+};
+
+TEST_P(Spmv, OfABlockIsExactInEveryForm) {
+    unsigned seed = 0;
+    for_each_scalar_and_index([&]<class T, class I>() {
+        for (int turn = 0; turn < (quick() ? 4 : 16); ++turn) {
+            SCOPED_TRACE(++seed);
+            dice d(seed);
+            const context on = context_for(seed);
+            const auto operation = static_cast<op>(turn % 3);
+            const block_shape block(d.between(1, 5), d.between(1, 4));
+            const std::int64_t most = d.one_in(6) ? 2 : 200,
+                               columns = d.one_in(2) ? 4 * d.between(0, 9) : d.between(1, 70);
+            sparse a =
+                random_matrix(d, block.rows * d.between(0, most), block.cols * d.between(0, most), !real_scalar<T>);
+            for (std::int64_t k = 0; k < 3 * a.cols && a.rows > 0; ++k)
+                a.entries.push_back({a.rows - 1, k % a.cols, 1});
+            const auto stored = upload<T, I>(on, a, seed % 2);
+            const auto any_layout = [&] { return d.one_in(3) ? layout::column_major : layout::row_major; };
+            const auto blocked = csr2bsr(on, stored.cview(), block, any_layout());
+            const auto [rows, cols] = operation == op::none ? std::pair(a.rows, a.cols) : std::pair(a.cols, a.rows);
+            const double alpha = d.between(-2, 2), beta = d.one_in(2) ? 0 : 3;
+            padded_block<T> x(d, cols, columns, any_layout()), y(d, rows, columns, any_layout()), expected = y;
+            for (std::int64_t j = 0; j < columns; ++j) {
+                const numbers from = whole_numbers(d, cols, !real_scalar<T>), old = whole_numbers(d, rows, false);
+                const numbers terms = product(a, from, operation);
+                for (std::int64_t i = 0; i < cols; ++i) x(i, j) = from[i];
+                for (std::int64_t i = 0; i < rows; ++i) {
+                    if (beta != 0) y(i, j) = old[i];
+                    expected(i, j) = alpha * terms[i] + beta * old[i];
+                }
+            }
+            const auto check = [&](auto matrix) {
+                buffer<T> from = put<T>(on, x.whole), to = put<T>(on, y.whole);
+                spmm(on, operation, narrow<T>(alpha), matrix, x.over(from), narrow<T>(beta), y.over(to));
+                EXPECT_TRUE(std::ranges::equal(get(to), expected.whole, [](wide u, wide v) {
+                    return u == v || (std::isnan(u.real()) && std::isnan(v.real()));
+                }));
+            };
+            check(stored.cview());
+            check(blocked.cview());
+        }
+    });
+}
+
+TEST_P(Spmv, RefusesBlocksThatDoNotFit) {
+    const auto a = upload<double, int>(ctx, {2, 3, {{0, 1, 1}}});
+    buffer<double> x(ctx, 12), y(ctx, 12);
+    const auto multiply = [&](matrix_view<double> from, matrix_view<double> to) {
+        return [&, from, to] { spmm(ctx, op::none, 1, a.cview(), from, 0, to); };
+    };
+    EXPECT_THAT(multiply({x.data(), 2, 4, 3}, {y.data(), 2, 4, 2}), fails_with(errc::invalid_argument, "X has 2 rows"));
+    EXPECT_THAT(multiply({x.data(), 3, 4, 3}, {y.data(), 2, 3, 2}), fails_with(errc::invalid_argument, "Y is 2 x 3"));
+    EXPECT_THAT(multiply({x.data(), 3, 4, 3}, {x.data(), 2, 4, 2}), fails_with(errc::invalid_argument, "Y is X"));
 }
 
 #if defined(TRIVET_HAS_GPU) && !defined(TRIVET_SIMULATOR)

@@ -1,32 +1,14 @@
 #include "gpu/product/spmv.hpp"
 #include "matrix/direct_product.hpp"
 
-#include "matrix/contiguous.hpp"
+#include "api/product_operand.hpp"
 #include "matrix/packed.hpp"
-#include "runtime/checks.hpp"
 #include "runtime/instantiate.hpp"
-#include "trivet/csr2csc.hpp"
 
 namespace trivet {
 namespace {
 
 using std::int64_t;
-
-/// The pattern of a transpose, with the place that each entry had.
-template <class I>
-struct transposed_pattern {
-    using carrier = std::conditional_t<sizeof(I) == 4, float, double>;  // csr2csc moves values bit for bit
-    csr_matrix<carrier, I> m;
-
-    static transposed_pattern of(const context& ctx, core::pattern<I> a) {
-        buffer<I> places(ctx, a.nnz);
-        run(ctx, a.nnz, core::copy_indices<I, I>{nullptr, 0, places.data()});
-        const auto* carried = reinterpret_cast<const carrier*>(places.data());
-        return {csr2csc(ctx, csr_view<const carrier, I>{a.rows, a.cols, a.nnz, a.offsets, a.indices, carried, a.base})};
-    }
-    core::pattern<I> pattern() const { return core::pattern_of(m.cview()); }
-    const I* sources() const { return reinterpret_cast<const I*>(m.values.data()); }
-};
 
 template <class T>
 void check_operands(std::string_view routine, int64_t rows, int64_t cols, vector_view<const T> x, vector_view<T> y) {
@@ -36,39 +18,18 @@ void check_operands(std::string_view routine, int64_t rows, int64_t cols, vector
 }
 
 template <class T, class I>
-core::direct_product<core::native<T>, I> product_of(multiplier<T> alpha, csr_view<const T, I> a, vector_view<const T> x,
-                                                    multiplier<T> beta, vector_view<T> y) {
-    return {.blocks = core::pattern_of(a),
-            .values = core::to_native(a.values),
-            .sources = nullptr,
-            .shape = 1,
-            .row_stride = 1,
-            .column_stride = 1,
-            .conjugate = false,
-            .skip_diagonal = false,
-            .alpha = core::to_native(alpha),
-            .beta = core::to_native(beta),
-            .x = core::to_native(x),
-            .y = core::to_native(y)};
-}
-
-template <class V, class I>
-void multiply(const context& ctx, core::direct_product<V, I> job, bool transposed) {
-    if (job.y.size == 0) return;
-    if (!transposed && job.shape.size() == 1 && ctx.is_gpu() && !job.sources && !job.skip_diagonal)
-        return dispatch(ctx, [&]<class Backend>(const Backend& on) {
-            if constexpr (std::is_same_v<Backend, gpu::backend>) multiply_balanced(on, job);
-        });
-    if (!transposed && job.shape.size() == 1)
-        return run(ctx, job.y.size, core::multiply_rows<V, I, core::pattern<I>>{job, job.blocks});
-    if (!transposed)
-        return run(ctx, job.y.size, core::multiply_rows<V, I, core::scalar_rows<I>>{job, {job.blocks, job.shape}});
-    const auto t = transposed_pattern<I>::of(ctx, job.blocks);
-    job.blocks = t.pattern();
-    job.sources = t.sources();
-    std::swap(job.shape.rows, job.shape.cols);
-    std::swap(job.row_stride, job.column_stride);
-    multiply(ctx, job, false);
+void multiply(const context& ctx, const product_operand<T, I>& a, bool skip_diagonal, multiplier<T> alpha,
+              vector_view<const T> x, multiplier<T> beta, vector_view<T> y) {
+    using V = core::native<T>;
+    const core::direct_product<V, I> job{
+        a.blocks, skip_diagonal, core::to_native(alpha), core::to_native(beta), core::to_native(x), core::to_native(y)};
+    if (job.shape.size() > 1)
+        return run(ctx, y.size, core::multiply_rows<V, I, core::scalar_rows<I>>{job, {job.blocks, job.shape}});
+    if (!ctx.is_gpu() || job.sources || skip_diagonal)
+        return run(ctx, y.size, core::multiply_rows<V, I, core::pattern<I>>{job, job.blocks});
+    dispatch(ctx, [&]<class Backend>(const Backend& on) {
+        if constexpr (std::is_same_v<Backend, gpu::backend>) multiply_balanced(on, job);
+    });
 }
 
 template <class I>
@@ -85,38 +46,26 @@ selection<I> entries_of(const context& ctx, core::pattern<I> a, op operation) {
 template <scalar T, sparse_index I>
 void spmv(const context& ctx, op operation, in<multiplier<T>> alpha, csr_view<const T, I> a, in_vector<T> x,
           in<multiplier<T>> beta, in<vector_view<T>> y) {
-    spmv(ctx, operation, alpha,
-         bsr_view<const T, I>{a.rows, a.cols, a.nnz, 1, layout::row_major, a.offsets, a.indices, a.values, a.base}, x,
-         beta, y);
+    spmv(ctx, operation, alpha, as_blocks(a), x, beta, y);
 }
 
 template <scalar T, sparse_index I>
 void spmv(const context& ctx, op operation, in<multiplier<T>> alpha, bsr_view<const T, I> a, in_vector<T> x,
           in<multiplier<T>> beta, in<vector_view<T>> y) {
-    const csr_view<const T, I> blocks{a.block_rows, a.block_cols, a.blocks, a.offsets, a.indices, a.values, a.base};
-    check_csr("spmv", "A", blocks);
-    require(a.block.rows > 0 && a.block.cols > 0, "spmv", "the blocks are {} x {}; both sizes must be positive",
-            a.block.rows, a.block.cols);
-    const bool transposed = operation != op::none;
-    const int64_t rows = a.block_rows * a.block.rows, cols = a.block_cols * a.block.cols;
-    check_operands("spmv", transposed ? cols : rows, transposed ? rows : cols, x, y);
-    auto job = product_of(alpha, blocks, x, beta, y);
-    job.shape = a.block;
-    job.row_stride = a.order == layout::row_major ? a.block.cols : 1;
-    job.column_stride = a.order == layout::row_major ? 1 : a.block.rows;
-    job.conjugate = operation == op::conjugate_transpose;
-    multiply(ctx, job, transposed);
+    const auto [rows, cols] = checked_shape("spmv", a, operation);
+    check_operands("spmv", rows, cols, x, y);
+    if (rows > 0) multiply<T, I>(ctx, {ctx, a, operation}, false, alpha, x, beta, y);
 }
 
 template <scalar T, sparse_index I>
 void symmetric_spmv(const context& ctx, bool conjugate, multiplier<T> alpha, csr_view<const T, I> a,
                     vector_view<const T> x, multiplier<T> beta, vector_view<T> y) {
-    auto job = product_of(alpha, a, x, beta, y);
-    job.conjugate = conjugate;
-    multiply(ctx, job, false);
-    job.beta = {1, nullptr};
-    job.skip_diagonal = true;
-    multiply(ctx, job, true);
+    if (y.size == 0) return;
+    product_operand<T, I> stored(ctx, as_blocks(a), op::none);
+    stored.blocks.conjugate = conjugate;
+    multiply<T, I>(ctx, stored, false, alpha, x, beta, y);
+    multiply<T, I>(ctx, {ctx, as_blocks(a), conjugate ? op::conjugate_transpose : op::transpose}, true, alpha, x, T{1},
+                   y);
 }
 
 template <scalar T, sparse_index I>

@@ -21,7 +21,8 @@ public:
           options_(options),
           k_(k),
           // A small problem is spanned whole by the first basis.
-          m_(core::round_up(std::max(k + spare, problem.rows() < 5 * k ? (problem.rows() + 1) / 2 : 0), quartet)),
+          m_(core::round_up(std::max(k + spare, problem.rows() < 5 * k ? (problem.rows() + 1) / 2 : 0),
+                            padded_columns)),
           sign_(options.largest ? -1 : 1) {}
 
     eigs_result<T> run(matrix_view<const T> start) {
@@ -41,7 +42,7 @@ public:
                 continue;
             }
             if (ends) break;
-            iterate(settled / quartet * quartet);
+            iterate(settled / padded_columns * padded_columns);
             ++iterations;
         }
         if (rank_ < k_) refuse_infinite(k_ - rank_);
@@ -54,7 +55,6 @@ public:
 
 private:
     using small = small_of<T>;
-    static constexpr int64_t quartet = core::quartet<T>::size;
     static constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
 
     tall_block<T> block(bool needed = true) const { return {ctx_, problem_.rows(), needed ? 3 * m_ : 0}; }

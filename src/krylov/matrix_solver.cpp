@@ -438,7 +438,7 @@ template <scalar T, sparse_index I>
 void matrix_solver<T, I>::solve_together(matrix_view<const T> b, matrix_view<T> x, std::span<const double> norms,
                                          std::vector<solve_result>& results) {
     const solve_strategy s = choice_.value().current();
-    const int64_t n = b.rows, width = core::round_up(b.cols, 4);
+    const int64_t n = b.rows, width = core::round_up(b.cols, padded_columns);
     buffer<T> found(ctx_, n * b.cols);
     const matrix_view<T> columns{found.data(), n, b.cols, n};
     solve_result so_far{.stop = solve_stop::converged, .iterations = 1, .history = {1}};

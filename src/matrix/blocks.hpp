@@ -51,12 +51,10 @@ void apply_by_columns(const context& ctx, basic_operator<T>& a, matrix_view<cons
                                [&](auto from, auto to) { a.basic_operator<T>::apply_block(from, to, adjoint); });
 }
 
-/// Queues a `core::multiply_block` on `columns`, a multiple of 4 as both leading dimensions are. `a` counts from 0.
-template <class V, class I>
-void multiply_block(const context& ctx, core::pattern<I> a, const V* values, const core::fused_product<V>& job,
-                    std::int64_t columns, std::int64_t x_ld, std::int64_t ld);
+/// Blocks are padded to a multiple of so many columns, which are whole packets of a product in every type.
+inline constexpr std::int64_t padded_columns = 4;
 
-/// Borrows a matrix that counts from 0. Any layout serves; one pass serves row-major blocks of whole quartets.
+/// Borrows a matrix.
 template <scalar T, sparse_index I>
 class matrix_operator : public basic_operator<T> {
 public:

@@ -64,24 +64,30 @@ struct row_range {
     TRIVET_HD std::int64_t size() const { return end - first; }
 };
 
-/// y = alpha A x + beta y on a caller's own arrays. CSR has blocks of 1 x 1.
+/// A matrix in a caller's own arrays. CSR has blocks of 1 x 1.
 template <class V, class I>
-struct direct_product {
+struct stored_blocks {
     pattern<I> blocks;
     const V* values;
     /// Where each block lies in `values`, counted in blocks; null if they are in order.
-    const I* sources;
-    block_shape shape;
-    std::int64_t row_stride, column_stride;  ///< inside a block
-    bool conjugate, skip_diagonal;
+    const I* sources = nullptr;
+    block_shape shape = 1;
+    std::int64_t row_stride = 1, column_stride = 1;  ///< inside a block
+    bool conjugate = false;
+
+    TRIVET_HD V entry(std::int64_t place) const { return conjugate ? conj(values[place]) : values[place]; }
+};
+
+/// y = alpha A x + beta y.
+template <class V, class I>
+struct direct_product : stored_blocks<V, I> {
+    bool skip_diagonal;
     native_multiplier<V> alpha, beta;
     vector_view<const V> x;
     vector_view<V> y;
 
-    TRIVET_HD V term(std::int64_t place, std::int64_t column) const {
-        return (conjugate ? conj(values[place]) : values[place]) * x[column];
-    }
-    TRIVET_HD V plain_term(std::int64_t k) const { return term(k, blocks.column(k)); }
+    TRIVET_HD V term(std::int64_t place, std::int64_t column) const { return this->entry(place) * x[column]; }
+    TRIVET_HD V plain_term(std::int64_t k) const { return term(k, this->blocks.column(k)); }
 };
 
 /// The rows of numbers in a matrix of blocks, as if they lay one after another.

@@ -7,7 +7,5 @@ namespace trivet::gpu {
 
 #define INSTANTIATE_SCALAR(T) TRIVET_GPU_STEP(copy_block<core::native<T>>)
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE_SCALAR)
-#define INSTANTIATE(T, I) TRIVET_GPU_STEP(multiply_block<core::native<T>, I>)
-TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::gpu

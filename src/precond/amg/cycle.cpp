@@ -5,6 +5,7 @@
 
 #include "core/amg/cycle_steps.hpp"
 #include "core/krylov/system_steps.hpp"
+#include "matrix/block_product.hpp"
 #include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
 #include "matrix/vector.hpp"
@@ -73,7 +74,9 @@ void cycle_matrix<F>::multiply(const core::fused_product<V>& job, int64_t width)
     if (width > 1) {
         const int64_t rows = offsets_.size() - 1;
         const auto pattern = core::pattern_of(view<F>{rows, rows, columns_.size(), offsets_.data(), columns_.data()});
-        return multiply_block(values_.context(), pattern, values_.data(), job, width, width, width);
+        const auto columns = static_cast<int32_t>(width);
+        return multiply_block<V, int32_t>(
+            values_.context(), {{pattern, values_.data()}, job, columns, {width, 1}, {width, 1}}, row_lengths::even);
     }
     run_rows(values_.context(), rows_of(offsets_.size() - 1, values_.size()),
              multiply_plain<V>{{offsets_.data(), columns_.data(), values_.data()}, job});
@@ -222,7 +225,7 @@ void cycle<F>::apply(const T* r, T* z, core::product_request<T> request) {
 template <class F>
 template <class T>
 void cycle<F>::apply_block(matrix_view<const T> r, matrix_view<T> z) {
-    make_room(core::round_up(r.cols, core::quartet<V>::size));
+    make_room(core::round_up(r.cols, padded_columns));
     buffer<int32_t> exponents(ctx_, width_);
     ctx_.fill_bytes(exponents.data(), 0, exponents.bytes());
     run_on_block(ctx_, r.rows, r.cols, measure_block<T, V>{{}, r, left_.data(), exponents.data()});

@@ -1,0 +1,100 @@
+#include "matrix/block_product.hpp"
+
+#include "cpu/simd.hpp"
+#include "matrix/runner.hpp"
+#include "runtime/instantiate.hpp"
+
+namespace trivet {
+namespace {
+
+using std::int64_t;
+
+/// The columns that are taken together, which bounds the pieces' scratch and what x asks of the caches.
+constexpr int panel = 64;
+/// A GPU's thread is through so few pieces in the time of a few launches.
+constexpr int few_pieces = 2;
+
+/// Takes as many packets of Width as remain from `column` on, and the rest in narrower ones.
+template <int Width, class V, class I>
+void take_adjacent(const core::block_product<V, I>& product, int64_t row, int column) {
+    for (; column + Width <= product.columns; column += Width) product.template take_row<Width, true>(row, column);
+    if constexpr (Width > 1) take_adjacent<Width / 2>(product, row, column);
+}
+
+template <class V, class I>
+TRIVET_FOR_EACH_ISA void take_rows(core::block_product<V, I> product, int64_t first, int64_t end) {
+    constexpr int widest = 128 / sizeof(V), streams = 4;
+    if (product.in_x.column == 1 && product.in_y.column == 1) {
+        for (int64_t row = first; row < end; ++row) take_adjacent<widest>(product, row, 0);
+        return;
+    }
+    // A processor follows only a few columns at a time, so the rows are read again from the cache.
+    constexpr int64_t cached_rows = 512;
+    for (; first < end; first += cached_rows)
+        for (int column = 0; column < product.columns; column += streams)
+            for (int64_t row = first; row < std::min(end, first + cached_rows); ++row)
+                product.template take_row<streams, false>(row, column);
+}
+
+template <class V, class I>
+void multiply_on_cpu(const cpu::backend& host, core::block_product<V, I> product) {
+    constexpr int64_t terms_for_a_thread = 1 << 16;
+    if (!product.job.prepare()) return;
+    const core::stored_blocks<V, I>& a = product.a;
+    const int parts =
+        host.threads_for((a.blocks.nnz + a.blocks.rows) * a.shape.size() * product.columns, terms_for_a_thread);
+    cpu::for_each_part(host, parts, parts, [&](int part) {
+        take_rows(product, cpu::first_row_of(a.blocks, part, parts) * a.shape.rows,
+                  cpu::first_row_of(a.blocks, part + 1, parts) * a.shape.rows);
+    });
+}
+
+template <class V, class I>
+bool has_adjacent_packets(const core::block_product<V, I>& p) {
+    constexpr int width = core::multiply_block<V, I, true>::width;
+    const auto fits = [](const V* block, core::strides in) {
+        return in.column == 1 && in.row % width == 0 &&
+               reinterpret_cast<std::uintptr_t>(block) % alignof(core::packet<V, width>) == 0;
+    };
+    return p.columns % width == 0 && fits(p.job.x, p.in_x) && fits(p.job.y, p.in_y) && fits(p.job.b, p.in_y) &&
+           fits(p.job.c, p.in_y);
+}
+
+template <bool Adjacent, class V, class I>
+void multiply_on_gpu(const context& ctx, core::block_product<V, I> product, row_lengths rows) {
+    const core::stored_blocks<V, I>& a = product.a;
+    const int64_t count = core::ceil_div(a.blocks.nnz, product.piece_length);
+    const int64_t lines = rows == row_lengths::any && count > few_pieces ? count * a.shape.rows : 0;
+    buffer<V> pieces(ctx, lines * product.columns);
+    const auto queue = [&](core::multiply_block<V, I, Adjacent> step) { run(ctx, step.indices(), step); };
+    if (lines > 0) {
+        product.pieces = pieces.data();
+        queue({product, true, lines});
+    }
+    queue({product, false, a.blocks.rows * a.shape.rows});
+}
+
+}  // namespace
+
+template <class V, class I>
+void multiply_block(const context& ctx, core::block_product<V, I> product, row_lengths rows) {
+    for (int left = product.a.blocks.rows > 0 ? product.columns : 0; left > 0; left -= panel) {
+        product.columns = std::min(left, panel);
+        if (!ctx.is_gpu())
+            multiply_on_cpu(cpu::backend(ctx), product);
+        else if (has_adjacent_packets(product))
+            multiply_on_gpu<true>(ctx, product, rows);
+        else
+            multiply_on_gpu<false>(ctx, product, rows);
+        if (left <= panel) break;
+        core::fused_product<V>& job = product.job;
+        const auto advance = [](auto*& block, core::strides in) { block += block ? panel * in.column : 0; };
+        advance(job.x, product.in_x);
+        advance(job.y, product.in_y), advance(job.b, product.in_y), advance(job.c, product.in_y);
+    }
+}
+
+#define INSTANTIATE(T, I) template decltype(multiply_block<core::native<T>, I>) multiply_block<core::native<T>, I>;
+TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
+
+}  // namespace trivet
