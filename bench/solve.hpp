@@ -1,4 +1,4 @@
-// The problems of the rows spmv, factor and solve-*.
+// The problems of the rows spmv, spmm, factor and solve-*.
 #pragma once
 
 #include "harness.hpp"
@@ -11,6 +11,9 @@ struct spmv_problem {
     any_csr a;
     any_dense x, y;
 };
+
+/// Y = A X.
+struct spmm_problem : spmv_problem {};
 
 /// Analysis and factorisation. A contender leaves the address of its factors' values in `*result`.
 struct factor_problem {
