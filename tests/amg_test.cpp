@@ -169,6 +169,20 @@ TEST_P(Amg, TakesStretchedElements) {
     EXPECT_LE(run(ctx, a).iterations, 20);
 }
 
+TEST_P(Amg, AggregatesOnlyEvenDiffusionInSpace) {
+    const int64_t n = quick() ? 12 : 30;
+    const auto with_fluxes = [&](const auto& flux) { return run(ctx, fluxes({n, n, n}, flux)); };
+    const outcome even = run(ctx, grid(n, n, n));
+    EXPECT_EQ(even.hierarchy.coarsening, amg_coarsening::aggregation);
+    EXPECT_LE(even.hierarchy.levels.at(1).entries, even.hierarchy.levels[0].entries / 2);
+    EXPECT_EQ(run(ctx, grid(3 * n, 3 * n)).hierarchy.coarsening, amg_coarsening::classical);
+    EXPECT_EQ(with_fluxes([&](point p, point q) { return p[0] + q[0] < n ? 1e4 : 1; }).hierarchy.coarsening,
+              amg_coarsening::classical);
+    for (const double speed : {1.0, 100.0})
+        EXPECT_EQ(with_fluxes([&](point p, point q) { return q[0] < p[0] ? 1 + speed : 1; }).hierarchy.coarsening,
+                  speed > 1 ? amg_coarsening::classical : amg_coarsening::aggregation);
+}
+
 TEST_P(Amg, BoundaryRowsCostNoIterations) {
     const int64_t n = side() / 2, without = run(ctx, grid(n, n)).iterations;
     const auto on_rim = [&](int64_t i) { return i % n == 0 || i % n == n - 1 || i < n || i >= n * (n - 1); };

@@ -10,7 +10,7 @@ namespace {
 using std::int64_t;
 
 /// The columns that are taken together, which bounds the pieces' scratch and what x asks of the caches.
-constexpr int panel = 64;
+constexpr int panel = 32;
 /// A GPU's thread is through so few pieces in the time of a few launches.
 constexpr int few_pieces = 2;
 
@@ -49,19 +49,8 @@ void multiply_on_cpu(const cpu::backend& host, core::block_product<V, I> product
     });
 }
 
-template <class V, class I>
-bool has_adjacent_packets(const core::block_product<V, I>& p) {
-    constexpr int width = core::multiply_block<V, I, true>::width;
-    const auto fits = [](const V* block, core::strides in) {
-        return in.column == 1 && in.row % width == 0 &&
-               reinterpret_cast<std::uintptr_t>(block) % alignof(core::packet<V, width>) == 0;
-    };
-    return p.columns % width == 0 && fits(p.job.x, p.in_x) && fits(p.job.y, p.in_y) && fits(p.job.b, p.in_y) &&
-           fits(p.job.c, p.in_y);
-}
-
 template <bool Adjacent, class V, class I>
-void multiply_on_gpu(const context& ctx, core::block_product<V, I> product, row_lengths rows) {
+void queue_steps(const context& ctx, core::block_product<V, I> product, row_lengths rows, bool adjacent_in_y) {
     const core::stored_blocks<V, I>& a = product.a;
     const int64_t count = core::ceil_div(a.blocks.nnz, product.piece_length);
     const int64_t lines = rows == row_lengths::any && count > few_pieces ? count * a.shape.rows : 0;
@@ -69,9 +58,30 @@ void multiply_on_gpu(const context& ctx, core::block_product<V, I> product, row_
     const auto queue = [&](core::multiply_block<V, I, Adjacent> step) { run(ctx, step.indices(), step); };
     if (lines > 0) {
         product.pieces = pieces.data();
-        queue({product, true, lines});
+        queue({product, true, false, lines});
     }
-    queue({product, false, a.blocks.rows * a.shape.rows});
+    queue({product, false, adjacent_in_y, a.blocks.rows * a.shape.rows});
+}
+
+/// A scattered read of one number costs as much as that of a packet. So an x without adjacent packets is copied, unless
+/// the product is shorter than the copy, with its launch.
+template <class V, class I>
+void multiply_on_gpu(const context& ctx, core::block_product<V, I> p, row_lengths rows) {
+    constexpr int width = core::multiply_block<V, I, true>::width;
+    constexpr int64_t terms_for_a_launch = 1 << 21;
+    const auto fits = [&](const V* block, core::strides in) {
+        return in.column == 1 && in.row % width == 0 && p.columns % width == 0 &&
+               reinterpret_cast<std::uintptr_t>(block) % alignof(core::packet<V, width>) == 0;
+    };
+    const bool adjacent_in_y = fits(p.job.y, p.in_y) && fits(p.job.b, p.in_y) && fits(p.job.c, p.in_y);
+    if (fits(p.job.x, p.in_x)) return queue_steps<true>(ctx, p, rows, adjacent_in_y);
+    const int64_t x_rows = p.a.blocks.cols * p.a.shape.cols, padded = core::round_up(p.columns, width);
+    if (p.columns == 1 || p.a.blocks.nnz * p.a.shape.size() * p.columns < terms_for_a_launch + 2 * x_rows * padded)
+        return queue_steps<false>(ctx, p, rows, false);
+    buffer<V> x(ctx, x_rows * padded);
+    run(ctx, x.size() / width, core::make_packets<V, width>{p.job.x, p.in_x, p.columns, x.data()});
+    p.job.x = x.data(), p.in_x = {padded, 1};
+    queue_steps<true>(ctx, p, rows, adjacent_in_y);
 }
 
 }  // namespace
@@ -82,10 +92,8 @@ void multiply_block(const context& ctx, core::block_product<V, I> product, row_l
         product.columns = std::min(left, panel);
         if (!ctx.is_gpu())
             multiply_on_cpu(cpu::backend(ctx), product);
-        else if (has_adjacent_packets(product))
-            multiply_on_gpu<true>(ctx, product, rows);
         else
-            multiply_on_gpu<false>(ctx, product, rows);
+            multiply_on_gpu(ctx, product, rows);
         if (left <= panel) break;
         core::fused_product<V>& job = product.job;
         const auto advance = [](auto*& block, core::strides in) { block += block ? panel * in.column : 0; };

@@ -68,10 +68,11 @@ public:
     /// its rows may be loose. Waits.
     finished_product<C, I> finish(core::column_order order, std::int64_t most, bool by_estimate = true) const {
         // Counting the rows takes half as long as filling them. A large product is rather filled at once, into the room
-        // that a sample of its rows suggests.
+        // that a sample of its rows suggests. On a GPU that takes more waits, which only many terms repay.
         constexpr std::int64_t sample = 512, least_stride = 16, least_terms = 4'000'000;
         const std::int64_t rows = work_.rows, cols = step_.of.b.cols;
-        if (rows < sample * least_stride || work_.entries < least_terms) return fill_counted(count(), order, most);
+        if (rows < sample * least_stride || (ctx_.is_gpu() && work_.entries < least_terms))
+            return fill_counted(count(), order, most);
         const product_rows<I> sampled = count(rows / sample);
         const double usual = rows_of(sampled.offsets.size() - 1, sampled.entries).width;
         const double room =

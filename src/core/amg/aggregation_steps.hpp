@@ -51,6 +51,30 @@ struct sample_blocks {
     }
 };
 
+/// The moduli of the entries off the diagonal in A + A^H and in A - A^H.
+struct skewness {
+    double hermitian, skew;
+};
+
+/// An index is a row that is drawn by lot.
+template <class W>
+struct sample_skewness {
+    static constexpr int sums = 2, blocks = 2;
+    rows<W> a;
+    std::int64_t count;
+    skewness* found;
+
+    TRIVET_HD void operator()(std::int64_t index, double* totals) const {
+        const std::int64_t i = scrambled(index) % count;
+        for (int k = a.begin(i); k < a.end(i); ++k) {
+            if (a.columns[k] == i) continue;
+            const W mirror = conj(a.at(a.columns[k], i));
+            totals[0] += size_of(a.values[k] + mirror), totals[1] += size_of(a.values[k] - mirror);
+        }
+    }
+    TRIVET_HD void finish(const double* totals) const { *found = {totals[0], totals[1]}; }
+};
+
 /// Translations, and given coordinates also rotations, as the `count` columns of a row-major matrix. A node with more
 /// unknowns than dimensions has its rotations after its displacements.
 template <class W>
@@ -89,53 +113,83 @@ struct node_graph {
 
 /// Two nodes are strongly coupled if an entry between them, scaled by the diagonal, is `share` of the first's largest.
 template <class W>
+struct strengths {
+    rows<W> a;
+    /// The inverses of the scales, but zero in a row that needs no coarse level.
+    const double* weights;
+    double share;
+    node_graph graph;
+
+    /// Times the row's weight.
+    TRIVET_HD double size(int k, std::int64_t top) const {
+        const int j = a.columns[k];
+        return std::uint64_t(j - top) >= std::uint64_t(graph.block) ? size_of(a.values[k]) * weights[j] : 0;
+    }
+    /// Which the strong entries of the node that starts at row `top` exceed.
+    template <class Team>
+    TRIVET_HD double threshold(std::int64_t top, Team team) const {
+        double largest = 0;
+        for (std::int64_t i = top; i < top + graph.block && share > 0; ++i)
+            team.each(a.begin(i), a.end(i), [&](int k) { largest = std::max(largest, size(k, top) * weights[i]); });
+        return share * team.max(largest) * (1 - 1e-6);
+    }
+};
+
+struct weigh_for_strength {
+    const double* scales;
+    const float* spread;
+    double* weights;
+
+    TRIVET_HD void operator()(std::int64_t i) const { weights[i] = spread[i] >= dominant_spread ? 1 / scales[i] : 0; }
+};
+
+template <class W>
 struct find_neighbours {
     using value = no_value;
     static constexpr int blocks = 4;
-    rows<W> a;
-    const double* scales;
-    const float* spread;
-    double share;
-    node_graph graph;
-    /// If given, with one unknown a node: A with its weak entries left out, and added to the diagonal so that its
-    /// product with w stays.
-    const W* w;
-    std::int32_t* filtered_columns;
-    W* filtered_values;
-
-    TRIVET_HD double size(std::int64_t i, int k, std::int64_t node) const {
-        const int j = a.columns[k];
-        const bool counts = std::uint64_t(j - node * graph.block) >= std::uint64_t(graph.block) &&
-                            spread[i] >= dominant_spread && spread[j] >= dominant_spread;
-        return counts ? size_of(a.values[k]) / (scales[i] * scales[j]) : 0;
-    }
+    strengths<W> of;
 
     template <class Team, class Table>
     TRIVET_HD void operator()(std::int64_t node, Team team, Table& table) const {
+        const node_graph& graph = of.graph;
         const std::int64_t top = node * graph.block;
-        double largest = 0;
-        for (std::int64_t i = top; i < top + graph.block && share > 0; ++i)
-            team.each(a.begin(i), a.end(i), [&](int k) { largest = std::max(largest, size(i, k, node)); });
-        const double least = share * team.max(largest) * (1 - 1e-6);
-        W dropped = 0;
+        const double least = of.threshold(top, team);
         for (std::int64_t i = top; i < top + graph.block; ++i)
-            team.each(a.begin(i), a.end(i), [&](int k) {
-                const int j = a.columns[k];
-                const double own = size(i, k, node);
-                if (own > least) table.insert(j / graph.block);
-                if (!filtered_columns) return;
-                const bool weak = own > 0 && own <= least;
-                filtered_columns[k] = weak ? -1 : j;
-                dropped += weak ? a.values[k] * w[j] : W{0};
-            });
-        dropped = team.sum(dropped);
-        if (filtered_columns)
-            team.each(a.begin(top), a.end(top), [&](int k) {
-                filtered_values[k] = a.values[k] + (a.columns[k] == top ? dropped * inverse_or_zero(w[top]) : W{0});
+            team.each(of.a.begin(i), of.a.end(i), [&](int k) {
+                if (of.size(k, top) * of.weights[i] > least) table.insert(of.a.columns[k] / graph.block);
             });
         const int degree = table.close(team);
         team.each(0, degree, [&](int n) { graph.neighbours[graph.begin(node) + n] = table.key(n); });
         if (team.leads()) graph.degrees[node] = degree;
+    }
+};
+
+/// The same with one unknown a node and one near-null vector w. It also filters A: the weak entries get the column -1,
+/// and `lumped` is what the diagonal must gain for the product with w to stay.
+template <class W>
+struct filter_weak_entries {
+    static constexpr int blocks = 4;
+    strengths<W> of;
+    const W* w;
+    std::int32_t* columns;
+    W* lumped;
+
+    template <class Team>
+    TRIVET_HD void operator()(std::int64_t i, Team team) const {
+        const rows<W>& a = of.a;
+        const double least = of.threshold(i, team), weight = of.weights[i];
+        W dropped = 0;
+        const auto is_strong = [&](int k) {
+            const double size = of.size(k, i) * weight;
+            const bool weak = size > 0 && size <= least;
+            columns[k] = weak ? -1 : a.columns[k];
+            if (weak) dropped += a.values[k] * w[a.columns[k]];
+            return size > least;
+        };
+        const int degree = team.keep(a.begin(i), a.end(i), is_strong,
+                                     [&](int n, int k) { of.graph.neighbours[a.begin(i) + n] = a.columns[k]; });
+        dropped = team.sum(dropped);
+        if (team.leads()) of.graph.degrees[i] = degree, lumped[i] = dropped * inverse_or_zero(w[i]);
     }
 };
 
@@ -281,7 +335,7 @@ struct orthonormalise_aggregates {
     }
 };
 
-/// P = T - omega D^-1 A T, on the pattern of A T.
+/// P = T - omega D^-1 (A + diag(lumped)) T, on the pattern of A T.
 template <class W>
 struct smooth_interpolation {
     static constexpr int blocks = 4;
@@ -289,16 +343,18 @@ struct smooth_interpolation {
     rows<single<W>> t;
     row_facts<W> facts;
     damping weight;
+    const W* lumped;  ///< may be null
     single<W>* values;
 
     template <class Team>
     TRIVET_HD void operator()(std::int64_t i, Team team) const {
         const W factor = scaled(inverse_or_zero(facts.diagonal[i]), weight(facts.spread[i]));
+        const W kept = lumped ? W{1} - factor * lumped[i] : W{1};
         const int own = t.begin(i), count = t.end(i) - own, first_column = count > 0 ? t.columns[own] : 0;
         team.each(product.begin(i), product.end(i), [&](int k) {
             const int c = product.columns[k] - first_column;
             const W tentative = c >= 0 && c < count ? convert<W>(t.values[own + c]) : W{0};
-            values[k] = convert<single<W>>(tentative - factor * product.values[k]);
+            values[k] = convert<single<W>>(kept * tentative - factor * product.values[k]);
         });
     }
 };

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "core/amg/level_steps.hpp"
-#include "core/search.hpp"
 
 namespace trivet::core::amg {
 
@@ -174,11 +173,7 @@ struct interpolate_rows {
 
     /// g_ji, for entry k of row i.
     TRIVET_HD W mirror(std::int64_t i, int j, int k) const {
-        W entry = conj(g.values[k]);
-        if (!hermitian) {
-            const int place = first_not(g.begin(j), g.end(j), [&](int p) { return g.columns[p] < i; });
-            entry = place < g.end(j) && g.columns[place] == i ? g.values[place] : W{0};
-        }
+        const W entry = hermitian ? conj(g.values[k]) : g.at(j, i);
         const W coupling = g.row_factor(j) * (g.w ? entry * g.w[i] : entry);
         return real_part(coupling) > 0 ? coupling : W{0};
     }

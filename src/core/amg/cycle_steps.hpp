@@ -3,7 +3,6 @@
 
 #include "core/amg/level_steps.hpp"
 #include "core/matrix/block_steps.hpp"
-#include "core/search.hpp"
 
 namespace trivet::core::amg {
 
@@ -65,9 +64,7 @@ struct invert_densely {
     TRIVET_HD void operator()(Team team) const {
         W *row = scratch, *column = scratch + n;
         team.each_cell(n, [&](int i, int j) {
-            const int k = first_not(a.begin(i), a.end(i), [&](int p) { return a.columns[p] < j; });
-            const bool stored = k < a.end(i) && a.columns[k] == j;
-            inverse[i * n + j] = stored ? scaled(scaled(a.values[k], 1 / unit), 1 / (scales[i] * scales[j])) : W{0};
+            inverse[i * n + j] = scaled(scaled(a.at(i, j), 1 / unit), 1 / (scales[i] * scales[j]));
         });
         // A null vector spreads over all the unknowns that it is coupled to, and so does its noise.
         double mass = 0;

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "core/search.hpp"
 #include "core/team.hpp"
 
 namespace trivet::core::amg {
@@ -15,6 +16,11 @@ struct rows {
 
     TRIVET_HD int begin(std::int64_t row) const { return offsets[row]; }
     TRIVET_HD int end(std::int64_t row) const { return offsets[row + 1]; }
+    /// Of sorted rows.
+    TRIVET_HD V at(std::int64_t row, std::int64_t column) const {
+        const int k = first_not(begin(row), end(row), [&](int p) { return columns[p] < column; });
+        return k < end(row) && columns[k] == column ? values[k] : V{0};
+    }
 };
 
 template <class W>

@@ -31,7 +31,7 @@ struct alignas(std::min<std::size_t>(16, Width * sizeof(V))) packet {
 };
 
 /// A `fused_product`, without d or dots, on blocks of vectors. All but x are laid out as y is. A packet is Adjacent if
-/// it is whole, has no gaps and, on a GPU, is aligned.
+/// it is whole, has no gaps and, on a GPU, is aligned. Those of y can be so only if those of x are.
 template <class V, class I>
 struct block_product {
     static constexpr int piece_length = 128;
@@ -71,11 +71,11 @@ struct block_product {
         const std::int64_t row = row_holding(a.blocks, first, 0, a.blocks.rows), end = a.blocks.end(row);
         if (end - a.blocks.begin(row) <= piece_length) return;
         const auto inside = static_cast<int>(line % a.shape.rows);
-        store<Width, Adjacent>(sum<Width, Adjacent>(first, std::min(first + piece_length, end), inside, column),
-                               pieces + line * columns + column, 1, column);
+        store<Width, false>(sum<Width, Adjacent>(first, std::min(first + piece_length, end), inside, column),
+                            pieces + line * columns + column, 1, column);
     }
 
-    template <int Width, bool Adjacent>
+    template <int Width, bool Adjacent, bool AdjacentInY = Adjacent>
     TRIVET_HD void take_row(std::int64_t row, int column) const {
         const std::int64_t block_row = a.shape.rows == 1 ? row : row / a.shape.rows;
         const std::int64_t begin = a.blocks.begin(block_row),
@@ -84,7 +84,7 @@ struct block_product {
         const std::int64_t cut = pieces && end - begin > piece_length ? round_up(begin, piece_length) : end;
         packet<V, Width> total = sum<Width, Adjacent>(begin, cut, inside, column);
         const auto add = [&](const V* from, std::int64_t stride, V factor) {
-            const packet<V, Width> term = load<Width, Adjacent>(from, stride, column);
+            const packet<V, Width> term = load<Width, AdjacentInY>(from, stride, column);
             for (int c = 0; c < Width; ++c) total.of[c] += factor * term.of[c];
         };
         for (std::int64_t first = cut; first < end; first += piece_length)
@@ -93,7 +93,7 @@ struct block_product {
         const std::int64_t place = row * in_y.row + column * in_y.column;
         if (job.c) add(job.c + place, in_y.column, job.gamma);
         if (job.b) add(job.b + place, in_y.column, job.beta.value);
-        store<Width, Adjacent>(total, job.y + place, in_y.column, column);
+        store<Width, AdjacentInY>(total, job.y + place, in_y.column, column);
     }
 
     /// Past the last column it repeats that one.
@@ -117,15 +117,36 @@ struct block_product {
     }
 };
 
+/// Copies a block to rows of whole packets. An index is one of those.
+template <class V, int Width>
+struct make_packets {
+    const V* from;
+    strides in;
+    std::int32_t columns;
+    V* to;
+
+    TRIVET_HD void operator()(std::int64_t index) const {
+        const std::uint32_t packets = ceil_div(columns, Width);
+        const std::int64_t row = index >> 32 ? index / packets : static_cast<std::uint32_t>(index) / packets;
+        const int column = static_cast<int>(index - row * packets) * Width;
+        packet<V, Width> found;
+        for (int c = 0; c < Width; ++c)
+            found.of[c] = from[row * in.row + std::min(column + c, columns - 1) * in.column];
+        reinterpret_cast<packet<V, Width>*>(to)[index] = found;
+    }
+};
+
 /// A GPU's step, with an index for each packet of each row, or of each piece. Neighbouring indices read neighbouring
 /// numbers: they take the packets of one row if x is row-major, and else a `run` of rows.
 template <class V, class I, bool Adjacent>
 struct multiply_block {
-    static constexpr int width = Adjacent ? 16 / sizeof(V) : sizeof(V) <= 8 ? 8 : 4, blocks = Adjacent ? 6 : 3;
+    static constexpr int width = (Adjacent ? 1 : 2) * (sizeof(V) <= 8 ? 4 : 2), blocks = !Adjacent        ? 3
+                                                                                         : sizeof(V) == 4 ? 6
+                                                                                                          : 4;
     block_product<V, I> of;
-    bool takes_pieces;
+    bool takes_pieces, adjacent_in_y;
     std::int64_t lines;
-    std::uint32_t packets = ceil_div(of.columns, width), run_bits = of.in_x.row == 1 ? 5 : 0;
+    std::uint32_t packets = ceil_div(of.columns, width), run_bits = !Adjacent && of.in_x.row == 1 ? 5 : 0;
 
     std::int64_t indices() const { return round_up(lines, std::int64_t{1} << run_bits) * packets; }
     TRIVET_HD bool prepare() { return of.job.prepare(); }
@@ -135,8 +156,9 @@ struct multiply_block {
         const std::int64_t line = (run << run_bits) + index - (task << run_bits);
         const int column = static_cast<int>(task - run * packets) * width;
         if (line >= lines) return;
-        takes_pieces ? of.template take_piece<width, Adjacent>(line, column)
-                     : of.template take_row<width, Adjacent>(line, column);
+        takes_pieces               ? of.template take_piece<width, Adjacent>(line, column)
+        : Adjacent&& adjacent_in_y ? of.template take_row<width, Adjacent>(line, column)
+                                   : of.template take_row<width, Adjacent, false>(line, column);
     }
 };
 

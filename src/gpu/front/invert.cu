@@ -255,11 +255,11 @@ private:
     /// A row of the present columns of the factor. On the diagonal, side 0 has the pivots' inverses.
     __device__ cell<V, few>& weights(int s, int row) const { return memory_.finishing.weights[s][first_line() + row]; }
 
-    /// Row i of a side's columns from `first` to `kept`, less the terms of the columns from `end` on.
-    __device__ __forceinline__ cell<V, few> less_later_columns(int s, int i, int first, int kept, int end) const {
+    /// Row i of a side's columns from `first` to `end`, less the terms of the later columns.
+    __device__ __forceinline__ cell<V, few> less_later_columns(int s, int i, int first, int end) const {
         cell<V, few> sums;
 #pragma unroll
-        for (int n = 0; n < few; ++n) sums.in[n] = first + n < kept ? at(s, i, first + n) : V{0};
+        for (int n = 0; n < few; ++n) sums.in[n] = first + n < end ? at(s, i, first + n) : V{0};
         const int stride = s == 0 ? inverse_memory<V>::ld : 1;
         const V* known = &at(s, i, first) + (end - first) * stride;
         const cell<V, few>*row = &weights(s, 0) + end, *const last = &weights(s, 0) + shape_.columns;
@@ -273,7 +273,7 @@ private:
     }
 
     __device__ __forceinline__ void finish_row(int s, int i, int first, int end) const {
-        cell<V, few> sums = less_later_columns(s, i, first, end, end);
+        cell<V, few> sums = less_later_columns(s, i, first, end);
 #pragma unroll
         for (int n = few - 1; n >= 0; --n) {
             if (first + n >= end) continue;
@@ -283,6 +283,19 @@ private:
             at(s, i, first + n) = sums.in[n];
             if (shape_.on_diagonal() && sides() == 1) at(first + n, i) = job_.factors.mirrored(sums.in[n]);
         }
+    }
+
+    /// Takes the terms of the columns from `end` on off the square on the diagonal. Some lanes share each entry.
+    __device__ __forceinline__ void start_square(int first, int end) const {
+        const int lanes = threads() / (few * few), lane = thread_ & (lanes - 1), entry = thread_ / lanes;
+        const int s = entry / few < entry % few, i = first + max(entry / few, entry % few),
+                  n = min(entry / few, entry % few);
+        const bool exists = i < end && s < sides();
+        V sum = exists && lane == 0 ? at(s, i, first + n) : V{0};
+        for (int j = end + lane; j < shape_.columns && exists; j += lanes)
+            subtract_product(sum, at(s, i, j), weights(s, j).in[n]);
+        sum = sum_over_lanes(sum, lanes);
+        if (exists && lane == 0) at(s, i, first + n) = sum;
     }
 
     /// One thread finishes the square on the diagonal, which lacks only its own terms.
@@ -353,12 +366,7 @@ private:
                 finish_row(s, i, first, end);
             if (!diagonal) continue;
             meet();
-            for (int s = group(); s < count && i >= first && i < end; s += groups()) {
-                const cell<V, few> sums = less_later_columns(s, i, first, i + 1 - s, end);
-#pragma unroll
-                for (int n = 0; n < few; ++n)
-                    if (first + n + s <= i) at(s, i, first + n) = sums.in[n];
-            }
+            start_square(first, end);
             meet();
             if (thread_ == 0) finish_square(first, end - first);
         }

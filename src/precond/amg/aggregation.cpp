@@ -70,13 +70,21 @@ std::optional<interpolation<W>> aggregate(level<W>& fine, near_nullspace<W>& nul
     // Interpolation that followed weak couplings would fill the coarse levels of an anisotropic problem.
     const bool filters = null.block == 1 && null.count == 1;
     buffer<int32_t> filtered_columns(ctx, filters ? fine.a.nnz : 0);
-    buffer<W> filtered_values(ctx, filtered_columns.size());
+    buffer<N> lumped(ctx, filters ? nodes : 0);
     buffer<int32_t> neighbours(ctx, fine.a.nnz), degrees(ctx, nodes);
     const node_graph graph{fine.a.offsets, null.block, neighbours.data(), degrees.data()};
     const core::team_work on_graph = rows_of(nodes, fine.a.nnz / (null.block * null.block));
-    run_rows(ctx, {nodes, fine.a.nnz, work_on(fine.a).width / 2, nodes, 2 * on_graph.width},
-             find_neighbours<N>{rows_in(fine.a), fine.scales.data(), fine.spread.data(), rules.strength, graph,
-                                null.vectors.data(), filtered_columns.data(), core::to_native(filtered_values.data())});
+    {
+        buffer<double> weights(ctx, fine.a.rows);
+        run(ctx, fine.a.rows, weigh_for_strength{fine.scales.data(), fine.spread.data(), weights.data()});
+        const strengths<N> of{rows_in(fine.a), weights.data(), rules.strength, graph};
+        if (filters)
+            run_rows(ctx, on_graph,
+                     filter_weak_entries<N>{of, null.vectors.data(), filtered_columns.data(), lumped.data()});
+        else
+            run_rows(ctx, {nodes, fine.a.nnz, work_on(fine.a).width / 2, nodes, 2 * on_graph.width},
+                     find_neighbours<N>{of});
+    }
     const buffer<int32_t> labels = label_nodes(ctx, graph, on_graph);
     neighbours = buffer<int32_t>(ctx);
 
@@ -84,21 +92,19 @@ std::optional<interpolation<W>> aggregate(level<W>& fine, near_nullspace<W>& nul
     if (!t) return {};
 
     view<W> a = fine.a;
-    if (filters) {
-        a.indices = filtered_columns.data();
-        a.values = filtered_values.data();
-    }
+    if (filters) a.indices = filtered_columns.data();
     auto found = sparse_product<W, with_precision<W, float>, W, int32_t>(ctx, a, t->cview())
                      .finish(core::column_order::sorted, rules.budget);
     if (!found.matrix) return {};
     matrix<W>& product = *found.matrix;
     constexpr float omega = 4.0F / 3;
-    const damping weight =
-        rules.hermitian ? damping{omega / static_cast<float>(fine.estimate_eigenvalue()), 0} : damping{0, omega};
+    const damping weight = rules.hermitian && !rules.spread_is_sharp
+                               ? damping{omega / static_cast<float>(fine.estimate_eigenvalue()), 0}
+                               : damping{0, omega};
     buffer<with_precision<W, float>> values(ctx, product.nnz());
     run_rows(ctx, work_on(product.cview()),
              smooth_interpolation<N>{rows_in(product.cview()), rows_in(t->cview()), fine.facts(), weight,
-                                     core::to_native(values.data())});
+                                     filters ? lumped.data() : nullptr, core::to_native(values.data())});
     return interpolation<W>{product.rows, product.cols, std::move(product.offsets), std::move(product.indices),
                             std::move(values)};
 }

@@ -15,6 +15,8 @@ struct near_nullspace {
 
 struct coarsening_rules {
     bool hermitian;
+    /// Whether the rows' spreads are near the largest eigenvalue, which then needs no estimate.
+    bool spread_is_sharp;
     double strength;
     /// No product may have more entries.
     std::int64_t budget;

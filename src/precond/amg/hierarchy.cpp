@@ -6,6 +6,7 @@
 #include "precond/amg/galerkin.hpp"
 #include "precond/amg/report.hpp"
 #include "precond/amg/smoother.hpp"
+#include "precond/amg/suitability.hpp"
 #include "runtime/checks.hpp"
 
 namespace trivet::precond::amg {
@@ -80,7 +81,7 @@ void hierarchy<W>::take(view<W> a, const std::function<bool()>& hermitian) {
 
     const bool exact = levels.back().a.rows <= *options_.coarse_rows;
     const smoothing_facts facts{options_, chosen_.coarsening, mean(summary, level_summary::spread, a.rows),
-                                stays_hermitian};
+                                spread_is_sharp_, stays_hermitian};
     for (std::size_t k = 0; k + exact < levels.size(); ++k) choose_smoother(levels[k], k == 0, facts);
     if (exact) invert(levels.back());
 
@@ -103,7 +104,7 @@ bool hierarchy<W>::admit(const level_summary& summary) {
 
 /// Also chooses the coarsening.
 template <class W>
-near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
+near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary, bool hermitian) {
     level<W>& finest = levels[0];
     guidance<W>& given = guidance_;
     const bool classical = options_.coarsening == amg_coarsening::classical;
@@ -113,11 +114,14 @@ near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
         notes_.push_back(notes::too_few_vectors(block));
         given.count = 0;
     }
-    chosen_.coarsening = options_.coarsening != amg_coarsening::automatic ? options_.coarsening
-                         : block > 1 || given.count > 1                   ? amg_coarsening::aggregation
-                                                                          : amg_coarsening::classical;
     const units_of_unknowns units = given.count == 0 ? guess_units(finest, summary, noise_) : units_of_unknowns{};
     adapts_ = units.are_unknown;
+    // Short rows of a diffusion nearly split into two colours, and then have an eigenvalue at their spread.
+    spread_is_sharp_ = options_.coarsening == amg_coarsening::automatic && block == 1 && given.count == 0 &&
+                       !units.are_mixed && suits_aggregation(finest, summary, hermitian);
+    chosen_.coarsening = options_.coarsening != amg_coarsening::automatic   ? options_.coarsening
+                         : block > 1 || given.count > 1 || spread_is_sharp_ ? amg_coarsening::aggregation
+                                                                            : amg_coarsening::classical;
     if (chosen_.coarsening == amg_coarsening::classical && !units.are_mixed && given.count == 0)
         return {1, 1, buffer<core::native<W>>(ctx_)};
 
@@ -130,7 +134,7 @@ near_nullspace<W> hierarchy<W>::choose_vectors(const level_summary& summary) {
 template <class W>
 void hierarchy<W>::coarsen(const level_summary& summary, bool hermitian) {
     notes_.clear();
-    near_nullspace<W> null = choose_vectors(summary);
+    near_nullspace<W> null = choose_vectors(summary, hermitian);
     chosen_.block_size = null.block;
     chosen_.near_nullspace = null.count;
     if (has_many_hubs(summary, levels[0].a.nnz)) {
@@ -185,7 +189,7 @@ bool hierarchy<W>::add_level(near_nullspace<W>& null, bool hermitian, budget& en
         fine.measure(null.vectors.data());
         scale(levels.size() - 1);
     }
-    const coarsening_rules rules{hermitian,
+    const coarsening_rules rules{hermitian, spread_is_sharp_ && levels.size() == 1,
                                  options_.strength.value_or(null.block == 1 ? usual_strength : usual_strength_of_nodes),
                                  entries.for_interpolation(fine.a.nnz)};
     fine.p = classical ? coarsen_classically(fine, null, rules) : aggregate(fine, null, rules);

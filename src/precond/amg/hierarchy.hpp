@@ -41,7 +41,7 @@ public:
 
 private:
     bool admit(const level_summary& summary);
-    near_nullspace<W> choose_vectors(const level_summary& summary);
+    near_nullspace<W> choose_vectors(const level_summary& summary, bool hermitian);
     void coarsen(const level_summary& summary, bool hermitian);
     buffer<core::native<W>> add_levels(near_nullspace<W> null, bool hermitian, const adaptive_setup& adaptive);
     bool add_level(near_nullspace<W>& null, bool hermitian, budget& entries);
@@ -56,6 +56,8 @@ private:
     double noise_;
     bool coarsens_ = true, adapts_ = false;
     bool divides_rows_ = false;
+    /// Of the finest level, as `coarsening_rules` has it.
+    bool spread_is_sharp_ = false;
     amg_report chosen_;
     std::vector<std::string> notes_;
     /// The exponent of a lower bound on A's condition, and whether a pivot is negative.

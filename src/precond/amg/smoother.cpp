@@ -42,7 +42,7 @@ void choose_smoother(level<W>& l, bool is_finest, const smoothing_facts& facts) 
     if (l.smoother != amg_smoother::chebyshev) {
         l.steps.assign(sweeps, 1);
         l.weight = {0, is_finest ? finest_weight : coarse_weight};
-    } else if (facts.hermitian()) {
+    } else if (!(is_finest && facts.spread_is_sharp) && facts.hermitian()) {
         l.steps = chebyshev_steps(sweeps, ritz_margin * l.estimate_eigenvalue());
         l.weight = {1, 0};
     } else {

@@ -12,6 +12,8 @@ struct smoothing_facts {
     amg_coarsening coarsening;
     /// Over the finest level's rows: the sum of a row's moduli over its diagonal entry's.
     double mean_spread;
+    /// As in the finest level's `coarsening_rules`.
+    bool spread_is_sharp;
     /// Asked only if it matters.
     const std::function<bool()>& hermitian;
 };

@@ -1,0 +1,50 @@
+// Classical coarsening keeps about two points in each row's worth of them, and couples those within four steps. With
+// short rows in space, its second level is therefore larger than its first. An aggregate stands for all within two
+// steps of its root, so the levels stay sparse. But its constant follows neither a jump nor a wind.
+#include "precond/amg/suitability.hpp"
+
+#include "core/amg/aggregation_steps.hpp"
+#include "precond/amg/units.hpp"
+
+namespace trivet::precond::amg {
+namespace {
+
+constexpr std::int64_t sampled_rows = 64;
+/// Between the 15 entries of tetrahedra and the 27 of bricks, whose classical levels are sparse too.
+constexpr double longest_short_row = 20;
+/// The points within two steps over those within one: below 3 on plane meshes, and 25 / 7 at least in space.
+constexpr double growth_in_space = 3.2;
+/// In binary digits. As for the estimate of the error, diagonal entries within a hundredfold hide no stiff part.
+constexpr int even_range = 7;
+/// Up to a cell's Péclet number of 2, the skew part of an upwind scheme is at most half its Hermitian part.
+constexpr double skew_of_diffusion = 0.5;
+
+template <class W>
+bool is_mostly_diffusion(const level<W>& l) {
+    buffer<skewness> found(l.ctx, 1);
+    reducer{l.ctx}(sampled_rows, sample_skewness<core::native<W>>{rows_in(l.a), l.a.rows, found.data()});
+    const skewness parts = detail::read_value(l.ctx, found.data());
+    return parts.skew <= skew_of_diffusion * parts.hermitian;
+}
+
+}  // namespace
+
+template <class W>
+bool suits_aggregation(const level<W>& finest, const level_summary& summary, bool hermitian) {
+    const view<W> a = finest.a;
+    const double width = work_on(a).width;
+    // A hub would make every sample as long as its row.
+    if (sampled_rows > a.rows || width > longest_short_row || summary.of[level_summary::hubs] > 0 ||
+        diagonal_range(summary) > even_range || has_both_signs(summary))
+        return false;
+    const auto squared = sparse_product<W, with_precision<W, float>, W, std::int32_t>(
+                             finest.ctx, a, {a.rows, a.cols, a.nnz, a.offsets, a.indices})
+                             .count(a.rows / sampled_rows);
+    return rows_of(squared.offsets.size() - 1, squared.entries).width > growth_in_space * width &&
+           (hermitian || is_mostly_diffusion(finest));
+}
+
+template decltype(suits_aggregation<double>) suits_aggregation<double>;
+template decltype(suits_aggregation<std::complex<double>>) suits_aggregation<std::complex<double>>;
+
+}  // namespace trivet::precond::amg
