@@ -7,13 +7,10 @@
 #include "solve.hpp"
 
 namespace trivet::bench {
-namespace {
 
-using wide = std::complex<double>;
-
-/// Multiplies the factors out in a sample of rows.
 template <class T>
-std::string fault_of(const io::host_csr& a, factor_kind kind, const T* factors) {
+std::string fault_of_factors(const io::host_csr& a, factor_kind kind, const T* factors) {
+    using wide = std::complex<double>;
     const auto at = [&](std::int64_t i, std::int64_t j) {
         const auto end = a.indices.begin() + a.offsets[i + 1],
                    found = std::lower_bound(a.indices.begin() + a.offsets[i], end, j);
@@ -36,6 +33,9 @@ std::string fault_of(const io::host_csr& a, factor_kind kind, const T* factors) 
         }
     return "";
 }
+template decltype(fault_of_factors<double>) fault_of_factors<double>;
+
+namespace {
 
 void measure(session& s, workload& w) {
     const uploaded_csr a(s.ctx(), w.system(), s.types_for(w));
@@ -49,7 +49,7 @@ void measure(session& s, workload& w) {
                 result = factors.emplace(s.ctx(), a.as<T, I>(), kind, factor_options{.shift = false}).factors().values;
             };
             const auto fault = [&] {
-                return fault_of(w.system(), kind, static_cast<const T*>(s.on_host(result, a.nnz * sizeof(T))));
+                return fault_of_factors(w.system(), kind, static_cast<const T*>(s.on_host(result, a.nnz * sizeof(T))));
             };
             run();
             if (!factors->report().usable || factors->report().missing_diagonal) return;

@@ -22,6 +22,10 @@ struct factor_problem {
     const void** result;
 };
 
+/// Multiplies the factors out in a sample of rows, and says what is wrong.
+template <class T>
+std::string fault_of_factors(const io::host_csr& a, factor_kind kind, const T* factors);
+
 /// Set-up and solve, from zero: by CG if A is Hermitian, and else by BiCGStab.
 struct linear_problem {
     any_csr a;

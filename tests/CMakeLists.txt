@@ -28,8 +28,8 @@ endif()
 trivet_add_precompiled(tests HEADERS <gmock/gmock.h> <gtest/gtest.h> LIBRARIES GTest::gmock OPTIONS ${options})
 
 # The programs that `make test-kernels` and `make test-threads` build and run.
-set(quick-kernels_suites amg batch cards csr2csc devices factorize inverse lu modes solve spgemm spmv trsv)
-set(threaded_suites amg csr2csc factor factorize factorize_use inverse itsv solve spgemm spmv threads trsv)
+set(quick-kernels_suites amg batch blocks cards csr2csc devices factorize inverse lu modes solve spgemm spmv trsv)
+set(threaded_suites amg blocks csr2csc factor factorize factorize_use inverse itsv solve spgemm spmv threads trsv)
 add_custom_target(quick-kernel-tests)
 add_custom_target(threaded-tests)
 

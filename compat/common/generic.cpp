@@ -119,12 +119,18 @@ void csr_form::convert(const context& ctx) {
     indices_ = indices;
 }
 
-void multiply(const context& ctx, op operation, scalar_operand alpha, csr_form& a, const void* values,
+void multiply(const context& ctx, op operation, scalar_operand alpha, csr_form& a, const void* values, op on_x,
               const dense_operand& x, scalar_operand beta, const dense_operand& y) {
     need_values(x);
     need_values(y);
     a.visit(values, [&]<class T, class I>(csr_view<const T, I> matrix) {
-        spmv(ctx, operation, alpha.as<T>(), matrix, x.view<const T>().column(0), beta.as<T>(), y.view<T>().column(0));
+        const matrix_view<const T> from = x.under(on_x).view<const T>();
+        const bool conjugated = on_x == op::conjugate_transpose;
+        if (y.cols == 1 && !conjugated)
+            spmv(ctx, operation, alpha.as<T>(), matrix, from.column(0), beta.as<T>(), y.view<T>().column(0));
+        else
+            multiply_dense<T>(ctx, operation, alpha.as<T>(), as_blocks(matrix), conjugated, from, beta.as<T>(),
+                              y.view<T>());
     });
 }
 

@@ -7,11 +7,16 @@
 
 #include "common/checks.hpp"
 #include "trivet/csr2csc.hpp"
+#include "trivet/spmm.hpp"
 
 namespace trivet::compat {
 
 enum class scalar_type { float32, float64, complex64, complex128, other };
 enum class index_type { int32, int64, other };
+
+template <class T>
+inline constexpr scalar_type scalar_type_for = static_cast<scalar_type>(2 * !real_scalar<T> +
+                                                                        std::is_same_v<real_of<T>, double>);
 
 /// Calls body(T{}).
 template <class Body>
@@ -98,6 +103,19 @@ void conjugate(const context& ctx, matrix_view<const T> from, matrix_view<T> to)
     for (std::int64_t j = 0; j < to.cols; ++j) faces::conjugate(ctx, from.column(j), to.column(j));
 }
 
+/// Queues `spmm`, perhaps of the conjugate of x.
+template <scalar T, sparse_index I>
+void multiply_dense(const context& ctx, op operation, multiplier<T> alpha, bsr_view<const T, I> a, bool conjugated,
+                    matrix_view<const T> x, multiplier<T> beta, matrix_view<T> y) {
+    buffer<T> copy(ctx, conjugated && !real_scalar<T> ? x.rows * x.cols : 0);
+    if (copy.size() > 0) {
+        const matrix_view<T> flipped{copy.data(), x.rows, x.cols, x.cols, layout::row_major};
+        conjugate(ctx, x, flipped);
+        x = flipped;
+    }
+    spmm(ctx, operation, alpha, a, x, beta, y);
+}
+
 /// Any sparse operand as CSR with one type of index. It borrows the arrays that are right already.
 class csr_form {
 public:
@@ -134,8 +152,8 @@ private:
     std::optional<csr2csc_plan> by_rows_;
 };
 
-/// Queues y = alpha op(A) x + beta y, after `check_map`.
-void multiply(const context& ctx, op operation, scalar_operand alpha, csr_form& a, const void* values,
+/// Queues Y = alpha op(A) op(X) + beta Y, after `check_map`.
+void multiply(const context& ctx, op operation, scalar_operand alpha, csr_form& a, const void* values, op on_x,
               const dense_operand& x, scalar_operand beta, const dense_operand& y);
 
 /// A `trsv_plan` of the operand's types. A zero pivot counts as 1, as in rocSPARSE; cuSPARSE keeps such solves.

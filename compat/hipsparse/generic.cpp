@@ -31,6 +31,11 @@ hipsparseStatus_t forward_with(const void* descr, Arguments... arguments) {
 
 /// hipSPARSE has fewer attributes and algorithms. -1 is refused in its turn.
 int up_to(int last, int value) { return value <= last ? value : -1; }
+int any_product(hipsparseSpMMAlg_t alg) {
+    const bool known = (alg >= 0 && alg <= HIPSPARSE_SPMM_CSR_ALG2) || alg == HIPSPARSE_SPMM_CSR_ALG3 ||
+                       alg == HIPSPARSE_SPMM_BLOCKED_ELL_ALG1;
+    return known ? rocsparse_spmm_alg_default : -1;
+}
 
 }  // namespace
 
@@ -92,6 +97,8 @@ int up_to(int last, int value) { return value <= last ? value : -1; }
 #define SPMV(stage)                                                                                      \
     rocsparse_spmv, handle, op, alpha, a, x, beta, y, compute_type, up_to(HIPSPARSE_SPMV_COO_ALG2, alg), \
         rocsparse_spmv_stage_##stage
+#define SPMM(stage) \
+    rocsparse_spmm, handle, op, op_b, alpha, a, b, beta, c, compute_type, any_product(alg), rocsparse_spmm_stage_##stage
 #define SPSV(stage) rocsparse_spsv, handle, op, alpha, a, x, y, compute_type, alg, rocsparse_spsv_stage_##stage
 #define SPSM(stage) rocsparse_spsm, handle, op, op_b, alpha, a, b, c, compute_type, alg, rocsparse_spsm_stage_##stage
 
@@ -133,6 +140,14 @@ hipsparseStatus_t hipsparseSpMV_preprocess(TRIVET_HIPSPARSE_SPMV, void* buffer) 
     return forward(SPMV(preprocess), nullptr, buffer);
 }
 hipsparseStatus_t hipsparseSpMV(TRIVET_HIPSPARSE_SPMV, void* buffer) { return forward(SPMV(compute), nullptr, buffer); }
+
+hipsparseStatus_t hipsparseSpMM_bufferSize(TRIVET_HIPSPARSE_SPMM, size_t* size) {
+    return forward(SPMM(buffer_size), size, nullptr);
+}
+hipsparseStatus_t hipsparseSpMM_preprocess(TRIVET_HIPSPARSE_SPMM, void* buffer) {
+    return forward(SPMM(preprocess), nullptr, buffer);
+}
+hipsparseStatus_t hipsparseSpMM(TRIVET_HIPSPARSE_SPMM, void* buffer) { return forward(SPMM(compute), nullptr, buffer); }
 
 hipsparseStatus_t hipsparseSpSV_createDescr(hipsparseSpSVDescr_t* descr) { return create(descr); }
 hipsparseStatus_t hipsparseSpSV_destroyDescr(hipsparseSpSVDescr_t descr) { return destroy(descr); }

@@ -1,4 +1,5 @@
-// csrsv2, csrilu02 and csric02, which are rocSPARSE's csrsv, csrilu0 and csric0. Each info is a rocsparse_mat_info.
+// csrsv2, csrilu02 and csric02, which are rocSPARSE's csrsv, csrilu0 and csric0, and every info. Each of those is a
+// rocsparse_mat_info.
 #include "hipsparse/forward.hpp"
 
 namespace trivet::compat {
@@ -9,6 +10,12 @@ namespace trivet::compat {
 #define DEFINE_INFO(Name, Type)                                                                                    \
     hipsparseStatus_t hipsparseCreate##Name##Info(Type* info) { return forward(rocsparse_create_mat_info, info); } \
     hipsparseStatus_t hipsparseDestroy##Name##Info(Type info) { return forward(rocsparse_destroy_mat_info, info); }
+
+#define DEFINE_WITH_PIVOT(Name, name, theirs)                                                                    \
+    DEFINE_INFO(Name, name##Info_t)                                                                              \
+    hipsparseStatus_t hipsparseX##name##_zeroPivot(hipsparseHandle_t handle, name##Info_t info, int* position) { \
+        return forward(rocsparse_##theirs##_zero_pivot, handle, info, position);                                 \
+    }
 
 #define DEFINE_FACTOR(P, T, name, theirs)                                                                          \
     hipsparseStatus_t hipsparse##P##name##_bufferSize(hipsparseHandle_t handle, MATRIX(const T, name##Info_t),     \
@@ -60,8 +67,12 @@ namespace trivet::compat {
 
 extern "C" {
 DEFINE_INFO(Csrsv2, csrsv2Info_t)
-DEFINE_INFO(Csrilu02, csrilu02Info_t)
-DEFINE_INFO(Csric02, csric02Info_t)
+DEFINE_WITH_PIVOT(Csrilu02, csrilu02, csrilu0)
+DEFINE_WITH_PIVOT(Csric02, csric02, csric0)
+DEFINE_WITH_PIVOT(Bsrsv2, bsrsv2, bsrsv)
+DEFINE_WITH_PIVOT(Bsrsm2, bsrsm2, bsrsm)
+DEFINE_WITH_PIVOT(Bsrilu02, bsrilu02, bsrilu0)
+DEFINE_WITH_PIVOT(Bsric02, bsric02, bsric0)
 DEFINE(S, float, s, ds)
 DEFINE(D, double, d, d)
 DEFINE(C, hipComplex, c, dc)
@@ -69,12 +80,6 @@ DEFINE(Z, hipDoubleComplex, z, z)
 
 hipsparseStatus_t hipsparseXcsrsv2_zeroPivot(hipsparseHandle_t handle, csrsv2Info_t info, int* position) {
     return forward(rocsparse_csrsv_zero_pivot, handle, nullptr, info, position);
-}
-hipsparseStatus_t hipsparseXcsrilu02_zeroPivot(hipsparseHandle_t handle, csrilu02Info_t info, int* position) {
-    return forward(rocsparse_csrilu0_zero_pivot, handle, info, position);
-}
-hipsparseStatus_t hipsparseXcsric02_zeroPivot(hipsparseHandle_t handle, csric02Info_t info, int* position) {
-    return forward(rocsparse_csric0_zero_pivot, handle, info, position);
 }
 
 }  // extern "C"

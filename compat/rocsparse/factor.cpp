@@ -1,42 +1,53 @@
-// csrilu0 and csric0.
+// csrilu0, csric0, bsrilu0 and bsric0.
 #include "rocsparse/info.hpp"
 
 namespace trivet::compat {
 namespace {
 
-constexpr factor_kind csrilu0 = factor_kind::ilu0, csric0 = factor_kind::ic0;
+struct routine_name {
+    factor_kind kind;
+    factorisation _rocsparse_mat_info::*state;
+};
+constexpr routine_name csrilu0{factor_kind::ilu0, &_rocsparse_mat_info::csrilu0},
+    csric0{factor_kind::ic0, &_rocsparse_mat_info::csric0}, bsrilu0{factor_kind::ilu0, &_rocsparse_mat_info::bsrilu0},
+    bsric0{factor_kind::ic0, &_rocsparse_mat_info::bsric0};
 
-factorisation& state_of(factor_kind kind, rocsparse_handle handle, rocsparse_mat_info info) {
+factorisation& state_of(routine_name routine, rocsparse_handle handle, rocsparse_mat_info info) {
     NEED_HANDLE(handle);
     NEED_POINTER(info);
-    return kind == csrilu0 ? info->csrilu0 : info->csric0;
+    return info->*routine.state;
 }
 
 struct factor_arguments {
-    factor_kind kind;
+    routine_name routine;
     rocsparse_handle handle;
     int m, nnz;
     rocsparse_mat_descr descr;
     input_arrays csr;
     rocsparse_mat_info info;
+    block_arguments blocks = {};
 
     factorisation& check() const {
         const auto& [val, ptr, ind] = csr;
         NEED_HANDLE(handle);
+        blocks.check_direction();
         NEED_SIZE(m);
         NEED_SIZE(nnz);
+        blocks.check_size();
         NEED_POINTER(descr);
-        insist(descr->type == rocsparse_matrix_type_general, fault::unsupported, "the matrix type must be general");
+        need_general(descr);
         need_sorted(descr);
         NEED_ARRAY(val, nnz);
         NEED_ARRAY(ptr, m);
         NEED_ARRAY(ind, nnz);
-        return state_of(kind, handle, info);
+        return state_of(routine, handle, info);
     }
-    std::array<int, 3> description() const { return {m, nnz, descr->index_base}; }
-    faces::square_pattern pattern() const { return {m, nnz, csr.ptr, csr.ind, descr->index_base}; }
+    std::array<int, 5> description() const { return {m, nnz, descr->index_base, blocks.size, blocks.dir}; }
+    faces::square_pattern pattern() const {
+        return {m, nnz, csr.ptr, csr.ind, descr->index_base, blocks.size, blocks.order()};
+    }
     std::shared_ptr<faces::in_place_factor> analysis(const context& ctx) const {
-        auto made = std::make_shared<faces::in_place_factor>(ctx, pattern(), kind);
+        auto made = std::make_shared<faces::in_place_factor>(ctx, pattern(), routine.kind);
         insist(made->sorted(), fault::unsorted, "a row's columns do not ascend");
         return made;
     }
@@ -93,10 +104,10 @@ rocsparse_status factor_in_place(const factor_arguments& a, T* val, rocsparse_so
 }
 
 template <class R, class T>
-rocsparse_status set_boost(rocsparse_handle handle, rocsparse_mat_info info, int enable, const R* boost_tol,
-                           const T* boost_val) {
+rocsparse_status set_boost(routine_name routine, rocsparse_handle handle, rocsparse_mat_info info, int enable,
+                           const R* boost_tol, const T* boost_val) {
     return rocsparse_call([&] {
-        auto& r = state_of(csrilu0, handle, info).record;
+        auto& r = state_of(routine, handle, info).record;
         NEED_ARRAY(boost_tol, enable != 0);
         NEED_ARRAY(boost_val, enable != 0);
         r.boost_tolerance = boost_tol;
@@ -106,11 +117,11 @@ rocsparse_status set_boost(rocsparse_handle handle, rocsparse_mat_info info, int
     });
 }
 
-rocsparse_status pivot(factor_kind kind, bool singular, rocsparse_handle handle, rocsparse_mat_info info,
+rocsparse_status pivot(routine_name routine, bool singular, rocsparse_handle handle, rocsparse_mat_info info,
                        int* position) {
     int row = -1;
     const rocsparse_status status = rocsparse_call([&] {
-        const auto& r = state_of(kind, handle, info).record;
+        const auto& r = state_of(routine, handle, info).record;
         NEED_POINTER(position);
         row = singular ? r.singular_pivot : r.zero_pivot;
         handle->store(position, row);
@@ -118,9 +129,9 @@ rocsparse_status pivot(factor_kind kind, bool singular, rocsparse_handle handle,
     return status == rocsparse_status_success && !singular && row >= 0 ? rocsparse_status_zero_pivot : status;
 }
 
-rocsparse_status clear(factor_kind kind, rocsparse_handle handle, rocsparse_mat_info info) {
+rocsparse_status clear(routine_name routine, rocsparse_handle handle, rocsparse_mat_info info) {
     return rocsparse_call([&] {
-        factorisation& f = state_of(kind, handle, info);
+        factorisation& f = state_of(routine, handle, info);
         info->settle();
         f.analysis.reset();
         f.record.analysed.reset();
@@ -130,37 +141,50 @@ rocsparse_status clear(factor_kind kind, rocsparse_handle handle, rocsparse_mat_
 
 }  // namespace
 
-#define MATRIX(T)                                                                                               \
+#define CSR(T)                                                                                                  \
     rocsparse_handle handle, int m, int nnz, rocsparse_mat_descr descr, T *val, const int *ptr, const int *ind, \
         rocsparse_mat_info info
-#define ARGUMENTS(routine) \
+#define BSR(T) TRIVET_ROCSPARSE_BSR_FACTOR, TRIVET_ROCSPARSE_BSR(T), rocsparse_mat_info info
+#define OF_CSR(routine) \
     factor_arguments { routine, handle, m, nnz, descr, {val, ptr, ind}, info }
+#define OF_BSR(routine)                                                                   \
+    factor_arguments {                                                                    \
+        routine, handle, mb, nnzb, descr, {val, ptr, ind}, info, { true, dir, block_dim } \
+    }
 
-#define DEFINE_ROUTINE(p, T, routine)                                                                       \
-    rocsparse_status rocsparse_##p##routine##_buffer_size(MATRIX(const T), size_t* size) {                  \
-        return buffer_size(ARGUMENTS(routine), size);                                                       \
+#define DEFINE_ROUTINE(p, T, routine, FORMAT)                                                               \
+    rocsparse_status rocsparse_##p##routine##_buffer_size(FORMAT(const T), size_t* size) {                  \
+        return buffer_size(OF_##FORMAT(routine), size);                                                     \
     }                                                                                                       \
-    rocsparse_status rocsparse_##p##routine##_analysis(MATRIX(const T), rocsparse_analysis_policy analysis, \
+    rocsparse_status rocsparse_##p##routine##_analysis(FORMAT(const T), rocsparse_analysis_policy analysis, \
                                                        rocsparse_solve_policy solve, void* buffer) {        \
-        return analyse(ARGUMENTS(routine), analysis, solve, buffer);                                        \
+        return analyse(OF_##FORMAT(routine), analysis, solve, buffer);                                      \
     }                                                                                                       \
-    rocsparse_status rocsparse_##p##routine(MATRIX(T), rocsparse_solve_policy policy, void* buffer) {       \
-        return factor_in_place(ARGUMENTS(routine), to_standard(val), policy, buffer);                       \
+    rocsparse_status rocsparse_##p##routine(FORMAT(T), rocsparse_solve_policy policy, void* buffer) {       \
+        return factor_in_place(OF_##FORMAT(routine), to_standard(val), policy, buffer);                     \
     }
 
-#define DEFINE_BOOST(p, T, R)                                                                                   \
-    rocsparse_status rocsparse_##p##csrilu0_numeric_boost(rocsparse_handle handle, rocsparse_mat_info info,     \
-                                                          int enable, const R* boost_tol, const T* boost_val) { \
-        return set_boost(handle, info, enable, boost_tol, boost_val);                                           \
+#define DEFINE_BOOST(p, T, R, routine)                                                                            \
+    rocsparse_status rocsparse_##p##routine##_numeric_boost(rocsparse_handle handle, rocsparse_mat_info info,     \
+                                                            int enable, const R* boost_tol, const T* boost_val) { \
+        return set_boost(routine, handle, info, enable, boost_tol, boost_val);                                    \
     }
+#define DEFINE_BOOSTS(p, T, R) DEFINE_BOOST(p, T, R, csrilu0) DEFINE_BOOST(p, T, R, bsrilu0)
 
-#define DEFINE(p, T, R) DEFINE_ROUTINE(p, T, csrilu0) DEFINE_ROUTINE(p, T, csric0) DEFINE_BOOST(p, T, R)
+#define DEFINE(p, T, R)                \
+    DEFINE_ROUTINE(p, T, csrilu0, CSR) \
+    DEFINE_ROUTINE(p, T, csric0, CSR)  \
+    DEFINE_ROUTINE(p, T, bsrilu0, BSR) \
+    DEFINE_ROUTINE(p, T, bsric0, BSR)  \
+    DEFINE_BOOSTS(p, T, R)
 
 #define OBJECTS rocsparse_handle handle, rocsparse_mat_info info
-#define DEFINE_UNTYPED(routine)                                                                              \
-    rocsparse_status rocsparse_##routine##_zero_pivot(OBJECTS, int* position) {                              \
-        return pivot(routine, false, handle, info, position);                                                \
-    }                                                                                                        \
+#define DEFINE_UNTYPED(routine)                                                 \
+    rocsparse_status rocsparse_##routine##_zero_pivot(OBJECTS, int* position) { \
+        return pivot(routine, false, handle, info, position);                   \
+    }                                                                           \
+    rocsparse_status rocsparse_##routine##_clear(OBJECTS) { return clear(routine, handle, info); }
+#define DEFINE_TOLERANCE(routine)                                                                            \
     rocsparse_status rocsparse_##routine##_singular_pivot(OBJECTS, int* position) {                          \
         return pivot(routine, true, handle, info, position);                                                 \
     }                                                                                                        \
@@ -169,15 +193,18 @@ rocsparse_status clear(factor_kind kind, rocsparse_handle handle, rocsparse_mat_
     }                                                                                                        \
     rocsparse_status rocsparse_##routine##_get_tolerance(OBJECTS, double* tolerance) {                       \
         return rocsparse_call([&] { answer(tolerance, state_of(routine, handle, info).record.tolerance); }); \
-    }                                                                                                        \
-    rocsparse_status rocsparse_##routine##_clear(OBJECTS) { return clear(routine, handle, info); }
+    }
 
 extern "C" {
 TRIVET_ROCSPARSE_PRECISIONS(DEFINE)
-DEFINE_BOOST(ds, float, double)
-DEFINE_BOOST(dc, rocsparse_float_complex, double)
+DEFINE_BOOSTS(ds, float, double)
+DEFINE_BOOSTS(dc, rocsparse_float_complex, double)
 DEFINE_UNTYPED(csrilu0)
 DEFINE_UNTYPED(csric0)
+DEFINE_UNTYPED(bsrilu0)
+DEFINE_UNTYPED(bsric0)
+DEFINE_TOLERANCE(csrilu0)
+DEFINE_TOLERANCE(csric0)
 }
 
 }  // namespace trivet::compat

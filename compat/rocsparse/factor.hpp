@@ -1,4 +1,4 @@
-// What a rocsparse_mat_info holds for csrilu0, or for csric0.
+// What a rocsparse_mat_info holds for one of csrilu0, csric0, bsrilu0 and bsric0.
 #pragma once
 
 #include <array>
@@ -12,8 +12,8 @@ namespace trivet::compat {
 struct factorisation {
     /// What a copy of the info takes along.
     struct {
-        /// m, nnz and the base.
-        std::optional<std::array<int, 3>> analysed;
+        /// m, nnz, the base, and the blocks' size and direction.
+        std::optional<std::array<int, 5>> analysed;
         /// Plus the base; -1 for none.
         int zero_pivot = -1, singular_pivot = -1;
         double tolerance = 0;

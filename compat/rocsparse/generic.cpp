@@ -1,4 +1,4 @@
-// spsv, spsm, spitsv and spmv. A computation that finds no analysis makes one.
+// spsv, spsm, spitsv, spmv and spmm. A computation that finds no analysis makes one.
 #include <cstring>
 
 #include "rocsparse/descriptors.hpp"
@@ -15,15 +15,10 @@ struct _rocsparse_error {  // NOLINT(bugprone-reserved-identifier): rocSPARSE's 
 namespace trivet::compat {
 namespace {
 
-/// The four routines number their stages alike.
+/// The routines number their stages alike.
 enum stages { buffer_size = 1, preprocess, compute };
 
-op operation_of(rocsparse_operation trans) {
-    NEED_ENUM(trans, rocsparse_operation_none, rocsparse_operation_conjugate_transpose);
-    return static_cast<op>(trans - rocsparse_operation_none);
-}
-
-/// The arguments that the four share, once they have passed their checks. `in` is x or B, and `out` y or C.
+/// The arguments that they share, once they have passed their checks. `in` is x or B, and `out` y or C.
 struct generic_call {
     template <class Dense>
     generic_call(rocsparse_handle handle, rocsparse_operation trans, rocsparse_operation trans_in, const void* alpha,
@@ -88,7 +83,7 @@ void product(const generic_call& c, const _rocsparse_spmat_descr& mat, scalar_op
              std::size_t* size) {
     insist(mat.properties.type != rocsparse_matrix_type_hermitian, fault::unsupported,
            "the matrix type cannot be hermitian");
-    check_map(c.a, c.on_a, c.in, c.out);
+    check_map(c.a, c.on_a, c.in.under(c.on_in), c.out);
     if (stage == buffer_size) return answer(size, token_buffer_bytes);
     auto& kept = mat.kept.for_products;
     if (stage == preprocess) {
@@ -96,10 +91,10 @@ void product(const generic_call& c, const _rocsparse_spmat_descr& mat, scalar_op
     } else if (mat.properties.type == rocsparse_matrix_type_symmetric) {
         symmetric_product(c, beta);
     } else if (kept) {
-        multiply(mat.kept.info.follow(c.handle), c.on_a, c.alpha, *kept, c.a.values, c.in, beta, c.out);
+        multiply(mat.kept.info.follow(c.handle), c.on_a, c.alpha, *kept, c.a.values, c.on_in, c.in, beta, c.out);
     } else {
         csr_form form(c.handle.ctx(), c.a);
-        multiply(c.handle.ctx(), c.on_a, c.alpha, form, c.a.values, c.in, beta, c.out);
+        multiply(c.handle.ctx(), c.on_a, c.alpha, form, c.a.values, c.on_in, c.in, beta, c.out);
     }
 }
 
@@ -212,6 +207,18 @@ rocsparse_status rocsparse_spmv(rocsparse_handle handle, rocsparse_operation tra
         const generic_call c(handle, trans, rocsparse_operation_none, alpha, mat, x, y, compute_type, alg,
                              rocsparse_spmv_alg_csr_nnzsplit, stage, size);
         product(c, *mat, c.scalar(beta), stage, size);
+    });
+}
+
+rocsparse_status rocsparse_spmm(rocsparse_handle handle, rocsparse_operation trans, rocsparse_operation trans_b,
+                                const void* alpha, rocsparse_const_spmat_descr mat, rocsparse_const_dnmat_descr b,
+                                const void* beta, rocsparse_dnmat_descr c, rocsparse_datatype compute_type,
+                                rocsparse_spmm_alg alg, rocsparse_spmm_stage stage, size_t* size, void* /*buffer*/) {
+    return rocsparse_call([&] {
+        const generic_call call(handle, trans, trans_b, alpha, mat, b, c, compute_type, alg,
+                                rocsparse_spmm_alg_csr_merge_path, stage, size);
+        need_general(&mat->properties);
+        product(call, *mat, call.scalar(beta), stage, size);
     });
 }
 

@@ -28,13 +28,14 @@ rocsparse_status rocsparse_copy_mat_info(rocsparse_mat_info dest, rocsparse_mat_
     return rocsparse_call([&] {
         need_two(dest, src);
         _rocsparse_mat_info copy;
-        copy.csrilu0.record = src->csrilu0.record;
-        copy.csric0.record = src->csric0.record;
+        using info = _rocsparse_mat_info;
+        for (const auto routine : {&info::csrilu0, &info::csric0, &info::bsrilu0, &info::bsric0})
+            (copy.*routine).record = (src->*routine).record;
         if (src->lane) {
             src->settle();
             const trivet::context& ctx = copy.lane.emplace(src->lane->device()).ctx();
-            copy.csrsv = src->csrsv.clone(ctx);
-            copy.csrsm = src->csrsm.clone(ctx);
+            for (const auto routine : {&info::csrsv, &info::csrsm, &info::bsrsv, &info::bsrsm})
+                copy.*routine = (src->*routine).clone(ctx);
             copy.csritsv = src->csritsv.clone(ctx);
         }
         dest->settle();

@@ -24,13 +24,14 @@ struct triangle_arguments {
     rocsparse_mat_descr descr;
     input_arrays csr;
     rocsparse_mat_info info;
+    block_arguments blocks = {};
 
     uplo part() const { return descr->fill_mode == rocsparse_fill_mode_lower ? uplo::lower : uplo::upper; }
     diag diagonal() const { return descr->diag_type == rocsparse_diag_type_unit ? diag::unit : diag::stored; }
     op operation() const { return static_cast<op>(trans - rocsparse_operation_none); }
 };
 
-/// The analyses and the pivot of csrsv, csrsm or csritsv.
+/// The analyses and the pivot of csrsv, csrsm, csritsv, bsrsv or bsrsm.
 template <template <class, class> class Plan>
 class analyses {
 public:
@@ -57,7 +58,8 @@ public:
     Plan<T, int>& refreshed(const context& ctx, const triangle_arguments& a) {
         insist(analysed_.contains(key_of<T>(a).slot), fault::pointer, "info holds no analysis for this solve");
         Plan<T, int>& plan = prepare<T>(ctx, a);
-        plan.update({static_cast<const T*>(a.csr.val), a.nnz}, a.operation());
+        plan.update({static_cast<const T*>(a.csr.val), std::int64_t{a.nnz} * a.blocks.size * a.blocks.size},
+                    a.operation());
         solved_ = true;
         return plan;
     }
@@ -76,7 +78,7 @@ public:
             const auto zero = std::visit([](const auto& plan) { return plan.zero_pivot(); }, latest.plan);
             if (zero && (!row || *zero < *row)) row = zero;
         }
-        return row ? static_cast<int>(*row) + latest.of.descr.index_base : -1;
+        return row ? static_cast<int>(*row / latest.of.blocks.size) + latest.of.descr.index_base : -1;
     }
 
     analyses clone(const context& ctx) const {
@@ -100,6 +102,7 @@ private:
     struct description {
         int m, nnz;
         _rocsparse_mat_descr descr;
+        block_arguments blocks;
         bool operator==(const description&) const = default;
     };
     struct key {
@@ -117,7 +120,7 @@ private:
         any_plan plan;
     };
 
-    static description description_of(const triangle_arguments& a) { return {a.m, a.nnz, *a.descr}; }
+    static description description_of(const triangle_arguments& a) { return {a.m, a.nnz, *a.descr, a.blocks}; }
 
     template <class T>
     static key key_of(const triangle_arguments& a) {
@@ -147,7 +150,7 @@ private:
                 if constexpr (iterative)
                     return {ctx, matrix, a.part(), a.diagonal(), a.operation()};
                 else
-                    return {ctx, matrix, a.part(), a.diagonal(), a.operation(), on_zero_pivot::take_one};
+                    return {ctx, a.blocks.of(matrix), a.part(), a.diagonal(), a.operation(), on_zero_pivot::take_one};
             }();
             // A row without a diagonal entry is a misfit too, so the first misfit comes no later.
             const auto structural_pivot = misfit ? misfit : plan.missing_diagonal();
@@ -169,12 +172,43 @@ private:
 /// It has a context of its own, because it may outlive every handle and stream that it was used with.
 struct _rocsparse_mat_info {  // NOLINT(bugprone-reserved-identifier): rocSPARSE's name
     std::optional<trivet::compat::lane> lane;
-    trivet::compat::analyses<trivet::trsv_plan> csrsv, csrsm;
+    trivet::compat::analyses<trivet::trsv_plan> csrsv, csrsm, bsrsv, bsrsm;
     trivet::compat::analyses<trivet::itsv_plan> csritsv;
-    trivet::compat::factorisation csrilu0, csric0;
+    trivet::compat::factorisation csrilu0, csric0, bsrilu0, bsric0;
 
     /// Its context, on the stream of `handle`.
     const trivet::context& follow(const _rocsparse_handle& handle);
     /// Waits for its work and lets go of its latest stream, which may be gone.
     void settle() noexcept;
 };
+
+namespace trivet::compat {
+
+template <class Analyses>
+rocsparse_status zero_pivot(Analyses _rocsparse_mat_info::*routine, rocsparse_handle handle, rocsparse_mat_info info,
+                            int* position) {
+    int pivot = -1;
+    const rocsparse_status status = rocsparse_call([&] {
+        NEED_HANDLE(handle);
+        NEED_POINTER(info);
+        NEED_POINTER(position);
+        info->follow(*handle);
+        pivot = (info->*routine).pivot();
+        handle->store(position, pivot);
+    });
+    return status == rocsparse_status_success && pivot >= 0 ? rocsparse_status_zero_pivot : status;
+}
+
+template <class Analyses>
+rocsparse_status clear(Analyses _rocsparse_mat_info::*routine, rocsparse_handle handle, rocsparse_mat_descr descr,
+                       rocsparse_mat_info info) {
+    return rocsparse_call([&] {
+        NEED_HANDLE(handle);
+        NEED_POINTER(descr);
+        NEED_POINTER(info);
+        info->settle();
+        info->*routine = Analyses();
+    });
+}
+
+}  // namespace trivet::compat

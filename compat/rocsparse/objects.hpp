@@ -5,7 +5,7 @@
 
 #include "common/checks.hpp"
 #include "common/device.hpp"
-#include "trivet/views.hpp"
+#include "trivet/csr2bsr.hpp"
 
 struct _rocsparse_handle : trivet::compat::lane {  // NOLINT(bugprone-reserved-identifier): rocSPARSE's name
     rocsparse_pointer_mode pointer_mode = rocsparse_pointer_mode_host;
@@ -49,6 +49,31 @@ rocsparse_status rocsparse_call(Body&& body) noexcept {
 inline void need_sorted(rocsparse_mat_descr descr) {
     insist(descr->storage_mode == rocsparse_storage_mode_sorted, fault::unsorted, "the storage mode is unsorted");
 }
+
+inline void need_general(const _rocsparse_mat_descr* descr) {
+    insist(descr->type == rocsparse_matrix_type_general, fault::unsupported, "the matrix type must be general");
+}
+
+inline op operation_of(rocsparse_operation trans) {
+    NEED_ENUM(trans, rocsparse_operation_none, rocsparse_operation_conjugate_transpose);
+    return static_cast<op>(trans - rocsparse_operation_none);
+}
+
+/// What a routine for BSR takes beyond its twin for CSR.
+struct block_arguments {
+    bool given = false;
+    rocsparse_direction dir = rocsparse_direction_row;
+    int size = 1;
+
+    void check_direction() const { NEED_ENUM(dir, rocsparse_direction_row, rocsparse_direction_column); }
+    void check_size() const { insist(size > 0, fault::size, "block_dim is not positive"); }
+    layout order() const { return dir == rocsparse_direction_row ? layout::row_major : layout::column_major; }
+    template <class T>
+    bsr_view<T, int> of(csr_view<T, int> a) const {
+        return {a.rows, a.cols, a.nnz, size, order(), a.offsets, a.indices, a.values, a.base};
+    }
+    bool operator==(const block_arguments&) const = default;
+};
 
 inline void need_two(const void* dest, const void* src) {
     NEED_POINTER(dest);

@@ -1,6 +1,7 @@
-// csrmv and bsrmv. The values may change between calls, so an analysis would save nothing, and only checks.
+// csrmv, bsrmv and coomv. The values may change between calls, so an analysis would save nothing, and only checks.
 #include "trivet/spmv.hpp"
 
+#include "common/generic.hpp"
 #include "rocsparse/objects.hpp"
 #include "trivet/gemv.hpp"
 
@@ -44,7 +45,7 @@ struct product_arguments {
         NEED_ENUM(dir, rocsparse_direction_row, rocsparse_direction_column);
         NEED_ENUM(trans, rocsparse_operation_none, rocsparse_operation_conjugate_transpose);
         insist(trans == rocsparse_operation_none, fault::unsupported, "bsrmv does not transpose");
-        insist(descr->type == rocsparse_matrix_type_general, fault::unsupported, "the matrix type must be general");
+        need_general(descr);
         check_sizes();
         insist(block_dim > 0, fault::size, "block_dim is not positive");
     }
@@ -87,17 +88,47 @@ rocsparse_status bsrmv(const product_arguments& a, rocsparse_direction dir, int 
         a.check_arrays();
         NEED_POINTER(x);
         NEED_POINTER(y);
-        const bsr_view<const T, int> matrix{a.m,
-                                            a.n,
-                                            a.nnz,
-                                            block_dim,
-                                            dir == rocsparse_direction_row ? layout::row_major : layout::column_major,
-                                            a.arrays.ptr,
-                                            a.arrays.ind,
-                                            static_cast<const T*>(a.arrays.val),
-                                            a.descr->index_base};
+        const auto matrix =
+            block_arguments{true, dir, block_dim}.of(a.arrays.view<const T>(a.m, a.n, a.nnz, a.descr->index_base));
         spmv(a.handle->ctx(), op::none, a.handle->factor_at(alpha), matrix, {x, cols}, a.handle->factor_at(beta),
              {y, rows});
+    });
+}
+
+/// The array of rows stands in the place of the offsets.
+template <class T>
+rocsparse_status coomv(const product_arguments& a, const T* alpha, const T* x, const T* beta, T* y) {
+    return rocsparse_call([&] {
+        const auto& [handle, trans, m, n, nnz, descr, arrays] = a;
+        const auto& [val, row_ind, ind] = arrays;
+        NEED_HANDLE(handle);
+        NEED_POINTER(descr);
+        const op operation = operation_of(trans);
+        need_general(descr);
+        need_sorted(descr);
+        a.check_sizes();
+        const int inputs = operation == op::none ? n : m, outputs = operation == op::none ? m : n;
+        if (outputs == 0) return;
+        NEED_POINTER(alpha);
+        NEED_POINTER(beta);
+        NEED_ARRAY(val, nnz);
+        NEED_ARRAY(row_ind, nnz);
+        NEED_ARRAY(ind, nnz);
+        NEED_ARRAY(x, inputs);
+        NEED_POINTER(y);
+        const sparse_shape shape{true,
+                                 m,
+                                 n,
+                                 nnz,
+                                 index_type::int32,
+                                 index_type::int32,
+                                 descr->index_base,
+                                 scalar_type_for<T>,
+                                 uplo::lower,
+                                 diag::stored};
+        csr_form form(handle->ctx(), {shape, row_ind, ind, val}, true);
+        spmv(handle->ctx(), operation, handle->factor_at(alpha), form.view<T, int>(val), {x, inputs},
+             handle->factor_at(beta), {y, outputs});
     });
 }
 
@@ -139,6 +170,10 @@ rocsparse_status clear(rocsparse_handle handle, rocsparse_mat_info info) {
     rocsparse_status rocsparse_##p##csrmv(rocsparse_handle handle, SHAPE, const T* alpha, MATRIX(T),                   \
                                           rocsparse_mat_info, const T* x, const T* beta, T* y) {                       \
         return csrmv(ARGUMENTS, VECTORS);                                                                              \
+    }                                                                                                                  \
+    rocsparse_status rocsparse_##p##coomv(rocsparse_handle handle, SHAPE, const T* alpha, MATRIX(T), const T* x,       \
+                                          const T* beta, T* y) {                                                       \
+        return coomv(ARGUMENTS, VECTORS);                                                                              \
     }                                                                                                                  \
     rocsparse_status rocsparse_##p##bsrmv_analysis(rocsparse_handle handle, rocsparse_direction dir, SHAPE, MATRIX(T), \
                                                    int block_dim, rocsparse_mat_info info) {                           \

@@ -7,17 +7,13 @@
 namespace trivet::compat {
 namespace {
 
-void check_objects(rocsparse_handle handle, rocsparse_mat_descr descr, rocsparse_mat_info info) {
-    NEED_HANDLE(handle);
-    NEED_POINTER(descr);
-    NEED_POINTER(info);
-}
-
 /// What every call checks first. The defaults stand in for policies that a call does not take.
 void check_options(const triangle_arguments& a, rocsparse_solve_policy solve = rocsparse_solve_policy_auto,
                    rocsparse_analysis_policy analysis = rocsparse_analysis_policy_reuse) {
-    const auto& [handle, trans, m, nnz, descr, csr, info] = a;
-    check_objects(handle, descr, info);
+    const auto& [handle, trans, m, nnz, descr, csr, info, blocks] = a;
+    NEED_HANDLE(handle);
+    NEED_POINTER(descr);
+    NEED_POINTER(info);
     NEED_ENUM(trans, rocsparse_operation_none, rocsparse_operation_conjugate_transpose);
     NEED_ENUM(analysis, rocsparse_analysis_policy_reuse, rocsparse_analysis_policy_force);
     NEED_ENUM(solve, rocsparse_solve_policy_auto, rocsparse_solve_policy_auto);
@@ -93,7 +89,7 @@ struct columns_arguments {
     /// Whether there is anything to solve.
     bool check(const triangle_arguments& a, rocsparse_solve_policy solve,
                rocsparse_analysis_policy analysis = rocsparse_analysis_policy_reuse) const {
-        const auto& [handle, trans, m, nnz, descr, csr, info] = a;
+        const auto& [handle, trans, m, nnz, descr, csr, info, blocks] = a;
         NEED_HANDLE(handle);
         NEED_ENUM(trans, rocsparse_operation_none, rocsparse_operation_conjugate_transpose);
         NEED_ENUM(trans_b, rocsparse_operation_none, rocsparse_operation_conjugate_transpose);
@@ -180,31 +176,6 @@ rocsparse_status iterate(const triangle_arguments& a, iteration<real_of<T>> cont
         } catch (const error& failure) {
             if (failure.code() != errc::zero_pivot) throw;  // that one is left for csritsv_zero_pivot to report
         }
-    });
-}
-
-template <class Analyses>
-rocsparse_status zero_pivot(Analyses _rocsparse_mat_info::*routine, rocsparse_handle handle, rocsparse_mat_info info,
-                            int* position) {
-    int pivot = -1;
-    const rocsparse_status status = rocsparse_call([&] {
-        NEED_HANDLE(handle);
-        NEED_POINTER(info);
-        NEED_POINTER(position);
-        info->follow(*handle);
-        pivot = (info->*routine).pivot();
-        handle->store(position, pivot);
-    });
-    return status == rocsparse_status_success && pivot >= 0 ? rocsparse_status_zero_pivot : status;
-}
-
-template <class Analyses>
-rocsparse_status clear(Analyses _rocsparse_mat_info::*routine, rocsparse_handle handle, rocsparse_mat_descr descr,
-                       rocsparse_mat_info info) {
-    return rocsparse_call([&] {
-        check_objects(handle, descr, info);
-        info->settle();
-        info->*routine = Analyses();
     });
 }
 

@@ -41,6 +41,12 @@ struct bsr_view {
     }
 };
 
+/// The same arrays, as blocks of 1 x 1.
+template <class T, sparse_index I>
+constexpr bsr_view<T, I> as_blocks(csr_view<T, I> a) {
+    return {a.rows, a.cols, a.nnz, 1, layout::row_major, a.offsets, a.indices, a.values, a.base};
+}
+
 /// Owns the arrays of a `bsr_view`.
 template <scalar T, sparse_index I = std::int32_t>
 struct bsr_matrix {

@@ -5,8 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "trivet/context.hpp"
-#include "trivet/views.hpp"
+#include "trivet/csr2bsr.hpp"
 
 namespace trivet {
 
@@ -46,6 +45,11 @@ public:
     /// Analyses and factors, and waits. A bad pivot is recorded, not thrown: ask `report`.
     /// @throws error if `a` is not square, or has 2^31 - 1 rows or more.
     incomplete_factor(const context& ctx, csr_view<const T, I> a, factor_kind kind, factor_options options = {});
+    /// The same for square blocks, which are worked on whole. The factors are those of the matrix of numbers, with the
+    /// zeros in its blocks stored, and rows in what follows are its rows. A GPU finds full blocks in CSR by itself.
+    /// @throws error with errc::too_large also if I cannot count the values.
+    template <class = void>  // so that a list in braces means CSR
+    incomplete_factor(const context& ctx, bsr_view<const T, I> a, factor_kind kind, factor_options options = {});
     incomplete_factor(incomplete_factor&&) noexcept;
     incomplete_factor& operator=(incomplete_factor&&) noexcept;
     ~incomplete_factor();

@@ -6,8 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "trivet/context.hpp"
-#include "trivet/views.hpp"
+#include "trivet/csr2bsr.hpp"
 
 namespace trivet {
 
@@ -31,6 +30,12 @@ public:
     /// @throws error if `a` is not square, or has 2^31 - 1 rows or more.
     trsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal = diag::stored,
               op operation = op::none, on_zero_pivot rule = on_zero_pivot::divide);
+    /// The same for square blocks. M is the triangle of the matrix of numbers, so it takes a part of each block on the
+    /// diagonal. The rows of a block row are solved together. Rows, in what follows, are still those of numbers.
+    /// @throws error with errc::too_large also if I cannot count the values.
+    template <class = void>  // so that a list in braces means CSR
+    trsv_plan(const context& ctx, bsr_view<const T, I> a, uplo part, diag diagonal = diag::stored,
+              op operation = op::none, on_zero_pivot rule = on_zero_pivot::divide);
     trsv_plan(trsv_plan&&) noexcept;
     trsv_plan& operator=(trsv_plan&&) noexcept;
     ~trsv_plan();
@@ -52,7 +57,7 @@ public:
     std::optional<std::int64_t> zero_pivot() const;
     /// The first row, counted from 0, that stores no diagonal entry. Never one under diag::unit.
     std::optional<std::int64_t> missing_diagonal() const;
-    /// The rows on the longest chain of dependencies.
+    /// The rows, or the block rows, on the longest chain of dependencies.
     std::int64_t levels() const;
     /// The memory that the plan holds.
     std::size_t bytes() const;

@@ -23,13 +23,16 @@ struct incomplete_factor<T, I>::state {
     std::optional<csr_matrix<T, I>> merged = {};
     /// An update that threw has left the factors half made.
     bool interrupted = false;
+    /// The pattern of the caller's blocks, if it gave such.
+    std::optional<bsr_matrix<T, I>> blocks = {};
 
     bool wants_split() const {
         return !ctx.is_gpu() && ctx.threads() == 1 && options.sweeps == 0 && !options.single_precision;
     }
 
     void schedule(csr_view<const T, I> a) {
-        scheduled.reset(new scheduled_factors<T, I>{ctx, kind, options, report, {ctx, a}});
+        scheduled.reset(
+            new scheduled_factors<T, I>{ctx, kind, options, report, {ctx, a}, blocks ? blocks->block.rows : 0});
         split.reset();
         scheduled->factor();
     }
@@ -37,14 +40,35 @@ struct incomplete_factor<T, I>::state {
 
 template <scalar T, sparse_index I>
 incomplete_factor<T, I>::incomplete_factor(const context& ctx, csr_view<const T, I> a, factor_kind kind,
+                                           factor_options options)
+    : incomplete_factor(ctx, as_blocks(a), kind, options) {}
+
+template <scalar T, sparse_index I>
+template <class>
+incomplete_factor<T, I>::incomplete_factor(const context& ctx, bsr_view<const T, I> a, factor_kind kind,
                                            factor_options options) {
-    check_square("incomplete_factor", a);
+    const csr_view<const T, I> pattern = check_square("incomplete_factor", a);
     require(options.sweeps >= 0, "incomplete_factor", "sweeps is {}; it cannot be negative", options.sweeps);
-    state_.reset(new state{ctx, kind, options, a.rows, a.nnz});
+    state_.reset(new state{ctx, kind, options, pattern.rows * a.block.rows, pattern.nnz * a.block.size()});
     state& s = *state_;
+    if (a.block.rows > 1) {
+        s.blocks = {pattern.rows,
+                    pattern.cols,
+                    a.block,
+                    a.order,
+                    buffer<I>(ctx, pattern.rows + 1),
+                    buffer<I>(ctx, pattern.nnz),
+                    buffer<T>(ctx),
+                    pattern.base};
+        if (pattern.rows > 0) ctx.copy(s.blocks->offsets.data(), pattern.offsets, s.blocks->offsets.bytes());
+        if (pattern.nnz > 0) ctx.copy(s.blocks->indices.data(), pattern.indices, s.blocks->indices.bytes());
+        s.schedule(bsr2csr(ctx, a).cview());
+        return;
+    }
     if (s.wants_split())
-        s.split = std::make_unique<cpu::split_factors<core::native<T>, I>>(ctx, core::pattern_of(a), kind);
-    if (!s.split || !s.split->fits() || !s.split->factor({core::to_native(a.values), a.nnz})) s.schedule(a);
+        s.split = std::make_unique<cpu::split_factors<core::native<T>, I>>(ctx, core::pattern_of(pattern), kind);
+    if (!s.split || !s.split->fits() || !s.split->factor({core::to_native(pattern.values), pattern.nnz}))
+        s.schedule(pattern);
 }
 
 template <scalar T, sparse_index I>
@@ -61,7 +85,13 @@ void incomplete_factor<T, I>::update(vector_view<const T> values) {
     s.interrupted = true;
     s.report = {.usable = false};
     s.merged.reset();
-    if (s.scheduled) {
+    if (s.blocks && s.nnz > 0) {
+        contiguous adjacent(s.ctx, values);
+        bsr_view<const T, I> given = s.blocks->cview();
+        given.values = adjacent.data();
+        s.scheduled->a.assign(bsr2csr(s.ctx, given).values.cview());
+        s.scheduled->factor();
+    } else if (s.scheduled) {
         s.scheduled->a.assign(values);
         s.scheduled->factor();
     } else if (s.split->factor(core::to_native(values))) {
@@ -108,7 +138,10 @@ csr_view<const T, I> incomplete_factor<T, I>::factors() const {
     return s.merged->cview();
 }
 
-#define INSTANTIATE(T, I) template class incomplete_factor<T, I>;
+#define INSTANTIATE(T, I)                                                                                  \
+    template class incomplete_factor<T, I>;                                                                \
+    template incomplete_factor<T, I>::incomplete_factor(const context&, bsr_view<const T, I>, factor_kind, \
+                                                        factor_options);
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet

@@ -26,11 +26,6 @@ struct transposed_pattern {
     const I* sources() const { return reinterpret_cast<const I*>(m.values.data()); }
 };
 
-template <class T, class I>
-bsr_view<const T, I> as_blocks(csr_view<const T, I> a) {
-    return {a.rows, a.cols, a.nnz, 1, layout::row_major, a.offsets, a.indices, a.values, a.base};
-}
-
 /// The rows and the columns of op(A).
 template <class T, class I>
 std::pair<std::int64_t, std::int64_t> checked_shape(std::string_view routine, bsr_view<const T, I> a, op operation) {

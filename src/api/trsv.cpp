@@ -7,6 +7,7 @@
 #include "cpu/triangular/trsv.hpp"
 #include "gpu/triangular/triangle.hpp"
 #include "gpu/triangular/trsv.hpp"
+#include "matrix/block_triangle.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/instantiate.hpp"
 #include "runtime/square_checks.hpp"
@@ -74,6 +75,8 @@ struct trsv_plan<T, I>::state {
     core::triangle<I> places;  ///< in the order of the schedule, which holds the pattern
     std::variant<cpu::trsv_schedule, gpu::trsv_schedule> schedule;
     core::coefficients<core::native<T>> values;
+    /// With blocks, all the above but `nnz` and `choice` is of their triangle of numbers.
+    std::optional<block_triangle<core::native<T>, I>> blocks = {};
 
     /// Calls body(backend, schedule).
     template <class Body>
@@ -81,7 +84,9 @@ struct trsv_plan<T, I>::state {
         dispatch(ctx, [&]<class Backend>(const Backend& on) { body(on, std::get<schedule_on<Backend>>(schedule)); });
     }
     void solve_columns(const core::trsv_operands<core::native<T>>& io) {
-        visit([&](const auto& on, auto& steps) { trsv_solve(on, steps, values.view(), io); });
+        visit([&](const auto& on, auto& steps) {
+            trsv_solve(on, steps, values.view(), blocks ? blocks->divide(io) : io);
+        });
     }
     auto buffers(auto& steps) {
         return std::tuple_cat(std::tie(places.sources, places.diagonal, places.repeats), steps.buffers(),
@@ -91,19 +96,30 @@ struct trsv_plan<T, I>::state {
 
 template <scalar T, sparse_index I>
 trsv_plan<T, I>::trsv_plan(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, op operation,
+                           on_zero_pivot rule)
+    : trsv_plan(ctx, as_blocks(a), part, diagonal, operation, rule) {}
+
+template <scalar T, sparse_index I>
+template <class>
+trsv_plan<T, I>::trsv_plan(const context& ctx, bsr_view<const T, I> a, uplo part, diag diagonal, op operation,
                            on_zero_pivot rule) {
-    check_square("trsv_plan", a);
+    const core::pattern<I> pattern = core::pattern_of(check_square("trsv_plan", a));
     const core::triangle_choice choice = core::as_lower(part, diagonal, operation);
+    const bool has_blocks = a.block.rows > 1;
     dispatch(ctx, [&](const auto& on) {
-        core::triangle<I> t = extract_triangle(on, core::pattern_of(a), choice);
+        core::triangle<I> t =
+            extract_triangle(on, pattern, core::as_lower(part, has_blocks ? diag::stored : diagonal, operation));
+        std::optional<block_triangle<core::native<T>, I>> blocks;
+        if (has_blocks) blocks.emplace(ctx, t, core::block_storage{a.block.rows, a.order});
+        if (diagonal == diag::unit) t.missing_diagonal.reset();
         auto schedule = schedule_trsv(on, t, sizeof(T));
         t.offsets = buffer<std::int64_t>(ctx);
         t.columns = buffer<std::int32_t>(ctx);
         core::coefficients<core::native<T>> values(ctx, t.sources.size(), t.diagonal.size());
-        state_.reset(
-            new state{ctx, a.nnz, operation, rule, choice, std::move(t), std::move(schedule), std::move(values)});
+        state_.reset(new state{ctx, a.blocks * a.block.size(), operation, rule, choice, std::move(t),
+                               std::move(schedule), std::move(values), std::move(blocks)});
     });
-    update({a.values, a.nnz});
+    update({a.values, state_->nnz});
     ctx.synchronize();
 }
 
@@ -126,9 +142,16 @@ void trsv_plan<T, I>::update(vector_view<const T> values, op operation) {
     state& s = *state_;
     check_update("trsv_plan::update", values, s.nnz, s.operation, operation);
     s.operation = operation;
+    const bool takes_one = s.rule == on_zero_pivot::take_one;
+    buffer<core::native<T>> quotients(s.ctx);
+    if (s.blocks) {
+        quotients = s.blocks->take(core::to_native(values), s.choice, operation == op::conjugate_transpose, takes_one);
+        values = {reinterpret_cast<const T*>(quotients.data()), quotients.size()};
+    }
     s.visit([&](const auto& on, auto& steps) {
-        auto gather = gather_of(values, operation, s.places, s.choice, steps.slot_rows.data(), s.values);
-        gather.zero_counts_as_one = s.rule == on_zero_pivot::take_one;
+        auto gather =
+            gather_of(values, s.blocks ? op::none : operation, s.places, s.choice, steps.slot_rows.data(), s.values);
+        gather.zero_counts_as_one = takes_one;
         take_values(on, gather);
     });
 }
@@ -160,7 +183,7 @@ void trsv_plan<T, I>::solve(matrix_view<const T> b, matrix_view<T> x, multiplier
 
 template <scalar T, sparse_index I>
 std::optional<std::int64_t> trsv_plan<T, I>::zero_pivot() const {
-    return read_pivot(state_->values.zero_pivot);
+    return read_pivot(state_->blocks ? state_->blocks->zero_pivot() : state_->values.zero_pivot);
 }
 
 template <scalar T, sparse_index I>
@@ -176,7 +199,8 @@ std::int64_t trsv_plan<T, I>::levels() const {
 template <scalar T, sparse_index I>
 std::size_t trsv_plan<T, I>::bytes() const {
     const auto total = [](const auto&... each) { return (each.bytes() + ...); };
-    return std::visit([&](auto& steps) { return std::apply(total, state_->buffers(steps)); }, state_->schedule);
+    return std::visit([&](auto& steps) { return std::apply(total, state_->buffers(steps)); }, state_->schedule) +
+           (state_->blocks ? state_->blocks->bytes() : 0);
 }
 
 template <scalar T, sparse_index I>
@@ -195,6 +219,7 @@ trsv_plan<T, I> trsv_plan<T, I>::clone(const context& ctx) const {
             new_steps.shape = steps.shape;
             copy->buffers(new_steps) =
                 std::apply([&](const auto&... each) { return std::tuple(each.to(ctx)...); }, s.buffers(steps));
+            if (s.blocks) copy->blocks.emplace(ctx, *s.blocks);
             return trsv_plan(std::move(copy));
         },
         s.schedule);
@@ -222,8 +247,9 @@ void trsv(const context& ctx, csr_view<const T, I> a, uplo part, diag diagonal, 
     });
 }
 
-#define INSTANTIATE(T, I)           \
-    template class trsv_plan<T, I>; \
+#define INSTANTIATE(T, I)                                                                                     \
+    template class trsv_plan<T, I>;                                                                           \
+    template trsv_plan<T, I>::trsv_plan(const context&, bsr_view<const T, I>, uplo, diag, op, on_zero_pivot); \
     template decltype(trsv<T, I>) trsv<T, I>;
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 

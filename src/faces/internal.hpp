@@ -72,11 +72,13 @@ basic_preconditioner<T>& for_own_solvers(basic_preconditioner<T>& m);
 template <scalar T, sparse_index I>
 bool is_hermitian(const context& ctx, csr_view<const T, I> a);
 
-/// Of a CSR matrix.
+/// Of a CSR matrix or, for `in_place_factor`, of a BSR matrix's blocks.
 struct square_pattern {
     std::int64_t rows, nnz;
     const std::int32_t *offsets, *indices;
     int base;
+    int block = 1;
+    layout order = layout::row_major;
 };
 
 /// The first row, counted from 0, whose last (lower) or first (upper) entry is diagonal under diag::unit, or is not
@@ -92,7 +94,7 @@ public:
         double tolerance = -1;
         T value = 0;
     };
-    /// The first row of each kind, counted from 0.
+    /// The first row, or block row, of each kind, counted from 0.
     struct bad_pivots {
         std::optional<std::int64_t> zero, singular;
     };

@@ -25,7 +25,9 @@ struct in_place_factor::state {
 
 in_place_factor::in_place_factor(const context& ctx, square_pattern a, factor_kind kind)
     : state_(new state{ctx, kind, {ctx, to_core(a)}, {}}) {
-    if (sorted()) state_->plan.emplace(ctx, state_->middles.of(to_core(a)), kind, !missing_diagonal());
+    if (sorted())
+        state_->plan.emplace(ctx, state_->middles.of(to_core(a)), kind, !missing_diagonal(),
+                             core::block_storage{a.block, a.order});
 }
 
 in_place_factor::~in_place_factor() = default;
@@ -37,16 +39,19 @@ template <scalar T>
 auto in_place_factor::factor(square_pattern a, T* values, boost<T> small_pivots, double tolerance) -> bad_pivots {
     using V = core::native<T>;
     const context& ctx = state_->ctx;
-    buffer<V> pivots(ctx, a.rows);
+    buffer<V> pivots(ctx, a.rows * a.block);
     state_->plan.value().factor(state_->middles.of(to_core(a)), core::to_native(values), pivots.data(),
                                 core::pivot_boost<V>{small_pivots.tolerance, *core::to_native(&small_pivots.value)});
 
     const bool cholesky = state_->kind == factor_kind::ic0;
     const double least = cholesky ? tolerance * tolerance : std::max(tolerance, 0.0);
     first_rows found(ctx, 2);
-    run(ctx, a.rows, core::judge_pivots<V>{pivots.data(), nullptr, false, 0, 0, false, found.place(0)});
-    run(ctx, a.rows, core::judge_pivots<V>{pivots.data(), nullptr, cholesky, least, 0, false, found.place(1)});
-    return {found.get(0), found.get(1)};
+    run(ctx, pivots.size(), core::judge_pivots<V>{pivots.data(), nullptr, false, 0, 0, false, found.place(0)});
+    run(ctx, pivots.size(), core::judge_pivots<V>{pivots.data(), nullptr, cholesky, least, 0, false, found.place(1)});
+    const auto block_row = [&](int kind) {
+        return found.get(kind) ? std::optional(*found.get(kind) / a.block) : std::nullopt;
+    };
+    return {block_row(0), block_row(1)};
 }
 
 #define INSTANTIATE(T) \

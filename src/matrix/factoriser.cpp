@@ -17,11 +17,12 @@ void diagonal_pivots(const context& ctx, const selection<I>& lower, core::sorted
 }
 
 template <class I>
-factoriser<I>::factoriser(const context& ctx, core::sorted_pattern<I> a, factor_kind kind, bool complete)
-    : ctx_(ctx), kind_(kind) {
+factoriser<I>::factoriser(const context& ctx, core::sorted_pattern<I> a, factor_kind kind, bool complete,
+                          core::block_storage blocks)
+    : ctx_(ctx), kind_(kind), blocks_(blocks) {
     if (a.rows == 0) return;
     // Longer rows nearly always have triangles.
-    if (constexpr int few_entries = 8; ctx.is_gpu() && complete && a.nnz <= few_entries * a.rows) {
+    if (constexpr int few_entries = 8; ctx.is_gpu() && complete && blocks.size == 1 && a.nnz <= few_entries * a.rows) {
         first_rows triangle(ctx);
         const auto walk = walk_of<I>(ctx, a);
         run(ctx, walk.indices(), core::find_triangle<I>{walk, a, kind, triangle.place()});
@@ -62,7 +63,9 @@ void factoriser<I>::factor(core::sorted_pattern<I> a, V* values, V* pivots, core
     if (a.rows == 0 || factor_without_triangles(job)) return;
     schedule(a);
     dispatch(ctx_, [&](const auto& on) {
-        factor_rows(on, std::get<decltype(schedule_factor<I>(on, a, kind_))>(schedule_), job);
+        auto& order = std::get<decltype(schedule_factor<I>(on, a, kind_))>(schedule_);
+        blocks_.size == 1 ? factor_rows(on, order, job)
+                          : factor_rows(on, order, core::block_factor_job<V, I>{job, blocks_});
     });
 }
 

@@ -35,10 +35,11 @@ void diagonal_pivots(const context& ctx, const selection<I>& lower, core::sorted
 template <class I>
 class factoriser {
 public:
-    /// `complete` says that every row stores its diagonal. Waits.
-    factoriser(const context& ctx, core::sorted_pattern<I> a, factor_kind kind, bool complete);
+    /// `complete` says that every row stores its diagonal. The entries of `a` may be blocks. Waits.
+    factoriser(const context& ctx, core::sorted_pattern<I> a, factor_kind kind, bool complete,
+               core::block_storage blocks = {});
 
-    /// May wait.
+    /// There is a pivot for each row of numbers. May wait.
     template <class V>
     void factor(core::sorted_pattern<I> a, V* values, V* pivots, core::pivot_boost<V> boost = {});
 
@@ -49,6 +50,7 @@ private:
 
     context ctx_;
     factor_kind kind_;
+    core::block_storage blocks_;
     /// Kept where a GPU finds that the graph has no triangles, which leaves a recurrence as cheap as one solve.
     std::optional<selection<I>> lower_;
     std::variant<std::monostate, cpu::factor_schedule, gpu::factor_schedule> schedule_;

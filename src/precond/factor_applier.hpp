@@ -16,17 +16,18 @@ namespace trivet::precond {
 template <class F, class I>
 class triangle_solver {
 public:
-    triangle_solver(const context& ctx, csr_view<const F, I> factors, uplo part, diag diagonal, op operation,
-                    int sweeps)
+    /// `blocks` is the same matrix as `factors`.
+    triangle_solver(const context& ctx, csr_view<const F, I> factors, bsr_view<const F, I> blocks, uplo part,
+                    diag diagonal, op operation, int sweeps)
         : ctx_(ctx), sweeps_(sweeps) {
         if (sweeps > 0)
             sweeper_.emplace(ctx, factors, part, diagonal, operation);
         else
-            substituter_.emplace(ctx, factors, part, diagonal, operation);
+            substituter_.emplace(ctx, blocks, part, diagonal, operation);
     }
-    void update(vector_view<const F> values) {
-        if (sweeper_) sweeper_->update(values);
-        if (substituter_) substituter_->update(values);
+    void update(csr_view<const F, I> factors, bsr_view<const F, I> blocks) {
+        if (sweeper_) sweeper_->update({factors.values, factors.nnz});
+        if (substituter_) substituter_->update({blocks.values, factors.nnz});
     }
     /// `x` is not `b`.
     void solve(vector_view<const F> b, vector_view<F> x) {
@@ -58,6 +59,9 @@ public:
     applier(const context& ctx, factor_kind kind, std::int64_t rows)
         : ctx_(ctx), kind_(kind), between_(ctx, rows), converted_(ctx) {}
 
+    /// Before the first `take`: the factors will also be in these blocks.
+    void substitute_by(bsr_view<const F, I> blocks) { blocks_ = blocks; }
+
     /// Returns whether `sweeps` serve; if not, substitution does.
     bool take(csr_view<const F, I> factors, const I* middles, int sweeps) {
         factors_ = factors;
@@ -67,7 +71,7 @@ public:
             sweeps_ = sweeps;
         }
         for (auto* pair : {&plain_, &adjoint_})
-            for (auto& triangle : *pair) triangle.update({factors_.values, factors_.nnz});
+            for (auto& triangle : *pair) triangle.update(factors_, blocks());
         auto& pair = solvers(false);
         if (sweeps == 0 || factors.rows == 0) return true;
 
@@ -100,13 +104,14 @@ public:
 private:
     using solver_pair = std::vector<triangle_solver<F, I>>;
 
+    bsr_view<const F, I> blocks() const { return blocks_.value_or(as_blocks(factors_)); }
     solver_pair& solvers(bool adjoint) {
         solver_pair& pair = adjoint ? adjoint_ : plain_;
         if (pair.size() == 2) return pair;
         pair.clear();
         const auto add = [&](uplo part, op operation) {
             const bool unit = kind_ == factor_kind::ilu0 && part == uplo::lower;
-            pair.emplace_back(ctx_, factors_, part, unit ? diag::unit : diag::stored, operation, sweeps_);
+            pair.emplace_back(ctx_, factors_, blocks(), part, unit ? diag::unit : diag::stored, operation, sweeps_);
         };
         if (adjoint) {
             add(uplo::upper, op::conjugate_transpose);
@@ -122,6 +127,7 @@ private:
     factor_kind kind_;
     int sweeps_ = 0;
     csr_view<const F, I> factors_;
+    std::optional<bsr_view<const F, I>> blocks_;
     buffer<F> between_, converted_;
     solver_pair plain_, adjoint_;
 };

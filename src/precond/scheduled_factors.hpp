@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrix/sorted_matrix.hpp"
+#include "precond/natural_blocks.hpp"
 #include "precond/rounded_factors.hpp"
 
 namespace trivet::precond {
@@ -17,7 +18,11 @@ struct scheduled_factors {
     factor_options options;
     factor_report& report;
     sorted_matrix<T, I> a;
-    factoriser<I> analysis{ctx, a.pattern(), kind, true};
+    /// The size of the caller's blocks; 0 if it gave none.
+    int given_block;
+    std::optional<natural_blocks<T, I>> blocks = natural_blocks<T, I>::find(a, given_block);
+    factoriser<I> analysis{ctx, blocks ? blocks->pattern() : a.pattern(), kind, true,
+                           blocks ? blocks->storage() : core::block_storage{}};
     buffer<T> values{ctx, a.view().nnz};
     /// Made at the first `apply`, unless sweeps have to be tried.
     std::unique_ptr<applier<T, I>> in_full = {};
@@ -37,7 +42,12 @@ struct scheduled_factors {
         run(ctx, a.rows(),
             core::shifted_diagonal<V, I>{
                 a.pattern(), a.values(), {}, static_cast<real_of<T>>(shift), 0, definite, diagonal.data(), factored});
-        analysis.factor(a.pattern(), factored, pivots.data());
+        if (blocks) {
+            analysis.factor(blocks->pattern(), blocks->take(factors()), pivots.data());
+            blocks->write(values);
+        } else {
+            analysis.factor(a.pattern(), factored, pivots.data());
+        }
         first_rows bad(ctx);
         find_bad_pivot(ctx, pivots, diagonal, definite, bad.place());
         return bad.get();
@@ -64,6 +74,8 @@ struct scheduled_factors {
             }
         }
         if (!full) full = std::make_unique<applier<T, I>>(ctx, kind, a.rows());
+        // Threads gain nothing from fewer levels.
+        if (blocks && ctx.is_gpu()) full->substitute_by(blocks->view());
         report.sweeps_diverge = !full->take(factors(), a.pattern().middle, options.sweeps);
         in_full = std::move(full);
     }

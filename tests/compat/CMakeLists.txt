@@ -1,7 +1,7 @@
 set(vendors trivet::rocsparse trivet::hipsparse trivet::rocsolver trivet::magma)
 
 trivet_add_test(compat hip_test.cpp objects_test.cpp triangular_test.cpp convert_test.cpp rocsolver_test.cpp
-                magma_test.cpp factor_test.cpp generic_test.cpp typed_test.cpp)
+                magma_test.cpp factor_test.cpp generic_test.cpp typed_test.cpp block_test.cpp)
 target_link_libraries(test-compat PRIVATE ${vendors})
 set_target_properties(test-compat PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 

@@ -113,6 +113,13 @@ public:
         return (stage == 2 ? hipsparseSpMV_preprocess : hipsparseSpMV)(ARGUMENTS, buffer);
 #undef ARGUMENTS
     }
+    int spmm(int stage, int on_b, word alpha, word b, word beta, word c) {
+#define ARGUMENTS handle, op(operation), op(on_b), alpha, word(mat), b, beta, c, type(), word(0)
+        if (!hip) return rocsparse_spmm(ARGUMENTS, word(stage), &size, buffer);
+        if (stage == 1) return hipsparseSpMM_bufferSize(ARGUMENTS, &size);
+        return (stage == 2 ? hipsparseSpMM_preprocess : hipsparseSpMM)(ARGUMENTS, buffer);
+#undef ARGUMENTS
+    }
 
     bool hip;
     precision p;

@@ -306,6 +306,7 @@ TEST_P(Generic, RoutinesRefuseBadArgumentsAndTouchNothing) {
 #define SOLVE a["op"], a["alpha"], a["mat"], a["x"], a["y"], a["type"], a["alg"]
 #define COLUMNS a["op"], a["op_b"], a["alpha"], a["mat"], a["b"], a["c"], a["type"], a["alg"]
 #define PRODUCT a["op"], a["alpha"], a["mat"], a["x"], a["beta"], a["y"], a["type"], a["alg"]
+#define SPMM a["op"], a["op_b"], a["alpha"], a["mat"], a["b"], a["beta"], a["c"], a["type"], a["alg"]
         const std::string vectors = "E:op P:alpha P:mat P:x P:y E:type E:alg ",
                           matrices = "E:op E:op_b P:alpha P:mat P:b P:c E:type E:alg ";
         if (hip) {
@@ -321,6 +322,9 @@ TEST_P(Generic, RoutinesRefuseBadArgumentsAndTouchNothing) {
             REFUSES("H:handle " + vectors + "P:size P:beta", hipsparseSpMV_bufferSize(a["handle"], PRODUCT, a["size"]));
             REFUSES("H:handle " + vectors + "P:beta", hipsparseSpMV_preprocess(a["handle"], PRODUCT, a["buffer"]));
             REFUSES("H:handle " + vectors + "E:alg=5 P:beta", hipsparseSpMV(a["handle"], PRODUCT, a["buffer"]));
+            REFUSES("H:handle " + matrices + "P:size P:beta", hipsparseSpMM_bufferSize(a["handle"], SPMM, a["size"]));
+            REFUSES("H:handle " + matrices + "P:beta", hipsparseSpMM_preprocess(a["handle"], SPMM, a["buffer"]));
+            REFUSES("H:handle " + matrices + "P:beta", hipsparseSpMM(a["handle"], SPMM, a["buffer"]));
             REFUSES("P:descr", hipsparseSpSV_createDescr(a["descr"]));
             REFUSES("P:descr", hipsparseSpSM_createDescr(a["descr"]));
         } else {
@@ -328,10 +332,12 @@ TEST_P(Generic, RoutinesRefuseBadArgumentsAndTouchNothing) {
             REFUSES("H:handle " + vectors + "E:stage P:size", rocsparse_spsv(a["handle"], SOLVE, STAGE));
             REFUSES("H:handle " + matrices + "E:stage P:size", rocsparse_spsm(a["handle"], COLUMNS, STAGE));
             REFUSES("H:handle " + vectors + "E:stage P:size P:beta", rocsparse_spmv(a["handle"], PRODUCT, STAGE));
+            REFUSES("H:handle " + matrices + "E:stage P:size P:beta", rocsparse_spmm(a["handle"], SPMM, STAGE));
             REFUSES("H:handle P:steps " + vectors + "E:stage P:size",
                     rocsparse_spitsv(a["handle"], a["steps"], a["tol"], a["history"], SOLVE, STAGE));
 #undef STAGE
         }
+#undef SPMM
 #undef PRODUCT
 #undef COLUMNS
 #undef SOLVE
@@ -340,6 +346,7 @@ TEST_P(Generic, RoutinesRefuseBadArgumentsAndTouchNothing) {
         EXPECT_EQ(g.spsv(3, alpha_unread, too_short, to), statuses.at('S'));
         EXPECT_EQ(g.spsm(3, 1, alpha_unread, b, c), statuses.at('S'));
         EXPECT_EQ(g.spmv(3, alpha_unread, too_short, alpha_unread, to), statuses.at('S'));
+        EXPECT_EQ(g.spmm(3, 1, alpha_unread, b, alpha_unread, c), statuses.at('S'));
         EXPECT_EQ(oblong.spsv(3, alpha_unread, from, to), statuses.at('S'));
         EXPECT_EQ(single.spsv(3, alpha_unread, from, to), statuses.at('T'));
         EXPECT_EQ(single.spmv(3, alpha_unread, from, alpha_unread, to), statuses.at('T'));

@@ -50,6 +50,24 @@ typedef enum hipsparseSpMVAlg_t TRIVET_INT_BASED {
     HIPSPARSE_CSRMV_ALG2 = 3
 } hipsparseSpMVAlg_t;
 
+/* All give the same product. */
+typedef enum hipsparseSpMMAlg_t TRIVET_INT_BASED {
+    HIPSPARSE_SPMM_ALG_DEFAULT = 0,
+    HIPSPARSE_SPMM_COO_ALG1 = 1,
+    HIPSPARSE_SPMM_COO_ALG2 = 2,
+    HIPSPARSE_SPMM_COO_ALG3 = 3,
+    HIPSPARSE_SPMM_CSR_ALG1 = 4,
+    HIPSPARSE_SPMM_COO_ALG4 = 5,
+    HIPSPARSE_SPMM_CSR_ALG2 = 6,
+    HIPSPARSE_SPMM_CSR_ALG3 = 12,
+    HIPSPARSE_SPMM_BLOCKED_ELL_ALG1 = 13,
+    HIPSPARSE_MM_ALG_DEFAULT = 0,
+    HIPSPARSE_COOMM_ALG1 = 1,
+    HIPSPARSE_COOMM_ALG2 = 2,
+    HIPSPARSE_COOMM_ALG3 = 3,
+    HIPSPARSE_CSRMM_ALG1 = 4
+} hipsparseSpMMAlg_t;
+
 typedef enum hipsparseSpSVAlg_t TRIVET_INT_BASED { HIPSPARSE_SPSV_ALG_DEFAULT = 0 } hipsparseSpSVAlg_t;
 typedef enum hipsparseSpSMAlg_t TRIVET_INT_BASED { HIPSPARSE_SPSM_ALG_DEFAULT = 0 } hipsparseSpSMAlg_t;
 
@@ -106,6 +124,10 @@ hipsparseStatus_t hipsparseSpMatSetAttribute(hipsparseSpMatDescr_t descr, hipspa
     hipsparseHandle_t handle, hipsparseOperation_t op, const void *alpha, hipsparseConstSpMatDescr_t a,    \
         hipsparseConstDnVecDescr_t x, const void *beta, hipsparseDnVecDescr_t y, hipDataType compute_type, \
         hipsparseSpMVAlg_t alg
+#define TRIVET_HIPSPARSE_SPMM                                                                                  \
+    hipsparseHandle_t handle, hipsparseOperation_t op, hipsparseOperation_t op_b, const void *alpha,           \
+        hipsparseConstSpMatDescr_t a, hipsparseConstDnMatDescr_t b, const void *beta, hipsparseDnMatDescr_t c, \
+        hipDataType compute_type, hipsparseSpMMAlg_t alg
 #define TRIVET_HIPSPARSE_SPSV                                                                                    \
     hipsparseHandle_t handle, hipsparseOperation_t op, const void *alpha, hipsparseConstSpMatDescr_t a,          \
         hipsparseConstDnVecDescr_t x, hipsparseDnVecDescr_t y, hipDataType compute_type, hipsparseSpSVAlg_t alg, \
@@ -118,6 +140,10 @@ hipsparseStatus_t hipsparseSpMatSetAttribute(hipsparseSpMatDescr_t descr, hipspa
 hipsparseStatus_t hipsparseSpMV_bufferSize(TRIVET_HIPSPARSE_SPMV, size_t* size);
 hipsparseStatus_t hipsparseSpMV_preprocess(TRIVET_HIPSPARSE_SPMV, void* buffer);
 hipsparseStatus_t hipsparseSpMV(TRIVET_HIPSPARSE_SPMV, void* buffer);
+
+hipsparseStatus_t hipsparseSpMM_bufferSize(TRIVET_HIPSPARSE_SPMM, size_t* size);
+hipsparseStatus_t hipsparseSpMM_preprocess(TRIVET_HIPSPARSE_SPMM, void* buffer);
+hipsparseStatus_t hipsparseSpMM(TRIVET_HIPSPARSE_SPMM, void* buffer);
 
 hipsparseStatus_t hipsparseSpSV_createDescr(hipsparseSpSVDescr_t* descr);
 hipsparseStatus_t hipsparseSpSV_destroyDescr(hipsparseSpSVDescr_t descr);

@@ -15,6 +15,10 @@ typedef void* hipsparseMatDescr_t;
 typedef struct csrsv2Info* csrsv2Info_t;
 typedef struct csrilu02Info* csrilu02Info_t;
 typedef struct csric02Info* csric02Info_t;
+typedef struct bsrsv2Info* bsrsv2Info_t;
+typedef struct bsrsm2Info* bsrsm2Info_t;
+typedef struct bsrilu02Info* bsrilu02Info_t;
+typedef struct bsric02Info* bsric02Info_t;
 
 typedef enum hipsparseStatus_t TRIVET_INT_BASED {
     HIPSPARSE_STATUS_SUCCESS = 0,

@@ -1,6 +1,7 @@
 /* trivet's subset of hipSPARSE, as its AMD back end behaves. Link trivet-hipsparse. docs/porting.md has the rules. */
 #pragma once
 
+#include "hipsparse-block.h"
 #include "hipsparse-generic.h"
 #include "hipsparse-types.h"
 
@@ -68,6 +69,10 @@ TRIVET_HIPSPARSE_PRECISIONS(TRIVET_DECLARE)
 TRIVET_DECLARE(Csrsv2, csrsv2)
 TRIVET_DECLARE(Csrilu02, csrilu02)
 TRIVET_DECLARE(Csric02, csric02)
+TRIVET_DECLARE(Bsrsv2, bsrsv2)
+TRIVET_DECLARE(Bsrsm2, bsrsm2)
+TRIVET_DECLARE(Bsrilu02, bsrilu02)
+TRIVET_DECLARE(Bsric02, bsric02)
 #undef TRIVET_DECLARE
 
 /* Writes bsr_ptr, which hipsparse?csr2bsr then reads, and the number of blocks, where the pointer mode says. */

@@ -48,6 +48,27 @@ typedef enum rocsparse_spmv_alg_ TRIVET_INT_BASED {
     rocsparse_spmv_alg_csr_nnzsplit = 8
 } rocsparse_spmv_alg;
 
+/* All give the same product. */
+typedef enum rocsparse_spmm_alg_ TRIVET_INT_BASED {
+    rocsparse_spmm_alg_default = 0,
+    rocsparse_spmm_alg_csr = 1,
+    rocsparse_spmm_alg_coo_segmented = 2,
+    rocsparse_spmm_alg_coo_atomic = 3,
+    rocsparse_spmm_alg_csr_row_split = 4,
+    rocsparse_spmm_alg_csr_merge = 5,
+    rocsparse_spmm_alg_csr_nnz_split = 5,
+    rocsparse_spmm_alg_coo_segmented_atomic = 6,
+    rocsparse_spmm_alg_bell = 7,
+    rocsparse_spmm_alg_bsr = 8,
+    rocsparse_spmm_alg_csr_merge_path = 9
+} rocsparse_spmm_alg;
+
+typedef enum rocsparse_spmm_stage_ TRIVET_INT_BASED {
+    rocsparse_spmm_stage_buffer_size = 1,
+    rocsparse_spmm_stage_preprocess = 2,
+    rocsparse_spmm_stage_compute = 3
+} rocsparse_spmm_stage;
+
 typedef enum rocsparse_spmv_input_ TRIVET_INT_BASED {
     rocsparse_spmv_input_alg = 0,
     rocsparse_spmv_input_operation = 1,
@@ -135,6 +156,11 @@ rocsparse_status rocsparse_spsm(rocsparse_handle handle, rocsparse_operation tra
                                 const void* alpha, rocsparse_const_spmat_descr mat, rocsparse_const_dnmat_descr b,
                                 rocsparse_dnmat_descr c, rocsparse_datatype compute_type, rocsparse_spsm_alg alg,
                                 rocsparse_spsm_stage stage, size_t* size, void* buffer);
+/* C = alpha op(A) op(B) + beta C. */
+rocsparse_status rocsparse_spmm(rocsparse_handle handle, rocsparse_operation trans, rocsparse_operation trans_b,
+                                const void* alpha, rocsparse_const_spmat_descr mat, rocsparse_const_dnmat_descr b,
+                                const void* beta, rocsparse_dnmat_descr c, rocsparse_datatype compute_type,
+                                rocsparse_spmm_alg alg, rocsparse_spmm_stage stage, size_t* size, void* buffer);
 /* csritsv, for CSR. */
 rocsparse_status rocsparse_spitsv(rocsparse_handle handle, rocsparse_int* nmaxiter, const void* tol, void* history,
                                   rocsparse_operation trans, const void* alpha, rocsparse_const_spmat_descr mat,

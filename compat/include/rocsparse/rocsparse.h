@@ -4,6 +4,7 @@
    are where the handle's pointer mode says. */
 #pragma once
 
+#include "rocsparse-block.h"
 #include "rocsparse-generic.h"
 #include "rocsparse-types.h"
 
@@ -151,7 +152,11 @@ TRIVET_DECLARE(rocsparse_csric0)
                                           rocsparse_int mb, rocsparse_int nb, rocsparse_int nnzb, const T* alpha,      \
                                           rocsparse_mat_descr descr, const T* val, const rocsparse_int* ptr,           \
                                           const rocsparse_int* ind, rocsparse_int block_dim, rocsparse_mat_info info,  \
-                                          const T* x, const T* beta, T* y);
+                                          const T* x, const T* beta, T* y);                                            \
+    rocsparse_status rocsparse_##p##coomv(rocsparse_handle handle, rocsparse_operation trans, rocsparse_int m,         \
+                                          rocsparse_int n, rocsparse_int nnz, const T* alpha,                          \
+                                          rocsparse_mat_descr descr, const T* val, const rocsparse_int* row_ind,       \
+                                          const rocsparse_int* ind, const T* x, const T* beta, T* y);
 TRIVET_ROCSPARSE_PRECISIONS(TRIVET_DECLARE)
 #undef TRIVET_DECLARE
 rocsparse_status rocsparse_csrmv_clear(rocsparse_handle handle, rocsparse_mat_info info);

@@ -23,6 +23,8 @@ struct one_thread {
     V* pivots;
 
     static void sync() {}
+    static void await(int64_t /*row*/) {}
+    static void release(int64_t /*row*/) {}
     static V sum(V part) { return part; }
     V pivot(int64_t row) const { return pivots[row]; }
     V entry(int64_t position) const { return values[position]; }
@@ -44,8 +46,9 @@ factor_schedule schedule_factor(const backend& cpu, core::sorted_pattern<I> a, f
     return {std::move(s)};
 }
 
-template <class V, class I>
-void factor_rows(const backend& cpu, factor_schedule& schedule, const core::factor_job<V, I>& job) {
+template <class Job>
+void factor_rows(const backend& cpu, factor_schedule& schedule, const Job& job) {
+    using V = std::remove_pointer_t<decltype(job.values)>;
     const std::uint32_t* rows = schedule.tasks ? schedule.tasks->slot_rows.data() : nullptr;
     // Once the monitor has thrown, the remaining tasks do nothing, so that no thread waits in vain.
     std::exception_ptr thrown;
@@ -89,7 +92,9 @@ void find_pivots(const backend& cpu, core::dependencies lower, const core::diago
 TRIVET_FOR_EACH_INDEX(INSTANTIATE_SCHEDULE)
 #define INSTANTIATE_PIVOTS(T) template decltype(find_pivots<core::native<T>>) find_pivots<core::native<T>>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE_PIVOTS)
-#define INSTANTIATE(T, I) template decltype(factor_rows<core::native<T>, I>) factor_rows<core::native<T>, I>;
+#define INSTANTIATE(T, I)                                                                                     \
+    template void factor_rows(const backend&, factor_schedule&, const core::factor_job<core::native<T>, I>&); \
+    template void factor_rows(const backend&, factor_schedule&, const core::block_factor_job<core::native<T>, I>&);
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::cpu

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/factor/factor.hpp"
+#include "core/factor/block_factor.hpp"
 #include "cpu/triangular/trsv.hpp"
 
 namespace trivet::cpu {
@@ -15,8 +15,9 @@ struct factor_schedule {
 template <class I>
 factor_schedule schedule_factor(const backend& cpu, core::sorted_pattern<I> a, factor_kind kind);
 
-template <class V, class I>
-void factor_rows(const backend& cpu, factor_schedule& schedule, const core::factor_job<V, I>& job);
+/// Of a `core::factor_job` or a `core::block_factor_job`.
+template <class Job>
+void factor_rows(const backend& cpu, factor_schedule& schedule, const Job& job);
 
 template <class V>
 void find_pivots(const backend& cpu, core::dependencies lower, const core::diagonal_recurrence<V>& job);

@@ -135,7 +135,8 @@ void find_pivots(const backend& gpu, core::dependencies lower, const core::diago
 TRIVET_FOR_EACH_INDEX(INSTANTIATE_SCHEDULE)
 #define INSTANTIATE_PIVOTS(T) template decltype(find_pivots<core::native<T>>) find_pivots<core::native<T>>;
 TRIVET_FOR_EACH_SCALAR(INSTANTIATE_PIVOTS)
-#define INSTANTIATE(T, I) template decltype(factor_rows<core::native<T>, I>) factor_rows<core::native<T>, I>;
+#define INSTANTIATE(T, I) \
+    template void factor_rows(const backend&, factor_schedule&, const core::factor_job<core::native<T>, I>&);
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 
 }  // namespace trivet::gpu

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/factor/factor.hpp"
+#include "core/factor/block_factor.hpp"
 #include "core/triangular/triangle.hpp"
 #include "runtime/gpu.hpp"
 
@@ -22,6 +22,8 @@ factor_schedule schedule_factor(const backend& gpu, core::sorted_pattern<I> a, f
 
 template <class V, class I>
 void factor_rows(const backend& gpu, factor_schedule& schedule, const core::factor_job<V, I>& job);
+template <class V, class I>
+void factor_rows(const backend& gpu, factor_schedule& schedule, const core::block_factor_job<V, I>& job);
 
 template <class V>
 void find_pivots(const backend& gpu, core::dependencies lower, const core::diagonal_recurrence<V>& job);
