@@ -50,10 +50,18 @@ void measure_solve(session& s, row heading, const io::host_csr& host, block_solv
     buffer<double> x(s.ctx(), host.rows);
     p.b = b.cview(), p.x = x.view();
     heading.routine = "bsrsv";
-    s.compare(heading, p,
-              {[&] { s.ctx().fill_bytes(x.data(), 0xff, x.bytes()); },
-               [&] { return fault_of(host, static_cast<const double*>(s.on_host(x.data(), x.bytes()))); }},
-              substitution(s.ctx(), p.a, p));
+    const judge check{[&] { s.ctx().fill_bytes(x.data(), 0xff, x.bytes()); },
+                      [&] { return fault_of(host, static_cast<const double*>(s.on_host(x.data(), x.bytes()))); }};
+    s.compare(heading, p, check, substitution(s.ctx(), p.a, p));
+    // Under the vendors' names, the values may have changed before any solve.
+    heading.routine = "bsrsv-fresh";
+    trsv_plan<double, int> plan(s.ctx(), p.a, uplo::lower);
+    s.compare(heading, p, check,
+              {[&] {
+                   plan.update({p.a.values, host.nnz()});
+                   plan.solve(p.b, p.x);
+               },
+               plan.bytes()});
 }
 
 void measure_factor(session& s, row heading, const io::host_csr& host, bsr_view<const double, int> a) {

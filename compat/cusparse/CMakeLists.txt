@@ -11,8 +11,8 @@ if(NOT facts MATCHES "MAJOR 12;.*updateMatrix")
   return()
 endif()
 
-add_library(trivet-cusparse-calls MODULE call.cpp convert.cpp descriptors.cpp factor.cpp streams.cpp triangular.cpp
-            ../common/checks.cpp)
+add_library(trivet-cusparse-calls MODULE block_triangular.cpp call.cpp convert.cpp descriptors.cpp factor.cpp infos.cpp
+            streams.cpp triangular.cpp ../common/checks.cpp)
 target_link_libraries(trivet-cusparse-calls PRIVATE trivet_generic CUDA::cudart ${CMAKE_DL_LIBS})
 target_link_options(trivet-cusparse-calls PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/cusparse-calls.map)
 trivet_precompile(trivet-cusparse-calls library)

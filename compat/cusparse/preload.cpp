@@ -51,8 +51,11 @@ std::tuple<Parameters...> parameters_of(cusparseStatus_t (*)(Parameters...));
 #define LIST_9(X, name) LIST_5(X, name), X(name, 5), X(name, 6), X(name, 7), X(name, 8)
 #define LIST_10(X, name) LIST_9(X, name), X(name, 9)
 #define LIST_11(X, name) LIST_10(X, name), X(name, 10)
-#define LIST_13(X, name) LIST_11(X, name), X(name, 11), X(name, 12)
+#define LIST_12(X, name) LIST_11(X, name), X(name, 11)
+#define LIST_13(X, name) LIST_12(X, name), X(name, 12)
 #define LIST_15(X, name) LIST_13(X, name), X(name, 13), X(name, 14)
+#define LIST_16(X, name) LIST_15(X, name), X(name, 15)
+#define LIST_20(X, name) LIST_16(X, name), X(name, 16), X(name, 17), X(name, 18), X(name, 19)
 #define ENTRY(name, count)                                              \
     extern "C" cusparseStatus_t name(LIST_##count(PARAMETER, ::name)) { \
         static constinit std::atomic<void*> known = nullptr;            \
@@ -73,12 +76,16 @@ ENTRY(cusparseSpSM_analysis, 11)
 ENTRY(cusparseSpSM_solve, 10)
 ENTRY(cusparseSpSM_updateMatrix, 4)
 
-ENTRY(cusparseCreateCsrilu02Info, 1)
-ENTRY(cusparseDestroyCsrilu02Info, 1)
-ENTRY(cusparseXcsrilu02_zeroPivot, 3)
-ENTRY(cusparseCreateCsric02Info, 1)
-ENTRY(cusparseDestroyCsric02Info, 1)
-ENTRY(cusparseXcsric02_zeroPivot, 3)
+#define INFO_ENTRIES(Name, name)          \
+    ENTRY(cusparseCreate##Name##Info, 1)  \
+    ENTRY(cusparseDestroy##Name##Info, 1) \
+    ENTRY(cusparseX##name##_zeroPivot, 3)
+INFO_ENTRIES(Csrilu02, csrilu02)
+INFO_ENTRIES(Csric02, csric02)
+INFO_ENTRIES(Bsrilu02, bsrilu02)
+INFO_ENTRIES(Bsric02, bsric02)
+INFO_ENTRIES(Bsrsv2, bsrsv2)
+INFO_ENTRIES(Bsrsm2, bsrsm2)
 
 ENTRY(cusparseCsr2cscEx2, 15)
 ENTRY(cusparseXcsr2bsrNnz, 11)
@@ -89,6 +96,15 @@ ENTRY(cusparseXcsr2bsrNnz, 11)
     ENTRY(cusparse##P##csrilu02, 10)             \
     ENTRY(cusparse##P##csric02_analysis, 10)     \
     ENTRY(cusparse##P##csric02, 10)              \
+    ENTRY(cusparse##P##bsrilu02_numericBoost, 5) \
+    ENTRY(cusparse##P##bsrilu02_analysis, 12)    \
+    ENTRY(cusparse##P##bsrilu02, 12)             \
+    ENTRY(cusparse##P##bsric02_analysis, 12)     \
+    ENTRY(cusparse##P##bsric02, 12)              \
+    ENTRY(cusparse##P##bsrsv2_analysis, 13)      \
+    ENTRY(cusparse##P##bsrsv2_solve, 16)         \
+    ENTRY(cusparse##P##bsrsm2_analysis, 15)      \
+    ENTRY(cusparse##P##bsrsm2_solve, 20)         \
     ENTRY(cusparse##P##csr2bsr, 13)
 TYPED_ENTRIES(S)
 TYPED_ENTRIES(D)

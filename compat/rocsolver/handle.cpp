@@ -1,6 +1,8 @@
 #include "rocsolver/handle.hpp"
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 
 namespace trivet::compat {
 namespace {
@@ -49,6 +51,11 @@ working_context::working_context(const _rocblas_handle& handle, std::size_t leas
 working_context::~working_context() { faces::lend_workspace(*this, {}); }
 
 extern "C" {
+
+void rocblas_abort() {
+    std::fflush(nullptr);
+    std::abort();
+}
 
 void rocblas_initialize() {
     guard([] { lane().ctx().synchronize(); });

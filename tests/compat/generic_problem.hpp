@@ -94,9 +94,10 @@ public:
             return rocsparse_spsv(handle, op(operation), alpha, word(mat), x, y, type(), word(0), word(stage), &size,
                                   buffer);
 #define ARGUMENTS handle, op(operation), alpha, word(mat), x, y, type(), word(0), for_vectors
-        return stage == 1   ? hipsparseSpSV_bufferSize(ARGUMENTS, &size)
-               : stage == 2 ? hipsparseSpSV_analysis(ARGUMENTS, buffer)
-                            : hipsparseSpSV_solve(ARGUMENTS);
+        return stage == 1      ? hipsparseSpSV_bufferSize(ARGUMENTS, &size)
+               : stage == 2    ? hipsparseSpSV_analysis(ARGUMENTS, buffer)
+               : p.is_single() ? hipsparseSpSV_solve(ARGUMENTS, buffer)
+                               : hipsparseSpSV_solve(ARGUMENTS);
 #undef ARGUMENTS
     }
     int spsm(int stage, int on_b, word alpha, word b, word c) {

@@ -98,6 +98,14 @@ TEST_P(Objects, VersionsAndStatusNames) {
 static_assert(std::is_trivial_v<rocsparse_float_complex> && sizeof(rocblas_double_complex) == 16);
 static_assert(!std::is_same_v<rocsparse_double_complex, rocblas_double_complex>);
 
+TEST_P(Objects, ShortFloatsConvert) {
+    const std::pair<std::uint16_t, float> halves[] = {{0, 0},          {1, 0x1p-24F},   {0x400, 0x1p-14F},
+                                                      {0xbe00, -1.5F}, {0x7bff, 65504}, {0xfc00, -INFINITY}};
+    for (const auto& [bits, value] : halves) EXPECT_EQ(float{rocblas_half{bits}}, value);
+    EXPECT_TRUE(std::isnan(float{rocblas_half{0x7e00}}));
+    EXPECT_EQ(float{rocblas_bfloat16{0xc049}}, -3.140625F);
+}
+
 TEST_P(Objects, ComplexClassesComputeAsStdComplexDoes) {
     const wide u(3, -4), v(1, 2);
     rocsparse_double_complex a = u;

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from binding import ARENA_BYTES, Array, Session, create, invoke, must
-from routines import TYPE_CODES, TYPES, Factor, Matrix, Solver, System, dominant, general, numbers
+from routines import TYPE_CODES, TYPES, Blocks, BlockSolver, Factor, Matrix, Solver, System, dominant, general, numbers
 
 Case = partial[None]
 BOTH = (0, 3)  # the columns that choose SpSV and SpSM
@@ -209,10 +209,19 @@ def every_solver_call(s: Session, **system: Any) -> None:
 
 
 def factor(
-    s: Session, kind: str, letter: str = "D", base: int = 0, mesh: bool = False, on_device: bool = False, **options: int
+    s: Session,
+    kind: str,
+    letter: str = "D",
+    base: int = 0,
+    mesh: bool = False,
+    on_device: bool = False,
+    side: int = 0,
+    direction: int = 0,
+    **options: int,
 ) -> None:
     s.point_to_device(on_device)
-    a = Matrix(s, dominant(letter, mesh=mesh, hermitian=kind == "ic"), base)
+    dense = dominant(letter, mesh=mesh, hermitian=kind == "ic")
+    a = Blocks(s, dense, side, direction, base) if side else Matrix(s, dense, base)
     f = Factor(s, kind, letter, a, **options)
     for step in (f.size, f.analyse, f.pivot, f.factor, f.pivot, f.result):
         step()
@@ -256,6 +265,58 @@ def factor_oddly(s: Session, kind: str, how: str) -> None:
     else:
         f.factor()
     f.result()
+
+
+def solve_blocks(
+    s: Session,
+    letter: str = "D",
+    side: int = 3,
+    direction: int = 0,
+    base: int = 0,
+    on_device: bool = False,
+    **options: int,
+) -> None:
+    s.point_to_device(on_device)
+    solver = BlockSolver(s, letter, Blocks(s, dominant(letter, mesh=True), side, direction, base), **options)
+    for step in (solver.size, solver.analyse, solver.pivot, solver.queue, solver.pivot, solver.result, solver.destroy):
+        step()
+
+
+def like_a_reservoir_code(s: Session, kind: str, columns: int) -> None:
+    """Everything is analysed before the values are factored, and again serves new values."""
+    a = Blocks(s, dominant("D", mesh=True, hermitian=True), 3)
+    f = Factor(s, kind, "D", a)
+    lower = BlockSolver(s, "D", a, columns, unit=kind == "ilu")
+    upper = BlockSolver(s, "D", a, columns, on_a=kind == "ic", fill=kind == "ilu")
+    for each in (f, lower, upper):
+        each.size()
+        each.analyse()
+    for _ in range(2):
+        for step in (f.factor, lower.queue, lower.result, upper.queue, upper.result):
+            step()
+        s.upload(s.arrays[a.values] * 3, a.values)
+
+
+def blocks_with_a_zero_pivot(s: Session, kind: str, columns: int = 0) -> None:
+    pattern, values = with_bad_diagonal("D", stored=True, hermitian=True)
+    a = Blocks(s, pattern, 4, values=values)
+    each = BlockSolver(s, "D", a, columns) if kind == "solve" else Factor(s, kind, "D", a)
+    compute = each.queue if isinstance(each, BlockSolver) else each.factor
+    for step in (each.size, each.analyse, each.pivot, compute, each.pivot):
+        step()
+    s.upload(pattern[a.entries], a.values)
+    compute()
+    each.result()
+
+
+def solve_blocks_in_a_graph(s: Session, columns: int) -> None:
+    solver = BlockSolver(s, "D", Blocks(s, dominant("D", mesh=True), 3), columns)
+    solver.size()
+    solver.analyse()
+    with s.captured() as launch:
+        solver.queue()
+    launch()
+    solver.result()
 
 
 def transpose(
@@ -323,6 +384,12 @@ def served() -> Iterator[Case]:
     yield from grid(factor, kind=KINDS, letter=TYPES, base=two, mesh=two, on_device=two)
     yield from grid(factor, kind=KINDS, policy=two, fill=two, unit=two)
     yield from grid(factor_oddly, kind=KINDS, how=["levels only to analyse"])
+    yield from grid(factor, kind=KINDS, letter=TYPES, mesh=[True], side=(2, 5, 12), direction=two)
+    yield from grid(factor, kind=KINDS, side=[3], base=two, policy=two, on_device=two)
+    yield from grid(solve_blocks, columns=BOTH, letter=TYPES, fill=two, unit=two, on_a=two)
+    yield from grid(solve_blocks, columns=BOTH, side=(2, 5, 12), direction=two, base=two)
+    yield from grid(solve_blocks, columns=(1, 9), on_x=two, policy=two, on_device=two)
+    yield from grid(like_a_reservoir_code, kind=KINDS, columns=BOTH)
     yield from grid(transpose, letter=TYPES, base=two, action=two, order=("sorted", "rows unsorted"))
     yield from grid(to_blocks, letter=TYPES, side=(2, 7, 33), direction=two)
     yield from grid(to_blocks, bases=list(product(two, two)), on_device=two)
@@ -337,6 +404,12 @@ def left() -> Iterator[Case]:
     yield from grid(factor_badly, kind=KINDS, letter="DC", stored=two, value=(0, -2), base=two)
     yield from grid(factor_boosted, early=two, enable=two)
     yield from grid(factor, kind=KINDS, matrix_type=(1, 3))
+    yield from grid(factor, kind=KINDS, side=[1])
+    yield from grid(solve_blocks, columns=BOTH, side=[1])
+    yield from grid(solve_blocks, columns=BOTH, letter="DZ", on_a=[2])
+    yield from grid(blocks_with_a_zero_pivot, kind=KINDS)
+    yield from grid(blocks_with_a_zero_pivot, kind=["solve"], columns=BOTH)
+    yield from grid(solve_blocks_in_a_graph, columns=BOTH)
     yield from grid(transpose, empty=[True], base=two)
     yield from grid(transpose, half=[True])
     yield from grid(to_blocks, side=(1, 50, 70))
@@ -372,7 +445,8 @@ def refused() -> Iterator[Case]:
         (partial(transpose), {"Csr2cscEx2_bufferSize": 15, "Csr2cscEx2": 15}),
         (partial(to_blocks), {"Xcsr2bsrNnz": 11, "Dcsr2bsr": 13}),
     ]
-    # cuSPARSE follows these pointers without a test, and ends the process or its context.
+    # cuSPARSE follows these pointers without a test, and ends the process or its context. Those of the block
+    # routines are taken to be such too.
     unchecked = {"SpSV_analysis": {9}, "Xcsr2bsrNnz": {5, 6, 9}, "Dcsr2bsr": {5, 6, 7, 10, 11, 12}}
     for kind in KINDS:
         name = f"Dcsr{kind}02"
@@ -380,6 +454,13 @@ def refused() -> Iterator[Case]:
         unchecked[f"Xcsr{kind}02_zeroPivot"] = {2}
         counts = {name + "_bufferSize": 9, name + "_analysis": 10, name: 10, f"Xcsr{kind}02_zeroPivot": 3}
         calls.append((partial(factor, kind=kind), counts))
+        name = f"Dbsr{kind}02"
+        unchecked |= {name + "_analysis": {4, 5, 6, 7, 9}, name: {4, 5, 6, 7, 9}}
+        calls.append((partial(factor, kind=kind, side=3), {name + "_analysis": 11, name: 11}))
+    unchecked |= {"Dbsrsv2_analysis": {5, 6, 7, 8, 10}, "Dbsrsv2_solve": {5, 6, 7, 8, 9, 11, 12, 13}}
+    unchecked |= {"Dbsrsm2_analysis": {7, 8, 9, 10, 12}, "Dbsrsm2_solve": {7, 8, 9, 10, 11, 13, 14, 16}}
+    calls.append((partial(solve_blocks), {"Dbsrsv2_analysis": 12, "Dbsrsv2_solve": 15}))
+    calls.append((partial(solve_blocks, columns=3), {"Dbsrsm2_analysis": 14, "Dbsrsm2_solve": 19}))
     for body, counts in calls:
         for name, count in counts.items():
             arguments = [k for k in range(count) if k not in unchecked.get(name, ())]

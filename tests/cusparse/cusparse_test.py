@@ -112,9 +112,11 @@ def test_gpu_programs_see_what_cusparse_shows(group: str, tmp_path_factory: pyte
     assert not (unlike := "\n".join(differences(plain, preloaded))), unlike
     assert not [name for name, seen in plain.items() if {"failure", "crash"} & dict(seen).keys()]
     if group == "served":
-        names = ["Csr2cscEx2", "Xcsr2bsrNnz", "Xcsrilu02_zeroPivot", "Xcsric02_zeroPivot"]
+        factors, solves = ("csrilu02", "csric02", "bsrilu02", "bsric02"), ("bsrsv2", "bsrsm2")
+        names = ["Csr2cscEx2", "Xcsr2bsrNnz", *(f"X{family}_zeroPivot" for family in factors + solves)]
         names += [f"Sp{family}_{stage}" for family in ("SV", "SM") for stage in ("analysis", "solve", "updateMatrix")]
-        typed = "csr2bsr", "csrilu02", "csrilu02_analysis", "csric02", "csric02_analysis"
+        typed = ["csr2bsr", *factors, *(family + "_solve" for family in solves)]
+        typed += [family + "_analysis" for family in factors + solves]
         assert calls(report, "taken") == {*names, *(letter + name for letter in "SDCZ" for name in typed)}
         assert not calls(report, "passed on"), report
 

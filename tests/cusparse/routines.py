@@ -52,6 +52,25 @@ class Matrix:
         self.values = s.upload((dense if values is None else values)[self.entries])
 
 
+class Blocks:
+    """The blocks of `dense` that are not all zero, stored by rows (direction 0) or by columns."""
+
+    def __init__(
+        self, s: Session, dense: Array, side: int, direction: int = 0, base: int = 0, values: Array | None = None
+    ) -> None:
+        self.m, self.side, self.direction, self.base = len(dense) // side, side, direction, base
+        places = (
+            np.arange(dense.size)
+            .reshape(self.m, side, self.m, side)
+            .transpose(0, 2, 1 + 2 * direction, 3 - 2 * direction)
+        )
+        rows, columns = np.nonzero(dense.ravel()[places].any((2, 3)))
+        self.nnz, self.entries = len(rows), np.unravel_index(places[rows, columns].ravel(), dense.shape)
+        self.offsets = s.upload((np.searchsorted(rows, np.arange(self.m + 1)) + base).astype(np.int32))
+        self.columns = s.upload((columns + base).astype(np.int32))
+        self.values = s.upload((dense if values is None else values)[self.entries])
+
+
 def general(base: int, matrix_type: int = 0, fill: int = 0, unit: int = 0) -> int:
     descr = create("cusparseCreateMatDescr")
     for name, value in (("IndexBase", base), ("Type", matrix_type), ("FillMode", fill), ("DiagType", unit)):
@@ -154,47 +173,88 @@ class Solver:
         self.s.call(self.family + "_destroyDescr", self.descr)
 
 
-class Factor:
-    """`kind` is "ilu" or "ic"."""
+class WithInfo:
+    """A family with an info and a policy, such as "csrilu02"."""
 
-    def __init__(self, s: Session, kind: str, letter: str, a: Matrix, policy: int = 1, **descriptor: int) -> None:
-        self.s, self.kind, self.letter, self.name, self.a, self.policy = (
-            s,
-            kind,
-            letter,
-            f"{letter}csr{kind}02",
-            a,
-            policy,
-        )
-        self.info = create(f"cusparseCreateCsr{kind}02Info")
+    def __init__(
+        self, s: Session, family: str, letter: str, a: Matrix | Blocks, policy: int, **descriptor: int
+    ) -> None:
+        self.s, self.family, self.letter, self.name, self.a, self.policy = s, family, letter, letter + family, a, policy
+        self.info = create(f"cusparseCreate{family.capitalize()}Info")
         self.descr = general(a.base, **descriptor)
-        s.outputs.append(a.values)
 
-    def arguments(self) -> tuple[int, ...]:
+    def shape(self) -> tuple[int, ...]:
         a = self.a
-        return self.s.handle, a.m, a.nnz, self.descr, a.values, a.offsets, a.columns, self.info
+        return self.s.handle, *([a.direction] if isinstance(a, Blocks) else []), a.m, a.nnz
+
+    def matrix(self) -> tuple[int, ...]:
+        a = self.a
+        return self.descr, a.values, a.offsets, a.columns, *([a.side] if isinstance(a, Blocks) else []), self.info
 
     def size(self) -> None:
-        self.buffer = self.s.buffer(self.name + "_bufferSize", *self.arguments(), dtype=np.int32)
+        self.buffer = self.s.buffer(self.name + "_bufferSize", *self.shape(), *self.matrix(), dtype=np.int32)
 
     def analyse(self) -> None:
-        self.s.call(self.name + "_analysis", *self.arguments(), self.policy, self.buffer)
+        self.s.call(self.name + "_analysis", *self.shape(), *self.matrix(), self.policy, self.buffer)
+
+    def pivot(self) -> int:
+        position = self.s.scalar(-7, np.int32)
+        status = self.s.call(f"X{self.family}_zeroPivot", self.s.handle, self.info, position)
+        self.s.note("position", int(self.s.read(position)[0]))
+        return status
+
+    def destroy(self) -> None:
+        self.s.call(f"Destroy{self.family.capitalize()}Info", self.info)
+
+
+class Factor(WithInfo):
+    """`kind` is "ilu" or "ic"."""
+
+    def __init__(
+        self, s: Session, kind: str, letter: str, a: Matrix | Blocks, policy: int = 1, **descriptor: int
+    ) -> None:
+        super().__init__(s, f"{'bsr' if isinstance(a, Blocks) else 'csr'}{kind}02", letter, a, policy, **descriptor)
+        s.outputs.append(a.values)
 
     def factor(self) -> None:
-        self.s.call(self.name, *self.arguments(), self.policy, self.buffer)
+        self.s.call(self.name, *self.shape(), *self.matrix(), self.policy, self.buffer)
 
     def boost(self, enable: int, tolerance: float) -> None:
         numbers = self.s.scalar(tolerance, np.float64), self.s.scalar(3, TYPES[self.letter])
         self.s.call(self.name + "_numericBoost", self.s.handle, self.info, enable, *numbers)
 
-    def pivot(self) -> int:
-        position = self.s.scalar(-7, np.int32)
-        status = self.s.call(f"Xcsr{self.kind}02_zeroPivot", self.s.handle, self.info, position)
-        self.s.note("position", int(self.s.read(position)[0]))
-        return status
-
     def result(self) -> None:
         self.s.note("factors", self.s.read(self.a.values))
 
-    def destroy(self) -> None:
-        self.s.call(f"DestroyCsr{self.kind}02Info", self.info)
+
+class BlockSolver(WithInfo):
+    """bsrsv2 or, with columns, bsrsm2."""
+
+    def __init__(
+        self,
+        s: Session,
+        letter: str,
+        a: Blocks,
+        columns: int = 0,
+        on_a: int = 0,
+        on_x: int = 0,
+        policy: int = 1,
+        **descriptor: int,
+    ) -> None:
+        super().__init__(s, "bsrsm2" if columns else "bsrsv2", letter, a, policy, **descriptor)
+        self.sizes = (a.direction, on_a, *((on_x, a.m, columns) if columns else (a.m,)), a.nnz)
+        self.alpha = s.scalar(-1.5 + 0.5j if letter in "CZ" else -1.5, TYPES[letter])
+        rows = a.m * a.side
+        self.b, self.x = (s.upload(numbers(letter, (rows + 2) * (columns + 2), seed=seed)) for seed in (1, 4))
+        self.pitch = [(columns if on_x else rows) + 2] if columns else []
+        s.outputs.append(self.x)
+
+    def shape(self) -> tuple[int, ...]:
+        return self.s.handle, *self.sizes
+
+    def queue(self) -> None:
+        dense = self.b, *self.pitch, self.x, *self.pitch
+        self.s.call(self.name + "_solve", *self.shape(), self.alpha, *self.matrix(), *dense, self.policy, self.buffer)
+
+    def result(self) -> None:
+        self.s.note("x", self.s.read(self.x))

@@ -150,6 +150,12 @@ hipsparseStatus_t hipsparseSpSV_destroyDescr(hipsparseSpSVDescr_t descr);
 hipsparseStatus_t hipsparseSpSV_bufferSize(TRIVET_HIPSPARSE_SPSV, size_t* size);
 hipsparseStatus_t hipsparseSpSV_analysis(TRIVET_HIPSPARSE_SPSV, void* buffer);
 hipsparseStatus_t hipsparseSpSV_solve(TRIVET_HIPSPARSE_SPSV);
+#ifdef __cplusplus
+/* As in hipSPARSE 2. */
+extern "C++" inline hipsparseStatus_t hipsparseSpSV_solve(TRIVET_HIPSPARSE_SPSV, void* /* buffer */) {
+    return hipsparseSpSV_solve(handle, op, alpha, a, x, y, compute_type, alg, descr);
+}
+#endif
 
 hipsparseStatus_t hipsparseSpSM_createDescr(hipsparseSpSMDescr_t* descr);
 hipsparseStatus_t hipsparseSpSM_destroyDescr(hipsparseSpSMDescr_t descr);

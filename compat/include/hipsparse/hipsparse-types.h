@@ -3,6 +3,7 @@
 
 #include "../hip/hip_complex.h"
 #include "../hip/hip_runtime.h"
+#include "hipsparse-other-types.h"
 
 /* The release whose interface this follows. */
 #define hipsparseVersionMajor 3

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "../hip/hip_runtime_api.h"
 #include "../trivet_compat/complex.h"
@@ -15,10 +16,30 @@ typedef TRIVET_COMPLEX_TYPE(float, _rocblas_handle) rocblas_float_complex;
 typedef TRIVET_COMPLEX_TYPE(double, _rocblas_handle) rocblas_double_complex;
 typedef float rocblas_float;
 typedef double rocblas_double;
-/* Its bits. No routine here takes it. */
+/* The bits of IEEE 754's binary16, and the upper half of a float's. No routine here takes either. */
 typedef struct rocblas_half {
     uint16_t data;
+#ifdef __cplusplus
+    operator float() const {
+        const int exponent = data >> 10 & 31, fraction = data & 1023;
+        const float size = exponent == 31  ? (fraction ? NAN : INFINITY)
+                           : exponent == 0 ? std::ldexp(static_cast<float>(fraction), -24)
+                                           : std::ldexp(static_cast<float>(1024 + fraction), exponent - 25);
+        return data >> 15 ? -size : size;
+    }
+#endif
 } rocblas_half;
+typedef struct rocblas_bfloat16 {
+    uint16_t data;
+#ifdef __cplusplus
+    operator float() const {
+        const uint32_t bits = uint32_t{data} << 16;
+        float value;
+        memcpy(&value, &bits, sizeof(value));
+        return value;
+    }
+#endif
+} rocblas_bfloat16;
 
 #ifdef __cplusplus
 extern "C++" {
@@ -108,6 +129,8 @@ typedef enum rocblas_layer_mode_ TRIVET_INT_BASED {
 TRIVET_BEGIN_C
 
 void rocblas_initialize(void);
+/* Flushes the C streams, and aborts. */
+__attribute__((noreturn)) void rocblas_abort(void);
 const char* rocblas_status_to_string(rocblas_status status);
 
 rocblas_status rocblas_create_handle(rocblas_handle* handle);

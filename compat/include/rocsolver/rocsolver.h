@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../rocblas/rocblas.h"
+#include "rocsolver-other-types.h"
 
 typedef enum rocblas_erange_ TRIVET_INT_BASED {
     rocblas_erange_all = 231,

@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 #include "../hip/hip_runtime_api.h"
-#include "../trivet_compat/complex.h"
+#include "rocsparse-complex-types.h"
+#include "rocsparse-other-types.h"
 
 /* The release whose interface this follows. */
 #define ROCSPARSE_VERSION_MAJOR 3
@@ -16,8 +17,6 @@ typedef int32_t rocsparse_int;
 typedef struct _rocsparse_handle* rocsparse_handle;
 typedef struct _rocsparse_mat_descr* rocsparse_mat_descr;
 typedef struct _rocsparse_mat_info* rocsparse_mat_info;
-typedef TRIVET_COMPLEX_TYPE(float, _rocsparse_handle) rocsparse_float_complex;
-typedef TRIVET_COMPLEX_TYPE(double, _rocsparse_handle) rocsparse_double_complex;
 
 /* X(letter, scalar type, real type) for each precision. */
 #define TRIVET_ROCSPARSE_PRECISIONS(X) \
