@@ -1,7 +1,8 @@
 # Short commands over CMake's presets. Each installs the Debian or Ubuntu packages that it lacks.
 #
-#   make                      the libraries and the programs, in build/release/bin
-#   make demo [MATRIX=file]   runs the solver and the five routines, and checks each answer
+#   make                      the libraries and the command line, in build/release
+#   make bench                those and the benchmark
+#   make demo [MATRIX=file]   runs the solver and the kernels, and checks each answer
 #   make test                 builds and runs the tests; TRIVET_DATA names the folder of real matrices
 #   make test-programs [TARGETS=...]   only builds them
 #   make test-kernels         runs a quick set of the GPU's tests in the simulator
@@ -33,10 +34,15 @@ endif
 override MATRIX := $(value MATRIX)
 export MATRIX SINCE
 
-.PHONY: all demo python-env test test-programs test-kernels test-mpi test-threads install docs lint symbols clean
+.PHONY: all bench demo python-env test test-programs test-kernels test-mpi test-threads install docs lint symbols clean
 .NOTPARALLEL:
 
 all:
+	@scripts/install-packages.sh build
+	$(call configure,-DTRIVET_TESTS=OFF -DTRIVET_BENCH=OFF)
+	$(COMPILE)
+
+bench:
 	@scripts/install-packages.sh build
 	$(call configure,-DTRIVET_TESTS=OFF)
 	$(COMPILE)

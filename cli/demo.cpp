@@ -132,7 +132,7 @@ action declare(options& o) {
 }
 
 const command demo_command(100, "demo",
-                           "Run the solvers and the five routines on one matrix, with the time and the check of each",
+                           "Run the solvers and the kernels on one matrix, with the time and the check of each",
                            declare);
 
 }  // namespace

@@ -1,23 +1,24 @@
-// Solves a sparse triangular system on the GPU if there is one, else on the CPU.
+// Solves a sparse system on the GPU if there is one, else on the CPU.
+#include <cmath>
 #include <iostream>
 #include <trivet/csr.hpp>
-#include <trivet/trsv.hpp>
+#include <trivet/solve.hpp>
 #include <vector>
 
 int main() {
     using trivet::buffer;
     const auto ctx = trivet::context::automatic();
 
-    // Rows (2, 0, 0), (1, 4, 0) and (0, 3, 1).
-    const trivet::csr_matrix<double> a{3, 3, buffer(ctx, std::vector{0, 1, 3, 5}),
-                                       buffer(ctx, std::vector{0, 0, 1, 1, 2}),
-                                       buffer(ctx, std::vector{2.0, 1.0, 4.0, 3.0, 1.0})};
-    buffer x(ctx, std::vector{2.0, 9.0, 9.0});
+    // Rows (2, 1, 0), (1, 4, 0) and (0, 3, 1).
+    const trivet::csr_matrix<double> a{3, 3, buffer(ctx, std::vector{0, 2, 4, 6}),
+                                       buffer(ctx, std::vector{0, 1, 0, 1, 1, 2}),
+                                       buffer(ctx, std::vector{2.0, 1.0, 1.0, 4.0, 3.0, 1.0})};
+    const buffer b(ctx, std::vector{4.0, 9.0, 9.0});
+    buffer<double> x(ctx, 3);
 
-    trivet::trsv_plan plan(ctx, a.cview(), trivet::uplo::lower);  // analyse once,
-    plan.solve(x.cview(), x.view());                              // then solve as often as you like
+    const trivet::solve_result result = trivet::solve(ctx, a.cview(), b, x);
 
     const std::vector<double> answer = x.to_host();
     std::cout << ctx.name() << ": x = " << answer[0] << ", " << answer[1] << ", " << answer[2] << '\n';
-    return answer == std::vector{1.0, 2.0, 3.0} ? 0 : 1;
+    return result.converged() && std::hypot(answer[0] - 1, answer[1] - 2, answer[2] - 3) < 1e-6 ? 0 : 1;
 }
