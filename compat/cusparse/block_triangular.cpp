@@ -19,7 +19,7 @@ cusparseStatus_t analyse(const call& c, const info_call& q, const T* values) {
 template <class T>
 cusparseStatus_t solve(const call& c, const info_call& q, const T* alpha, const T* b, std::optional<int> ldb, T* x,
                        std::optional<int> ldx,
-                       const std::function<cusparseStatus_t(cusparseSolvePolicy_t)>& repeat_analysis) {
+                       const std::function<cusparseStatus_t(const info_call&)>& repeat_analysis) {
     const auto work = [&](const context& /*ctx*/, const settings& now, any_analysis& analysis) {
         const faces::square_pattern a = q.pattern();
         const std::int64_t rows = a.rows * a.block, columns = q.columns.value_or(1);
@@ -57,9 +57,9 @@ cusparseStatus_t solve_bsrsv2(const call& c, cusparseHandle_t handle, cusparseDi
                               int m, int nnz, const V* alpha, MATRIX, bsrsv2Info_t info, const V* b, V* x,
                               cusparseSolvePolicy_t policy, void* buffer) {
     return solve(c, CALL(CUSPARSE_OPERATION_NON_TRANSPOSE, 1), to_standard(alpha), to_standard(b), {}, to_standard(x),
-                 {}, [&](auto asked) {
-                     return find_analysis()(handle, dir, on_a, m, nnz, descr, val, ptr, ind, block, info, asked,
-                                            buffer);
+                 {}, [&](const info_call& was) {
+                     return find_analysis()(handle, cusparseDirection_t(was.dir), cusparseOperation_t(was.on_a), was.m,
+                                            was.nnz, descr, val, ptr, ind, was.block.value(), info, was.policy, buffer);
                  });
 }
 
@@ -68,9 +68,12 @@ cusparseStatus_t solve_bsrsm2(const call& c, cusparseHandle_t handle, cusparseDi
                               cusparseOperation_t on_x, int m, int n, int nnz, const V* alpha, MATRIX,
                               bsrsm2Info_t info, const V* b, int ldb, V* x, int ldx, cusparseSolvePolicy_t policy,
                               void* buffer) {
-    return solve(c, CALL(on_x, n), to_standard(alpha), to_standard(b), ldb, to_standard(x), ldx, [&](auto asked) {
-        return find_analysis()(handle, dir, on_a, on_x, m, n, nnz, descr, val, ptr, ind, block, info, asked, buffer);
-    });
+    return solve(c, CALL(on_x, n), to_standard(alpha), to_standard(b), ldb, to_standard(x), ldx,
+                 [&](const info_call& was) {
+                     return find_analysis()(handle, cusparseDirection_t(was.dir), cusparseOperation_t(was.on_a),
+                                            cusparseOperation_t(was.on_x), was.m, was.columns.value(), was.nnz, descr,
+                                            val, ptr, ind, was.block.value(), info, was.policy, buffer);
+                 });
 }
 
 #define HANDLE_PRECISION(P)                                                  \

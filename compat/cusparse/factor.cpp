@@ -19,7 +19,7 @@ cusparseStatus_t analyse(const call& c, const info_call& q) {
 
 template <class T>
 cusparseStatus_t factor(const call& c, const info_call& q, T* values,
-                        const std::function<cusparseStatus_t(cusparseSolvePolicy_t)>& repeat_analysis) {
+                        const std::function<cusparseStatus_t(const info_call&)>& repeat_analysis) {
     const auto work = [&](const context& ctx, const settings& /*now*/, any_analysis& analysis) {
         const faces::square_pattern a = q.pattern();
         buffer<T> before(ctx, a.nnz * a.block * a.block);
@@ -52,9 +52,10 @@ cusparseStatus_t analyse_bsr(const call& c, cusparseHandle_t handle, int dir, in
 template <auto find_analysis, class V, class Info>
 cusparseStatus_t factor_csr(const call& c, cusparseHandle_t handle, int m, int nnz, cusparseMatDescr_t descr, V* val,
                             const int* ptr, const int* ind, Info info, cusparseSolvePolicy_t policy, void* buffer) {
-    return factor(c, {handle, m, nnz, descr, val, ptr, ind, info, policy, buffer}, to_standard(val), [&](auto asked) {
-        return find_analysis()(handle, m, nnz, descr, val, ptr, ind, info, asked, buffer);
-    });
+    return factor(c, {handle, m, nnz, descr, val, ptr, ind, info, policy, buffer}, to_standard(val),
+                  [&](const info_call& was) {
+                      return find_analysis()(handle, was.m, was.nnz, descr, val, ptr, ind, info, was.policy, buffer);
+                  });
 }
 
 template <auto find_analysis, class V, class Info>
@@ -62,8 +63,9 @@ cusparseStatus_t factor_bsr(const call& c, cusparseHandle_t handle, cusparseDire
                             cusparseMatDescr_t descr, V* val, const int* ptr, const int* ind, int block, Info info,
                             cusparseSolvePolicy_t policy, void* buffer) {
     return factor(c, {handle, m, nnz, descr, val, ptr, ind, info, policy, buffer, block, dir}, to_standard(val),
-                  [&](auto asked) {
-                      return find_analysis()(handle, dir, m, nnz, descr, val, ptr, ind, block, info, asked, buffer);
+                  [&](const info_call& was) {
+                      return find_analysis()(handle, cusparseDirection_t(was.dir), was.m, was.nnz, descr, val, ptr, ind,
+                                             was.block.value(), info, was.policy, buffer);
                   });
 }
 
@@ -79,11 +81,11 @@ cusparseStatus_t set_boost(const call& c, cusparseHandle_t /*handle*/, const voi
     HANDLE_STAGES(cusparse##P##format##ilu02, , analyse_##format, factor_##format) \
     HANDLE_STAGES(cusparse##P##format##ic02, , analyse_##format, factor_##format)  \
     HANDLE(cusparse##P##format##ilu02_numericBoost, set_boost)
-#define HANDLE_FORMAT(Format, format)                                                                 \
-    HANDLE_PRECISION(S, format)                                                                       \
-    HANDLE_PRECISION(D, format)                                                                       \
-    HANDLE_PRECISION(C, format) HANDLE_PRECISION(Z, format) HANDLE_INFO(Format##ilu02, format##ilu02) \
-        HANDLE_INFO(Format##ic02, format##ic02)
+#define HANDLE_FORMAT(Format, format) \
+    HANDLE_PRECISION(S, format)       \
+    HANDLE_PRECISION(D, format)       \
+    HANDLE_PRECISION(C, format)       \
+    HANDLE_PRECISION(Z, format) HANDLE_INFO(Format##ilu02, format##ilu02) HANDLE_INFO(Format##ic02, format##ic02)
 HANDLE_FORMAT(Csr, csr)
 HANDLE_FORMAT(Bsr, bsr)
 

@@ -65,7 +65,7 @@ cusparseStatus_t analyse_into_info(
         auto made = std::make_unique<lodged<any_analysis>>(now);
         made->plan = analyse(made->follow(now), a);
         made->mark_use();
-        *record = {std::move(made), false, describe(q), q.policy};
+        *record = {std::move(made), false, describe(q), q};
     });
     if (taken) return CUSPARSE_STATUS_SUCCESS;
     const cusparseStatus_t status = c.pass();
@@ -75,16 +75,15 @@ cusparseStatus_t analyse_into_info(
 
 cusparseStatus_t compute_with_info(const call& c, const info_call& q,
                                    const std::function<void(const context&, const settings&, any_analysis&)>& work,
-                                   const std::function<cusparseStatus_t(cusparseSolvePolicy_t)>& repeat_analysis) {
+                                   const std::function<cusparseStatus_t(const info_call&)>& repeat_analysis) {
     const auto record = infos::find(q.info);
-    bool well_formed = false;
+    bool has_arrays = false;
     const bool taken = c.taken([&] {
         need(record && record->analysis, "the analysis is not trivet's");
         const settings now(q.handle);
-        const auto described = describe(q);
-        well_formed = true;
-        need(described == record->described, "another matrix was analysed");
-        need(q.policy <= record->policy, "the analysis did not ask for levels");
+        has_arrays = q.descr && q.val && q.ptr && q.ind && q.buffer;
+        need(describe(q) == record->described, "another matrix was analysed");
+        need(q.policy <= record->analysed.policy, "the analysis did not ask for levels");
         need(!record->boosted, "pivots are boosted");
         need_aligned(q.buffer);
         now.need_no_capture();
@@ -92,9 +91,9 @@ cusparseStatus_t compute_with_info(const call& c, const info_call& q,
         record->analysis->mark_use();
     });
     if (taken) return CUSPARSE_STATUS_SUCCESS;
-    if (well_formed) {
+    if (has_arrays) {
         cusparseStatus_t status = CUSPARSE_STATUS_INTERNAL_ERROR;
-        guard([&] { behind_the_scenes(q.handle, [&] { status = repeat_analysis(record->policy); }); });
+        guard([&] { behind_the_scenes(q.handle, [&] { status = repeat_analysis(record->analysed); }); });
         if (status != CUSPARSE_STATUS_SUCCESS) return status;
         record->analysis.reset();
     }

@@ -40,7 +40,8 @@ struct info_record {
     std::unique_ptr<lodged<any_analysis>> analysis;
     bool boosted = false;
     std::array<int, 10> described = {};
-    cusparseSolvePolicy_t policy = {};
+    /// Its addresses may be stale.
+    info_call analysed = {};
 };
 using infos = side_table<info_record>;
 
@@ -49,10 +50,10 @@ cusparseStatus_t analyse_into_info(
     const std::function<std::unique_ptr<any_analysis>(const context&, faces::square_pattern)>& analyse);
 
 /// `work` changes no output if it throws. `repeat_analysis` is cuSPARSE's own, which it must make up for before it can
-/// take over.
+/// take over. That gets the sizes and options that were analysed, and is to use the present addresses.
 cusparseStatus_t compute_with_info(const call& c, const info_call& q,
                                    const std::function<void(const context&, const settings&, any_analysis&)>& work,
-                                   const std::function<cusparseStatus_t(cusparseSolvePolicy_t)>& repeat_analysis);
+                                   const std::function<cusparseStatus_t(const info_call&)>& repeat_analysis);
 
 /// What trivet keeps has no zero pivot.
 cusparseStatus_t zero_pivot(const call& c, cusparseHandle_t handle, const void* info, int* position);

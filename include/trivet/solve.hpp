@@ -68,6 +68,9 @@ struct solve_options {
     any_matrix_view nullspace = {};
     /// For preconditioner::schur, whose first block also takes the arrays of `amg`.
     schur_options schur = {};
+    /// A `solver` plans only before the first solve of each set of values, so that a repeated solve gives the same
+    /// bits.
+    bool repeatable = false;
 };
 
 enum class solve_stop { converged, limit, stagnation, breakdown, bad_pivot, cancelled, inaccurate };
@@ -111,7 +114,7 @@ std::vector<krylov> krylov_methods();
 
 /// Sets a member from text, under one of the names `method`, `precond`, `ordering`, `form`,
 /// `rtol`, `atol`, `max_iterations`, `restart`, `use_guess`, `sweeps`, `single_precision_factors`, `shift`,
-/// `check_scaled_residual`, `run_to_limit`, `amg_` and one of `amg_option_names`, `lu_` and one of
+/// `check_scaled_residual`, `run_to_limit`, `repeatable`, `amg_` and one of `amg_option_names`, `lu_` and one of
 /// `lu_option_names`, or `schur_` and a setting of `schur_options`.
 /// @throws error with errc::invalid_argument, which lists what there is to choose from.
 void set_option(solve_options& options, std::string_view name, std::string_view value);

@@ -115,6 +115,7 @@ void bind_solve_types(nb::module_& m) {
         .def_rw("single_precision_factors", &solve_options::single_precision_factors)
         .def_rw("shift", &solve_options::shift)
         .def_rw("check_scaled_residual", &solve_options::check_scaled_residual)
+        .def_rw("repeatable", &solve_options::repeatable)
         .def_rw("run_to_limit", &solve_options::run_to_limit)
         .def_rw("amg", &solve_options::amg)
         .def_rw("schur", &solve_options::schur)

@@ -236,6 +236,7 @@ class SolveOptions:
     single_precision_factors: bool
     shift: bool
     check_scaled_residual: bool
+    repeatable: bool
     run_to_limit: bool
     amg: AmgOptions
     schur: SchurOptions

@@ -37,6 +37,7 @@ def options_for(
     single_precision_factors: bool = False,
     shift: bool = True,
     check_scaled_residual: bool = True,
+    repeatable: bool = False,
 ) -> _core.SolveOptions:
     options = _core.SolveOptions()
     for name, choice in zip(Strategy._fields, (method, precond, ordering, form), strict=True):
@@ -48,7 +49,7 @@ def options_for(
     if restart is not None:
         options.restart = whole_number(restart, "restart", 1)
     options.single_precision_factors, options.shift = bool(single_precision_factors), bool(shift)
-    options.check_scaled_residual = bool(check_scaled_residual)
+    options.check_scaled_residual, options.repeatable = bool(check_scaled_residual), bool(repeatable)
     if sweeps is not None:
         if form != "sweeps":
             raise ValueError("sweeps needs form='sweeps'")
@@ -230,7 +231,8 @@ class Solver(Plan):
     """`solve`, set up once for many right-hand sides and new values. It computes in the type of A.
 
     The keywords are those of `solve`, but for ``x0`` and ``progress``. It starts each solve with what worked last,
-    and turns to multigrid or exact factors once the solves are many enough to repay them. It may itself be the ``M`` of
+    and turns to multigrid or exact factors once the solves are many enough to repay them. With ``repeatable=True`` it
+    plans only once for each set of values, so that a repeated solve gives the same bits. It may itself be the ``M`` of
     another solve.
 
     >>> A = scipy.sparse.csr_array([[4.0, 1.0], [1.0, 3.0]])

@@ -27,6 +27,7 @@ def iterative_solution(
         return torch.full_like(b, torch.nan)
     options, derivative, finite = dict(options), role == "derivative", b.isfinite().all(0)
     progress = options.pop("progress", False)
+    options.setdefault("repeatable", True)  # as gradcheck demands of a backward pass
     b = torch.where(finite, b, 0)
     scales = _scales(b, options.get("atol"), options.get("rtol")) if derivative else []
     with cache._lend(pattern.indices(), values, Method(False, options), role) as kept:

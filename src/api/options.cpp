@@ -187,6 +187,7 @@ void set_option(solve_options& options, std::string_view name, std::string_view 
     set("shift", options.shift);
     set("check_scaled_residual", options.check_scaled_residual);
     set("run_to_limit", options.run_to_limit);
+    set("repeatable", options.repeatable);
     set.nested("amg_...", options.amg);
     set.nested("lu_...", options.lu);
     set.nested("schur_...", options.schur);

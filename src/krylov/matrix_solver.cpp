@@ -125,9 +125,10 @@ void matrix_solver<T, I>::set_rtol(std::optional<double> rtol) {
 template <scalar T, sparse_index I>
 void matrix_solver<T, I>::expect(int64_t more) {
     require(has_values_, "solve", "the last update failed; call update again");
+    const bool replans = !options_.repeatable || solves_ == 0;
     solves_ += static_cast<double>(more);
     all_solves_ += static_cast<double>(more);
-    choice_.value().reconsider({std::max({1.0, solves_, earlier_solves_}), std::max(1.0, all_solves_)});
+    if (replans) choice_.value().reconsider({std::max({1.0, solves_, earlier_solves_}), std::max(1.0, all_solves_)});
 }
 
 template <scalar T, sparse_index I>

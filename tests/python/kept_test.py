@@ -83,6 +83,15 @@ def test_many_solves_buy_the_set_up_that_one_would_not():
     assert used[-1] == "lu"
 
 
+def test_a_repeatable_solver_learns_only_with_new_values():
+    a = grid(60)
+    solver, b = trivet.Solver(shifted(a, 0.5), repeatable=True, device="cpu"), load(a)
+    first = solver.solve(b)
+    assert all(np.array_equal(solver.solve(b).x, first.x) for _ in range(100))
+    solver.update(shifted(a, 0.5))
+    assert solver.solve(b).strategy != first.strategy
+
+
 def test_old_factors_serve_values_that_are_near():
     rng = np.random.default_rng(1)
     a = scipy.sparse.random_array((4000, 4000), density=0.003, rng=rng, data_sampler=rng.standard_normal).tocsr()

@@ -160,8 +160,10 @@ constexpr int most_small_rows = 16;
 
 template <class V, bool Conjugate, bool Back>
 constexpr auto small_kernels = []<int... Less>(std::integer_sequence<int, Less...>) {
-    return std::array{Back ? &small_kernel<V, Conjugate, Less + 1>::back : &small_kernel<V, Conjugate, Less + 1>::forward...};
-}(std::make_integer_sequence<int, most_small_rows>{});
+    return std::array{Back ? &small_kernel<V, Conjugate, Less + 1>::back
+                           : &small_kernel<V, Conjugate, Less + 1>::forward...};
+}
+(std::make_integer_sequence<int, most_small_rows>{});
 
 template <class V, int Width>
 class sweeps {

@@ -12,7 +12,8 @@ namespace {
 constexpr std::int64_t sampled_rows = 64;
 /// Between the 15 entries of tetrahedra and the 27 of bricks, whose classical levels are sparse too.
 constexpr double longest_short_row = 20;
-/// The points within two steps over those within one: below 3 on plane meshes, and 25 / 7 at least in space.
+/// The points within two steps over those within one: below 3 for linear elements in a plane, and 25 / 7 at
+/// least in space. Higher orders pass too, and also gain.
 constexpr double growth_in_space = 3.2;
 /// In binary digits. As for the estimate of the error, diagonal entries within a hundredfold hide no stiff part.
 constexpr int even_range = 7;
@@ -36,6 +37,10 @@ bool suits_aggregation(const level<W>& finest, const level_summary& summary, boo
     // A hub would make every sample as long as its row.
     if (sampled_rows > a.rows || width > longest_short_row || summary.of[level_summary::hubs] > 0 ||
         diagonal_range(summary) > even_range || has_both_signs(summary))
+        return false;
+    // Chebyshev's smoother leaves errors in boundary rows, which matter where their columns were not cleared.
+    if (!hermitian &&
+        summary.of[level_summary::negative] + summary.of[level_summary::positive] < static_cast<double>(a.rows))
         return false;
     const auto squared = sparse_product<W, with_precision<W, float>, W, std::int32_t>(
                              finest.ctx, a, {a.rows, a.cols, a.nnz, a.offsets, a.indices})
