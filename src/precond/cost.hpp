@@ -76,7 +76,8 @@ struct cost {
 };
 
 /// Of multigrid but for its iterations, with so many times the usual set-up.
-cost cost_of_hierarchy(const matrix_facts& a, double set_ups);
+/// The entries are shared among so many `cycles`, each with launches of its own.
+cost cost_of_hierarchy(const matrix_facts& a, double set_ups, double cycles = 1);
 
 /// An application of exact factors is refined once.
 inline constexpr double substitutions_with_refinement = 2;
