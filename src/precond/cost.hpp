@@ -76,8 +76,7 @@ struct cost {
 };
 
 /// Of multigrid but for its iterations, with so many times the usual set-up.
-/// The entries are shared among so many `cycles`, each with launches of its own.
-cost cost_of_hierarchy(const matrix_facts& a, double set_ups, double cycles = 1);
+cost cost_of_hierarchy(const matrix_facts& a, double set_ups);
 
 /// An application of exact factors is refined once.
 inline constexpr double substitutions_with_refinement = 2;

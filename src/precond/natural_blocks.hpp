@@ -1,8 +1,6 @@
 // A matrix whose pattern consists of full square blocks, as those blocks.
 #pragma once
 
-#include <array>
-
 #include "matrix/factoriser.hpp"
 #include "matrix/sorted_matrix.hpp"
 
@@ -15,16 +13,14 @@ public:
     static std::optional<natural_blocks> find(const sorted_matrix<T, I>& a, int given) {
         constexpr int largest_sought = 8;
         const csr_view<const T, I> m = a.view();
-        if (m.rows == 0 || (given == 0 && !a.ctx().is_gpu())) return {};
-        if (given > 0) return of_size(a, given);
-        // The first rows rule out most sizes, with no pass over the matrix.
-        std::array<I, largest_sought + 1> offsets{};
-        a.ctx().copy(offsets.data(), m.offsets, (std::min<std::int64_t>(m.rows, largest_sought) + 1) * sizeof(I));
-        a.ctx().synchronize();
-        for (int size = largest_sought; size >= 2; --size) {
-            const std::int64_t length = offsets[1] - offsets[0];
-            if (length % size != 0 || offsets[size] - offsets[0] != size * length) continue;
-            if (auto found = of_size(a, size)) return found;
+        for (int size = given > 0          ? given
+                        : a.ctx().is_gpu() ? largest_sought
+                                           : 0;
+             size >= std::max(given, 2) && m.rows > 0; --size) {
+            const block_shape shape(size);
+            if (m.rows % size == 0 && m.nnz % shape.size() == 0 &&
+                count_blocks(a.ctx(), m, shape) * shape.size() == m.nnz)
+                return natural_blocks(a.ctx(), csr2bsr(a.ctx(), m, shape));
         }
         return {};
     }
@@ -47,14 +43,6 @@ public:
     }
 
 private:
-    static std::optional<natural_blocks> of_size(const sorted_matrix<T, I>& a, block_shape shape) {
-        const csr_view<const T, I> m = a.view();
-        if (m.rows % shape.rows != 0 || m.nnz % shape.size() != 0 ||
-            count_blocks(a.ctx(), m, shape) * shape.size() != m.nnz)
-            return {};
-        return natural_blocks(a.ctx(), csr2bsr(a.ctx(), m, shape));
-    }
-
     natural_blocks(const context& ctx, bsr_matrix<T, I> blocks)
         : blocks_(std::move(blocks)), middles_(ctx, plain_pattern()) {}
 

@@ -1,7 +1,7 @@
 // One block row of ILU(0) or IC(0) of a BSR matrix. The factors are those of the matrix of numbers with every block
 // filled, so nothing pivots within a block.
 //
-// The team is as in factor.hpp, but hands on whole block rows: `await(k)` waits for one.
+// The team is as in factor.hpp, but hands on whole block rows: `await(k)` waits for one, and `release(row)` ends one.
 #pragma once
 
 #include "core/factor/factor.hpp"
@@ -14,13 +14,8 @@ template <class V, class I>
 struct block_factor_job : factor_job<V, I> {
     using run = typename sorted_pattern<I>::run;
     block_storage storage;
-    /// A team may work on a copy of its block row, which starts at this position. It reads no later row.
-    V* copy = nullptr;
-    std::int64_t first_copied = INT64_MAX;
 
-    TRIVET_HD small_block<V> block(std::int64_t position) const {
-        return position < first_copied ? storage.at(this->values, position) : storage.at(copy, position - first_copied);
-    }
+    TRIVET_HD small_block<V> block(std::int64_t position) const { return storage.at(this->values, position); }
     TRIVET_HD static V divisor(V pivot) { return pivot == V{0} ? V{1} : pivot; }
 
     /// Each row r of `target` becomes the x with L x = r, for the lower triangle L of `by`.
@@ -116,6 +111,7 @@ struct block_factor_job : factor_job<V, I> {
     template <class Team>
     TRIVET_HD void operator()(std::int64_t row, const Team& team) const {
         this->kind == factor_kind::ilu0 ? lu_row(row, team) : cholesky_row(row, team);
+        team.release(row);
     }
 };
 

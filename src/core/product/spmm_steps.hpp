@@ -156,10 +156,11 @@ struct multiply_block {
         const std::int64_t line = (run << run_bits) + index - (task << run_bits);
         const int column = static_cast<int>(task - run * packets) * width;
         if (line >= lines) return;
-        if (takes_pieces) return of.template take_piece<width, Adjacent>(line, column);
-        if constexpr (Adjacent)
-            if (adjacent_in_y) return of.template take_row<width, Adjacent>(line, column);
-        of.template take_row<width, Adjacent, false>(line, column);
+        // NOLINTBEGIN(bugprone-branch-clone): the last two are one unless Adjacent
+        takes_pieces               ? of.template take_piece<width, Adjacent>(line, column)
+        : Adjacent&& adjacent_in_y ? of.template take_row<width, Adjacent>(line, column)
+                                   : of.template take_row<width, Adjacent, false>(line, column);
+        // NOLINTEND(bugprone-branch-clone)
     }
 };
 

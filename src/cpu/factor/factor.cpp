@@ -24,6 +24,7 @@ struct one_thread {
 
     static void sync() {}
     static void await(int64_t /*row*/) {}
+    static void release(int64_t /*row*/) {}
     static V sum(V part) { return part; }
     V pivot(int64_t row) const { return pivots[row]; }
     V entry(int64_t position) const { return values[position]; }

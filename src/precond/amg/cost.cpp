@@ -25,12 +25,12 @@ double iterations_on(const matrix_facts& a) {
 
 }  // namespace
 
-cost cost_of_hierarchy(const matrix_facts& a, double set_ups, double cycles) {
+cost cost_of_hierarchy(const matrix_facts& a, double set_ups) {
     const double set_up = set_ups * (passes_to_set_up * a.pass() + launches_to_set_up * a.on.latency);
     return {.family = family::multigrid,
             .analysis = (1 - numeric_share) * set_up,
             .numeric = numeric_share * set_up,
-            .application = a.product() + passes_of_cycle * a.pass() + cycles * launches_of_cycle * a.on.latency};
+            .application = a.product() + passes_of_cycle * a.pass() + launches_of_cycle * a.on.latency};
 }
 
 std::optional<cost> predict_multigrid(const matrix_facts& a, const solve_strategy& /*s*/,

@@ -9,8 +9,6 @@ using count = core::matrix_survey;
 
 /// Beside multigrid on a matrix of A's size. Without symmetry two approximations are made, and both are tried.
 constexpr double set_up_if_hermitian = 1.5, set_up_otherwise = 3, share_of_cycle = 1.2;
-/// Each has a cycle.
-constexpr double fields = 2;
 constexpr double iterations_if_hermitian = 35, iterations_otherwise = 50;
 /// For constraints that are no second field of a continuum.
 constexpr double for_other_constraints = 20;
@@ -40,7 +38,7 @@ std::optional<cost> predict_schur(const matrix_facts& a, const solve_strategy& /
     const bool hermitian = a.survey.hermitian();
     const bool suits =
         fills_domain(a, second) && (!a.couplings_of_first || suits_multigrid(a, first, *a.couplings_of_first));
-    cost c = cost_of_hierarchy(a, hermitian ? set_up_if_hermitian : set_up_otherwise, fields);
+    cost c = cost_of_hierarchy(a, hermitian ? set_up_if_hermitian : set_up_otherwise);
     c.family = family::blocks;
     c.application *= share_of_cycle;
     c.iterations = (suits ? 1 : for_other_constraints) * (hermitian ? iterations_if_hermitian : iterations_otherwise);
