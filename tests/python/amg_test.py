@@ -187,6 +187,7 @@ def test_assembled_diffusion_with_any_boundary_rows(lib, fem, boundary, element)
     a, b, points = fem.disc(5, boundary, element)
     r = solve(lib, a, b)
     assert r.iterations <= MOST_ITERATIONS
+    assert r.hierarchy.coarsening == "classical"
     assert abs(lib.host(r.x) - 2 - points.sum(1)).max() < 1e-5
 
 

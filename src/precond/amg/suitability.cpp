@@ -4,6 +4,7 @@
 #include "precond/amg/suitability.hpp"
 
 #include "core/amg/aggregation_steps.hpp"
+#include "matrix/vector.hpp"
 #include "precond/amg/units.hpp"
 
 namespace trivet::precond::amg {
@@ -12,13 +13,27 @@ namespace {
 constexpr std::int64_t sampled_rows = 64;
 /// Between the 15 entries of tetrahedra and the 27 of bricks, whose classical levels are sparse too.
 constexpr double longest_short_row = 20;
-/// The points within two steps over those within one: below 3 for linear elements in a plane, and 25 / 7 at
-/// least in space. Higher orders pass too, and also gain.
+/// The points within two steps over those of the longest row: below 3 in a plane, also for elements of a higher order,
+/// and 25 / 7 at least on a lattice in space.
 constexpr double growth_in_space = 3.2;
 /// In binary digits. As for the estimate of the error, diagonal entries within a hundredfold hide no stiff part.
 constexpr int even_range = 7;
 /// Up to a cell's Péclet number of 2, the skew part of an upwind scheme is at most half its Hermitian part.
 constexpr double skew_of_diffusion = 0.5;
+
+/// Waits.
+template <class W>
+double longest_sampled_row(const level<W>& l) {
+    const std::int64_t stride = (l.a.rows / sampled_rows - 1) | 1;  // odd, since kinds of nodes often alternate
+    buffer<std::int32_t> bounds(l.ctx, 2 * sampled_rows);
+    for (const int end : {0, 1})
+        update_vector<std::int32_t>(l.ctx, core::update_kind::copy, 0, {l.a.offsets + end, sampled_rows, stride},
+                                    {bounds.data() + end, sampled_rows, 2});
+    const std::vector<std::int32_t> found = bounds.to_host();
+    std::int32_t longest = 0;
+    for (std::size_t k = 0; k < found.size(); k += 2) longest = std::max(longest, found[k + 1] - found[k]);
+    return longest;
+}
 
 template <class W>
 bool is_mostly_diffusion(const level<W>& l) {
@@ -45,8 +60,8 @@ bool suits_aggregation(const level<W>& finest, const level_summary& summary, boo
     const auto squared = sparse_product<W, with_precision<W, float>, W, std::int32_t>(
                              finest.ctx, a, {a.rows, a.cols, a.nnz, a.offsets, a.indices})
                              .count(a.rows / sampled_rows);
-    return rows_of(squared.offsets.size() - 1, squared.entries).width > growth_in_space * width &&
-           (hermitian || is_mostly_diffusion(finest));
+    const double reach = rows_of(squared.offsets.size() - 1, squared.entries).width / growth_in_space;
+    return reach > width && reach > longest_sampled_row(finest) && (hermitian || is_mostly_diffusion(finest));
 }
 
 template decltype(suits_aggregation<double>) suits_aggregation<double>;
