@@ -13,9 +13,10 @@ namespace {
 constexpr std::int64_t sampled_rows = 64;
 /// Between the 15 entries of tetrahedra and the 27 of bricks, whose classical levels are sparse too.
 constexpr double longest_short_row = 20;
-/// The points within two steps over those of the longest row: below 3 in a plane, also for elements of a higher order,
-/// and 25 / 7 at least on a lattice in space.
-constexpr double growth_in_space = 3.2;
+/// The points within two steps over those within one: below 3 for linear elements in a plane, and 25 / 7 at least in
+/// space. Plane elements of a higher order pass that by their short rows; beside the longest, no plane lattice passes
+/// 25 / 9.
+constexpr double growth_in_space = 3.2, growth_in_plane = 25 / 9.0;
 /// In binary digits. As for the estimate of the error, diagonal entries within a hundredfold hide no stiff part.
 constexpr int even_range = 7;
 /// Up to a cell's Péclet number of 2, the skew part of an upwind scheme is at most half its Hermitian part.
@@ -60,8 +61,9 @@ bool suits_aggregation(const level<W>& finest, const level_summary& summary, boo
     const auto squared = sparse_product<W, with_precision<W, float>, W, std::int32_t>(
                              finest.ctx, a, {a.rows, a.cols, a.nnz, a.offsets, a.indices})
                              .count(a.rows / sampled_rows);
-    const double reach = rows_of(squared.offsets.size() - 1, squared.entries).width / growth_in_space;
-    return reach > width && reach > longest_sampled_row(finest) && (hermitian || is_mostly_diffusion(finest));
+    const double reach = rows_of(squared.offsets.size() - 1, squared.entries).width;
+    return reach > growth_in_space * width && reach > growth_in_plane * longest_sampled_row(finest) &&
+           (hermitian || is_mostly_diffusion(finest));
 }
 
 template decltype(suits_aggregation<double>) suits_aggregation<double>;
