@@ -36,6 +36,7 @@ export MATRIX SINCE
 
 .PHONY: all bench demo python-env test test-programs test-kernels test-mpi test-threads install docs lint symbols clean
 .NOTPARALLEL:
+.DEFAULT_GOAL := all
 
 all:
 	@scripts/install-packages.sh build
