@@ -67,44 +67,42 @@ __device__ void publish_shared(awaited<T>* place, awaited<T> a) {
     for (int w = 0; w <= a.last; ++w) static_cast<volatile awaited<T>*>(place)->words[w] = a.words[w];
 }
 
-template <class T>
-__device__ awaited<T> poll(const awaited<T>* place) {
+/// The multiprocessor's cache may answer if `Cached`.
+template <bool Cached, class T>
+__device__ awaited<T> load_awaited(const awaited<T>* place) {
     awaited<T> a;
 #ifdef __CUDA_ARCH__
-    if constexpr (sizeof(T) == 4)
-        asm volatile("ld.relaxed.gpu.global.b32 %0, [%1];" : "=r"(a.words[0]) : "l"(place));
-    else if constexpr (sizeof(T) == 8)
-        asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(a.words[0]) : "l"(place));
-    else
-        for (int w = 0; w < a.last; w += 2)
-            asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];"
-                         : "=l"(a.words[w]), "=l"(a.words[w + 1])
-                         : "l"(place->words + w));
+#define TRIVET_LOAD(operands, ...)                            \
+    if constexpr (Cached)                                     \
+        asm volatile("ld.global.ca." operands : __VA_ARGS__); \
+    else                                                      \
+        asm volatile("ld.relaxed.gpu.global." operands : __VA_ARGS__)
+    if constexpr (sizeof(T) == 4) {
+        TRIVET_LOAD("b32 %0, [%1];", "=r"(a.words[0]) : "l"(place));
+    } else if constexpr (sizeof(T) == 8) {
+        TRIVET_LOAD("b64 %0, [%1];", "=l"(a.words[0]) : "l"(place));
+    } else {
+        for (int w = 0; w < a.last; w += 2) {
+            TRIVET_LOAD("v2.b64 {%0, %1}, [%2];", "=l"(a.words[w]), "=l"(a.words[w + 1]) : "l"(place->words + w));
+        }
+    }
+#undef TRIVET_LOAD
 #else
     a = *place;
 #endif
     return a;
 }
 
+template <class T>
+__device__ awaited<T> poll(const awaited<T>* place) {
+    return load_awaited<false>(place);
+}
+
 /// A first poll, which the multiprocessor's cache may answer with a "not yet" that is out of date. The place must have
 /// been cleared by an earlier launch.
 template <class T>
 __device__ awaited<T> peek(const awaited<T>* place) {
-    awaited<T> a;
-#ifdef __CUDA_ARCH__
-    if constexpr (sizeof(T) == 4)
-        asm volatile("ld.global.ca.b32 %0, [%1];" : "=r"(a.words[0]) : "l"(place));
-    else if constexpr (sizeof(T) == 8)
-        asm volatile("ld.global.ca.b64 %0, [%1];" : "=l"(a.words[0]) : "l"(place));
-    else
-        for (int w = 0; w < a.last; w += 2)
-            asm volatile("ld.global.ca.v2.b64 {%0, %1}, [%2];"
-                         : "=l"(a.words[w]), "=l"(a.words[w + 1])
-                         : "l"(place->words + w));
-#else
-    a = *place;
-#endif
-    return a;
+    return load_awaited<true>(place);
 }
 
 template <class T>
