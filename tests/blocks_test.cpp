@@ -109,11 +109,18 @@ TEST_P(Blocks, FactorAsTheTextbookDoesTheirNumbers) {
             dice d(seed);
             const context on = context_for(seed / 2);
             const bool cholesky = turn % 2 == 1;
-            const int size = any_size(d);
+            const bool has_hub = turn == 4 || turn == 5;
+            const int size = has_hub ? 8 : any_size(d);
             const layout order = any_layout(d);
             sparse blocks = turn >= 6 ? named("laplace2d:9")
                                       : random_system(d, d.between(0, (quick() ? 100 : 400) / size), d.between(0, 5),
                                                       cholesky, false);
+            // A row too long for a GPU's shared memory.
+            if (has_hub) {
+                blocks = banded(64, 0, 1, 0);
+                for (int64_t j = 0, last = blocks.rows - 1; j < last; ++j)
+                    blocks.entries.insert(blocks.entries.end(), {{last, j, 1}, {j, last, 1}});
+            }
             sparse a = filled_out(blocks, size);
             const auto with_new_values = [&] {
                 std::map<std::pair<int64_t, int64_t>, wide> drawn;

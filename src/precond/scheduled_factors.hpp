@@ -23,31 +23,38 @@ struct scheduled_factors {
     std::optional<natural_blocks<T, I>> blocks = natural_blocks<T, I>::find(a, given_block);
     factoriser<I> analysis{ctx, blocks ? blocks->pattern() : a.pattern(), kind, true,
                            blocks ? blocks->storage() : core::block_storage{}};
-    buffer<T> values{ctx, a.view().nnz};
+    /// With `blocks`, these are written only once they are needed.
+    buffer<T> values{ctx};
     /// Made at the first `apply`, unless sweeps have to be tried.
     std::unique_ptr<applier<T, I>> in_full = {};
     std::conditional_t<can_round, std::unique_ptr<rounded_factors<T, I>>, bool> in_single = {};
 
-    csr_view<const T, I> factors() const {
+    bool blocks_hold_a = blocks.has_value(), values_hold_factors = false;
+
+    csr_view<const T, I> with_values() {
+        if (values.size() == 0) values = buffer<T>(ctx, a.view().nnz);
         csr_view<const T, I> view = a.view();
         view.values = values.data();
+        return view;
+    }
+    csr_view<const T, I> factors() {
+        const csr_view<const T, I> view = with_values();
+        if (blocks && !std::exchange(values_hold_factors, true)) blocks->write(values);
         return view;
     }
 
     std::optional<std::int64_t> factor_with(double shift) {
         buffer<V> diagonal(ctx, a.rows()), pivots(ctx, a.rows());
-        V* factored = core::to_native(values.data());
-        const bool definite = kind == factor_kind::ic0;
-        copy_values(ctx, vector_view(a.view().values, values.size()), values.view());
+        const bool definite = kind == factor_kind::ic0, copies = !blocks || shift > 0;
+        const csr_view<const T, I> shifted = copies ? with_values() : a.view();
+        V* factored = copies ? core::to_native(values.data()) : nullptr;
+        if (copies) copy_values(ctx, vector_view(a.view().values, values.size()), values.view());
         run(ctx, a.rows(),
             core::shifted_diagonal<V, I>{
                 a.pattern(), a.values(), {}, static_cast<real_of<T>>(shift), 0, definite, diagonal.data(), factored});
-        if (blocks) {
-            analysis.factor(blocks->pattern(), blocks->take(factors()), pivots.data());
-            blocks->write(values);
-        } else {
-            analysis.factor(a.pattern(), factored, pivots.data());
-        }
+        if (blocks && !std::exchange(blocks_hold_a, false)) blocks->take(shifted);
+        values_hold_factors = false;
+        analysis.factor(blocks ? blocks->pattern() : a.pattern(), blocks ? blocks->values() : factored, pivots.data());
         first_rows bad(ctx);
         find_bad_pivot(ctx, pivots, diagonal, definite, bad.place());
         return bad.get();

@@ -145,7 +145,7 @@ struct divide_sides {
 
     TRIVET_HD void operator()(std::int64_t index) const {
         const bool columns_adjoin = io.x.column_stride == 1 || io.columns == 1;
-        const std::int64_t fast = columns_adjoin ? io.columns : diagonal.count, slow = index / fast;
+        const std::int64_t fast = columns_adjoin ? io.columns : diagonal.count, slow = fast == 1 ? index : index / fast;
         const std::int64_t block = columns_adjoin ? slow : index - slow * fast,
                            column = columns_adjoin ? index - slow * fast : slow;
         const std::int64_t top = block * diagonal.size;

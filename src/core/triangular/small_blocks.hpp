@@ -61,34 +61,28 @@ TRIVET_HD void substitute_small(int size, const Triangle& l, const Divisor& divi
 }
 
 /// Some rows and columns of a sum of products of blocks. Those past the edge repeat the last.
-template <class V>
+template <class V, int Side>
 struct small_tile {
     int size, top, left;
-    V of[few_numbers][few_numbers] = {};
+    V of[Side][Side] = {};
 
     TRIVET_HD int row(int r) const { return std::min(top + r, size - 1); }
     TRIVET_HD int column(int c) const { return std::min(left + c, size - 1); }
 
     TRIVET_HD void add_product(small_block<V> a, small_block<V> b) {
         for (int m = 0; m < size; ++m)
-            for (int r = 0; r < few_numbers; ++r)
-                for (int c = 0; c < few_numbers; ++c) of[r][c] += a(row(r), m) * b(m, column(c));
+            for (int r = 0; r < Side; ++r)
+                for (int c = 0; c < Side; ++c) of[r][c] += a(row(r), m) * b(m, column(c));
     }
     /// With `lower`, it leaves the entries above the diagonal alone.
     TRIVET_HD void subtract_from(small_block<V> target, bool lower) {
-        for (int r = 0; r < few_numbers; ++r)
-            for (int c = 0; c < few_numbers; ++c) of[r][c] = target(row(r), column(c)) - of[r][c];
-        for (int r = 0; r < few_numbers; ++r)
-            for (int c = 0; c < few_numbers; ++c)
+        for (int r = 0; r < Side; ++r)
+            for (int c = 0; c < Side; ++c) of[r][c] = target(row(r), column(c)) - of[r][c];
+        for (int r = 0; r < Side; ++r)
+            for (int c = 0; c < Side; ++c)
                 if (top + r < size && left + c < (lower ? top + r + 1 : size))
                     target.place(top + r, left + c) = of[r][c];
     }
 };
-
-template <class V, class Body>
-TRIVET_HD void for_each_tile(int size, const Body& body) {
-    for (int top = 0; top < size; top += few_numbers)
-        for (int left = 0; left < size; left += few_numbers) body(small_tile<V>{size, top, left});
-}
 
 }  // namespace trivet::core

@@ -23,13 +23,36 @@ struct one_thread {
     V* pivots;
 
     static void sync() {}
-    static void await(int64_t /*row*/) {}
-    static void release(int64_t /*row*/) {}
     static V sum(V part) { return part; }
     V pivot(int64_t row) const { return pivots[row]; }
     V entry(int64_t position) const { return values[position]; }
     void publish(int64_t row, V pivot, int64_t /*begin*/, int64_t /*end*/) const { pivots[row] = pivot; }
 };
+
+template <class V, class I>
+struct one_thread_on_blocks {
+    using run = typename core::sorted_pattern<I>::run;
+    static constexpr int lane = 0, lanes = 1, tile = core::few_numbers;
+    const core::block_factor_job<V, I>& job;
+
+    static void sync() {}
+    V* receive(run blocks) const { return job.values + job.values_before(blocks.begin); }
+    template <class Body>
+    static void for_matches(const core::sorted_pattern<I>& a, run own, run other, const Body& body) {
+        a.for_common(own, other, lane, lanes, [&](int64_t p, int64_t q) {
+            body(1, [&](int /*n*/) { return core::block_match{p, q}; });
+        });
+    }
+};
+
+template <class V, class I>
+void factor_row(const core::factor_job<V, I>& job, int64_t row) {
+    job(row, one_thread<V>{job.values, job.pivots});
+}
+template <class V, class I>
+void factor_row(const core::block_factor_job<V, I>& job, int64_t row) {
+    job(row, job.values + job.values_before(job.a.begin(row)), one_thread_on_blocks<V, I>{job});
+}
 
 }  // namespace
 
@@ -42,13 +65,12 @@ factor_schedule schedule_factor(const backend& cpu, core::sorted_pattern<I> a, f
     if (s.tasks.size() == 0) return {};
     s.offsets = buffer<int64_t>(cpu);
     s.columns = buffer<std::int32_t>(cpu);
-    s.shared_from = buffer<std::uint16_t>(cpu);
+    s.slots = buffer<slot_shape>(cpu);
     return {std::move(s)};
 }
 
 template <class Job>
 void factor_rows(const backend& cpu, factor_schedule& schedule, const Job& job) {
-    using V = std::remove_pointer_t<decltype(job.values)>;
     const std::uint32_t* rows = schedule.tasks ? schedule.tasks->slot_rows.data() : nullptr;
     // Once the monitor has thrown, the remaining tasks do nothing, so that no thread waits in vain.
     std::exception_ptr thrown;
@@ -67,7 +89,7 @@ void factor_rows(const backend& cpu, factor_schedule& schedule, const Job& job) 
         const bool reports = !rows || omp_get_thread_num() == 0;
         for (int64_t slot = first; slot < end && !cancelled.load(std::memory_order_relaxed); ++slot) {
             const int64_t row = rows ? rows[slot] : slot;
-            job(row, one_thread<V>{job.values, job.pivots});
+            factor_row(job, row);
             if (!reports) continue;
             unreported += job.a.end(row) - job.a.begin(row);
             if (unreported >= factor_progress::entries) report(slot + 1);

@@ -92,16 +92,27 @@ factor_schedule schedule_factor(const backend& gpu, core::sorted_pattern<I> a, f
         level[i] = depth[i].level;
         row[i] = static_cast<std::uint32_t>(i);
     });
-    factor_schedule s{buffer<std::uint32_t>(gpu, a.rows), buffer<int64_t>(gpu, a.rows + 1), 0, buffer<int64_t>(gpu),
+    factor_schedule s{buffer<std::uint32_t>(gpu, a.rows), buffer<int64_t>(gpu, a.rows + 3), 0, buffer<int64_t>(gpu),
                       buffer<std::int32_t>(gpu)};
+    // The places after the tasks' total take the two greatest lengths.
+    int64_t* totals = s.first_tasks.data() + a.rows;
+    gpu.fill_bytes(totals + 1, 0, 2 * sizeof(int64_t));
     sort_pairs(gpu, levels.data(), levels.data() + a.rows, rows.data(), s.rows.data(), a.rows,
                std::bit_width(static_cast<std::uint64_t>(a.rows)));
 
     for_each(gpu, a.rows + 1, [=, row = s.rows.data(), count = s.first_tasks.data()] __device__(int64_t slot) {
         count[slot] = slot < a.rows ? tasks_in_row(a, kind, row[slot]) : 0;
+        if (slot == a.rows) return;
+        const auto raise = [](int64_t* most, int64_t length) {
+            if (length > *most)
+                atomicMax(reinterpret_cast<unsigned long long*>(most), static_cast<unsigned long long>(length));
+        };
+        raise(totals + 1, a.end(slot) - a.begin(slot));
+        raise(totals + 2, max(a.lower(slot).size(), a.upper(slot).size()));
     });
     exclusive_sum(gpu, s.first_tasks.data(), s.first_tasks.data(), a.rows + 1);
-    s.tasks = detail::read_value(gpu, s.first_tasks.data() + a.rows);
+    const auto found = detail::read_value(gpu, reinterpret_cast<const std::array<int64_t, 3>*>(totals));
+    s.tasks = found[0], s.longest_row = found[1], s.longest_side = found[2];
     if (s.tasks == a.rows) {
         s.first_tasks = buffer<int64_t>(gpu);
     } else if (kind == factor_kind::ilu0) {

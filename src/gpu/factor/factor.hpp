@@ -15,6 +15,8 @@ struct factor_schedule {
     /// The rows that store an entry in each column, above the diagonal. Only ILU(0) of long rows needs them.
     buffer<std::int64_t> column_offsets;
     buffer<std::int32_t> column_rows;
+    /// The most entries in a row, and on one side of its diagonal.
+    std::int64_t longest_row = 0, longest_side = 0;
 };
 
 template <class I>
