@@ -172,6 +172,28 @@ TEST_P(Spmv, OfABlockIsExactInEveryForm) {
     });
 }
 
+// One row is too long for a block of a GPU's threads.
+TEST_P(Spmv, OfABlockIsExactOnAHub) {
+    const std::int64_t n = 12'000, columns = 32;
+    dice d(1);
+    sparse a = random_matrix(d, 50, n, false);
+    for (std::int64_t j = 0; j < n; ++j) a.entries.push_back({7, j, static_cast<double>(j % 5 - 2)});
+    for (const layout order : {layout::row_major, layout::column_major}) {
+        padded_block<double> x(d, n, columns, order), y(d, a.rows, columns, order);
+        std::vector<numbers> expected;
+        for (std::int64_t j = 0; j < columns; ++j) {
+            const numbers from = whole_numbers(d, n, false);
+            for (std::int64_t i = 0; i < n; ++i) x(i, j) = from[i];
+            expected.push_back(product(a, from));
+        }
+        buffer<double> from = put<double>(ctx, x.whole), to = put<double>(ctx, y.whole);
+        spmm(ctx, op::none, 1.0, upload<double, int>(ctx, a).cview(), x.over(from), 0.0, y.over(to));
+        y.whole = get(to);
+        for (std::int64_t j = 0; j < columns; ++j)
+            for (std::int64_t i = 0; i < a.rows; ++i) ASSERT_EQ(y(i, j), expected[j][i]) << i << ", " << j;
+    }
+}
+
 TEST_P(Spmv, RefusesBlocksThatDoNotFit) {
     const auto a = upload<double, int>(ctx, {2, 3, {{0, 1, 1}}});
     buffer<double> x(ctx, 12), y(ctx, 12);

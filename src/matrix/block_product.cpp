@@ -1,6 +1,7 @@
 #include "matrix/block_product.hpp"
 
 #include "cpu/simd.hpp"
+#include "gpu/product/spmm.hpp"
 #include "matrix/runner.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -11,8 +12,8 @@ using std::int64_t;
 
 /// The columns that are taken together, which bounds the pieces' scratch and what x asks of the caches.
 constexpr int panel = 32;
-/// A GPU's thread is through so few pieces in the time of a few launches.
-constexpr int few_pieces = 2;
+/// A block of a GPU's threads is through so many packets of terms in the time of some ten launches.
+constexpr int64_t few_terms = 1 << 17;
 
 /// Takes as many packets of Width as remain from `column` on, and the rest in narrower ones.
 template <int Width, class V, class I>
@@ -52,10 +53,16 @@ void multiply_on_cpu(const cpu::backend& host, core::block_product<V, I> product
 template <bool Adjacent, class V, class I>
 void queue_steps(const context& ctx, core::block_product<V, I> product, row_lengths rows, bool adjacent_in_y) {
     const core::stored_blocks<V, I>& a = product.a;
-    const int64_t count = core::ceil_div(a.blocks.nnz, product.piece_length);
-    const int64_t lines = rows == row_lengths::any && count > few_pieces ? count * a.shape.rows : 0;
+    using step = core::multiply_block<V, I, Adjacent>;
+    const int64_t terms_of_block = a.shape.size() * core::ceil_div(product.columns, step::width);
+    const bool cuts = rows == row_lengths::any && std::min(a.blocks.nnz, a.blocks.cols) * terms_of_block > few_terms;
+    const int64_t lines = cuts ? core::ceil_div(a.blocks.nnz, product.piece_length) * a.shape.rows : 0;
     buffer<V> pieces(ctx, lines * product.columns);
-    const auto queue = [&](core::multiply_block<V, I, Adjacent> step) { run(ctx, step.indices(), step); };
+    const auto queue = [&](const step& work) {
+        dispatch(ctx, [&]<class Backend>(const Backend& on) {
+            if constexpr (std::is_same_v<Backend, gpu::backend>) multiply_lines(on, work);
+        });
+    };
     if (lines > 0) {
         product.pieces = pieces.data();
         queue({product, true, false, lines});

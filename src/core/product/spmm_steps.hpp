@@ -47,20 +47,19 @@ struct block_product {
     TRIVET_HD packet<V, Width> sum(std::int64_t first, std::int64_t end, int inside, int column) const {
         packet<V, Width> total{};
         const V* x = job.x + column * in_x.column;
-        const auto add = [&](V entry, std::int64_t row) {
-            const packet<V, Width> term = load<Width, Adjacent>(x + row * in_x.row, in_x.column, column);
-            for (int c = 0; c < Width; ++c) total.of[c] += entry * term.of[c];
+        const auto take = [&](V entry, std::int64_t row) {
+            add<Width, Adjacent>(total, x + row * in_x.row, in_x.column, column, entry);
         };
         if (a.shape.size() == 1 && !a.sources) {
             TRIVET_SEVERAL_IN_FLIGHT
-            for (std::int64_t k = first; k < end; ++k) add(a.entry(k), a.blocks.column(k));
+            for (std::int64_t k = first; k < end; ++k) take(a.entry(k), a.blocks.column(k));
             return total;
         }
         for (std::int64_t k = first; k < end; ++k) {
             const std::int64_t place = (a.sources ? a.sources[k] : k) * a.shape.size() + inside * a.row_stride,
                                row = a.blocks.column(k) * a.shape.cols;
             TRIVET_SEVERAL_IN_FLIGHT
-            for (int j = 0; j < a.shape.cols; ++j) add(a.entry(place + j * a.column_stride), row + j);
+            for (int j = 0; j < a.shape.cols; ++j) take(a.entry(place + j * a.column_stride), row + j);
         }
         return total;
     }
@@ -75,25 +74,44 @@ struct block_product {
                             pieces + line * columns + column, 1, column);
     }
 
+    struct row_blocks {
+        std::int64_t begin, end;
+        int inside;
+
+        TRIVET_HD bool is_long() const { return end - begin > piece_length; }
+    };
+    /// Those that count.
+    TRIVET_HD row_blocks blocks_of(std::int64_t row) const {
+        const std::int64_t block_row = a.shape.rows == 1 ? row : row / a.shape.rows, begin = a.blocks.begin(block_row);
+        return {begin, job.alpha.value == V{0} ? begin : a.blocks.end(block_row),
+                static_cast<int>(row - block_row * a.shape.rows)};
+    }
+
     template <int Width, bool Adjacent, bool AdjacentInY = Adjacent>
     TRIVET_HD void take_row(std::int64_t row, int column) const {
-        const std::int64_t block_row = a.shape.rows == 1 ? row : row / a.shape.rows;
-        const std::int64_t begin = a.blocks.begin(block_row),
-                           end = job.alpha.value == V{0} ? begin : a.blocks.end(block_row);
-        const auto inside = static_cast<int>(row - block_row * a.shape.rows);
-        const std::int64_t cut = pieces && end - begin > piece_length ? round_up(begin, piece_length) : end;
-        packet<V, Width> total = sum<Width, Adjacent>(begin, cut, inside, column);
-        const auto add = [&](const V* from, std::int64_t stride, V factor) {
-            const packet<V, Width> term = load<Width, AdjacentInY>(from, stride, column);
-            for (int c = 0; c < Width; ++c) total.of[c] += factor * term.of[c];
-        };
-        for (std::int64_t first = cut; first < end; first += piece_length)
-            add(pieces + (first / piece_length * a.shape.rows + inside) * columns + column, 1, 1);
+        const row_blocks own = blocks_of(row);
+        const std::int64_t cut = pieces && own.is_long() ? round_up(own.begin, piece_length) : own.end;
+        packet<V, Width> total = sum<Width, Adjacent>(own.begin, cut, own.inside, column);
+        TRIVET_SEVERAL_IN_FLIGHT
+        for (std::int64_t first = cut; first < own.end; first += piece_length)
+            add<Width, AdjacentInY>(
+                total, pieces + (first / piece_length * a.shape.rows + own.inside) * columns + column, 1, column, 1);
+        finish_row<Width, AdjacentInY>(total, row, column);
+    }
+
+    template <int Width, bool Adjacent>
+    TRIVET_HD void finish_row(packet<V, Width> total, std::int64_t row, int column) const {
         for (V& part : total.of) part *= job.alpha.value;
         const std::int64_t place = row * in_y.row + column * in_y.column;
-        if (job.c) add(job.c + place, in_y.column, job.gamma);
-        if (job.b) add(job.b + place, in_y.column, job.beta.value);
-        store<Width, AdjacentInY>(total, job.y + place, in_y.column, column);
+        if (job.c) add<Width, Adjacent>(total, job.c + place, in_y.column, column, job.gamma);
+        if (job.b) add<Width, Adjacent>(total, job.b + place, in_y.column, column, job.beta.value);
+        store<Width, Adjacent>(total, job.y + place, in_y.column, column);
+    }
+
+    template <int Width, bool Adjacent>
+    TRIVET_HD void add(packet<V, Width>& total, const V* from, std::int64_t stride, int column, V factor) const {
+        const packet<V, Width> term = load<Width, Adjacent>(from, stride, column);
+        for (int c = 0; c < Width; ++c) total.of[c] += factor * term.of[c];
     }
 
     /// Past the last column it repeats that one.
@@ -136,7 +154,12 @@ struct make_packets {
     }
 };
 
-/// A GPU's step, with an index for each packet of each row, or of each piece. Neighbouring indices read neighbouring
+struct line_packet {
+    std::int64_t line;
+    int column;
+};
+
+/// A GPU's work, with an index for each packet of each row, or of each piece. Neighbouring indices read neighbouring
 /// numbers: they take the packets of one row if x is row-major, and else a `run` of rows.
 template <class V, class I, bool Adjacent>
 struct multiply_block {
@@ -149,13 +172,14 @@ struct multiply_block {
     std::uint32_t packets = ceil_div(of.columns, width), run_bits = !Adjacent && of.in_x.row == 1 ? 5 : 0;
 
     std::int64_t indices() const { return round_up(lines, std::int64_t{1} << run_bits) * packets; }
-    TRIVET_HD bool prepare() { return of.job.prepare(); }
-    TRIVET_HD void operator()(std::int64_t index) const {
+    /// Its line may be past the last.
+    TRIVET_HD line_packet task_of(std::int64_t index) const {
         const std::int64_t task = index >> run_bits;
         const std::int64_t run = task >> 32 ? task / packets : static_cast<std::uint32_t>(task) / packets;
-        const std::int64_t line = (run << run_bits) + index - (task << run_bits);
-        const int column = static_cast<int>(task - run * packets) * width;
-        if (line >= lines) return;
+        return {(run << run_bits) + index - (task << run_bits), static_cast<int>(task - run * packets) * width};
+    }
+    TRIVET_HD void operator()(line_packet task) const {
+        const auto [line, column] = task;
         // NOLINTBEGIN(bugprone-branch-clone): the last two are one unless Adjacent
         takes_pieces               ? of.template take_piece<width, Adjacent>(line, column)
         : Adjacent&& adjacent_in_y ? of.template take_row<width, Adjacent>(line, column)
