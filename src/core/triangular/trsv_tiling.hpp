@@ -34,7 +34,9 @@ struct survey {
     struct tiling_load {
         /// The most slots that a tile has: at each sampled level, and then in all.
         std::array<std::uint32_t, samples + 1> largest;
-        int tiles, row_bands;      ///< that are not empty
+        /// The tiles that have any, likewise.
+        std::array<int, samples + 1> busy;
+        int row_bands;             ///< that are not empty
         std::uint32_t line_bands;  ///< likewise, a bit each
     };
     std::array<tiling_load, tilings.size()> loads;

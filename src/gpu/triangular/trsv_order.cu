@@ -122,8 +122,8 @@ __global__ void weigh_tilings(const uint32_t* counts, survey* result) {
     survey::tiling_load& load = result->loads[blockIdx.x / (survey::samples + 1)];
     if (used == 0) return;
     atomicMax(&load.largest[sample], largest);
+    atomicAdd(&load.busy[sample], __popc(used));
     if (sample < survey::samples) return;
-    atomicAdd(&load.tiles, __popc(used));
     atomicAdd(&load.row_bands, 1);
     atomicOr(&load.line_bands, used);
 }
@@ -164,15 +164,21 @@ core::tiling choose_tiles(const backend& gpu, const node_places& places, const n
 void sort_nodes(const backend& gpu, const node_places& places, core::tiling tiles, node_order& order) {
     const int64_t count = places.table.size();
     const int across = tiles ? core::ceil_div(survey::line_bands, tiles.line_bands) : 1;
-    const unsigned most_tiles = tiles ? across * core::ceil_div(survey::row_bands, tiles.row_bands) : 1;
+    const int down = tiles ? core::ceil_div(survey::row_bands, tiles.row_bands) : 1;
+    // Tiles are drawn about in the order in which they can start, so that blocks do not wait in the place of others
+    // that could work. A band of rows delays a tile by a hop, and a band of lines also by its levels.
+    constexpr int line_delay = 3;
+    const unsigned most_tiles = (line_delay * across + down) * down;
     const int tile_shift = node_order::level_shift + static_cast<int>(std::bit_width<uint64_t>(2 * order.levels));
     buffer<uint64_t> keys(gpu, count);
     buffer<uint32_t> ids(gpu, count);
     for_each(gpu, count, [=, key = keys.data(), ids = ids.data()] __device__(int64_t id) {
         const node n = places.table[id];
-        const uint64_t tile = tiles.row_bands == 0 ? 0
-                                                   : places.row_band(n) / tiles.row_bands * across +
-                                                         places.line_band(n) / tiles.line_bands;
+        uint64_t tile = 0;
+        if (tiles.row_bands > 0) {
+            const int band = places.row_band(n) / tiles.row_bands;
+            tile = (places.line_band(n) / tiles.line_bands * line_delay + band) * down + band;
+        }
         key[id] = tile << tile_shift | uint64_t{places.half_level(id, n)} << node_order::level_shift |
                   (n.is_piece ? 0 : __clz(n.slots - 1U) - 27);
         ids[id] = static_cast<uint32_t>(id);
