@@ -368,6 +368,19 @@ trsv_plan<double> lower_plan(const context& ctx, const sparse& a, diag diagonal 
     return {ctx, upload<double, int>(ctx, a).cview(), uplo::lower, diagonal};
 }
 
+// Threads share the first level, and the last row is longer than 16 bits can count.
+TEST_P(Trsv, AVeryLongRowAfterAWideLevel) {
+    const second_context own(ctx, 4);
+    const int64_t n = quick() ? 70'000 : 700'000, length = 66'000;
+    sparse a{n, n};
+    for (int64_t j = 0; j < length; ++j) a.entries.push_back({n - 1, j, -1});
+    auto plan = lower_plan(own.ctx, a, diag::unit);
+    std::vector<double> expected(n, 1);
+    const auto found = solution(plan, own.ctx, expected);
+    expected.back() += length;
+    EXPECT_TRUE(found == expected);
+}
+
 TEST_P(Trsv, EmptyRowsAndEmptyMatrices) {
     auto plan = lower_plan(ctx, {3, 3, {{1, 0, 2}, {2, 1, 3}}}, diag::unit);
     EXPECT_THAT(solution(plan, ctx, {1, 4, 9}), ElementsAre(1, 2, 3));

@@ -25,12 +25,12 @@ constexpr int block_columns = 8;
 /// The processor's own prefetch starts anew with each page.
 constexpr int entries_ahead = 192;
 
-/// Without `Tasks` the slots are the rows, and there are no `shared_from` and `slot_rows`.
+/// Without `Tasks` there are no `slots`, and without `slot_rows` the slots are the rows.
 template <class V, bool Tasks>
 struct substitution {
     const int64_t* offsets;
     const std::int32_t* columns;
-    const std::uint16_t* shared_from;
+    const slot_shape* slots;
     const std::uint32_t* slot_rows;
     core::coefficients_view<V> m;
     core::trsv_operands<V> io;
@@ -41,10 +41,14 @@ struct substitution {
         int64_t row, origin, length;
         const std::int32_t* columns;
     };
-    row_view row_in(int64_t slot) const {
-        const int64_t first = offsets[slot], length = offsets[slot + 1] - first;
-        if (!Tasks) return {slot, 0, length, columns + first};
-        return {slot_rows[slot], slot_rows[slot], length, columns + first - shared_from[slot]};
+    /// `entries` are the slot's.
+    row_view row_in(int64_t slot, const V* entries) const {
+        const std::int32_t* own = columns + (entries - m.entries);
+        if (!Tasks) return {slot, 0, offsets[slot + 1] - offsets[slot], own};
+        const slot_shape shape = slots[slot];
+        const int64_t row = slot_rows ? slot_rows[slot] : slot;
+        return {row, row, shape.length < slot_shape::too_long ? shape.length : offsets[slot + 1] - offsets[slot],
+                own - shape.shared_from};
     }
 
     template <bool Linked, class Stride>
@@ -53,7 +57,7 @@ struct substitution {
         V* x = &io.x(0, column);
         V latest = 0;
         for (int64_t slot = first, latest_row = -1; slot < end; ++slot) {
-            const row_view r = row_in(slot);
+            const row_view r = row_in(slot, entries);
             const auto unknown = [&, from = x + r.origin * stride](int64_t k) {
                 return from[r.columns[k] * int64_t{stride}];
             };
@@ -80,7 +84,7 @@ struct substitution {
     void column_block(int64_t first, int64_t end, int64_t column, Stride stride) const {
         const V alpha = io.alpha.get(), *entries = m.entries + offsets[first];
         for (int64_t slot = first; slot < end; ++slot) {
-            const row_view r = row_in(slot);
+            const row_view r = row_in(slot, entries);
             std::array<V, block_columns> sums;
             for (int c = 0; c < block_columns; ++c) sums[c] = alpha * io.b(r.row, column + c);
             for (int64_t k = 0; k < r.length; ++k, ++entries) {
@@ -149,9 +153,10 @@ void trsv_solve(const backend& cpu, trsv_schedule& schedule, core::coefficients_
                 const core::trsv_operands<V>& io) {
     const bool linked = schedule.shape.linked;
     if (schedule.tasks.size() > 0)
-        return run_tasks(cpu, schedule,
-                         substitution<V, true>{schedule.offsets.data(), schedule.columns.data(),
-                                               schedule.shared_from.data(), schedule.slot_rows.data(), m, io, linked});
+        return run_tasks(
+            cpu, schedule,
+            substitution<V, true>{schedule.offsets.data(), schedule.columns.data(), schedule.slots.data(),
+                                  schedule.shape.in_order ? nullptr : schedule.slot_rows.data(), m, io, linked});
 
     const substitution<V, false> body{
         schedule.offsets.data(), schedule.columns.data(), nullptr, nullptr, m, io, linked};

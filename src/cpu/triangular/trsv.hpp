@@ -18,6 +18,12 @@ struct trsv_task {
     std::uint64_t awaited = 0;
 };
 
+/// All that a task reads of most slots' places.
+struct slot_shape {
+    static constexpr std::uint16_t too_long = UINT16_MAX;
+    std::uint16_t length, shared_from;
+};
+
 struct trsv_schedule {
     struct {
         std::int64_t levels = 0;
@@ -25,20 +31,22 @@ struct trsv_schedule {
         /// Nearly every row ends in the one just before it, whose result is then kept in a register. That saves about
         /// eight cycles, and a row that breaks the habit costs some forty in mispredictions.
         bool linked = false;
+        /// Each row is in the slot of its own number.
+        bool in_order = true;
     } shape;
     buffer<std::int64_t> offsets;  ///< by slot
-    /// With tasks, columns count from their row, and a slot's lie `shared_from[slot]` places before its offset. So the
-    /// rows of a stencil share a few lists, which spares a third of their bytes.
+    /// With tasks, columns count from their row, and a slot's lie `shared_from` places before its offset. So the rows
+    /// of a stencil share a few lists, which spares a third of their bytes.
     buffer<std::int32_t> columns;
-    buffer<std::uint16_t> shared_from;
+    buffer<slot_shape> slots;
     buffer<std::uint32_t> slot_rows;  ///< empty for one thread, which takes the rows as they come
     buffer<trsv_task> tasks;
     buffer<std::int32_t> strands;  ///< offsets into `tasks`; a thread draws a whole strand
     buffer<std::uint8_t> done;
 
     explicit trsv_schedule(const context& ctx)
-        : offsets(ctx), columns(ctx), shared_from(ctx), slot_rows(ctx), tasks(ctx), strands(ctx), done(ctx) {}
-    auto buffers() { return std::tie(offsets, columns, shared_from, slot_rows, tasks, strands, done); }
+        : offsets(ctx), columns(ctx), slots(ctx), slot_rows(ctx), tasks(ctx), strands(ctx), done(ctx) {}
+    auto buffers() { return std::tie(offsets, columns, slots, slot_rows, tasks, strands, done); }
 };
 
 /// Takes the pattern out of `t`, and leaves its sources and its diagonal in the order of the schedule.

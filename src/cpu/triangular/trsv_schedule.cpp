@@ -23,7 +23,9 @@ constexpr int64_t handover_work = 400;  // a ticket, a flag and some unknowns, e
 constexpr int64_t wake_work = 20000;
 constexpr int64_t smallest_task = 2000, largest_task = 32000;
 /// A pipeline keeps the pace of its slowest thread. With many, that costs more than its streams gain.
-constexpr int longest_pipeline = 8;
+constexpr int longest_pipeline = 16;
+/// Its tasks take no tickets, and the smaller they are, the sooner all threads have started.
+constexpr int64_t smallest_in_pipeline = 1000;
 
 std::span<const int32_t> columns_of(core::dependencies g, int64_t row) {
     return {g.columns + g.offsets[row], g.columns + g.offsets[row + 1]};
@@ -115,12 +117,13 @@ std::vector<int64_t> plane_starts(core::dependencies g) {
 }
 
 /// A thread takes a whole plane, a little behind the thread that has the plane before. So it reads everything in long
-/// streams, and most unknowns from its own cache. Gives up if the threads would idle for over a fifth of the time.
+/// streams, and most unknowns from its own cache. Gives up if the threads would idle for over a quarter of the time,
+/// which is about what short streams cost.
 std::optional<partition> cut_pipeline(core::dependencies g, int64_t line_levels, int threads) {
     if (threads > longest_pipeline) return {};
     const std::vector<int64_t> starts = plane_starts(g);
     const int64_t planes = std::ssize(starts) - 1, total = total_work(g);
-    const int64_t grain = std::clamp(total / planes / (8 * threads), smallest_task, largest_task);
+    const int64_t grain = std::clamp(total / planes / (8 * threads), smallest_in_pipeline, largest_task);
     // Where a plane is one line, every unknown would pass to another core at once.
     if (planes < threads || planes >= line_levels) return {};
     partition p{std::vector<int32_t>(g.rows), std::vector<int32_t>(g.rows), {}, {0}};
@@ -145,7 +148,7 @@ std::optional<partition> cut_pipeline(core::dependencies g, int64_t line_levels,
             finish.push_back(time += task.work);
             p.tasks.push_back(task);
         }
-        if (time * threads > total * 5 / 4) return {};
+        if (time * threads > total * 4 / 3) return {};
         p.span = std::max(p.span, time);
         p.strands.push_back(static_cast<int32_t>(p.tasks.size()));
     }
@@ -209,7 +212,8 @@ void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_sch
 
     s.offsets = buffer<int64_t>(cpu, g.rows + 1);
     s.columns = buffer<int32_t>(cpu, g.entries);
-    s.shared_from = buffer<std::uint16_t>(cpu, g.rows);
+    s.slots = buffer<slot_shape>(cpu, g.rows);
+    s.shape.in_order = pipeline;
     s.slot_rows = buffer<std::uint32_t>(cpu, g.rows);
     buffer<I> sources(cpu, g.entries), diagonal(cpu, t.diagonal.size());
     s.offsets[g.rows] = g.entries;
@@ -232,8 +236,8 @@ void pack(const backend& cpu, const partition& p, core::triangle<I>& t, trsv_sch
                 else if (back >= 0)
                     task.awaited |= std::uint64_t{1} << back;
             }
-            s.shared_from[slot] =
-                lists.distance_to_twin({s.columns.data() + s.offsets[slot], s.columns.data() + entry});
+            s.slots[slot] = {static_cast<std::uint16_t>(std::min<int64_t>(g.length(row), slot_shape::too_long)),
+                             lists.distance_to_twin({s.columns.data() + s.offsets[slot], s.columns.data() + entry})};
         }
     }
     t.sources = std::move(sources);
