@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,10 @@ namespace {
 
 constexpr std::int64_t tile_bytes = 32 << 10;
 /// The bytes of A that repay the waking of a thread.
-constexpr std::int64_t thread_bytes = 128 << 10;
+constexpr std::int64_t thread_bytes = 64 << 10;
+/// Parts of sums lie in other cores' caches. One thread fetches so many bytes of them in the time that waking takes.
+constexpr std::int64_t part_bytes = 16 << 10;
+constexpr int few_parts = 4;
 
 /// The lines of one tile, with contiguous pieces of x and of the sums.
 template <class V>
@@ -177,37 +181,55 @@ void finish(const core::gemv_problem<V>& p, std::int64_t first, std::int64_t cou
     for (std::int64_t i = 0; i < count; ++i) own.finish(first + i, sums[i]);
 }
 
+/// Among how many of the threads the terms of each sum are shared out. It divides `threads`.
+template <class V>
+int term_shares(const core::gemv_problem<V>& p, int threads) {
+    // In cache, short streams cost less than adding up many parts. But pieces that lie a multiple of a power of two
+    // apart reach only their share of the cache's sets.
+    constexpr std::int64_t shortest_piece = 256, cache_bytes = 1 << 20;
+    const std::int64_t ld_bytes = p.ld * std::int64_t{sizeof(V)};
+    for (int shares = 1; !p.dots && shares <= few_parts && threads % shares == 0; shares *= 2) {
+        const std::int64_t piece = p.length * std::int64_t{sizeof(V)} * shares / threads;
+        if (piece >= shortest_piece && std::max(piece, ld_bytes & -ld_bytes) * p.lines / shares <= cache_bytes)
+            return shares;
+    }
+    // Whole lines make the longest streams, if they are enough for all threads to get equal work.
+    const bool share_lines = p.lines >= std::min<std::int64_t>(32 * threads, p.length);
+    return share_lines == p.dots ? 1 : threads;
+}
+
 template <class V>
 void one_product(const backend& cpu, const core::gemv_problem<V>& p, int threads) {
     const std::int64_t outputs = p.y.size, terms = p.terms();
-    const auto share = [&](std::int64_t count, std::int64_t part) {
-        return range{share_start(count, part, threads), share_start(count, part + 1, threads)};
+    const auto share = [](std::int64_t count, std::int64_t part, std::int64_t parts) {
+        return range{share_start(count, part, parts), share_start(count, part + 1, parts)};
     };
-    // Whole lines make the longest streams, if they are enough for all threads to get equal work.
-    // In cache that matters less than the second pass, which adds up the threads' parts.
-    const std::int64_t piece_bytes = p.length * std::int64_t{sizeof(V)} / threads;
-    const bool cached = !p.dots && piece_bytes >= 256 && piece_bytes * p.lines <= 1 << 20;
-    const bool share_lines = !cached && p.lines >= std::min<std::int64_t>(32 * threads, p.length);
-    if (threads == 1 || share_lines == p.dots)
+    const int shares = term_shares(p, threads), groups = threads / shares;
+    if (shares == 1)
         return for_each_part(cpu, threads, threads, [&](std::int64_t part) {
-            multiply(p, share(outputs, part), {0, terms},
+            multiply(p, share(outputs, part, threads), {0, terms},
                      [&](std::int64_t first, std::int64_t count, const V* sums) { finish(p, first, count, sums); });
         });
 
-    buffer<V> parts(cpu, outputs * threads);
-    for_each_part(cpu, threads, threads, [&](std::int64_t part) {
-        multiply(p, {0, outputs}, share(terms, part), [&](std::int64_t first, std::int64_t count, const V* sums) {
+    buffer<V> parts(cpu, outputs * shares);
+    const auto add_up = [&](range own) {
+        for (int part = 1; part < shares; ++part)
+            for (std::int64_t i = own.begin; i < own.end; ++i) parts[i] += parts[part * outputs + i];
+        finish(p, own.begin, own.end - own.begin, parts.data() + own.begin);
+    };
+    // The last thread of a group adds up its parts, unless they repay waking all threads again.
+    const bool by_last = parts.bytes() / groups <= part_bytes;
+    std::vector<std::atomic<int>> done(groups);
+    for_each_part(cpu, threads, threads, [&](std::int64_t thread) {
+        const std::int64_t group = thread / shares, part = thread % shares;
+        const range own = share(outputs, group, groups);
+        multiply(p, own, share(terms, part, shares), [&](std::int64_t first, std::int64_t count, const V* sums) {
             std::copy_n(sums, count, &parts[part * outputs + first]);
         });
+        if (by_last && ++done[group] == shares) add_up(own);
     });
-    const int adders = cpu.threads_for(parts.bytes(), thread_bytes);
-    for_each_part(cpu, adders, adders, [&](std::int64_t reducer) {
-        const std::int64_t begin = share_start(outputs, reducer, adders),
-                           end = share_start(outputs, reducer + 1, adders);
-        for (int part = 1; part < threads; ++part)
-            for (std::int64_t i = begin; i < end; ++i) parts[i] += parts[part * outputs + i];
-        finish(p, begin, end - begin, parts.data() + begin);
-    });
+    if (!by_last)
+        for_each_part(cpu, threads, threads, [&](std::int64_t part) { add_up(share(outputs, part, threads)); });
 }
 
 }  // namespace
