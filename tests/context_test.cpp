@@ -21,15 +21,17 @@ TEST_P(Context, BuffersRoundTrip) {
 }
 
 TEST_P(Context, LongCopiesKeepTheOrderOfTheQueue) {
-    std::vector<std::int32_t> host(3'500'001);
-    std::iota(host.begin(), host.end(), 1);
-    buffer<std::int32_t> there(ctx, std::ssize(host));
-    ctx.fill_bytes(there.data(), 0xff, there.bytes());
-    ctx.copy(there.data() + 1, host.data() + 1, there.bytes() - sizeof(std::int32_t));
-    ctx.fill_bytes(there.end() - 1, 0, sizeof(std::int32_t));
-    const std::vector<std::int32_t> back = there.to_host();
-    host.front() = -1, host.back() = 0;
-    EXPECT_TRUE(back == host);
+    for (const int length : {300'001, 3'500'001, 20'000'001}) {
+        std::vector<std::int32_t> host(length);
+        std::iota(host.begin(), host.end(), 1);
+        buffer<std::int32_t> there(ctx, length);
+        ctx.fill_bytes(there.data(), 0xff, there.bytes());
+        ctx.copy(there.data() + 1, host.data() + 1, there.bytes() - sizeof(std::int32_t));
+        ctx.fill_bytes(there.end() - 1, 0, sizeof(std::int32_t));
+        const std::vector<std::int32_t> back = there.to_host();
+        host.front() = -1, host.back() = 0;
+        EXPECT_TRUE(back == host) << length;
+    }
 }
 
 TEST_P(Context, RunningOutOfMemoryIsAnErrorThatLeavesItUsable) {

@@ -21,6 +21,12 @@ namespace {
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 }
 
+int team_of(int wanted, int threads) {
+    thread_local int largest = 1;
+    if (wanted > 1) largest = std::max(wanted, std::min(largest, threads));
+    return wanted > 1 ? largest : 1;
+}
+
 class host_device final : public detail::device {
 public:
     std::string name() const override { return fmt::format("CPU, {} thread{}", threads, threads == 1 ? "" : "s"); }
@@ -37,17 +43,33 @@ public:
         return memory;
     }
     void deallocate(void* memory) noexcept override { std::free(memory); }
-    void copy(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
-    void fill_bytes(void* to, unsigned char byte, std::size_t bytes) override { std::memset(to, byte, bytes); }
+    void copy(void* to, const void* from, std::size_t bytes) override {
+        in_shares(bytes, [&](std::size_t at, std::size_t length) {
+            std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, length);
+        });
+    }
+    void fill_bytes(void* to, unsigned char byte, std::size_t bytes) override {
+        in_shares(bytes,
+                  [&](std::size_t at, std::size_t length) { std::memset(static_cast<char*>(to) + at, byte, length); });
+    }
+
+private:
+    template <class Body>
+    void in_shares(std::size_t bytes, const Body& body) const {
+        constexpr std::size_t bytes_for_a_thread = 256 << 10;
+        const auto parts = static_cast<int>(std::min<std::size_t>(bytes / bytes_for_a_thread, threads));
+        if (parts <= 1) return body(0, bytes);
+#pragma omp parallel for schedule(static, 1) num_threads(team_of(parts, threads))
+        for (int part = 0; part < parts; ++part) {
+            const std::size_t share = bytes / parts, at = part * share;
+            body(at, part + 1 < parts ? share : bytes - at);
+        }
+    }
 };
 
 }  // namespace
 
-int backend::team(int wanted) const {
-    thread_local int largest = 1;
-    if (wanted > 1) largest = std::max(wanted, std::min(largest, threads()));
-    return wanted > 1 ? largest : 1;
-}
+int backend::team(int wanted) const { return team_of(wanted, threads()); }
 
 void backend::share_out(const char* stage, std::int64_t count, int threads,
                         const std::function<void(std::int64_t)>& part) const {

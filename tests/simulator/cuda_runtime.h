@@ -22,6 +22,7 @@ enum cudaError_t {
     cudaErrorInsufficientDriver = 35,
     cudaErrorInvalidDeviceFunction = 98,
     cudaErrorNoDevice = 100,
+    cudaErrorNotReady = 600,
     cudaErrorNoKernelImageForDevice = 209,
     cudaErrorJitCompilerNotFound = 221,
     cudaErrorUnsupportedPtxVersion = 222,
@@ -102,7 +103,11 @@ inline constexpr auto succeeds = [](auto&&...) {
 
 inline constexpr auto cudaStreamSynchronize = simulator::succeeds, cudaStreamIsCapturing = simulator::succeeds,
                       cudaDeviceSynchronize = simulator::succeeds, cudaMemPoolSetAttribute = simulator::succeeds,
-                      cudaFuncSetAttribute = simulator::succeeds;
+                      cudaFuncSetAttribute = simulator::succeeds, cudaEventCreateWithFlags = simulator::succeeds,
+                      cudaEventRecord = simulator::succeeds, cudaEventQuery = simulator::succeeds,
+                      cudaEventDestroy = simulator::succeeds;
+using cudaEvent_t = struct CUevent_st*;
+inline constexpr unsigned cudaEventDisableTiming = 2;
 
 cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDevice(int* ordinal);
@@ -138,11 +143,8 @@ enum cudaMemoryType { cudaMemoryTypeUnregistered = 0, cudaMemoryTypeDevice = 2 }
 struct cudaPointerAttributes {
     cudaMemoryType type;
 };
-/// Kernels can reach all memory here.
-inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* /*memory*/) {
-    found->type = cudaMemoryTypeDevice;
-    return cudaSuccess;
-}
+/// Kernels can reach all memory here, whatever this says. It knows only large allocations.
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* memory);
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind, cudaStream_t) {
     std::memmove(to, from, bytes);
     return simulator::succeeds();

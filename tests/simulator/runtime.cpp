@@ -1,4 +1,6 @@
 // The simulated machine: its GPUs, which of them have a context, and which one each thread uses.
+#include <malloc.h>
+
 #include <array>
 #include <map>
 #include <mutex>
@@ -20,6 +22,14 @@ struct pinned_memory {
     unsigned long long last_id = 0;
 };
 pinned_memory& pinned = *new pinned_memory;
+
+/// Small ones are left out, lest the lock hide races from the sanitizer.
+struct large_allocations {
+    static constexpr std::size_t least_bytes = 1 << 20;
+    std::mutex mutex;
+    std::map<const char*, std::size_t, std::greater<>> bytes;
+};
+large_allocations& large = *new large_allocations;
 
 gpu& current_gpu() { return depth > 0 ? *pushed[depth - 1] : gpus().front(); }
 
@@ -142,12 +152,28 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
     const std::size_t room = simulator::memory_bytes - simulator::use_gpu().pooled_bytes;
     if (bytes > room || posix_memalign(memory, 256, bytes) != 0) return cudaErrorMemoryAllocation;
     std::memset(*memory, 0x7b, std::min(bytes, std::size_t{1} << 28));  // junk, as on a GPU
+    if (bytes < simulator::large.least_bytes) return cudaSuccess;
+    const std::scoped_lock lock(simulator::large.mutex);
+    simulator::large.bytes[static_cast<char*>(*memory)] = bytes;
     return cudaSuccess;
 }
 
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
     if (simulator::gpu& gpu = simulator::use_gpu(); gpu.last_free_on != stream) gpu.last_free_on = stream;
+    if (malloc_usable_size(memory) >= simulator::large.least_bytes) {
+        const std::scoped_lock lock(simulator::large.mutex);
+        simulator::large.bytes.erase(static_cast<char*>(memory));
+    }
     std::free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* memory) {
+    const std::scoped_lock lock(simulator::large.mutex);
+    const auto* place = static_cast<const char*>(memory);
+    const auto below = simulator::large.bytes.lower_bound(place);
+    const bool inside = below != simulator::large.bytes.end() && place < below->first + below->second;
+    found->type = inside ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
     return cudaSuccess;
 }
 
@@ -167,7 +193,7 @@ cudaError_t cudaFreeHost(void* memory) {
 
 cudaError_t cudaDeviceReset() {
     const std::scoped_lock lock(simulator::pinned.mutex);
-    for (const auto& [memory, id] : simulator::pinned.ids) std::free(memory);
+    for (const auto& [memory, id] : simulator::pinned.ids) cudaFree(memory);
     simulator::pinned.ids.clear();
     return cudaSuccess;
 }
