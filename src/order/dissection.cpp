@@ -34,7 +34,8 @@ struct settings {
 settings settings_for(effort use) {
     constexpr settings kept{.band = {.layers = 12, .share = 0.1}, .flops_for_a_pass = 1, .trials = 4};
     constexpr settings one_solve{.band = {.layers = 4, .share = 0.1}, .flops_for_a_pass = 250, .trials = 2};
-    return use == effort::kept ? kept : one_solve;
+    constexpr settings hasty{.band = {.layers = 2, .share = 0.1}, .flops_for_a_pass = 2500, .trials = 2};
+    return use == effort::kept ? kept : use == effort::one_solve ? one_solve : hasty;
 }
 
 /// The nodes that still wait for their steps.

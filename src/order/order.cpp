@@ -64,6 +64,7 @@ ordering fill_reducing(const context& ctx, graph_view graph, method wanted, effo
         bytes_to_dissect(graph, reduced.graph()) > most_bytes)
         return by_minimum_degree(ctx, graph);
 
+    if (use == effort::one_solve && costs.has_cheap_flops()) use = effort::hasty;
     const double dissection_time = costs.dissection(reduced.graph(), use);
     if (!ordering_costs::minimum_degree_within(std::min(dissection_time, longest_silence), graph, reduced.graph()))
         return by_dissection(ctx, graph, reduced, costs, use);

@@ -13,6 +13,7 @@ namespace trivet::order {
 enum class method { automatic, minimum_degree, nested_dissection };
 
 enum class effort {
+    hasty,      ///< what `one_solve` comes to where flops cost next to nothing
     one_solve,  ///< the least total time of the ordering and one factorisation, on the context's device
     kept,       ///< the least fill
 };

@@ -23,6 +23,9 @@ public:
     /// On the quicker of the host and the GPU.
     double dissection(graph_view graph, effort use) const;
     bool dissects_on_gpu(graph_view graph, effort use) const;
+    /// A GPU's cuts wait for a few blocks, while its factors use it whole. With fast doubles, that makes a pass over an
+    /// edge worth ten times the flops that it is worth elsewhere.
+    bool has_cheap_flops() const { return on_.multiprocessors > 0 && on_.double_slowdown <= 2; }
     /// Whether saving so many flops in each factorisation is worth its time.
     bool repays_dissection(double flops, graph_view graph, effort use) const;
 
