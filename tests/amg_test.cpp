@@ -334,6 +334,25 @@ TEST_P(Amg, UpdateKeepsTheHierarchy) {
     }
 }
 
+TEST_P(Amg, UpdateKeepsAHierarchyOfBlocks) {
+    const truss beam(quick() ? point{4, 4, 10} : point{8, 8, 32});
+    const buffer points(ctx, beam.coordinates);
+    const matrix_view<const double> nodes{points.data(), beam.a.rows / 3, 3, 3, layout::row_major};
+    solver s(ctx, upload<double, int>(ctx, beam.a).cview(),
+             {.strategy = {.precond = preconditioner::amg}, .amg = {.coordinates = nodes}});
+    dice d(9);
+    const numbers b = random_numbers(d, beam.a.rows, false);
+    buffer<double> x(ctx, beam.a.rows);
+    const solve_result first = s.solve(put<double>(ctx, b).cview(), x);
+    sparse stiffer = beam.a;
+    for (entry& e : stiffer.entries) e.value *= e.row == e.col ? 3.01 : 3;
+    s.update(upload<double, int>(ctx, stiffer).values.cview());
+    const solve_result second = s.solve(put<double>(ctx, b).cview(), x);
+    EXPECT_EQ(sizes(second.hierarchy), sizes(first.hierarchy));
+    EXPECT_LE(second.iterations, first.iterations);
+    EXPECT_LT(distance(product(stiffer, get(x)), b), 1.1e-8 * distance(b));
+}
+
 TEST_P(Amg, SaysWhyItCannotServe) {
     // A saddle point, and then values that it can serve.
     sparse a = grid(20, 20);

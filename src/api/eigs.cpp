@@ -36,9 +36,7 @@ template <class T, class I>
 packed_matrix<core::native<T>, I> pack_hermitian(const context& ctx, csr_view<const T, I> a) {
     const sorted_matrix<T, I> sorted(ctx, a, {}, ownership::borrow);
     if (!solvers::survey("eigs", sorted).hermitian()) solvers::refuse_unhermitian<T>("A");
-    packed_matrix<core::native<T>, I> packed(ctx, select_all(ctx, core::pattern_of(a)));
-    packed.take({core::to_native(a.values), a.nnz});
-    return packed;
+    return {ctx, core::pattern_of(a), core::to_native(a.values)};
 }
 
 }  // namespace

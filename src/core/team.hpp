@@ -9,7 +9,8 @@
 //   sum(v), max(v)                  over the lanes, in a fixed order,
 //   keep(begin, end, test, store)   store(n, k) for the n-th k that passes the test; returns how many did,
 //   each_pair(begin, end, fetch, load, visit)
-//                                   visit(weight, load(p)) for each p of each fetch(k), a `weighted_range`, k by k.
+//                                   visit(weight, load(p)) for each p of each fetch(k), a `weighted_range`, k by k;
+//                                   or for each Stride-th p, if that is given as a template argument.
 // The teams of a warp move in lockstep, so no branch on a row may lead around the calls of the second kind.
 //
 // A table starts empty. Any lane may insert(key) and add(key, value); within one k of `each_pair` the keys of `add` are

@@ -18,6 +18,10 @@ struct lone_thread {
     static constexpr int lanes() { return 1; }
     static constexpr int lane() { return 0; }
     static void sync() {}
+    template <class T>
+    static T* nearer_than(T* scratch) {
+        return scratch;
+    }
     template <class V>
     static V sum(V value) {
         return value;
@@ -42,11 +46,11 @@ struct lone_thread {
             if (test(k)) store(count++, k);
         return count;
     }
-    template <class I, class Fetch, class Load, class Visit>
+    template <int Stride = 1, class I, class Fetch, class Load, class Visit>
     static void each_pair(I begin, I end, Fetch fetch, Load load, Visit visit) {
         for (I k = begin; k < end; ++k) {
             const auto range = fetch(k);
-            for (I p = range.begin; p < range.end; ++p) visit(range.weight, load(p));
+            for (I p = range.begin; p < range.end; p += Stride) visit(range.weight, load(p));
         }
     }
 };
@@ -72,7 +76,7 @@ public:
 
     void clear() {
         if constexpr (has_values)
-            for (std::int64_t n = 0; n < count_; ++n) values_[keys_[n]] = 0;
+            for (std::int64_t n = 0; n < count_; ++n) values_[keys_[n]] = V{};
         count_ = 0;
         now_ = stamp{static_cast<std::uint32_t>(now_) + 1};
     }
@@ -91,7 +95,7 @@ public:
     int close(lone_thread team) const { return size(team); }
     std::int32_t key(int n) const { return keys_[n]; }
     V value(int n) const { return values_[keys_[n]]; }
-    V value_of(std::int32_t key) const { return values_[key]; }
+    const V& value_of(std::int32_t key) const { return values_[key]; }
     /// A thread takes room for many rows at once.
     std::int64_t claim(lone_thread /*team*/, std::int64_t* taken, int count) {
         if (room_ < count) {
@@ -192,7 +196,7 @@ void run_teams(const backend& cpu, const core::team_work& work, Step step) {
         });
 }
 
-/// Runs step(team) once, for a step that has `each`, `each_cell` and `sync` alone.
+/// Runs step(team) once, for a step that has `each`, `each_cell`, `sync` and `nearer_than` alone.
 template <class Step>
 void run_as_one_team(const backend& /*cpu*/, const Step& step) {
     step(lone_thread{});

@@ -25,7 +25,7 @@ public:
         __syncwarp();
         for (unsigned slot = team.lane(); slot <= mask_; slot += team.lanes()) {
             keys_[slot] = empty;
-            if constexpr (has_values) values_[slot] = 0;
+            if constexpr (has_values) values_[slot] = V{};
         }
         full_ = false;
         inserted_ = 0;
@@ -38,27 +38,21 @@ public:
     }
     /// Returns the key's place or, if the table is full, a spare one.
     __device__ unsigned insert(std::int32_t key) {
-        const unsigned start = home(key);
-        for (unsigned slot = start;;) {
-            std::int32_t found = peek(slot);
-            if (found == empty) {
-                found = atomicCAS(keys_ + slot, empty, key);
-                inserted_ += found == empty;
-                if (found == empty) return slot;
-            }
-            if (found == key) return slot;
-            slot = (slot + 1) & mask_;
-            if (slot == start || full_) break;
-        }
-        full_ = 1;
-        return mask_ + 1;
+        unsigned slot = home(key);
+        std::int32_t found = atomicCAS(keys_ + slot, empty, key);
+        for (unsigned left = full_ ? 0 : mask_; found != empty && found != key && left > 0; --left)
+            found = atomicCAS(keys_ + (slot = (slot + 1) & mask_), empty, key);
+        inserted_ += found == empty;
+        const bool fits = found == empty || found == key;
+        full_ |= !fits;
+        return fits ? slot : mask_ + 1;
     }
     __device__ void add(std::int32_t key, V value) { values_[insert(key)] += value; }
     __device__ bool overflows(lane_team team) const { return team.votes(full_) != 0; }
     __device__ int size(lane_team team) const { return team.sum(inserted_); }
 
     /// The key is there.
-    __device__ V value_of(std::int32_t key) const {
+    __device__ const V& value_of(std::int32_t key) const {
         unsigned slot = home(key);
         while (keys_[slot] != key) slot = (slot + 1) & mask_;
         return values_[slot];
@@ -116,7 +110,6 @@ public:
 private:
     /// Two more than the places, so that the tables of a warp start in different banks.
     static constexpr std::int64_t stride(int bits) { return (std::int64_t{1} << bits) + 2; }
-    __device__ std::int32_t peek(unsigned slot) const { return *static_cast<volatile std::int32_t*>(keys_ + slot); }
     __device__ unsigned home(std::int32_t key) const { return static_cast<unsigned>(key) * 0x9e3779b1U >> shift_; }
 
     /// Batcher's bitonic network (AFIPS 32, 1968), with every comparison ascending, so that any count will do.

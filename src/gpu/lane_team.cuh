@@ -57,7 +57,7 @@ public:
 
     /// The lanes fetch a range each, and then go through those together. Instructions bound it, so loading ahead gains
     /// nothing.
-    template <class I, class Fetch, class Load, class Visit>
+    template <int Stride = 1, class I, class Fetch, class Load, class Visit>
     __device__ void each_pair(I begin, I end, Fetch fetch, Load load, Visit visit) const {
         using range = decltype(fetch(begin));
         const I length = active_ ? end - begin : 0, longest = max_over_lanes(length);
@@ -70,7 +70,8 @@ public:
                 auto weight = own.weight;
                 if constexpr (!std::is_empty_v<decltype(weight)>) weight = shuffle(own.weight, owner);
 #pragma unroll 1
-                for (I p = shuffle(own.begin, owner) + lane_; p < last; p += lanes_) visit(weight, load(p));
+                for (I p = shuffle(own.begin, owner) + lane_ * Stride; p < last; p += lanes_ * Stride)
+                    visit(weight, load(p));
                 __syncwarp();
             }
         }

@@ -125,7 +125,13 @@ void run_teams(const backend& gpu, const core::team_work& work, Step step) {
     }
 }
 
+/// With `InShared`, the step's scratch is in shared memory.
+template <bool InShared>
 struct block_team {
+    template <class T>
+    __device__ T* nearer_than(T* scratch) const {
+        return InShared ? dynamic_shared<T>() : scratch;
+    }
     template <class Body>
     __device__ void each(int begin, int end, Body body) const {
         for (int k = begin + threadIdx.x; k < end; k += blockDim.x) body(k);
@@ -138,14 +144,16 @@ struct block_team {
     __device__ void sync() const { __syncthreads(); }
 };
 
-template <class Step>
+template <class Step, bool InShared>
 __global__ void TRIVET_LAUNCH_BOUNDS(1024, 1) one_team_kernel(Step step) {
-    step(block_team{});
+    step(block_team<InShared>{});
 }
 
 template <class Step>
 void run_as_one_team(const backend& gpu, const Step& step) {
-    launch(gpu, one_team_kernel<Step>, {1, 1024}, step);
+    if (step.scratch_bytes() < static_cast<std::size_t>(gpu.limits().shared_bytes))
+        return launch(gpu, one_team_kernel<Step, true>, {1, 1024, step.scratch_bytes()}, step);
+    launch(gpu, one_team_kernel<Step, false>, {1, 1024}, step);
 }
 
 #define TRIVET_GPU_TEAM_STEP(...) template void run_teams(const backend&, const core::team_work&, core::__VA_ARGS__);

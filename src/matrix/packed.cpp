@@ -34,7 +34,33 @@ packed_matrix<V, I>::packed_matrix(const context& ctx, selection<I> entries)
             entries_.offsets = buffer<int64_t>(ctx);
             entries_.columns = buffer<std::int32_t>(ctx);
         } else {
-            windows_ = interleave(on, entries_.pattern(), entries_.columns.data(), entries_.sources.data());
+            windows_ = interleave(on, entries_.pattern(), entries_.sources.cview().data, entries_.columns.data(),
+                                  entries_.sources.data());
+        }
+    });
+}
+
+template <class V, class I>
+packed_matrix<V, I>::packed_matrix(const context& ctx, core::pattern<I> a, const V* values)
+    : ctx_(ctx),
+      rows_(a.rows),
+      entries_{buffer<int64_t>(ctx, a.rows + 1), buffer<std::int32_t>(ctx), buffer<I>(ctx)},
+      values_(ctx, a.nnz),
+      add_(ctx) {
+    run(ctx, a.rows + 1, core::copy_indices<I, int64_t>{a.offsets, a.offsets ? -a.base : 0, entries_.offsets.data()});
+    const bool converts = sizeof(I) != sizeof(std::int32_t) || a.base != 0;
+    if (converts || !ctx.is_gpu()) entries_.columns = buffer<std::int32_t>(ctx, a.nnz);
+    if (converts) run(ctx, a.nnz, core::copy_indices<I, std::int32_t>{a.indices, -a.base, entries_.columns.data()});
+    const core::dependencies given{
+        a.rows, a.nnz, entries_.offsets.data(),
+        converts ? entries_.columns.data() : reinterpret_cast<const std::int32_t*>(a.indices)};
+    dispatch(ctx, [&]<class Backend>(const Backend& on) {
+        if constexpr (std::is_same_v<Backend, gpu::backend>) {
+            slices_.emplace(slice_pattern(on, given, 0, values, values_.data()));
+            entries_.offsets = buffer<int64_t>(ctx);
+            entries_.columns = buffer<std::int32_t>(ctx);
+        } else {
+            windows_ = interleave(on, given, values, entries_.columns.data(), values_.data());
         }
     });
 }

@@ -25,11 +25,11 @@ class packed_matrix {
 public:
     /// Waits. The values are yet to be taken.
     packed_matrix(const context& ctx, selection<I> entries);
+    /// All of a matrix. This moves half the bytes, and keeps no sources, so it takes no other values. Waits.
+    packed_matrix(const context& ctx, core::pattern<I> a, const V* values);
 
     /// Queues the gather from the values of the matrix that the entries came from.
     void take(vector_view<const V> values, bool conjugate = false);
-    /// Frees what only `take` needs.
-    void freeze() { entries_.sources = buffer<I>(ctx_); }
     void multiply(const core::fused_product<V>& job) { multiply(job, {0, rows_}); }
     void multiply(const core::fused_product<V>& job, core::row_range rows);
     std::size_t bytes() const;

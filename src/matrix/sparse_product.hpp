@@ -23,8 +23,8 @@ struct finished_product : row_totals {
     std::optional<buffer<I>> ends = {};
 };
 
-/// The factors, which it borrows. C counts from 0.
-template <class A, class B, class C, class I>
+/// The factors, which it borrows. C counts from 0, and so does B if it has runs.
+template <class A, class B, class C, class I, int Run = 1>
 class sparse_product {
 public:
     /// @param b_ends null unless the rows of B are loose.
@@ -41,11 +41,11 @@ public:
                 nullptr,
                 core::column_order::any,
                 duplicates} {
-        const double own = rows_of(a.rows, a.nnz).width, width = rows_of(b.rows, b.nnz).width;
+        const double own = rows_of(a.rows, a.nnz).width, width = rows_of(b.rows, b.nnz).width / Run;
         // On a mesh, a row has about as many columns as its two factors' rows together, and on no graph more than
         // terms.
-        work_ = {a.rows, static_cast<std::int64_t>(static_cast<double>(a.nnz) * width), width, b.cols + b.base,
-                 std::min(own * width, 1.5 * (own + width))};
+        work_ = {a.rows, static_cast<std::int64_t>(static_cast<double>(a.nnz) * width), width, b.cols / Run + b.base,
+                 std::min(own * width, 1.5 * (own / Run + width))};
     }
 
     /// Of one row in each `stride`. Waits.
@@ -54,7 +54,8 @@ public:
         work.rows /= stride;
         work.entries /= stride;
         buffer<I> offsets(ctx_, work.rows + 1);
-        run_rows(ctx_, work, core::count_products<I>{step_.of, static_cast<std::uint32_t>(stride), offsets.data()});
+        run_rows(ctx_, work,
+                 core::count_products<I, Run>{step_.of, static_cast<std::uint32_t>(stride), offsets.data()});
         const row_totals totals = lengths_to_offsets(offsets);
         return {totals, std::move(offsets)};
     }
@@ -122,8 +123,8 @@ private:
     void add_up(csr_view<C, I> c, core::loose_rows<I> loose, double usual, std::int64_t longest,
                 core::column_order order) const {
         core::team_work work = work_;
-        work.usual = usual;
-        work.most = longest;
+        work.usual = usual / Run;
+        work.most = longest / Run;
         auto step = step_;
         step.offsets = loose.taken ? nullptr : c.offsets;
         step.loose = loose;
@@ -134,7 +135,7 @@ private:
     }
 
     context ctx_;
-    core::add_products<core::native<A>, core::native<B>, core::native<C>, I> step_;
+    core::add_products<core::native<A>, core::native<B>, core::native<C>, I, Run> step_;
     core::team_work work_;
 };
 

@@ -17,8 +17,7 @@ core::matrix_survey survey(std::string_view routine, const sorted_matrix<T, I>& 
     buffer<real_of<T>> scales(a.ctx(), a.rows());
     reducer add(a.ctx());
     add(a.rows(), core::survey_rows<V, I>{a.pattern(), a.values(), weak_share, scales.data(), found.data()});
-    const auto walk = walk_of<I>(a.ctx(), a.pattern());
-    add(walk.indices(), core::survey_symmetry<V, I>{walk, a.pattern().middle, a.values(), scales.data(), found.data()});
+    add(a.rows(), core::survey_symmetry<V, I>{a.pattern(), a.values(), scales.data(), found.data()});
     const core::matrix_survey counts = detail::read_value(a.ctx(), found.data());
     if (const auto row = counts.of[core::matrix_survey::not_finite] > 0 ? a.not_finite() : std::nullopt)
         throw error(errc::invalid_input, fmt::format("trivet::{}: row {} of A holds NaN or Inf", routine, *row), row);

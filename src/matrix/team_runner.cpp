@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/product/spgemm_steps.hpp"
+#include "gpu/offsets.hpp"
 #include "gpu/primitives.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -21,6 +22,15 @@ template <class I>
 row_totals lengths_to_offsets(buffer<I>& offsets, std::int64_t longest) {
     const context& ctx = offsets.context();
     const std::int64_t rows = offsets.size() - 1;
+    if (ctx.is_gpu() && rows <= gpu::few_lengths) {
+        buffer<core::length_totals> totals(ctx, 1);
+        dispatch(ctx, [&]<class Backend>(const Backend& on) {
+            if constexpr (std::is_same_v<Backend, gpu::backend>)
+                scan_few_lengths(on, offsets.data(), rows, totals.data());
+        });
+        const core::length_totals found = detail::read_value(ctx, totals.data());
+        return {static_cast<std::int64_t>(found.sum), found.longest};
+    }
     const auto scan = [&] {
         ctx.fill_bytes(offsets.data() + rows, 0, sizeof(I));
         dispatch(ctx, [&](const auto& on) { exclusive_sum(on, offsets.data(), offsets.data(), rows + 1); });

@@ -13,15 +13,14 @@ public:
           kind_(recipe.strategy.precond),
           options_(recipe.options),
           analysis_(recipe.analysis),
-          renumbered_(renumber(recipe)),
-          product_(this->ctx, select_all<I>(this->ctx, matrix().pattern())) {
+          renumbered_(renumber(recipe)) {
         if (recipe.colours) this->numbers = recipe.colours->numbers();
     }
 
     preconditioner_report refresh(bool hermitian) override {
         if (renumbered_ && own_) renumbered_->assign({given_.view().values, given_.view().nnz});
         const csr_view<const T, I> a = matrix().view();
-        product_.take({matrix().values(), a.nnz});
+        pack();
         if (!registry::find(kind_)) return {};
         if (own_)
             own_->update({a.values, a.nnz});
@@ -32,13 +31,21 @@ public:
     }
 
     void multiply(const V* x, V* y, core::product_request<V> request) override {
-        product_.multiply({.x = x, .y = y, .request = request});
+        product_.value().multiply({.x = x, .y = y, .request = request});
     }
 
 private:
     static std::optional<sorted_matrix<T, I>> renumber(const system_recipe<T, I>& recipe) {
         if (!recipe.colours) return {};
         return sorted_matrix<T, I>(recipe.a.ctx(), recipe.a.view(), recipe.colours->numbers());
+    }
+    /// Most matrices never get new values, so only the second ones find the entries' sources.
+    void pack() {
+        const core::pattern<I> a = matrix().pattern();
+        if (!product_ && !has_sources_) return void(product_.emplace(this->ctx, a, matrix().values()));
+        if (!std::exchange(has_sources_, true)) product_.reset();
+        if (!product_) product_.emplace(this->ctx, select_all<I>(this->ctx, a));
+        product_->take({matrix().values(), a.nnz});
     }
     const sorted_matrix<T, I>& matrix() const { return renumbered_ ? *renumbered_ : given_; }
 
@@ -47,7 +54,8 @@ private:
     preconditioner_options options_;
     const lu::analysis* analysis_;
     std::optional<sorted_matrix<T, I>> renumbered_;
-    packed_matrix<V, I> product_;
+    std::optional<packed_matrix<V, I>> product_;
+    bool has_sources_ = false;
     std::unique_ptr<basic_preconditioner<T>> own_;
 };
 

@@ -35,6 +35,8 @@ struct scale_matrix {
     const W *left, *right;
     double factor, shift;
     To* to;
+    /// If given, these take a copy of the pattern.
+    std::int32_t *offsets = nullptr, *columns = nullptr;
 
     template <class Team>
     TRIVET_HD void operator()(std::int64_t i, Team team) const {
@@ -42,7 +44,11 @@ struct scale_matrix {
         team.each(m.begin(i), m.end(i), [&](int k) {
             const int j = m.columns[k];
             to[k] = convert<To>(own * scaled(convert<W>(m.values[k]), factor) * right[j] + W{j == i ? shift : 0});
+            if (columns) columns[k] = j;
         });
+        if (!offsets || !team.leads()) return;
+        if (i == 0) offsets[0] = 0;
+        offsets[i + 1] = m.end(i);
     }
 };
 
@@ -55,14 +61,16 @@ struct invert_densely {
     const double* scales;
     const float* extents;
     double unit, noise;
-    /// Row-major, and room for two vectors.
-    W *inverse, *scratch;
+    /// Row-major, and room for `scratch_bytes`.
+    W *result, *scratch;
     /// As in `find_scales`.
     std::int32_t *condition, *negative;
 
+    std::size_t scratch_bytes() const { return sizeof(W) * n * (n + 2); }
+
     template <class Team>
     TRIVET_HD void operator()(Team team) const {
-        W *row = scratch, *column = scratch + n;
+        W *row = team.nearer_than(scratch), *column = row + n, *inverse = column + n;
         team.each_cell(n, [&](int i, int j) {
             inverse[i * n + j] = scaled(scaled(a.at(i, j), 1 / unit), 1 / (scales[i] * scales[j]));
         });
@@ -84,6 +92,7 @@ struct invert_densely {
             });
             team.sync();
         }
+        team.each_cell(n, [&](int i, int j) { result[i * n + j] = inverse[i * n + j]; });
         team.each(0, n, [&](int i) {
             raise_to(condition, exponent_of(size_of(inverse[i * n + i]) * squared(extents[i] / scales[i])));
         });
@@ -116,58 +125,54 @@ struct apply_inverse {
     }
 };
 
-/// A `fused_product`, without dots, on plain rows. It is small, so that to find out whether the iteration has
-/// ended would take as long as the product.
-template <class F>
-struct multiply_plain {
-    static constexpr int blocks = is_complex<F> ? 4 : 6;
-    rows<F> m;
-    fused_product<F> job;
+TRIVET_HD double power_of_two(std::int32_t exponent) {
+    const std::uint64_t bits = static_cast<std::uint64_t>(exponent + 1023) << 52;
+    double power = 0;
+    std::memcpy(&power, &bits, sizeof power);
+    return power;
+}
 
-    template <class Team>
-    TRIVET_HD void operator()(std::int64_t i, Team team) const {
-        const F own = job.own(i);
-        F sum = 0;
-        team.each(m.begin(i), m.end(i), [&](int k) { sum += m.values[k] * job.x[m.columns[k]]; });
-        sum = team.sum(sum);
-        if (team.leads()) job.y[i] = job.with(own, sum);
-    }
-};
-
-/// The mean size of the scaled residual, by which the cycle divides it to stay in the range of F.
-template <class V, class F>
-struct measure_residual {
-    static constexpr int sums = 1, blocks = is_complex<V> ? 4 : 8;
-    const V* r;
-    const F* left;
-    std::int64_t count;
-    const int* stop;
-    double* size;
-
-    TRIVET_HD bool prepare() const { return !stop || *stop == 0; }
-    TRIVET_HD void operator()(std::int64_t i, double* total) const { *total += double{abs1(r[i])} * abs1(left[i]); }
-    TRIVET_HD void finish(const double* total) const {
-        *size = *total > 0x1p-1000 ? *total / static_cast<double>(count) : 1;
-    }
-};
-
+/// Divides the scaled residual by its `size`, to stay in the range of F. With a size of 1 that is done already.
 template <class V, class F>
 struct enter_cycle {
     using W = in_precision<F, double>;
     static constexpr int blocks = is_complex<V> ? 4 : 8;
     const V* r;
     const F* left;
-    const double* size;
+    double* size;
     const int* stop;
     F* c;
-    double gain = 0;
+    double gain = 1;
 
+    TRIVET_HD bool goes_on() const { return !stop || *stop == 0; }
     TRIVET_HD bool prepare() {
         gain = 1 / *size;
-        return !stop || *stop == 0;
+        return goes_on() && gain != 1;
     }
     TRIVET_HD void operator()(std::int64_t i) const {
         c[i] = convert<F>(scaled(convert<W>(r[i]), gain) * convert<W>(left[i]));
+    }
+};
+
+/// Enters the cycle with a size of 1, and finds the mean size in the same pass. Where that is far from 1, a power
+/// of two stands for it, so that the scale changes no digit.
+template <class V, class F>
+struct enter_unscaled {
+    static constexpr int sums = 1, blocks = is_complex<V> ? 4 : 8;
+    /// These leave single precision room for the hierarchy's range of rows, and for its condition number.
+    static constexpr double least = 0x1p-48, most = 0x1p16;
+    enter_cycle<V, F> enter;
+    std::int64_t count;
+
+    TRIVET_HD bool prepare() const { return enter.goes_on(); }
+    TRIVET_HD void operator()(std::int64_t i, double* total) const {
+        *total += double{abs1(enter.r[i])} * abs1(enter.left[i]);
+        enter(i);
+    }
+    TRIVET_HD void finish(const double* total) const {
+        const double mean = *total / static_cast<double>(count);
+        const bool is_far = (mean > 0x1p-1020 && mean < least) || (mean > most && is_finite(mean));
+        *enter.size = is_far ? power_of_two(std::min(exponent_of(mean), 1000)) : 1;
     }
 };
 
@@ -199,13 +204,6 @@ struct leave_cycle {
 
 /// The same three for a block, whose columns each have a size of their own: the greatest binary exponent, plus this.
 inline constexpr std::int32_t exponent_bias = 1000;
-
-TRIVET_HD double power_of_two(std::int32_t exponent) {
-    const std::uint64_t bits = static_cast<std::uint64_t>(exponent + 1023) << 52;
-    double power = 0;
-    std::memcpy(&power, &bits, sizeof power);
-    return power;
-}
 
 template <class V, class F>
 struct measure_block {

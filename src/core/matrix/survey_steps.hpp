@@ -95,32 +95,50 @@ struct survey_rows {
 /// definite matrix they are bounded by the geometric mean of the largest entries in its row and in its column.
 template <class V, class I>
 struct survey_symmetry {
-    static constexpr int sums = matrix_survey::counts - matrix_survey::unmirrored, blocks = 4;
-    entry_walk<I> walk;
-    const I* middle;
+    static constexpr int sums = matrix_survey::counts - matrix_survey::unmirrored, blocks = 5;
+    sorted_pattern<I> a;
     const V* values;
     const real<V>* scales;
     matrix_survey* result;
 
-    TRIVET_HD void operator()(std::int64_t i, double* totals) const {
-        const sorted_pattern<I> a{walk.a, middle};
-        walk(i, [&](std::int64_t row, std::int64_t k) {
+    struct partial {
+        double total, moduli;
+        I unmirrored, unhermitian, far;
+
+        TRIVET_HD void merge(const partial& other) {
+            total += other.total, moduli += other.moduli;
+            unmirrored += other.unmirrored, unhermitian += other.unhermitian, far += other.far;
+        }
+    };
+    TRIVET_HD partial gather(std::int64_t row, entry_range range) const {
+        const real<V> own_rounding = 100 * std::numeric_limits<real<V>>::epsilon() * scales[row];
+        partial found{};
+        for (std::int64_t k = range.first; k < range.end; k += range.stride) {
             const std::int64_t column = a.column(k);
-            const real<V> rounding = 100 * std::numeric_limits<real<V>>::epsilon() * (scales[row] * scales[column]);
+            const real<V> rounding = own_rounding * scales[column];
             const V entry = values[k];
-            totals[2] += 16 * (column > row ? column - row : row - column) > a.rows;
-            totals[3] += real_part(entry);
-            totals[4] += abs1(entry);
+            found.far += 16 * (column > row ? column - row : row - column) > a.rows;
+            found.total += real_part(entry);
+            found.moduli += abs1(entry);
             if (column >= row) {
                 // An entry right of the diagonal counts as unmatched, until its mirror takes that back.
-                totals[1] += abs1(column > row ? entry : entry - conj(entry)) > rounding;
-                return;
+                found.unhermitian += abs1(column > row ? entry : entry - conj(entry)) > rounding;
+                continue;
             }
-            const std::int64_t place = a.find({middle[column] + 1, a.end(column)}, row);
+            const std::int64_t place = a.find({a.middle[column] + 1, a.end(column)}, row);
             const V mirror = place < 0 ? V{0} : values[place];
-            totals[0] += place < 0;
-            totals[1] += int{abs1(entry - conj(mirror)) > rounding} - int{abs1(mirror) > rounding};
-        });
+            found.unmirrored += place < 0;
+            found.unhermitian += int{abs1(entry - conj(mirror)) > rounding} - int{abs1(mirror) > rounding};
+        }
+        return found;
+    }
+    TRIVET_HD void operator()(std::int64_t /*row*/, partial found, double* totals) const {
+        const auto add = [&](int which, auto amount) {
+            totals[which - matrix_survey::unmirrored] += static_cast<double>(amount);
+        };
+        add(matrix_survey::unmirrored, found.unmirrored), add(matrix_survey::unhermitian, found.unhermitian);
+        add(matrix_survey::far, found.far), add(matrix_survey::total, found.total);
+        add(matrix_survey::moduli, found.moduli);
     }
     TRIVET_HD void finish(const double* totals) const {
         for (int s = 0; s < sums; ++s) result->of[matrix_survey::unmirrored + s] = totals[s];

@@ -1,9 +1,19 @@
-// The product of two sparse matrices, row by row. A table's keys are B's indices as they are stored.
+// The product of two sparse matrices, row by row. The rows of B, and so those of the product, may consist of runs of
+// `Run` columns that start at multiples of that. A table's keys are B's indices as they are stored, over `Run`.
 #pragma once
 
 #include "core/team.hpp"
 
 namespace trivet::core {
+
+template <class V, int Run>
+struct alignas(Run * sizeof(V) % 16 == 0 ? 16 : alignof(V)) value_run {
+    V of[Run];
+
+    TRIVET_HD void operator+=(const value_run& other) {
+        for (int c = 0; c < Run; ++c) of[c] += other.of[c];
+    }
+};
 
 template <class I>
 struct factor_patterns {
@@ -18,10 +28,14 @@ struct factor_patterns {
         if (row < 0) return {0, 0, weight};
         return {b.offsets[row] - b.base, b_ends[row] - b.base, weight};
     }
+    template <int Run>
+    TRIVET_HD static std::int32_t key_of(I index) {
+        return static_cast<std::int32_t>(static_cast<std::uint32_t>(index) / Run);
+    }
 };
 
 /// The length of one row in each `stride`.
-template <class I>
+template <class I, int Run = 1>
 struct count_products {
     using value = no_value;
     static constexpr int blocks = sizeof(I) > 4 ? 4 : 6;
@@ -32,11 +46,11 @@ struct count_products {
     template <class Team, class Table>
     TRIVET_HD void operator()(std::int64_t index, Team team, Table& table) const {
         const std::int64_t row = stride == 1 ? index : index * stride + scrambled(index) % stride;
-        team.each_pair(
+        team.template each_pair<Run>(
             I(of.a.begin(row)), I(of.a.end(row)), [&](I k) { return of.picked_row(k, no_value{}); },
-            [&](I p) { return static_cast<std::int32_t>(of.b.indices[p]); },
+            [&](I p) { return of.template key_of<Run>(of.b.indices[p]); },
             [&](no_value /*weight*/, std::int32_t column) { table.insert(column); });
-        const int length = table.size(team);
+        const int length = Run * table.size(team);
         if (team.leads()) lengths[index] = length;
     }
 };
@@ -53,10 +67,10 @@ struct loose_rows {
 };
 
 /// C has either `offsets` or `loose` rows. With `duplicates`, a row of B may name a column twice.
-template <class A, class B, class C, class I>
+template <class A, class B, class C, class I, int Run = 1>
 struct add_products {
-    using value = C;
-    static constexpr int blocks = is_complex<C> || sizeof(I) > 4 ? 3 : 5;
+    using value = value_run<C, Run>;
+    static constexpr int blocks = sizeof(value) > 48 ? 2 : sizeof(value) > 8 || is_complex<C> || sizeof(I) > 4 ? 3 : 5;
     factor_patterns<I> of;
     const A* a_values;
     const B* b_values;
@@ -69,38 +83,48 @@ struct add_products {
 
     template <class Team, class Table>
     TRIVET_HD void operator()(std::int64_t row, Team team, Table& table) const {
-        const bool fits = !offsets || table.holds(offsets[row + 1] - offsets[row]);
+        const bool fits = !offsets || table.holds((offsets[row + 1] - offsets[row]) / Run);
         const I begin = I(of.a.begin(row)), end = fits ? I(of.a.end(row)) : begin;
         const auto fetch = [&](I k) { return of.picked_row(k, a_values[k]); };
-        const auto load = [&](I p) { return keyed<B>{static_cast<std::int32_t>(of.b.indices[p]), b_values[p]}; };
-        const auto add = [&](A weight, keyed<B> entry) {
-            table.add(entry.key, convert<C>(weight) * convert<C>(entry.value));
+        const auto load = [&](I p) {
+            keyed<value_run<B, Run>> entries{of.template key_of<Run>(of.b.indices[p]), {}};
+            for (int c = 0; c < Run; ++c) entries.value.of[c] = b_values[p + c];
+            return entries;
+        };
+        const auto add = [&](A weight, const keyed<value_run<B, Run>>& entries) {
+            value terms;
+            for (int c = 0; c < Run; ++c) terms.of[c] = convert<C>(weight) * convert<C>(entries.value.of[c]);
+            table.add(entries.key, terms);
         };
         if (duplicates && team.lanes() > 1) {
             for (I k = begin; k < end && team.leads(); ++k) {
                 const auto range = fetch(k);
-                for (I p = range.begin; p < range.end; ++p) add(range.weight, load(p));
+                for (I p = range.begin; p < range.end; p += Run) add(range.weight, load(p));
             }
             team.sync();
         } else {
-            team.each_pair(begin, end, fetch, load, add);
+            team.template each_pair<Run>(begin, end, fetch, load, add);
         }
 
         if (order == column_order::given)
             return team.each(offsets[row], offsets[fits ? row + 1 : row], [&](I k) {
-                values[k] = table.value_of(static_cast<std::int32_t>(columns[k] + of.b.base));
+                const I column = columns[k] + of.b.base;
+                values[k] = table.value_of(of.template key_of<Run>(column)).of[column % Run];
             });
         int count = table.close(team);
-        const std::int64_t start = offsets ? offsets[row] : table.claim(team, loose.taken, count);
+        const int length = Run * count;
+        const std::int64_t start = offsets ? offsets[row] : table.claim(team, loose.taken, length);
         if (!offsets && team.leads()) {
             loose.begins[row] = static_cast<I>(start);
-            loose.ends[row] = static_cast<I>(start + count);
-            loose.lengths[row] = count;
+            loose.ends[row] = static_cast<I>(start + length);
+            loose.lengths[row] = length;
         }
-        if (!offsets && start + count > loose.room) count = 0;
-        const auto store = [&](int n, std::int32_t column, C sum) {
-            columns[start + n] = column - of.b.base;
-            values[start + n] = sum;
+        if (!offsets && start + length > loose.room) count = 0;
+        const auto store = [&](int n, std::int32_t key, const value& sums) {
+            for (int c = 0; c < Run; ++c) {
+                columns[start + Run * n + c] = Run * key + c - of.b.base;
+                values[start + Run * n + c] = sums.of[c];
+            }
         };
         if (order == column_order::sorted)
             table.each_sorted(team, count, store);

@@ -8,24 +8,26 @@
 
 namespace trivet::cpu {
 
-/// Slices of eight rows, one for each vector lane. The first `steps` entries of a slice's rows are interleaved. The
-/// tail come before all the slices, row by row and shortest first, so that the processor predicts where each ends.
+/// Slices of eight rows, one for each vector lane. Where the columns of their first entries are consecutive, as inside
+/// a mesh, those `steps` are interleaved, only the first column of each is listed, and x needs no gather.
+///
+/// What remains of a row is its tail. The tails come before all the slices, from the shortest to the longest, so that
+/// eight neighbours are about equally long and are interleaved too. A step of theirs leaves out those that have ended.
+/// The `loose` first ones, which fill no such group, and the `long_tails` last lie one after another.
 struct row_window {
     static constexpr int lanes = 8, slices = 32, rows = lanes * slices;
-    std::array<std::int32_t, slices> steps;
-    /// A bit for each slice. Each step's columns are consecutive, as inside a mesh, so only the first of each is
-    /// listed, and x needs no gather.
-    std::uint32_t consecutive;
-    /// A bit for each slice, too.
-    std::uint32_t has_rest;
-    /// The rows that have a tail, and those of them with just one entry in it.
-    std::int32_t tails, singles;
+    std::array<std::uint16_t, slices> steps;
+    std::uint16_t tails, loose, long_tails;
+    /// The tails' rows, and but for the long ones their lengths.
     std::array<std::uint8_t, rows> order;
+    std::array<std::uint16_t, rows> lengths;
 };
 
-/// Reorders the entries of `a`, whose columns are also `columns`, and of `sources`.
+/// Reorders the columns of `a` into `columns`, and the entries' `given` sources or values into `sources`. Both may be
+/// in place.
 template <class I>
-buffer<row_window> interleave(const backend& cpu, core::dependencies a, std::int32_t* columns, I* sources);
+buffer<row_window> interleave(const backend& cpu, core::dependencies a, const I* given, std::int32_t* columns,
+                              I* sources);
 
 template <class V>
 void multiply_packed(const backend& cpu, core::dependencies a, const row_window* windows, const V* values,

@@ -5,16 +5,15 @@
 
 namespace trivet::gpu {
 
-#define INSTANTIATE_ENDS(V, F)                   \
-    TRIVET_GPU_STEP(amg::measure_residual<V, F>) \
-    TRIVET_GPU_STEP(amg::enter_cycle<V, F>)      \
-    TRIVET_GPU_STEP(amg::leave_cycle<V, F>)      \
-    TRIVET_GPU_STEP(amg::measure_block<V, F>)    \
-    TRIVET_GPU_STEP(amg::enter_block<V, F>)      \
+#define INSTANTIATE_ENDS(V, F)                 \
+    TRIVET_GPU_STEP(amg::enter_unscaled<V, F>) \
+    TRIVET_GPU_STEP(amg::enter_cycle<V, F>)    \
+    TRIVET_GPU_STEP(amg::leave_cycle<V, F>)    \
+    TRIVET_GPU_STEP(amg::measure_block<V, F>)  \
+    TRIVET_GPU_STEP(amg::enter_block<V, F>)    \
     TRIVET_GPU_STEP(amg::leave_block<V, F>)
 #define INSTANTIATE_CYCLE(W, F)                                         \
     TRIVET_GPU_TEAM_STEP(amg::apply_inverse<F>)                         \
-    TRIVET_GPU_TEAM_STEP(amg::multiply_plain<F>)                        \
     TRIVET_GPU_TEAM_STEP(amg::scale_matrix<W, W, F>)                    \
     TRIVET_GPU_TEAM_STEP(amg::scale_matrix<W, core::amg::single<W>, F>) \
     INSTANTIATE_ENDS(W, F)                                              \

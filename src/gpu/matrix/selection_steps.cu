@@ -19,7 +19,7 @@ TRIVET_FOR_EACH_INDEX(INSTANTIATE_INDEX)
 #define INSTANTIATE_BOTH(T, I)                           \
     TRIVET_GPU_STEP(gather_values<core::native<T>, I>)   \
     TRIVET_GPU_ROW_STEP(survey_rows<core::native<T>, I>) \
-    TRIVET_GPU_STEP(survey_symmetry<core::native<T>, I>)
+    TRIVET_GPU_ROW_STEP(survey_symmetry<core::native<T>, I>)
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE_BOTH)
 
 TRIVET_GPU_STEP(convert_values<double, float>)

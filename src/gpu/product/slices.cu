@@ -120,7 +120,7 @@ __global__ void pack_slices(entry_mover<I> m, const std::int32_t* first_pieces) 
 #pragma unroll
         for (int u = 0; u < sector; ++u) {
             columns[u] = k + u < steps ? m.n.columns[from + k + u] : 0;
-            sources[u] = k + u < steps ? m.sources[from + k + u] : 0;
+            sources[u] = k + u < steps ? m.sources[from + k + u] : I{0};
         }
 #pragma unroll
         for (int u = 0; u < sector; ++u) {
@@ -163,7 +163,7 @@ __global__ void pack_pieces(entry_mover<I> m) {
 }  // namespace
 
 template <class I>
-sliced_pattern slice_pattern(const backend& gpu, core::dependencies n, int side, buffer<I>& sources) {
+sliced_pattern slice_pattern(const backend& gpu, core::dependencies n, int side, const I* sources, I* moved) {
     const std::int64_t slices = core::ceil_div(n.rows, warp_size);
     sliced_pattern layout{n.rows,
                           side,
@@ -191,19 +191,19 @@ sliced_pattern slice_pattern(const backend& gpu, core::dependencies n, int side,
     layout.results = buffer<piece_result>(gpu, pieces);
     gpu.fill_bytes(layout.results.data(), not_yet_byte, layout.results.bytes());
 
-    buffer<I> moved(gpu, n.entries);
-    const entry_mover<I> mover{n, view_of(layout), sources.data(), moved.data(), flags, rules.piece_length};
+    const entry_mover<I> mover{n, view_of(layout), sources, moved, flags, rules.piece_length};
     launch(gpu, pack_slices<I>, warps_for(slices), mover, first_pieces.data());
     launch(gpu, pack_pieces<I>, warps_for(pieces), mover);
     const int found = detail::read_value(gpu, flags);
     layout.ragged = (found & by_rows) != 0;
     layout.short_bound = static_cast<int>(std::bit_ceil<unsigned>((found & length_mask) + 1));
     if ((found & needs_high) == 0) layout.high = buffer<std::uint16_t>(gpu);
-    sources = std::move(moved);
     return layout;
 }
 
-#define INSTANTIATE(I) template decltype(slice_pattern<I>) slice_pattern<I>;
+#define INSTANTIATE(I) template sliced_pattern slice_pattern(const backend&, core::dependencies, int, const I*, I*);
+#define INSTANTIATE_VALUES(T) INSTANTIATE(core::native<T>)
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE_VALUES)
 TRIVET_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace trivet::gpu

@@ -57,8 +57,17 @@ struct sliced_pattern {
     }
 };
 
-/// Also puts `sources` in the layout's order. Waits.
+/// Also copies the entries' `sources`, or their values, to `moved`, in the layout's order. Waits.
 template <class I>
-sliced_pattern slice_pattern(const backend& gpu, core::dependencies n, int side, buffer<I>& sources);
+sliced_pattern slice_pattern(const backend& gpu, core::dependencies n, int side, const I* sources, I* moved);
+
+/// The same in place.
+template <class I>
+sliced_pattern slice_pattern(const backend& gpu, core::dependencies n, int side, buffer<I>& sources) {
+    buffer<I> moved(gpu, n.entries);
+    sliced_pattern layout = slice_pattern(gpu, n, side, sources.cview().data, moved.data());
+    sources = std::move(moved);
+    return layout;
+}
 
 }  // namespace trivet::gpu

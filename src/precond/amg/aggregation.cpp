@@ -1,4 +1,6 @@
 // Smoothed aggregation: strength, aggregates, tentative interpolation and its smoothing, in that order.
+#include <numeric>
+
 #include "core/amg/aggregation_steps.hpp"
 #include "precond/amg/coarsening.hpp"
 #include "trivet/csr2csc.hpp"
@@ -9,20 +11,39 @@ namespace {
 using std::int32_t;
 using std::int64_t;
 
+/// On the host: a node with over `fewest` neighbours, all of them free, becomes their root.
+void label_in_order(node_graph graph, int64_t fewest, vector_view<int32_t> labels) {
+    for (int32_t node = 0; node < labels.size; ++node) {
+        if (labels.data[node] != unlabelled || graph.degrees[node] <= fewest) continue;
+        const std::span neighbours(graph.neighbours + graph.begin(node), graph.degrees[node]);
+        if (std::ranges::any_of(neighbours, [&](int32_t j) { return labels.data[j] != unlabelled; })) continue;
+        labels.data[node] = node;
+        for (const int32_t j : neighbours) labels.data[j] = node;
+    }
+}
+
 /// The root of each node's aggregate. The few nodes that the rounds leave undecided join a neighbour, or stay alone.
 buffer<int32_t> label_nodes(const context& ctx, node_graph graph, const core::team_work& work) {
     buffer<int32_t> labels(ctx, work.rows), other(ctx, work.rows);
-    buffer<std::uint32_t> keys(ctx, work.rows), nearby(ctx, work.rows);
     ctx.fill_bytes(labels.data(), 0xff, labels.bytes());
     const auto join = [&](const std::uint32_t* roots, bool last) {
         run_rows(ctx, work, join_aggregates{graph, roots, last, labels.data(), other.data()});
         std::swap(labels, other);
     };
-    constexpr int rounds = 7;
-    run(ctx, work.rows, draw_keys{graph.degrees, keys.data(), nearby.data()});
-    for (int half = 0; half < 2 * rounds; ++half)
-        run_rows(ctx, work, spread_keys{graph, keys.data(), nearby.data(), half % 2 == 1});
-    join(keys.data(), false);
+    if (ctx.is_gpu()) {
+        constexpr int rounds = 7;
+        buffer<std::uint32_t> keys(ctx, work.rows), nearby(ctx, work.rows);
+        run(ctx, work.rows, draw_keys{graph.degrees, keys.data(), nearby.data()});
+        for (int half = 0; half < 2 * rounds; ++half)
+            run_rows(ctx, work, spread_keys{graph, keys.data(), nearby.data(), half % 2 == 1});
+        join(keys.data(), false);
+    } else {
+        // Nodes with few neighbours, as on a boundary, would make small aggregates, so they first try to join one.
+        label_in_order(graph, std::reduce(graph.degrees, graph.degrees + work.rows, int64_t{0}) / work.rows,
+                       labels.view());
+        join(nullptr, false);
+        label_in_order(graph, 0, labels.view());
+    }
     join(nullptr, false);
     join(nullptr, true);
     return labels;
@@ -93,8 +114,10 @@ std::optional<interpolation<W>> aggregate(level<W>& fine, near_nullspace<W>& nul
 
     view<W> a = fine.a;
     if (filters) a.indices = filtered_columns.data();
-    auto found = sparse_product<W, with_precision<W, float>, W, int32_t>(ctx, a, t->cview())
-                     .finish(core::column_order::sorted, rules.budget);
+    auto found = with_run_of(null.count, [&]<int Run>() {
+        return sparse_product<W, with_precision<W, float>, W, int32_t, Run>(ctx, a, t->cview())
+            .finish(core::column_order::sorted, rules.budget);
+    });
     if (!found.matrix) return {};
     matrix<W>& product = *found.matrix;
     constexpr float omega = 4.0F / 3;

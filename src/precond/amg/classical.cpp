@@ -3,6 +3,23 @@
 #include "precond/amg/coarsening.hpp"
 
 namespace trivet::precond::amg {
+namespace {
+
+/// On the host: a point becomes coarse unless it depends on an earlier one that is, or no point depends on it. One
+/// thread does that sooner than several do the rounds, and it keeps a grid's coarse levels regular. Against a wind,
+/// no point would depend on an earlier one.
+void split_in_order(const std::int32_t* offsets, const std::int32_t* strong, const std::uint32_t* ranks,
+                    vector_view<std::uint8_t> marks) {
+    for (std::int32_t i = 0; i < marks.size; ++i) {
+        if (marks.data[i] == isolated) continue;
+        bool is_fine = ranks[i] < one_dependant;
+        for (std::int32_t k = offsets[i]; k < offsets[i + 1] && strong[k] < i && !is_fine; ++k)
+            is_fine = strong[k] >= 0 && marks.data[strong[k]] == last_round;
+        marks.data[i] = is_fine ? fine : last_round;
+    }
+}
+
+}  // namespace
 
 template <class W>
 std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspace<W>& null, coarsening_rules rules) {
@@ -20,7 +37,9 @@ std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspa
     run_rows(ctx, work,
              find_strong<N>{g, fine.spread.data(), rules.strength, strong.data(), ranks.data(), marks.data()});
 
-    for (std::uint8_t round = 1; round <= last_round; ++round)
+    const bool in_order = !ctx.is_gpu() && rules.hermitian;
+    if (in_order) split_in_order(fine.a.offsets, strong.data(), ranks.data(), marks.view());
+    for (std::uint8_t round = 1; round <= last_round && !in_order; ++round)
         for (const bool second_half : {false, true})
             run_rows(ctx, work, split_points{g.offsets, strong.data(), ranks.data(), marks.data(), round, second_half});
     run(ctx, n, flag_coarse{marks.data(), numbers.data()});

@@ -5,6 +5,7 @@
 
 #include "core/amg/cycle_steps.hpp"
 #include "core/krylov/system_steps.hpp"
+#include "gpu/product/spmv.hpp"
 #include "matrix/block_product.hpp"
 #include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
@@ -32,54 +33,59 @@ struct level_factors {
 };
 
 template <class F, class From, class N>
-buffer<core::native<F>> scaled_values(view<From> m, const buffer<N>& left, const buffer<N>& right, double factor = 1,
-                                      double shift = 0) {
-    buffer<core::native<F>> values(left.context(), m.nnz);
-    run_rows(left.context(), work_on(m),
-             scale_matrix<N, core::native<From>, core::native<F>>{rows_in(m), left.data(), right.data(), factor, shift,
-                                                                  values.data()});
-    return values;
+auto scaling_of(view<From> m, const buffer<N>& left, const buffer<N>& right, double factor = 1, double shift = 0) {
+    return scale_matrix<N, core::native<From>, core::native<F>>{rows_in(m), left.data(), right.data(),
+                                                                factor,     shift,       nullptr};
+}
+
+/// On a GPU, packing saves a quarter of the bytes in each of some 30 products. It costs several passes and two waits,
+/// which that only repays once the matrix is too large to stay in the cache. And it has but one lane for each row, so
+/// the rows must be enough to fill the GPU; fewer need twice the entries.
+bool repays_packing(const context& ctx, core::pattern<int32_t> a) {
+    constexpr int64_t cached_entries = 4'000'000, resident_lanes = 150'000;
+    return !ctx.is_gpu() || a.nnz > (a.rows > resident_lanes ? 1 : 2) * cached_entries;
 }
 
 }  // namespace
 
 template <class F>
 cycle_matrix<F>::cycle_matrix(const context& ctx, core::pattern<int32_t> pattern, bool once, bool for_blocks)
-    : once_(once), offsets_(ctx), columns_(ctx), values_(ctx) {
-    // On a GPU, packing saves a quarter of the bytes in each of some 30 products. It costs several passes and two
-    // waits, which that only repays once the matrix is too large to stay in the cache.
-    if (!for_blocks && (!ctx.is_gpu() || pattern.nnz > 4'000'000)) {
-        packed_.emplace(ctx, select_all(ctx, pattern));
-        return;
-    }
-    offsets_ = buffer<int32_t>(ctx, pattern.rows + 1);
-    columns_ = buffer<int32_t>(ctx, pattern.nnz);
-    ctx.copy(offsets_.data(), pattern.offsets, offsets_.bytes());
-    ctx.copy(columns_.data(), pattern.indices, columns_.bytes());
+    : sizes_{pattern.rows, pattern.cols, pattern.nnz, nullptr, nullptr, 0},
+      once_(once),
+      packs_(!for_blocks && repays_packing(ctx, pattern)),
+      offsets_(ctx, packs_ ? 0 : pattern.rows + 1),
+      columns_(ctx, packs_ ? 0 : pattern.nnz),
+      values_(ctx, columns_.size()) {
+    if (packs_ && !once) packed_.emplace(ctx, select_all(ctx, pattern));
 }
 
 template <class F>
-void cycle_matrix<F>::take(buffer<V> values) {
-    if (!packed_) {
-        values_ = std::move(values);
-        return;
-    }
-    packed_->take(values.cview());
-    if (once_) packed_->freeze();
+template <class Step>
+void cycle_matrix<F>::take(Step scaling) {
+    const context& ctx = values_.context();
+    buffer<V> unpacked(ctx, packs_ ? sizes_.nnz : 0);
+    scaling.to = packs_ ? unpacked.data() : values_.data();
+    scaling.offsets = offsets_.data(), scaling.columns = columns_.data();
+    run_rows(ctx, rows_of(sizes_.rows, sizes_.nnz), scaling);
+    if (packs_ && once_)
+        packed_.emplace(
+            ctx, core::pattern<int32_t>{sizes_.rows, sizes_.cols, sizes_.nnz, scaling.m.offsets, scaling.m.columns, 0},
+            unpacked.data());
+    else if (packs_)
+        packed_->take(unpacked.cview());
 }
 
 template <class F>
 void cycle_matrix<F>::multiply(const core::fused_product<V>& job, int64_t width) {
     if (packed_) return packed_->multiply(job);
-    if (width > 1) {
-        const int64_t rows = offsets_.size() - 1;
-        const auto pattern = core::pattern_of(view<F>{rows, rows, columns_.size(), offsets_.data(), columns_.data()});
+    const core::pattern<int32_t> pattern{sizes_.rows, sizes_.cols, sizes_.nnz, offsets_.data(), columns_.data(), 0};
+    dispatch(values_.context(), [&]<class Backend>(const Backend& on) {
+        if constexpr (std::is_same_v<Backend, gpu::backend>)
+            if (width == 1) return gpu::multiply_plain(on, pattern, values_.data(), job);
         const auto columns = static_cast<int32_t>(width);
-        return multiply_block<V, int32_t>(
-            values_.context(), {{pattern, values_.data()}, job, columns, {width, 1}, {width, 1}}, row_lengths::even);
-    }
-    run_rows(values_.context(), rows_of(offsets_.size() - 1, values_.size()),
-             multiply_plain<V>{{offsets_.data(), columns_.data(), values_.data()}, job});
+        multiply_block<V, int32_t>(on, {{pattern, values_.data()}, job, columns, {width, 1}, {width, 1}},
+                                   row_lengths::even);
+    });
 }
 
 template <class F>
@@ -108,7 +114,7 @@ void cycle<F>::refresh(hierarchy<W>& source) {
     using N = core::native<W>;
     const auto fill = [&](std::optional<cycle_matrix<F>>& target, auto m, auto&&... scaling) {
         if (!target) target.emplace(ctx_, core::pattern_of(m), once_, for_blocks_);
-        target->take(scaled_values<F>(m, scaling...));
+        target->take(scaling_of<F>(m, scaling...));
     };
     unit_ = source.unit;
     inverse_ = buffer<N>(ctx_, source.inverse.size());
@@ -133,7 +139,10 @@ void cycle<F>::refresh(hierarchy<W>& source) {
             const view<W> a = flipped ? flipped->cview() : l.a;
             fill(s.e, a, fine.left, fine.right, -1 / unit_, 1.0);
             if (l.smoother == amg_smoother::ilu0) {
-                const buffer<V> values = scaled_values<F>(a, fine.left, fine.right, 1 / unit_);
+                buffer<V> values(ctx_, a.nnz);
+                auto scaling = scaling_of<F>(a, fine.left, fine.right, 1 / unit_);
+                scaling.to = values.data();
+                run_rows(ctx_, work_on(a), scaling);
                 s.factors.emplace(
                     ctx_,
                     view<F>{a.rows, a.cols, a.nnz, a.offsets, a.indices, reinterpret_cast<const F*>(values.data())},
@@ -216,8 +225,9 @@ void cycle<F>::apply(const T* r, T* z, core::product_request<T> request) {
     const int64_t n = stages_[0].rows;
     stop_ = request.stop;
     if (!ctx_.is_gpu() && request.cancelled()) return;
-    add_(n, measure_residual<T, V>{r, left_.data(), n, stop_, size_.data()});
-    run(ctx_, n, enter_cycle<T, V>{r, left_.data(), size_.data(), stop_, stages_[0].c.data()});
+    const enter_cycle<T, V> enter{r, left_.data(), size_.data(), stop_, stages_[0].c.data()};
+    add_(n, enter_unscaled<T, V>{enter, n});
+    run(ctx_, n, enter);
     const V* x = run_from(0);
     add_(n, leave_cycle<T, V>{x, right_.data(), size_.data(), unit_, request, z});
 }

@@ -14,11 +14,14 @@ public:
 
     /// With `once`, it takes values only one time, and then needs less memory. Only plain rows serve blocks.
     cycle_matrix(const context& ctx, core::pattern<std::int32_t> pattern, bool once, bool for_blocks);
-    void take(buffer<V> values);
+    /// Takes the values that a `scale_matrix` of that pattern gives.
+    template <class Step>
+    void take(Step scaling);
     void multiply(const core::fused_product<V>& job, std::int64_t width);
 
 private:
-    bool once_;
+    core::pattern<std::int32_t> sizes_;
+    bool once_, packs_;
     std::optional<packed_matrix<V, std::int32_t>> packed_;
     buffer<std::int32_t> offsets_, columns_;
     buffer<V> values_;

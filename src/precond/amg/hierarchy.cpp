@@ -194,6 +194,7 @@ bool hierarchy<W>::add_level(near_nullspace<W>& null, bool hermitian, budget& en
                                  entries.for_interpolation(fine.a.nnz)};
     fine.p = classical ? coarsen_classically(fine, null, rules) : aggregate(fine, null, rules);
     if (!fine.p) return false;
+    fine.coarse_block = classical ? 1 : null.block;
 
     std::optional<level<W>> coarse;
     if (budget::is_coarse_enough(fine.p->cols, fine.a.rows))
@@ -237,7 +238,7 @@ void hierarchy<W>::invert(level<W>& l) {
     using N = core::native<W>;
     const int64_t n = l.a.rows;
     inverse = buffer<N>(ctx_, n * n);
-    buffer<N> scratch(ctx_, 2 * n);
+    buffer<N> scratch(ctx_, n * (n + 2));
     run_once(ctx_, invert_densely<N>{rows_in(l.a), static_cast<int>(n), l.scales.data(), l.extents.data(), unit, noise_,
                                      inverse.data(), scratch.data(), findings_.data(), findings_.data() + 1});
 }
@@ -245,7 +246,7 @@ void hierarchy<W>::invert(level<W>& l) {
 template <class W>
 void hierarchy<W>::release(std::size_t number) {
     level<W>& l = levels[number];
-    l = {.ctx = ctx_, .a = {l.a.rows, l.a.cols, l.a.nnz}, .p = std::move(l.p)};
+    l = {.ctx = ctx_, .a = {l.a.rows, l.a.cols, l.a.nnz}, .p = std::move(l.p), .coarse_block = l.coarse_block};
 }
 
 template class hierarchy<double>;

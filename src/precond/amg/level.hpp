@@ -44,6 +44,14 @@ matrix<T> with_rows(buffer<std::int32_t> offsets, std::int64_t cols, std::int64_
     return {offsets.size() - 1, cols, std::move(offsets), buffer<std::int32_t>(ctx, entries), buffer<T>(ctx, entries)};
 }
 
+/// Calls body.template operator()<Run>() for a run of columns that divides the `vectors` of a coarse node. Those of
+/// elasticity are three or six.
+template <class Body>
+auto with_run_of(int vectors, const Body& body) {
+    if (vectors % 6 == 0) return body.template operator()<6>();
+    return vectors % 3 == 0 ? body.template operator()<3>() : body.template operator()<1>();
+}
+
 template <class T>
 matrix<T> adjoint_of(const context& ctx, view<T> m);
 
@@ -74,6 +82,8 @@ struct level {
     /// From the next level and to it, and the rows of A P.
     std::optional<interpolation<W>> p = {}, r = {};
     std::optional<product_rows<std::int32_t>> product = {};
+    /// A row of P has all the unknowns of a coarse node, or none.
+    int coarse_block = 1;
 
     row_facts<N> facts() { return {diagonal.data(), spread.data(), excess.data()}; }
     /// Queues the facts of the rows, with the columns weighted by `w` if that is given.

@@ -1,6 +1,7 @@
 // Classical coarsening keeps about two points in each row's worth of them, and couples those within four steps. With
 // short rows in space, its second level is therefore larger than its first. An aggregate stands for all within two
 // steps of its root, so the levels stay sparse. But its constant follows neither a jump nor a wind.
+// On a CPU the set-up counts for more and the aggregates are better, so there they suit longer rows too.
 #include "precond/amg/suitability.hpp"
 
 #include "core/amg/aggregation_steps.hpp"
@@ -19,6 +20,8 @@ constexpr double longest_short_row = 20;
 constexpr double growth_in_space = 3.2, growth_in_plane = 25 / 9.0;
 /// In binary digits. As for the estimate of the error, diagonal entries within a hundredfold hide no stiff part.
 constexpr int even_range = 7;
+/// That of rows which add up to zero, with next to no couplings of the wrong sign.
+constexpr double spread_of_diffusion = 2.02;
 /// Up to a cell's Péclet number of 2, the skew part of an upwind scheme is at most half its Hermitian part.
 constexpr double skew_of_diffusion = 0.5;
 
@@ -50,14 +53,16 @@ template <class W>
 bool suits_aggregation(const level<W>& finest, const level_summary& summary, bool hermitian) {
     const view<W> a = finest.a;
     const double width = work_on(a).width;
+    const double inner_rows = summary.of[level_summary::negative] + summary.of[level_summary::positive];
     // A hub would make every sample as long as its row.
-    if (sampled_rows > a.rows || width > longest_short_row || summary.of[level_summary::hubs] > 0 ||
-        diagonal_range(summary) > even_range || has_both_signs(summary))
+    if (inner_rows < sampled_rows || summary.of[level_summary::hubs] > 0 || diagonal_range(summary) > even_range ||
+        has_both_signs(summary))
         return false;
+    const bool takes_long_rows =
+        !finest.ctx.is_gpu() && hermitian && mean(summary, level_summary::spread, a.rows) < spread_of_diffusion;
+    if (width > longest_short_row && !takes_long_rows) return false;
     // Chebyshev's smoother leaves errors in boundary rows, which matter where their columns were not cleared.
-    if (!hermitian &&
-        summary.of[level_summary::negative] + summary.of[level_summary::positive] < static_cast<double>(a.rows))
-        return false;
+    if (!hermitian && inner_rows < static_cast<double>(a.rows)) return false;
     const auto squared = sparse_product<W, with_precision<W, float>, W, std::int32_t>(
                              finest.ctx, a, {a.rows, a.cols, a.nnz, a.offsets, a.indices})
                              .count(a.rows / sampled_rows);
