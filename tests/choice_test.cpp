@@ -77,9 +77,9 @@ struct trial {
     }
     preconditioner chosen() const { return choice.current().precond; }
     /// The iterations after which a strategy that needs so many gives way, or all of them.
-    std::int64_t run(std::int64_t needed) {
+    std::int64_t run(std::int64_t needed, double second_solve = 0) {
         for (std::int64_t done = precond::least_for_a_rate; done < needed; ++done)
-            if (choice.gives_way(done, static_cast<double>(needed - done), INT64_MAX)) {
+            if (choice.gives_way(done, static_cast<double>(needed - done), INT64_MAX, second_solve)) {
                 note = choice.move_on({solve_stop::stagnation, done}).value();
                 return done;
             }
@@ -145,6 +145,13 @@ TEST(Choice, RentsForAShareOfThePriceAndThenBuys) {
         EXPECT_GT(spent, 4 * before);
         before = spent;
     }
+}
+
+TEST(Choice, CountsTheSecondSolveOfAPoorCycle) {
+    EXPECT_EQ(trial(plane, h100).run(40, 1e6), 40);
+    std::int64_t needed = 1000;
+    while (trial(plane, h100).run(needed) < needed) --needed;
+    EXPECT_LT(trial(plane, h100).run(needed, static_cast<double>(needed)), needed / 2);
 }
 
 TEST(Choice, NeverReplacesWhatIsNamed) {

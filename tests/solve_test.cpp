@@ -211,6 +211,25 @@ TEST_P(Solve, TakesNoNeedlessStep) {
     }
 }
 
+TEST_P(Solve, AKeptSolverTakesAGuessOrNone) {
+    const sparse a = named("laplace2d:9");
+    const buffer<double> b = put<double>(ctx, for_ones(a)), zero = put<double>(ctx, numbers(a.rows));
+    for (const precond m : {precond::lu, precond::jacobi}) {
+        solver s(ctx, upload<double, int>(ctx, a).cview(), {{.precond = m}});
+        buffer<double> x = put<double>(ctx, numbers(a.rows, NAN));
+        EXPECT_GT(s.solve(b.cview(), x).iterations, 0);
+        EXPECT_LT(distance(get(x), numbers(a.rows, 1)), 1e-5);
+        s.set_use_guess(true);
+        EXPECT_EQ(s.solve(b.cview(), x).iterations, 0);
+        s.set_use_guess(false);
+        EXPECT_GT(s.solve(b.cview(), x).iterations, 0);
+        EXPECT_EQ(s.solve(zero.cview(), x).iterations, 0);
+        EXPECT_EQ(get(x), numbers(a.rows));
+        EXPECT_THROW(s.solve(put<double>(ctx, numbers(a.rows, NAN)).cview(), x), error);
+        EXPECT_EQ(get(x), numbers(a.rows));
+    }
+}
+
 TEST_P(Solve, SaysWhyItStopped) {
     const sparse a = named("laplace2d:16");
     dice d(1);

@@ -146,6 +146,8 @@ public:
     /// For the solves that follow, as an inexact Newton method needs.
     /// @throws error if it is negative.
     void set_rtol(std::optional<double> rtol);
+    /// Likewise. A start from zero spares a product.
+    void set_use_guess(bool use_guess);
 
     /// Waits. `x` may be `b` itself. Short of convergence, x is finite, and has the least estimated error or else
     /// about the least residual. CG that is cut short gives its last, unless another has half the residual.

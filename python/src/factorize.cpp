@@ -16,7 +16,6 @@ public:
     virtual ~any_factorization() = default;
 
     virtual void take(const matrix& a) = 0;
-    virtual void take(const input& values) = 0;
     virtual void solve(const input& b, const output& x, op operation, bool refine) = 0;
     virtual const factorization_report& outcome() const = 0;
     virtual matrix_inertia inertia() = 0;
@@ -59,7 +58,6 @@ public:
     void take(const matrix& a) override {
         a.visit_as<T>([&](auto view) { refactor({view.values, view.nnz}); });
     }
-    void take(const input& values) override { refactor(staged<const T>(ctx_, values).vector()); }
     void solve(const input& b, const output& x, op operation, bool refine) override {
         const staged<const T> from(ctx_, b);
         const staged<T> to(ctx_, x);
@@ -126,8 +124,7 @@ held_factorization factorize(const matrix& a, const factorize_options& options, 
     });
 }
 
-template <class Source>
-void update(const held_factorization& f, const Source& values, nb::handle listener) {
+void update(const held_factorization& f, const matrix& values, nb::handle listener) {
     const listening scope(f.ctx, listener);
     f.factors->take(values);
 }
@@ -170,8 +167,7 @@ void bind_factorize(nb::module_& m) {
     nb::class_<held_factorization>(m, "Factorization")
         .def_static("analyse", factorize, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), without_gil())
         .def_ro("map", &held_factorization::map)
-        .def("update", update<matrix>, nb::arg(), nb::arg().none(), without_gil())
-        .def("update_values", update<input>, nb::arg(), nb::arg().none(), without_gil())
+        .def("update", update, nb::arg(), nb::arg().none(), without_gil())
         .def(
             "solve",
             [](self f, const input& b, const output& x, op operation, bool refine) {

@@ -65,6 +65,23 @@ matrix load(const context& ctx, const std::string& format, int64_t rows, int64_t
     });
 }
 
+/// New values for a plan, whose indices have the type of `offsets`. The result has no pattern.
+matrix load_values(const context& ctx, int64_t rows, int64_t cols, const input& offsets, const input& data) {
+    return with_scalar(data.dtype(), [&]<class T>() {
+        const auto owner = std::make_shared<staged<const T>>(ctx, data);
+        const vector_view<const T> values = owner->vector();
+        return with_one_of<std::int32_t, int64_t>(offsets.dtype(), [&]<class I>() {
+            return matrix{ctx, csr_view<const T, I>{rows, cols, values.size, nullptr, nullptr, values.data}, owner};
+        });
+    });
+}
+
+/// Of contiguous arrays on the host, on the CPU's threads.
+void copy_array(const input& from, const output& to) {
+    expect(from.nbytes() == to.nbytes() && on_host(from) && on_host(to), "two arrays do not fit");
+    context::cpu().copy(to.data(), from.data(), to.nbytes());
+}
+
 void to_csr(const matrix& m, const output& offsets, const output& indices, const output& values) {
     m.visit([&](auto a) {
         copy_out(m.ctx, a.offsets, a.rows + 1, offsets);
@@ -129,6 +146,8 @@ void bind_matrix(nb::module_& m) {
         .def("count_blocks", count, without_gil())
         .def("to_bsr", to_bsr, without_gil());
     m.def("load", load, without_gil());
+    m.def("copy_array", copy_array, without_gil());
+    m.def("load_values", load_values, without_gil());
 }
 
 }  // namespace trivet::python

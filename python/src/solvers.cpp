@@ -54,7 +54,6 @@ class kept_solver {
 public:
     kept_solver(const matrix& a, solve_options options, const arrays& given, bool has_m) {
         const auto owners = attach(a.ctx, options, given);
-        options.use_guess = true;
         options.progress = [call = call_](int64_t iterations, double residual) {
             call->report(iterations, residual);
             return true;
@@ -67,10 +66,12 @@ public:
             const auto plan = has_m ? std::make_shared<solver<T, I>>(a.ctx, v, options, m_.as<T>())
                                     : std::make_shared<solver<T, I>>(a.ctx, v, options);
             update_ = [plan](const matrix& other) { plan->update(other.values<T, I>()); };
-            solve_ = [plan, ctx = a.ctx](const input& b, const output& x, bool adjoint, std::optional<double> rtol) {
+            solve_ = [plan, ctx = a.ctx](const input& b, const output& x, bool guessed, bool adjoint,
+                                         std::optional<double> rtol) {
                 plan->set_rtol(rtol);
+                plan->set_use_guess(guessed);
                 const staged<const T> from(ctx, b);
-                const staged<T> to(ctx, x, true);
+                const staged<T> to(ctx, x, guessed);
                 results found = plan->solve_columns(from.matrix(), to.matrix(), adjoint);
                 to.deliver();
                 return found;
@@ -79,10 +80,10 @@ public:
     }
 
     void update(const matrix& a) const { update_(a); }
-    results solve(const linear_map* m, const input& b, const output& x, bool adjoint, std::optional<double> rtol,
-                  nb::handle listener) const {
+    results solve(const linear_map* m, const input& b, const output& x, bool guessed, bool adjoint,
+                  std::optional<double> rtol, nb::handle listener) const {
         *call_ = {m, watch(listener)};
-        return solve_(b, x, adjoint, rtol);
+        return solve_(b, x, guessed, adjoint, rtol);
     }
 
 private:
@@ -93,7 +94,7 @@ private:
     std::shared_ptr<call> call_ = std::make_shared<call>();
     linear_map m_;
     std::function<void(const matrix&)> update_;
-    std::function<results(const input&, const output&, bool, std::optional<double>)> solve_;
+    std::function<results(const input&, const output&, bool, bool, std::optional<double>)> solve_;
 };
 
 auto strategy_of(const solve_result& r) {
@@ -149,7 +150,7 @@ void bind_solvers(nb::module_& m) {
             },
             without_gil())
         .def("update", &kept_solver::update, without_gil())
-        .def("solve", &kept_solver::solve, "m"_a.none(), "b"_a, "x"_a, "adjoint"_a, "rtol"_a.none(),
+        .def("solve", &kept_solver::solve, "m"_a.none(), "b"_a, "x"_a, "guessed"_a, "adjoint"_a, "rtol"_a.none(),
              "listener"_a.none(), without_gil());
 }
 

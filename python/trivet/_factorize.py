@@ -95,16 +95,8 @@ class DirectPlan(Preconditioner):
     def _analyse(self, a: _core.Matrix) -> None:
         with progress_bar(self._progress, "factors", "parts") as listener:
             self._factors = _core.Factorization.analyse(a, self._options, self._permutation, listener)
-        self._map, self._entries = self._factors.map, a.sizes[2]
+        self._map = self._factors.map
         self._storage: Storage | None = None
-
-    def _take_values(self, new: Sparse) -> None:
-        """A CSR matrix has them in the analysed order, so its indices need not be copied or checked again."""
-        if new.format != "csr" or new.data.shape[0] != self._entries:
-            super()._take_values(new)
-            return
-        with progress_bar(self._progress, "factors", "parts") as listener:
-            self._factors.update_values(new.kind.export(new.kind.cast(new.data, self.dtype)), listener)
 
     def _refresh(self, a: _core.Matrix) -> None:
         with progress_bar(self._progress, "factors", "parts") as listener:

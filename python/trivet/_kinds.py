@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse
 
+from . import _core
+
 #: A dense array of any of the libraries, or one that offers DLPack.
 Array: TypeAlias = Any
 #: A sparse or dense matrix of any of the libraries.
@@ -59,6 +61,9 @@ class Kind:
     def cast(self, x: Array, dtype: DType, *, contiguous: bool = True, fresh: bool = False) -> Array:
         """``x`` itself if that will do. A contiguous array is in C order."""
         fresh = fresh or not x.flags.aligned
+        if fresh and x.dtype == dtype and x.flags.carray and x.dtype.kind == "i" and x.dtype.isnative:
+            _core.copy_array(x, made := np.empty(x.shape, dtype))  # a plan's indices, which NumPy copies on one thread
+            return made
         return np.array(x, dtype, order="C" if contiguous else "K", copy=True if fresh else None)
 
     def cast_like(self, x: Array, model: Array) -> Array:

@@ -148,7 +148,7 @@ class ThresholdFactors(LuFactors):
 
     def __init__(self, A: Matrix, device: str | None, settings: Mapping[str, Setting]) -> None:
         # The library orders the rows and pivots in them. Whoever names the natural order means that of the columns.
-        self._flipped = settings.get("ordering") == "natural"
+        self._flipped = self._reads_pattern = settings.get("ordering") == "natural"
         self._line = "column" if self._flipped else "row"
         self._options = with_settings(_core.LuOptions(), settings)
         super().__init__(A, device)

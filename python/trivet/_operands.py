@@ -133,6 +133,12 @@ class Sparse:
         first, second = (kind.export(kind.cast(indices, index_type)) for indices in (self.first, self.second))
         return _core.load(context, self.format, *self.shape, first, second, kind.export(kind.cast(self.data, dtype)))
 
+    def load_values(self, context: _core.Context, dtype: DType) -> _core.Matrix:
+        """The same without the pattern, for a plan that has it already."""
+        kind = self.kind
+        arrays = kind.export(kind.cast(self.first, self.index_type)), kind.export(kind.cast(self.data, dtype))
+        return _core.load_values(context, *self.shape, *arrays)
+
 
 def operation(trans: str) -> _core.Op:
     if trans not in ("N", "T", "C"):

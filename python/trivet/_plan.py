@@ -15,6 +15,8 @@ class Plan(abc.ABC):
     shape: tuple[int, int]
     #: The type that the plan computes in.
     dtype: DType
+    #: Whether `_refresh` needs more than the values.
+    _reads_pattern = False
 
     def __init__(self, A: Matrix, device: str | None, *others: Kind) -> None:
         self._origin = Origin.of(A)
@@ -22,7 +24,7 @@ class Plan(abc.ABC):
         self._source = a = self._origin.entries
         self.shape, self.dtype = a.shape, float_type(a.dtype)
         self._home = Home(Place(device, a.kind, *others))
-        self._analyse(a.load(self._home.context, self.dtype))
+        self._take_pattern(a)
 
     @property
     def device(self) -> str:
@@ -51,11 +53,18 @@ class Plan(abc.ABC):
         if new.has_pattern_of(self._source):
             self._take_values(new)
         else:
-            self._analyse(new.load(self._home.context, self.dtype))
+            self._take_pattern(new)
         self._source = new
 
+    def _take_pattern(self, new: Sparse) -> None:
+        a = new.load(self._home.context, self.dtype)
+        self._analyse(a)
+        self._entries = a.sizes[2]
+
     def _take_values(self, new: Sparse) -> None:
-        self._refresh(new.load(self._home.context, self.dtype))
+        """A CSR matrix has them in the analysed order, so its indices need not be copied or checked again."""
+        in_order = not self._reads_pattern and new.format == "csr" and new.data.shape[0] == self._entries
+        self._refresh((new.load_values if in_order else new.load)(self._home.context, self.dtype))
 
     def _check(self) -> None:  # noqa: B027 (most plans cannot fail)
         """Raises if the latest values have left the plan unusable."""

@@ -86,7 +86,8 @@ def _guess_for(b: Dense, x0: Array | None) -> Dense | None:
 
 def _start(b: Dense, guess: Dense | None, dtype: DType) -> Array:
     x = b.like(dtype)
-    x[...] = b.kind.array(guess.array) if guess else 0
+    if guess:
+        x[...] = b.kind.array(guess.array)
     return x
 
 
@@ -110,7 +111,7 @@ def run(
         dtype = float_type(dtype, np.dtype(np.complex64))
     place = Place(device, kind, *(other.kind for other in (a, m, guess) if other), *(modes.kinds if modes else ()))
     context = place.context()
-    x = _start(b, guess, dtype) if guess else b.like(dtype)
+    x = _start(b, guess, dtype)
     # A product with an operator may be dear, and a start from zero needs none.
     options.use_guess = guess is not None and (a.entries is not None or bool(x.any()))
 
@@ -355,4 +356,5 @@ class Solver(Plan):
             if self._m:
                 m = self._m.preconditioner(place, home.context, b.kind, order, self.dtype, held)
             x = _start(b, guess, self.dtype)
-            return x, self._solver.solve(m, b.export_columns(self.dtype), b.kind.export(x), bool(adjoint), rtol, bar)
+            arrays = b.export_columns(self.dtype), b.kind.export(x)
+            return x, self._solver.solve(m, *arrays, guess is not None, bool(adjoint), rtol, bar)

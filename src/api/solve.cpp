@@ -56,6 +56,11 @@ void solver<T, I>::set_rtol(std::optional<double> rtol) {
 }
 
 template <scalar T, sparse_index I>
+void solver<T, I>::set_use_guess(bool use_guess) {
+    state_->work.set_use_guess(use_guess);
+}
+
+template <scalar T, sparse_index I>
 solve_result solver<T, I>::solve(vector_view<const T> b, vector_view<T> x) {
     return state_->work.solve(b, x);
 }

@@ -22,6 +22,8 @@ using precond::family;
 constexpr double bicgstab_share = 0.7, long_gmres = 3, short_gmres = 1.5, launches_of_gmres = 6;
 /// The estimate of the error may take a second solve, of this share of the digits.
 constexpr double second_solve = 0.75;
+/// It does so too if multigrid takes more iterations than this for eight digits.
+constexpr double of_good_cycle = 100;
 
 /// A strategy that would run out of iterations counts as so many times dearer. That is no reason for any expense.
 constexpr double past_limit = 4;
@@ -277,15 +279,18 @@ std::optional<double> chooser::renewal() const {
 
 bool chooser::has_alternative() const { return candidates_.size() > 1 || state_ == made::for_older_values; }
 
-bool chooser::gives_way(std::int64_t spent, double remaining, std::int64_t left) {
+bool chooser::gives_way(std::int64_t spent, double remaining, std::int64_t left, double second) {
     const candidate own = candidates_[current_];
     if (!own.predicted) return false;
     const precond::cost& p = *own.predicted;
     const auto done = static_cast<double>(spent);
     remaining_ = std::min(remaining, longest_forecast * done);
     const double paid = done * own.iteration;
+    const bool is_poor_cycle = p.family == family::multigrid && done + remaining_ > digits() * of_good_cycle;
+    if (is_poor_cycle && with_estimate(own) == 1)
+        remaining_ += std::min(second, longest_forecast * done) / solves_.of_values;
     const double to_go = ((done + remaining_) * with_estimate(own) - done) * own.iteration *
-                         (remaining_ > static_cast<double>(left) ? past_limit : 1);
+                         (std::min(remaining, remaining_) > static_cast<double>(left) ? past_limit : 1);
     if (state_ == made::for_older_values) {
         const double anew = (p.family == family::exact ? p.numeric : p.analysis + p.numeric) / solves_.of_values;
         if (!precond::should_buy(paid, to_go, anew + total(own, known_))) return false;

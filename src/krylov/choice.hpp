@@ -60,7 +60,8 @@ public:
     bool wants_renewal() const { return state_ == made::too_long_ago; }
 
     /// Whether it should stop after `spent` iterations, when it seems to need `remaining` more and may take `left`.
-    bool gives_way(std::int64_t spent, double remaining, std::int64_t left);
+    /// At its present rate, a second solve for the estimate of the error would take `second` iterations.
+    bool gives_way(std::int64_t spent, double remaining, std::int64_t left, double second = 0);
     /// Makes another the present one, and says why; or returns nothing if none is worth trying.
     std::optional<std::string> move_on(const setback& end);
     /// Where exact factors fail, nothing does better, unless A is singular. Then plain GMRES takes over, since it keeps

@@ -26,13 +26,13 @@ iteration<T>::iteration(error_estimator<T>& estimator, vector_view<const T> b, v
         best_ = std::make_shared<iterate<T>>(a.ctx(), b.size);
         copy_values(a.ctx(), start ? start->x : vector_view<const T>(x), best_->x.view());
         a.measure(state_.side(), *best_, find_rounding::if_met);
-        if (!std::isfinite(best_->residual))
-            fail(errc::invalid_input, "solve", "the guess, or A times it, holds NaN or Inf");
         if (start) best_->error = start->error;
-    } else {
-        best_ = zero();
+        if (!std::isfinite(best_->residual) && !start)
+            fail(errc::invalid_input, "solve", "the guess, or A times it, holds NaN or Inf");
     }
     if (start) state_.result = start->so_far;
+    if (!best_ || !std::isfinite(best_->residual)) best_ = zero();
+    if (state_.b_norm == 0) state_.result.iterations = 0, state_.result.history.clear();
     state_.result.history.resize(state_.result.iterations + 1, best_->residual);
 }
 

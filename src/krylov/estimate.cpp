@@ -16,10 +16,8 @@ using core::row_survey;
 template <class T>
 constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
 
-/// The solve with a random right-hand side overlooks a singular vector with a chance of this times sqrt(n).
-template <class T>
-constexpr double noise_tolerance = std::max(1e-6, 100 * epsilon<T>);
-/// That solve takes six digits. Three more on x cost less, so a free bound that is within them stands.
+/// The solve with a random right-hand side takes six digits. Three more on x cost less, so a free bound that is within
+/// them stands.
 constexpr double cheap_digits = 1e3;
 /// One sample is too small by a factor f with a chance of about 1 / f.
 constexpr double least_safety = 5, most_safety = 100;

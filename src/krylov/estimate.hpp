@@ -7,6 +7,10 @@
 
 namespace trivet::solvers {
 
+/// The solve with a random right-hand side overlooks a singular vector with a chance of this times sqrt(n).
+template <class T>
+constexpr double noise_tolerance = std::max(1e-6, 100.0 * std::numeric_limits<real_of<T>>::epsilon());
+
 /// What the present strategy lends to an estimate.
 template <scalar T>
 struct estimate_tools {
@@ -37,6 +41,8 @@ public:
     void try_again() { failed_ = false; }
     /// Whether A has shown a null vector that the caller did not give. The error is then the distance to a solution.
     bool singular() const { return singular_; }
+    /// Whether the solve with a random right-hand side has been made.
+    bool knows_inverse() const { return inverse_norm_.has_value(); }
     /// Leaves the error unknown where A is only singular to working precision, since a higher one can tell.
     void defer_singular() { defers_ = true; }
     /// `make` gives a vector that A may annihilate. If it does, the solve that assumes a regular A is spared.

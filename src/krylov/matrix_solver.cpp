@@ -121,6 +121,12 @@ void matrix_solver<T, I>::set_rtol(std::optional<double> rtol) {
     if (bordered_) bordered_->set_rtol(rtol);
 }
 
+template <scalar T, sparse_index I>
+void matrix_solver<T, I>::set_use_guess(bool use_guess) {
+    options_.use_guess = use_guess;
+    if (adjoint_) adjoint_->set_use_guess(use_guess);
+}
+
 /// Before so many solves.
 template <scalar T, sparse_index I>
 void matrix_solver<T, I>::expect(int64_t more) {
@@ -422,7 +428,23 @@ solve_result matrix_solver<T, I>::solve(vector_view<const T> b, vector_view<T> x
     check_vector("solve", "b", b, a_.rows(), "rows");
     check_vector("solve", "x", x, a_.rows(), "columns");
     expect(1);
-    return solve_from(b, x, nullptr);
+    return solve_one(b, x);
+}
+
+/// Exact factors of a regular matrix nearly always need no method around them, only the verdict.
+template <scalar T, sparse_index I>
+solve_result matrix_solver<T, I>::solve_one(vector_view<const T> b, vector_view<T> x) {
+    const solve_strategy s = choice_.value().current();
+    const bool needs_a_step = !options_.use_guess && options_.max_iterations != 0 && options_.atol == 0 &&
+                              relative_tolerance(options_, epsilon<T>) < 1;
+    const bool direct = s.precond == preconditioner::lu && takes_blocks() && refreshed_ && needs_a_step &&
+                        !sign_of_singularity(report_.lu, a_.rows(), epsilon<T>);
+    if (!direct) return solve_from(b, x, nullptr);
+    buffer<T> found(ctx_, b.size);
+    system_->m->apply(b, found);
+    head_start<T> start{found, {.stop = solve_stop::converged, .iterations = 1, .history = {1}, .strategy = s}};
+    if (const std::string& why = choice_.value().reason(); !why.empty()) start.so_far.notes = {why};
+    return solve_from(b, x, &start);
 }
 
 template <scalar T, sparse_index I>
@@ -461,8 +483,7 @@ void matrix_solver<T, I>::solve_together(matrix_view<const T> b, matrix_view<T> 
         head_start<T> start{columns.column(j), so_far};
         if (options_.use_guess)
             start.so_far.history[0] = iteration<T>(*estimator_, b.column(j), x.column(j), options_).best().residual;
-        const bool finite = s.precond != preconditioner::lu || std::isfinite(norm2(ctx_, start.x));
-        results.push_back(solve_from(b.column(j), x.column(j), finite ? &start : nullptr));
+        results.push_back(solve_from(b.column(j), x.column(j), &start));
     }
 }
 
@@ -470,6 +491,7 @@ void matrix_solver<T, I>::solve_together(matrix_view<const T> b, matrix_view<T> 
 template <scalar T, sparse_index I>
 std::vector<solve_result> matrix_solver<T, I>::solve_columns(matrix_view<const T> b, matrix_view<T> x) {
     check_blocks("solve", a_.rows(), b, x);
+    if (b.cols == 1) return {solve(b.column(0), x.column(0))};
     std::vector<double> norms(b.cols);
     for (int64_t j = 0; j < b.cols; ++j)
         if (!std::isfinite(norms[j] = norm2(ctx_, b.column(j))))

@@ -27,6 +27,7 @@ public:
 
     void update(vector_view<const T> values);
     void set_rtol(std::optional<double> rtol);
+    void set_use_guess(bool use_guess);
     solve_result solve(vector_view<const T> b, vector_view<T> x);
     std::vector<solve_result> solve_columns(matrix_view<const T> b, matrix_view<T> x);
     /// The solver of A^H. It lasts until the next call of another member.
@@ -55,6 +56,7 @@ private:
     solve_result solve_bordered(const iteration<T>& failed, vector_view<T> x);
     real_of<T> typical_entry() const;
     bool takes_blocks() const;
+    solve_result solve_one(vector_view<const T> b, vector_view<T> x);
     void solve_together(matrix_view<const T> b, matrix_view<T> x, std::span<const double> norms,
                         std::vector<solve_result>& results);
 

@@ -140,8 +140,12 @@ bool turn<T>::too_slow() {
     next_look_ = done + 1 + seen / rate_window;
     const double aim = method_->now().aim,
                  goal = pursued_ == goal::residual ? std::min(aim, whole_.asked.residual) : aim;
-    return strategy_.gives_way(iterations(), precond::iterations_to(goal, std::span(whole_.result.history).last(seen)),
-                               whole_.limit - done);
+    const auto history = std::span(whole_.result.history).last(seen);
+    const bool will_estimate =
+        std::isfinite(whole_.asked.error) && pursued_ == goal::residual && !whole_.estimator.knows_inverse();
+    return strategy_.gives_way(
+        iterations(), precond::iterations_to(goal, history), whole_.limit - done,
+        will_estimate ? precond::iterations_to(noise_tolerance<T> * history.back(), history) : 0);
 }
 
 template <scalar T>

@@ -27,7 +27,7 @@ struct prepared_strategy {
     /// For exact factors with a pivot that is only rounding: what to say if the solve fails, which may be nothing.
     std::optional<std::string> singular = {};
     /// Is told the turn's iterations so far, those that it seems to need, and those that it may take. True ends it.
-    std::function<bool(std::int64_t spent, double remaining, std::int64_t left)> gives_way = {};
+    std::function<bool(std::int64_t spent, double remaining, std::int64_t left, double second)> gives_way = {};
 };
 
 /// What the turns of one solve share.
