@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Times trivet's multigrid beside PyAMG's and hypre's on one CPU core, with each system on a core of its own.
 
+With --cores, trivet has so many threads and hypre so many ranks, one system at a time, and PyAMG is left out.
+
 A time is the set-up and the solve from zero to a relative residual of 1e-8, which is checked here. Each peer has the
 best of several recipes, and trivet its defaults. The JSON is that of `trivet-bench --json`.
 """
@@ -20,7 +22,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import pyamg
 import systems
 from side_by_side import deadline
 from systems import Array, Matrix
@@ -70,6 +71,8 @@ def trivet_recipes(s: System) -> dict[str, Recipe]:
 
 
 def pyamg_recipes(s: System) -> dict[str, Recipe]:
+    import pyamg  # which several cores do not need
+
     a, modes = s.a, None
     if s.coordinates is not None:
         a = a.tobsr((3, 3))
@@ -106,7 +109,7 @@ def pyamg_recipes(s: System) -> dict[str, Recipe]:
     return {name: partial(run, set_up) for name, set_up in set_ups.items()}
 
 
-def hypre_recipes(s: System, program: Path, folder: Path) -> dict[str, Recipe]:
+def hypre_recipes(s: System, program: Path, cores: int, folder: Path) -> dict[str, Recipe]:
     rotations = s.rotations()
     with open(folder / "system", "wb") as file:
         for whole in [s.a.shape[0], s.a.nnz, len(rotations)], np.diff(s.a.indptr), s.a.indices:
@@ -116,10 +119,11 @@ def hypre_recipes(s: System, program: Path, folder: Path) -> dict[str, Recipe]:
 
     def run(settings: str, limit: float) -> Run:
         words = [*settings.split(), f"symmetric={s.symmetric:d}", f"rtol={RTOL}"]
-        start_and_load = 1 + 1e-7 * s.a.nnz
+        start_and_load = 1 + 1e-7 * s.a.nnz + 0.2 * (cores - 1)
+        launcher = ["mpiexec", "-n", str(cores)] if cores > 1 else []
         try:
             printed = subprocess.check_output(
-                [program, folder / "system", folder / "x", *words],
+                [*launcher, program, folder / "system", folder / "x", *words],
                 text=True,
                 timeout=limit + start_and_load,
                 env=os.environ | {"TMPDIR": str(folder)},  # or MPI's processes race for one folder
@@ -181,7 +185,7 @@ def best_of(s: System, recipes: dict[str, Recipe], limit: float) -> dict[str, An
     }
 
 
-def compare(name: str, rows: int, hypre: Path, limit: float) -> list[dict[str, Any]]:
+def compare(name: str, rows: int, hypre: Path, cores: int, limit: float) -> list[dict[str, Any]]:
     family = systems.SYSTEMS[name]
     size = family.size_for(rows / 3 if family.coordinates else rows)
     a = family.make(size)
@@ -189,14 +193,14 @@ def compare(name: str, rows: int, hypre: Path, limit: float) -> list[dict[str, A
     s = System(a, systems.right_hand_side(a), (a != a.T).nnz == 0, coordinates)
     ours = best_of(s, trivet_recipes(s), limit)
     with tempfile.TemporaryDirectory() as folder:
-        peers = {
-            "hypre": best_of(s, hypre_recipes(s, hypre, Path(folder)), limit),
-            "PyAMG": best_of(s, pyamg_recipes(s), limit),
-        }
+        peers = {"hypre": best_of(s, hypre_recipes(s, hypre, cores, Path(folder)), limit)}
+    if cores == 1:
+        peers["PyAMG"] = best_of(s, pyamg_recipes(s), limit)
     found = []
     for peer, theirs in peers.items():
-        row = {"routine": "solve-amg", "variant": "one-core", "workload": name, "rows": a.shape[0], "nnz": a.nnz}
-        row |= {"threads": 1, "peer": peer} | ours | {f"peer_{key}": value for key, value in theirs.items()}
+        variant = "one-core" if cores == 1 else f"{cores}-cores"
+        row = {"routine": "solve-amg", "variant": variant, "workload": name, "rows": a.shape[0], "nnz": a.nnz}
+        row |= {"threads": cores, "peer": peer} | ours | {f"peer_{key}": value for key, value in theirs.items()}
         if "ms" in ours and "ms" in theirs:
             row["ratio"] = theirs["ms"] / ours["ms"]
         else:
@@ -237,6 +241,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(systems.SYSTEMS)} [the first ten]")
     parser.add_argument("--rows", type=int, default=250_000, help="in each; a third in the beam [%(default)s]")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="systems at a time [cores]")
+    parser.add_argument("--cores", type=int, default=1, help="for each solver [%(default)s]")
     parser.add_argument("--limit", type=float, default=60, help="seconds for one recipe [%(default)s]")
     parser.add_argument("--hypre-prefix", type=Path, default=Path("/usr"), help="where hypre is installed [/usr]")
     parser.add_argument("--hypre-peer", type=Path, help="hypre_peer.c, already compiled")
@@ -246,12 +251,13 @@ def main() -> None:
         parser.error(f"there is no system {', '.join(sorted(unknown))}; use {', '.join(systems.SYSTEMS)}")
 
     # Libraries read these as they load, so the workers are started afresh.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.update(OMP_NUM_THREADS=str(options.cores), OPENBLAS_NUM_THREADS="1")
     rows: list[dict[str, Any]] = []
     print(f"{'system':<15}{'rows':>9}  {'peer':<6}{'trivet ms':>14}{'peer ms':>14}{'ratio':>8}  the peer's best")
-    with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
+    jobs = options.jobs if options.cores == 1 else 1
+    with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(jobs) as pool:
         hypre = options.hypre_peer or build_hypre_peer(options.hypre_prefix, Path(folder, "hypre_peer"))
-        job = partial(compare, rows=options.rows, hypre=hypre.resolve(), limit=options.limit)
+        job = partial(compare, rows=options.rows, hypre=hypre.resolve(), cores=options.cores, limit=options.limit)
         for pair in pool.imap(job, options.names or systems.FOR_MULTIGRID):
             print(*map(describe, pair), sep="\n", flush=True)
             rows += pair
@@ -261,7 +267,7 @@ def main() -> None:
             "{peer}: {geometric_mean:.2f}x on {count} systems; the least is {least:.2f}x, on {least_at}".format(**mean)
         )
     if options.json:
-        report = {"device": "CPU, 1 thread", "pyamg": pyamg.__version__, "rows": rows, "summaries": means}
+        report = {"device": f"CPU, {options.cores} thread{'s' * (options.cores > 1)}", "rows": rows, "summaries": means}
         options.json.write_text(json.dumps(report, indent=1))
     if any("fault" in row for row in rows):
         parser.exit(1, "a solver reached no answer\n")
