@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._kinds import Array, Matrix
-from ._operands import Dense, Sparse
+from ._operands import Dense
 from ._plan import Preconditioner
 from ._progress import progress_bar
 from ._storage import Storage
