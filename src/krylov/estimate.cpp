@@ -216,11 +216,13 @@ void error_estimator<T>::estimate(const T* b, iterate<T>& it, const tolerances& 
     // Diagonal dominance (Varah, Linear Algebra Appl. 11(1), 1975).
     if (take(own.over_margins / own.residual, own.residual)) return;
 
+    double mesh_factor = HUGE_VAL;
     if (const auto& rows = a_.meter.survey()) {
         singular_ = singular_ || (is_floating(*rows) && !a_.right);
         const double on_mesh = bound_on_mesh(*rows);
         const bool plausible = (std::isfinite(on_mesh) || tools.cycle) && is_plausible(on_mesh);
-        if (plausible && take(on_mesh, own.residual, it.scaled)) return;
+        if (plausible) mesh_factor = on_mesh;
+        if (take(mesh_factor, own.residual, it.scaled)) return;
         if (tools.cycle && tools.condition) cycle_condition_ = tools.condition;
         const double condition = cycle_condition_.value_or(HUGE_VAL);
         if (tools.cycle && condition <= good_cycle && suits_multigrid(*rows) && plausible) {
@@ -240,11 +242,12 @@ void error_estimator<T>::estimate(const T* b, iterate<T>& it, const tolerances& 
     if (take(inverse, own.residual, least) || !tools.solve) return;
 
     // The bounds above also count the rounding of r and of x, which doubled precision can leave out.
-    if (!inverse_norm_ && !tools.exact) return;
+    if (!inverse_norm_ && !tools.exact && !std::isfinite(mesh_factor)) return;
     a_.sharpen(b, it);
     if (!it.precise) return;
     own = a_.meter.weigh(it.x.data(), it.r.data());
-    if (take(inverse, std::min(own.residual, residual_of_correction(tools)), least)) return;
+    const double sharp = std::min(own.residual, residual_of_correction(tools));
+    if (take(inverse, sharp, least) || (!inverse_norm_ && take(mesh_factor, sharp, it.scaled))) return;
     if (tools.exact && !singular_) {
         const double error = error_by_refinement(*tools.exact, it);
         take(error > 0 ? error / own.residual : 0, own.residual);
