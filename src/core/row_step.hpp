@@ -5,7 +5,8 @@
 //   a                              the rows: `nnz`, and `begin(row)` and `end(row)`, which ascend from 0 to `nnz`,
 //   partial                        a struct that starts as zeros, with merge(const partial&),
 //   gather(row, entry_range)       the partial of some of the row's entries,
-//   operator()(row, partial)       the work on the whole row's partial, with `double*` as well if it adds things up.
+//   operator()(row, partial)       the work on the whole row's partial, with `double*` as well if it adds things up,
+//   searches                       optional: each entry takes a chain of reads, so long rows need many warps.
 // The pattern and the device fix the order in which partials merge.
 #pragma once
 
@@ -20,6 +21,9 @@ template <class Step>
 concept row_step = requires {
     typename Step::partial;
 };
+
+template <class Step>
+concept searches = Step::searches;
 
 /// The positions first, first + stride and so on, below `end`.
 struct entry_range {

@@ -109,9 +109,11 @@ void run_row_step(const backend& gpu, std::int64_t rows, Step step, core::sum_sp
     constexpr int few_pieces = 16;
     const std::int64_t entries = step.a.nnz, count = core::ceil_div(entries, core::row_piece_length);
     buffer<typename Step::partial> pieces(gpu, count > few_pieces ? count : 0);
+    constexpr int piece_blocks = core::searches<Step> ? step_blocks<Step> : 2;
     if (pieces.size() > 0)
-        launch(gpu, gather_row_pieces<Step>, resident_grid(core::ceil_div(count, step_threads / warp_size), 2), rows,
-               step, pieces.data(), count);
+        launch(gpu, gather_row_pieces<Step>,
+               resident_grid(core::ceil_div(count, step_threads / warp_size), piece_blocks), rows, step, pieces.data(),
+               count);
     const auto mean = static_cast<std::uint64_t>(entries / std::max<std::int64_t>(rows, 1));
     const int lane_bits = std::min<int>(5, std::bit_width(mean / 8));
     const std::int64_t blocks = core::ceil_div(rows << lane_bits, step_threads);

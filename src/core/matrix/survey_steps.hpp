@@ -96,6 +96,7 @@ struct survey_rows {
 template <class V, class I>
 struct survey_symmetry {
     static constexpr int sums = matrix_survey::counts - matrix_survey::unmirrored, blocks = 5;
+    static constexpr bool searches = true;
     sorted_pattern<I> a;
     const V* values;
     const real<V>* scales;
