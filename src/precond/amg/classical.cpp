@@ -5,6 +5,9 @@
 namespace trivet::precond::amg {
 namespace {
 
+/// On so few, the rounds take no time to speak of, and leave fewer coarse points.
+constexpr std::int64_t few_points = 1 << 12;
+
 /// On the host: a point becomes coarse unless it depends on an earlier one that is, or no point depends on it. One
 /// thread does that sooner than several do the rounds, and it keeps a grid's coarse levels regular. Against a wind,
 /// no point would depend on an earlier one.
@@ -37,7 +40,7 @@ std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspa
     run_rows(ctx, work,
              find_strong<N>{g, fine.spread.data(), rules.strength, strong.data(), ranks.data(), marks.data()});
 
-    const bool in_order = !ctx.is_gpu() && rules.hermitian;
+    const bool in_order = !ctx.is_gpu() && rules.hermitian && n > few_points;
     if (in_order) split_in_order(fine.a.offsets, strong.data(), ranks.data(), marks.view());
     for (std::uint8_t round = 1; round <= last_round && !in_order; ++round)
         for (const bool second_half : {false, true})
