@@ -31,8 +31,7 @@ void spmm(const context& ctx, op operation, in<multiplier<T>> alpha, bsr_view<co
                                                    .b = core::to_native(y.data),
                                                    .beta = core::to_native(beta)};
     multiply_block<core::native<T>, I>(
-        ctx, {stored.blocks, job, static_cast<std::int32_t>(x.cols), core::strides_of(x), core::strides_of(y)},
-        row_lengths::any);
+        ctx, {stored.blocks, job, static_cast<std::int32_t>(x.cols), core::strides_of(x), core::strides_of(y)});
 }
 
 #define INSTANTIATE(T, I)                                                                                    \

@@ -2,6 +2,7 @@
 
 #include "cpu/simd.hpp"
 #include "gpu/product/spmm.hpp"
+#include "gpu/product/spmv.hpp"
 #include "matrix/runner.hpp"
 #include "runtime/instantiate.hpp"
 
@@ -9,6 +10,9 @@ namespace trivet {
 namespace {
 
 using std::int64_t;
+
+/// Whether some rows may be far longer than the others. A GPU then takes them in pieces, which costs a launch.
+enum class row_lengths { even, any };
 
 /// The columns that are taken together, which bounds the pieces' scratch and what x asks of the caches.
 constexpr int panel = 32;
@@ -91,10 +95,8 @@ void multiply_on_gpu(const context& ctx, core::block_product<V, I> p, row_length
     queue_steps<true>(ctx, p, rows, adjacent_in_y);
 }
 
-}  // namespace
-
 template <class V, class I>
-void multiply_block(const context& ctx, core::block_product<V, I> product, row_lengths rows) {
+void multiply_panels(const context& ctx, core::block_product<V, I> product, row_lengths rows) {
     for (int left = product.a.blocks.rows > 0 ? product.columns : 0; left > 0; left -= panel) {
         product.columns = std::min(left, panel);
         if (!ctx.is_gpu())
@@ -109,6 +111,26 @@ void multiply_block(const context& ctx, core::block_product<V, I> product, row_l
     }
 }
 
+}  // namespace
+
+template <class V, class I>
+void multiply_block(const context& ctx, core::block_product<V, I> product) {
+    multiply_panels(ctx, product, row_lengths::any);
+}
+
+template <class V>
+void multiply_even(const context& ctx, core::pattern<std::int32_t> a, const V* values,
+                   const core::fused_product<V>& job, std::int32_t columns) {
+    dispatch(ctx, [&]<class Backend>(const Backend& on) {
+        if constexpr (std::is_same_v<Backend, gpu::backend>)
+            if (columns == 1) return gpu::multiply_plain(on, a, values, job);
+        multiply_panels<V, std::int32_t>(on, {{a, values}, job, columns, {columns, 1}, {columns, 1}},
+                                         row_lengths::even);
+    });
+}
+
+#define INSTANTIATE_SCALAR(T) template decltype(multiply_even<core::native<T>>) multiply_even<core::native<T>>;
+TRIVET_FOR_EACH_SCALAR(INSTANTIATE_SCALAR)
 #define INSTANTIATE(T, I) template decltype(multiply_block<core::native<T>, I>) multiply_block<core::native<T>, I>;
 TRIVET_FOR_EACH_SCALAR_AND_INDEX(INSTANTIATE)
 

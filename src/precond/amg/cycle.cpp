@@ -5,7 +5,6 @@
 
 #include "core/amg/cycle_steps.hpp"
 #include "core/krylov/system_steps.hpp"
-#include "gpu/product/spmv.hpp"
 #include "matrix/block_product.hpp"
 #include "matrix/blocks.hpp"
 #include "matrix/contiguous.hpp"
@@ -79,13 +78,7 @@ template <class F>
 void cycle_matrix<F>::multiply(const core::fused_product<V>& job, int64_t width) {
     if (packed_) return packed_->multiply(job);
     const core::pattern<int32_t> pattern{sizes_.rows, sizes_.cols, sizes_.nnz, offsets_.data(), columns_.data(), 0};
-    dispatch(values_.context(), [&]<class Backend>(const Backend& on) {
-        if constexpr (std::is_same_v<Backend, gpu::backend>)
-            if (width == 1) return gpu::multiply_plain(on, pattern, values_.data(), job);
-        const auto columns = static_cast<int32_t>(width);
-        multiply_block<V, int32_t>(on, {{pattern, values_.data()}, job, columns, {width, 1}, {width, 1}},
-                                   row_lengths::even);
-    });
+    multiply_even(values_.context(), pattern, values_.data(), job, static_cast<int32_t>(width));
 }
 
 template <class F>
