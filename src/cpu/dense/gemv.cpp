@@ -18,8 +18,8 @@ namespace trivet::cpu {
 namespace {
 
 constexpr std::int64_t tile_bytes = 32 << 10;
-/// The bytes of A that repay the waking of a thread.
-constexpr std::int64_t thread_bytes = 64 << 10;
+/// The bytes of A that repay a parallel region, and each thread in it.
+constexpr std::int64_t region_bytes = 256 << 10, thread_bytes = 64 << 10;
 /// Parts of sums lie in other cores' caches. One thread fetches so many bytes of them in the time that waking takes.
 constexpr std::int64_t part_bytes = 16 << 10;
 constexpr int few_parts = 4;
@@ -237,8 +237,11 @@ void one_product(const backend& cpu, const core::gemv_problem<V>& p, int threads
 template <class V>
 void gemv(const backend& cpu, const core::gemv_problem<V>& problem) {
     const std::int64_t bytes = problem.length * problem.lines * std::int64_t{sizeof(V)}, count = problem.batch.count;
-    const int inner = cpu.threads_for(bytes, thread_bytes);
-    const int outer = count >= inner ? std::min<std::int64_t>(count, cpu.threads_for(bytes * count, thread_bytes)) : 1;
+    const auto threads_for = [&](std::int64_t all) {
+        return all < region_bytes ? 1 : cpu.threads_for(all, thread_bytes);
+    };
+    const int inner = threads_for(bytes);
+    const int outer = count >= inner ? std::min<std::int64_t>(count, threads_for(bytes * count)) : 1;
     for_each_part(cpu, outer, outer, [&](std::int64_t part) {
         for (std::int64_t b = share_start(count, part, outer); b < share_start(count, part + 1, outer); ++b) {
             core::gemv_problem<V> p = problem;
