@@ -22,6 +22,17 @@ void split_in_order(const std::int32_t* offsets, const std::int32_t* strong, con
     }
 }
 
+/// On the host. A split in order leaves most fine points near enough to coarse ones, so the farther ones add entries to
+/// the next level and little else.
+template <class N>
+void drop_small_weights(const reached<N>* largest, vector_view<std::int32_t> lengths) {
+    constexpr float share = 0.3F;
+    for (std::int64_t i = 0; i < lengths.size; ++i, largest += most_weights)
+        for (std::int32_t& length = lengths.data[i];
+             length > 1 && core::abs1(largest[length - 1].value) < share * core::abs1(largest[0].value);)
+            --length;
+}
+
 }  // namespace
 
 template <class W>
@@ -63,6 +74,7 @@ std::optional<interpolation<W>> coarsen_classically(level<W>& fine, near_nullspa
                  interpolate_rows<N>{g, rules.hermitian, strong.data(), marks.data(), reaches.data(), list.data(),
                                      largest.data(), offsets.data(), targets.data()});
     }
+    if (in_order) drop_small_weights<N>(largest.data(), {offsets.data(), n});
     const std::int64_t entries = lengths_to_offsets(offsets, most_weights).entries;
     if (entries > rules.budget) return {};
     auto p = with_rows<with_precision<W, float>>(std::move(offsets), coarse, entries);
