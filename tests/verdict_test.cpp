@@ -82,8 +82,9 @@ TEST_P(Verdict, IsRightUnderANamedPreconditioner) {
 struct tied_grid {
     sparse a = grid(10, 10);
     numbers b = numbers(100, 0.01);
+    double stiffness;
 
-    explicit tied_grid(double stiffness) {
+    explicit tied_grid(double stiffness) : stiffness(stiffness) {
         add_tie(a, stiffness, {{53, 1}, {54, -1}});
         a = as_stored<double>(a);
         b[53] += stiffness, b[54] -= stiffness;
@@ -94,12 +95,21 @@ struct tied_grid {
         joined.entries.insert(joined.entries.end(), {{100, 53, 1}, {100, 54, -1}, {53, 100, 1}, {54, 100, -1}});
         joined.rows = joined.cols = 101;
         numbers side(101, 0.01);
+        side[53] = b[53] - stiffness, side[54] = b[54] + stiffness;  // as they were rounded
         side[100] = 1;
         numbers x = lapack_solution(joined, side).value();
         x.pop_back();
         return x;
     }
 };
+
+// Jacobi cannot solve for a random right-hand side here, and the residual of any x is too large to prove it right.
+TEST_P(Verdict, BoundsTheErrorOfAStiffMeshBelowTheRoundingOfItsResidual) {
+    const tied_grid g(1e11);
+    const outcome o = run(ctx, g.a, g.b, {{.precond = precond::jacobi}});
+    EXPECT_TRUE(o.converged());
+    EXPECT_LE(o.error(g.solution()), o.error_estimate + 1e-10);
+}
 
 TEST_P(Verdict, ASmallResidualIsNotEnough) {
     const tied_grid g(1e10);
